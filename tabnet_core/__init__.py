@@ -1,0 +1,36 @@
+"""TabNet, its masks, and the rankings and models to compare it with.
+
+The names in `__all__` are the public interface; every submodule is private. They load on first
+use, so that importing the package does not import torch.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOME_OF = {
+    "SANClassifier": "estimators.san",
+    "SANRegressor": "estimators.san",
+    "TabNetClassifier": "estimators.tabnet",
+    "TabNetLensError": "errors",
+    "TabNetLensWarning": "errors",
+    "TabNetPretrainer": "estimators.pretrainer",
+    "TabNetRegressor": "estimators.tabnet",
+    "compare_models": "evaluation.comparison.api",
+    "load_model": "estimators.loading",
+    "rank_features": "evaluation.ranking.api",
+    "read_table": "data.reading.api",
+}
+
+__all__ = list(_HOME_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOME_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOME_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""The tabnet-lens command."""

@@ -1,0 +1,1 @@
+"""Tables: reading, column types, checks, encoding, splitting and samples."""

@@ -1,0 +1,1 @@
+"""How good models and rankings are, and how sure we can be."""

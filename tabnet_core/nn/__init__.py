@@ -1,0 +1,1 @@
+"""Network layers and networks. Tensors in, tensors out."""

@@ -1,0 +1,1 @@
+"""Feature-ranking methods, one file each."""
