@@ -1,0 +1,199 @@
+"""Turn a table into one float matrix that every model reads: one column in, one column out."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from tabnet_core.errors import TabNetLensError, quote_some
+
+Level = str | bool | int | float
+
+_EPOCH = pd.Timestamp("1970-01-01")
+_DAY = pd.Timedelta(days=1)
+# Leaves room to add such values up without overflowing float32.
+_LARGEST = 1e30
+_NUMBER_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal"}
+_DATE_OBJECTS = {"date", "datetime", "datetime64"}
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """Return `X` as a DataFrame whose column names are distinct as text."""
+    if not isinstance(X, pd.DataFrame):
+        if hasattr(X, "to_pandas"):
+            return as_frame(X.to_pandas())
+        if np.ndim(X) != 2:
+            raise TabNetLensError(
+                f"X has {np.ndim(X)} dimension(s), but a table has 2. "
+                "Reshape your data into rows and columns, or pass a DataFrame."
+            )
+        X = pd.DataFrame(X)
+    names = pd.Index([str(name) for name in X.columns])
+    if names.has_duplicates:
+        repeated = list(names[names.duplicated()].unique())
+        raise TabNetLensError(f"More than one column is named {quote_some(repeated)}. Rename them.")
+    return X
+
+
+def plain_level(value: object) -> Level:
+    """A level as JSON can hold it."""
+    if isinstance(value, np.bool_ | np.integer | np.floating):
+        value = value.item()
+    return value if isinstance(value, str | bool | int | float) else str(value)
+
+
+def level_key(value: object) -> str:
+    """What makes two cells the same level: 1, 1.0 and "1" are."""
+    level = plain_level(value)
+    return str(int(level)) if isinstance(level, float) and level.is_integer() else str(level)
+
+
+@dataclass(frozen=True)
+class ColumnCoder:
+    """How one column maps to numbers."""
+
+    name: str
+    kind: Literal["number", "date", "category"]
+    levels: list[Level] = field(default_factory=list)
+    # Subtracted before the cast to float32, where that would merge values (timestamps, dates).
+    offset: float = 0.0
+
+    @classmethod
+    def fit(cls, name: str, cells: pd.Series) -> Self:
+        kind = _kind_of(cells)
+        if kind == "category":
+            by_key = {level_key(value): plain_level(value) for value in cells.dropna().unique()}
+            levels = sorted(by_key.values(), key=lambda level: (isinstance(level, str), level))
+            return cls(name, kind, levels)
+        values = cls(name, kind).encode(cells)
+        values = values[~np.isnan(values)]
+        crowded = values.size > 0 and abs(values.min()) > 1e4 * np.ptp(values) > 0
+        return cls(name, kind, offset=float(values.min()) if crowded else 0.0)
+
+    def encode(self, cells: pd.Series) -> np.ndarray:
+        """Float64 codes, with NaN for blank, infinite and unseen cells."""
+        if self.kind == "category":
+            positions, found = pd.factorize(cells)
+            code_of = {level_key(level): code for code, level in enumerate(self.levels)}
+            codes = [code_of.get(level_key(value), np.nan) for value in found]
+            return np.array([*codes, np.nan], dtype=float)[positions]  # a blank's position is -1
+        values = self._days(cells) if self.kind == "date" else self._numbers(cells)
+        return np.where(np.isinf(values), np.nan, values - self.offset).clip(-_LARGEST, _LARGEST)
+
+    def decode(self, codes: np.ndarray) -> pd.Series:
+        """Codes back in the user's own units and levels."""
+        if self.kind == "category":
+            levels = np.array([*self.levels, None], dtype=object)
+            return pd.Series(levels[np.nan_to_num(codes, nan=-1).astype(int)], name=self.name)
+        values = pd.Series(codes.astype(float) + self.offset, name=self.name)
+        if self.kind == "date":
+            return _EPOCH + pd.to_timedelta((values * 86_400).round(), unit="s")
+        return values
+
+    def _numbers(self, cells: pd.Series) -> np.ndarray:
+        if types.is_timedelta64_dtype(cells):
+            cells = cells.dt.total_seconds()
+        elif not types.is_numeric_dtype(cells):
+            parsed = pd.to_numeric(cells.astype(object), errors="coerce")
+            cells = self._refuse_unparsed(cells, parsed)
+        return cells.to_numpy(dtype=float, na_value=np.nan)
+
+    def _days(self, cells: pd.Series) -> np.ndarray:
+        if isinstance(cells.dtype, pd.PeriodDtype):
+            cells = cells.dt.to_timestamp()
+        parsed = pd.to_datetime(cells, errors="coerce", utc=True, format="ISO8601")
+        dates = self._refuse_unparsed(cells, parsed).dt.tz_localize(None)
+        return ((dates - _EPOCH) / _DAY).to_numpy(dtype=float, na_value=np.nan)
+
+    def _refuse_unparsed(self, cells: pd.Series, parsed: pd.Series) -> pd.Series:
+        failed = cells[parsed.isna().to_numpy() & cells.notna().to_numpy()]
+        offenders = [text for text in failed.astype(str).unique() if text.strip()]
+        if offenders:
+            raise TabNetLensError(
+                f"Column {self.name!r} held {self.kind}s in training, but here it holds "
+                f"{quote_some(offenders)}. Correct those cells or leave them blank."
+            )
+        return parsed
+
+
+def _kind_of(cells: pd.Series) -> Literal["number", "date", "category"]:
+    if types.is_complex_dtype(cells):
+        raise TabNetLensError(
+            f"Complex data not supported: split column {cells.name!r} into real-valued ones."
+        )
+    if types.is_bool_dtype(cells) or isinstance(cells.dtype, pd.CategoricalDtype):
+        return "category"
+    if types.is_numeric_dtype(cells) or types.is_timedelta64_dtype(cells):
+        return "number"
+    content = types.infer_dtype(cells)
+    if content in _DATE_OBJECTS or content == "period":
+        return "date"
+    if content == "mixed" and not cells.map(types.is_hashable).all():
+        raise TabNetLensError(
+            f"Column {cells.name!r} holds lists or dictionaries. "
+            "Spread it over columns of single values, or leave it out."
+        )
+    return "number" if content in _NUMBER_OBJECTS else "category"
+
+
+@dataclass(frozen=True)
+class TableEncoder:
+    """Numbers stay numbers, dates become days, and anything else becomes codes 0..k-1.
+
+    The dtype decides. Blank cells, infinities and levels unseen in `fit` become NaN.
+    """
+
+    columns: list[ColumnCoder]
+
+    @classmethod
+    def fit(cls, X: pd.DataFrame) -> Self:
+        return cls([ColumnCoder.fit(str(name), cells) for name, cells in X.items()])
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @property
+    def is_category(self) -> np.ndarray:
+        return np.array([column.kind == "category" for column in self.columns], dtype=bool)
+
+    def transform(self, X: pd.DataFrame) -> np.ndarray:
+        """Float32 (rows, columns). Columns match by name, and extra ones are ignored."""
+        codes = np.empty((len(X), len(self.columns)), dtype=np.float32)
+        for index, cells in enumerate(self._matched(X)):
+            codes[:, index] = self.columns[index].encode(cells)
+        return codes
+
+    def decode(self, codes: np.ndarray) -> pd.DataFrame:
+        return pd.DataFrame(
+            {column.name: column.decode(codes[:, i]) for i, column in enumerate(self.columns)}
+        )
+
+    def count_unseen(self, X: pd.DataFrame, codes: np.ndarray) -> dict[str, int]:
+        """For each column that has any, how many rows hold a level that `fit` never saw."""
+        suspects = np.flatnonzero(self.is_category & np.isnan(codes).any(axis=0))
+        matched = self._matched(X) if len(suspects) else []
+        counts = {
+            self.columns[i].name: int(np.isnan(codes[:, i]).sum() - matched[i].isna().sum())
+            for i in suspects
+        }
+        return {name: count for name, count in counts.items() if count}
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [asdict(column) for column in self.columns]
+
+    @classmethod
+    def from_json(cls, columns: list[dict[str, Any]]) -> Self:
+        return cls([ColumnCoder(**column) for column in columns])
+
+    def _matched(self, X: pd.DataFrame) -> list[pd.Series]:
+        given = {str(name): cells for name, cells in X.items()}
+        missing = [name for name in self.names if name not in given]
+        if missing:
+            raise TabNetLensError(
+                f"The table lacks the column(s) {quote_some(missing)}, which the model was "
+                "trained on. Add them; their cells may be blank."
+            )
+        return [given[name] for name in self.names]

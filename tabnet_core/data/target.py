@@ -1,0 +1,111 @@
+"""The target column: which task it sets, and its values as models read them."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from tabnet_core.data.encoding import ColumnCoder, Level
+from tabnet_core.errors import TabNetLensError, quote_some
+
+Task = Literal["classification", "regression"]
+
+_MOST_INTEGER_CLASSES = 10
+_MOST_CLASSES = 1000
+
+
+def as_target(y: Any, rows: int) -> pd.Series:
+    """Return `y` as a Series of one value a row. Rows match by position, never by index."""
+    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+        y = y.iloc[:, 0]
+    if not isinstance(y, pd.Series):
+        values = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+        if values.ndim == 0 or values.size != len(values):
+            raise TabNetLensError(
+                f"The target y should be a 1d array, got shape {values.shape}. "
+                "Pass one target column."
+            )
+        y = pd.Series(values.ravel()).infer_objects()
+    if len(y) != rows:
+        raise TabNetLensError(
+            f"X has {rows:,} rows but the target has {len(y):,}. Pass one target value a row."
+        )
+    return y.reset_index(drop=True)
+
+
+def is_labelled(y: pd.Series) -> np.ndarray:
+    """Which rows have a target: not blank, and not infinite."""
+    if types.is_float_dtype(y):
+        return np.isfinite(y.to_numpy(dtype=float, na_value=np.nan))
+    return y.notna().to_numpy()
+
+
+def infer_task(y: pd.Series) -> Task:
+    """Classification for text, for two values, and for a few whole numbers that repeat."""
+    if types.is_bool_dtype(y) or not types.is_numeric_dtype(y):
+        return "classification"
+    values = y[is_labelled(y)].to_numpy(dtype=float)
+    distinct = np.unique(values)
+    few_whole = len(distinct) <= _MOST_INTEGER_CLASSES and bool((distinct % 1 == 0).all())
+    repeated = len(values) >= 3 * len(distinct)
+    return "classification" if len(distinct) <= 2 or (few_whole and repeated) else "regression"
+
+
+def resolve_task(y: pd.Series, task: str) -> Task:
+    if task == "auto":
+        return infer_task(y)
+    if task == "classification":
+        return "classification"
+    if task == "regression":
+        return "regression"
+    raise TabNetLensError(
+        f"task={task!r} is unknown. Use 'auto', 'classification' or 'regression'."
+    )
+
+
+@dataclass(frozen=True)
+class TargetEncoder:
+    """Class labels as codes 0..K-1 in sorted order, or a regression target as floats."""
+
+    task: Task
+    classes: list[Level] = field(default_factory=list)
+
+    @classmethod
+    def fit(cls, y: pd.Series, task: Task) -> Self:
+        """Learn the classes from rows that all have a target."""
+        title = "The target" if y.name is None else f"The target {str(y.name)!r}"
+        if y.empty:
+            raise TabNetLensError(f"{title} is blank in every row. Choose another column.")
+        if y.nunique() == 1:
+            what = "one class" if task == "classification" else "one value"
+            raise TabNetLensError(
+                f"{title} has only {what}, {quote_some([y.iloc[0]])}, in its {len(y):,} "
+                "sample(s), so there is nothing to learn. Choose a column whose values differ."
+            )
+        if task == "regression":
+            return cls(task)
+        classes = ColumnCoder.fit("target", y.astype("category")).levels
+        if len(classes) > _MOST_CLASSES:
+            raise TabNetLensError(
+                f"{title} has {len(classes):,} classes; the limit is {_MOST_CLASSES:,}. "
+                "Use regression if it is a quantity, or merge the rare classes."
+            )
+        return cls(task, classes)
+
+    def transform(self, y: pd.Series) -> np.ndarray:
+        """Int64 class codes, with -1 for a label unseen in `fit`, or float64 values."""
+        if self.task == "classification":
+            codes = ColumnCoder("target", "category", self.classes).encode(y)
+            return np.nan_to_num(codes, nan=-1).astype(np.int64)
+        if types.is_numeric_dtype(y):
+            return y.to_numpy(dtype=float, na_value=np.nan)
+        numbers = pd.to_numeric(y.astype(object), errors="coerce")
+        if numbers.isna().any():
+            raise TabNetLensError(
+                "Regression needs a target of numbers, but it holds "
+                f"{quote_some(list(y[numbers.isna()].unique()))}. "
+                "Correct those cells, or use classification."
+            )
+        return numbers.to_numpy(dtype=float)
