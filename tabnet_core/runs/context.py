@@ -1,0 +1,140 @@
+"""What a stage is given: the run's data and models, and ways to report and to save."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any
+
+import pandas as pd
+from filelock import FileLock
+
+from tabnet_core.data.problem import Problem
+from tabnet_core.rankers.models import Models
+from tabnet_core.runs import files
+from tabnet_core.runs.job import Job, Status
+from tabnet_core.runs.run import Run, problem_of
+
+_REPORT_SECONDS = 0.25
+
+
+class Stopped(BaseException):
+    """Raised by `Context.report` on Cancel. Not an Exception, so that no stage swallows it."""
+
+
+class Workspace:
+    """The table, problem and models of a run, loaded once and kept from stage to stage."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return self.run.table()
+
+    @cached_property
+    def problem(self) -> Problem:
+        return problem_of(self.table, self.run.spec)
+
+    @cached_property
+    def models(self) -> Models:
+        loaders = {name: partial(self._stored, name) for name in ("tabnet", "xgboost")}
+        return self._holder(loaders=loaders)
+
+    def _holder(self, **more: Any) -> Models:
+        spec = self.run.spec
+        settings = {
+            "tabnet": {**spec.tabnet, "exclude": list(spec.exclude), "device": spec.device},
+            "san": {"device": spec.device},
+        }
+        return Models(self.problem, seed=spec.seed, settings=settings, **more)
+
+    def _stored(self, name: str) -> Any:
+        """Fit a model once for all stages, whichever worker runs them."""
+        path = self.run.model_path(name)
+        with FileLock(path.with_name(f".{name}.lock")):
+            if path.exists():
+                return load_run_model(self.run, name)
+            model = self._holder()[name]
+            save_run_model(self.run, name, model)
+            return model
+
+
+def save_run_model(run: Run, name: str, model: Any) -> None:
+    with files.atomic(run.model_path(name)) as temporary:
+        temporary.parent.mkdir(exist_ok=True)
+        model.save(temporary)
+
+
+def load_run_model(run: Run, name: str) -> Any:
+    """A model that a stage saved. This imports torch or XGBoost."""
+    path = run.model_path(name)
+    if not path.exists():
+        raise files.damaged(path)
+    if name == "xgboost":
+        from tabnet_core.estimators.boosting import BoostedTrees
+
+        return BoostedTrees.load(path)
+    from tabnet_core.estimators.loading import load_model
+
+    return load_model(path)
+
+
+class Context:
+    """The first argument of every stage."""
+
+    def __init__(
+        self, job: Job, workspace: Workspace, observer: Callable[[Job, Status], None] | None = None
+    ) -> None:
+        self.job = job
+        self.run = job.run
+        self.spec = job.run.spec
+        self.status = job.status
+        self._workspace = workspace
+        self._observer = observer
+        self._started = time.monotonic()
+        self._published = 0.0
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return self._workspace.table
+
+    @property
+    def problem(self) -> Problem:
+        return self._workspace.problem
+
+    @property
+    def models(self) -> Models:
+        return self._workspace.models
+
+    def report(
+        self, fraction: float | None = None, message: str = "", seconds_left: float | None = None
+    ) -> None:
+        """Say how far the stage is. Cheap enough to call often; Cancel takes effect here."""
+        if self.job.asked_to_stop:
+            raise Stopped
+        if message == self.status.message and time.monotonic() - self._published < _REPORT_SECONDS:
+            return
+        if fraction is not None:
+            fraction = min(max(float(fraction), 0.0), 1.0)
+        self.publish(fraction=fraction, message=message, seconds_left=seconds_left)
+
+    def save(self, name: str, value: Any) -> None:
+        """Store a DataFrame, an array, a dict of arrays or JSON; pages read it at once.
+
+        Saving a name again replaces it, which is how partial results grow. They outlive a cancel
+        or a crash, so a stage can carry on from `job.read(name)`.
+        """
+        files.save_value(self.job.folder, name, value)
+        self.publish(revision=self.status.revision + 1)
+
+    def save_model(self, name: str, model: Any) -> None:
+        """Store anything with a `save(path)` at `run.model_path(name)`."""
+        save_run_model(self.run, name, model)
+
+    def publish(self, **changes: Any) -> None:
+        self._published = time.monotonic()
+        self.status = replace(self.status, seconds=self._published - self._started, **changes)
+        self.job.write_status(self.status)
+        if self._observer:
+            self._observer(self.job, self.status)

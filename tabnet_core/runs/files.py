@@ -1,0 +1,143 @@
+"""Atomic writes, and the three kinds of file a run holds: JSON, Parquet and safetensors."""
+
+import errno
+import json
+import secrets
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, is_dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from filelock import FileLock, Timeout
+from safetensors import SafetensorError
+from safetensors import numpy as safetensors
+
+from tabnet_core.errors import TabNetLensError
+
+_SUFFIXES = (".json", ".parquet", ".safetensors")
+_LONE_ARRAY = "__array__"
+_LEAST_FREE_BYTES = 1 << 20
+
+
+@contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
+    """Turn a failed write into a message with its remedy."""
+    try:
+        yield
+    except OSError as error:
+        raise TabNetLensError(_why_unwritable(folder, error)) from error
+
+
+def _why_unwritable(folder: Path, error: OSError) -> str:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return (
+            f"There is no room left on the disk that holds {folder}. "
+            "Delete earlier runs or free some space, then try again."
+        )
+    return (
+        f"Cannot write to {folder}: {error.strerror or error}. Make the folder writable, "
+        "or set the TABNET_LENS_HOME environment variable to one that is."
+    )
+
+
+def require_room(folder: Path) -> None:
+    """Refuse work on a disk so full that not even its failure could be recorded."""
+    with writing_to(folder):
+        if shutil.disk_usage(folder).free < _LEAST_FREE_BYTES:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Give a temporary path that replaces `path` at the end: readers see all of it or nothing."""
+    temporary = path.with_name(f".{secrets.token_hex(4)}-{path.name}")
+    with writing_to(path.parent):
+        try:
+            yield temporary
+            _replace(temporary, path)
+        finally:
+            if temporary.is_dir():
+                shutil.rmtree(temporary, ignore_errors=True)
+            with suppress(OSError):
+                temporary.unlink()
+
+
+def _replace(source: Path, target: Path) -> None:
+    # Windows refuses to replace a file in the moment that another process reads it.
+    for _ in range(20):
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(0.025)
+    source.replace(target)
+
+
+def is_locked(path: Path) -> bool:
+    """Whether a living process holds this lock. The system frees the locks of a dead one."""
+    if not path.exists():
+        return False
+    try:
+        # Waiting a moment tells a holder from another process that is only asking too.
+        with FileLock(path).acquire(timeout=0.004, poll_interval=0.002):
+            return False
+    except Timeout:
+        return True
+    except OSError:
+        return False
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(value, default=_plain, indent=1)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if is_dataclass(value) and not isinstance(value, type):
+        return asdict(value)
+    raise TypeError(f"A {type(value).__name__} cannot be stored as JSON.")
+
+
+def save_value(folder: Path, name: str, value: Any) -> None:
+    """Store a DataFrame as Parquet, an array or dict of arrays as safetensors, the rest as JSON."""
+    if isinstance(value, np.ndarray):
+        value = {_LONE_ARRAY: value}
+    if isinstance(value, pd.DataFrame):
+        suffix, content = ".parquet", value.to_parquet()
+    elif isinstance(value, dict) and value and all(type(v) is np.ndarray for v in value.values()):
+        arrays = {key: np.asarray(array, order="C") for key, array in value.items()}
+        suffix, content = ".safetensors", safetensors.save(arrays)
+    else:
+        suffix, content = ".json", to_json(value).encode()
+    with atomic(folder / f"{name}{suffix}") as temporary:
+        temporary.write_bytes(content)
+
+
+def find_value(folder: Path, name: str) -> Path | None:
+    paths = (folder / f"{name}{suffix}" for suffix in _SUFFIXES)
+    return next((path for path in paths if path.is_file()), None)
+
+
+def load_value(path: Path) -> Any:
+    """Read what `save_value` wrote."""
+    try:
+        if path.suffix == ".parquet":
+            return pd.read_parquet(path)
+        if path.suffix == ".json":
+            return json.loads(path.read_bytes())
+        arrays = safetensors.load(path.read_bytes())
+        return arrays.get(_LONE_ARRAY, arrays)
+    except (OSError, ValueError, SafetensorError) as error:
+        raise damaged(path) from error
+
+
+def damaged(path: Path) -> TabNetLensError:
+    return TabNetLensError(
+        f"{path} is missing or damaged. Delete this run on the Train page and analyse the "
+        "table again; other runs are not affected."
+    )

@@ -1,0 +1,155 @@
+"""One stage of one run, with its parameters: a folder of results and a status."""
+
+import hashlib
+import json
+import time
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, get_args
+
+from tabnet_core.errors import TabNetLensError
+from tabnet_core.runs import files
+from tabnet_core.runs.stage import Stage
+from tabnet_core.runs.stages import STAGES
+
+if TYPE_CHECKING:
+    from tabnet_core.runs.run import Run
+
+# "absent" was never asked for; "blocked" is queued behind a stage that stopped short.
+State = Literal[
+    "absent", "queued", "blocked", "running", "done", "failed", "cancelled", "interrupted"
+]
+
+
+@dataclass(frozen=True)
+class Status:
+    state: State = "absent"
+    # What a running stage is doing, or why one failed or is blocked.
+    message: str = ""
+    fraction: float | None = None
+    seconds_left: float | None = None
+    requested: float = 0.0
+    seconds: float = 0.0
+    # Rises whenever a result is saved, so that a page knows when to draw again.
+    revision: int = 0
+    warnings: list[str] = field(default_factory=list)
+    parameters: dict[str, Any] = field(default_factory=dict)
+    pid: int | None = None
+
+    @property
+    def done(self) -> bool:
+        return self.state == "done"
+
+    @property
+    def active(self) -> bool:
+        return self.state in ("queued", "running")
+
+    @property
+    def stopped(self) -> bool:
+        """Asked for, but will not finish unless it is resumed."""
+        return self.state in ("blocked", "failed", "cancelled", "interrupted")
+
+
+class Job:
+    """A handle: making one starts nothing. Equal parameters lead to the same folder."""
+
+    def __init__(self, run: "Run", stage: Stage, parameters: dict[str, Any]) -> None:
+        self.run = run
+        self.stage = stage
+        self.parameters: dict[str, Any] = json.loads(files.to_json(parameters))
+        digest = hashlib.sha256(json.dumps(self.parameters, sort_keys=True).encode()).hexdigest()
+        self.key = f"{stage.name}-{digest[:12]}" if parameters else stage.name
+        self.folder = run.folder / "stages" / self.key
+        self.lock_path = self.folder / ".lock"
+        self._stop_path = self.folder / ".stop"
+
+    def has(self, name: str) -> bool:
+        return files.find_value(self.folder, name) is not None
+
+    def path_of(self, name: str) -> Path:
+        path = files.find_value(self.folder, name)
+        if path is None:
+            raise files.damaged(self.folder / name)
+        return path
+
+    def read(self, name: str) -> Any:
+        """A result that the stage saved under this name."""
+        return files.load_value(self.path_of(name))
+
+    @property
+    def needs(self) -> list["Job"]:
+        stages = (STAGES[name] for name in self.stage.needs)
+        return [Job(self.run, stage, {}) for stage in stages if stage.applies(self.run.spec)]
+
+    @property
+    def status(self) -> Status:
+        status = read_status(self.folder)
+        if status.state == "running" and not files.is_locked(self.lock_path):
+            # Look again: it may have finished between the first look and the lock.
+            status = read_status(self.folder)
+            if status.state == "running":
+                return replace(status, state="interrupted", message="")
+        if status.state == "queued":
+            for need in self.needs:
+                if need.status.stopped:
+                    message = f"It needs {need.stage.title}, which did not finish."
+                    return replace(status, state="blocked", message=message)
+        return status
+
+    def write_status(self, status: Status) -> None:
+        files.save_value(self.folder, "status", asdict(replace(status, parameters=self.parameters)))
+
+    def request(self) -> None:
+        """Queue this job and what it needs, unless done or under way. Saved results are kept."""
+        with self.run.queue_lock():
+            self.enqueue()
+
+    def enqueue(self) -> None:
+        """`request`, for callers that hold the queue's lock."""
+        if self.status.done:
+            return
+        for need in self.needs:
+            need.enqueue()
+        self.run.mark_queued()
+        if not self.status.active:
+            self.prepare()
+            self.write_status(Status("queued", requested=time.time()))
+
+    def prepare(self) -> None:
+        with files.writing_to(self.folder):
+            self.folder.mkdir(exist_ok=True)
+            self._stop_path.unlink(missing_ok=True)
+
+    def cancel(self) -> None:
+        with self.run.queue_lock():
+            self.stop("cancelled")
+
+    def stop(self, then: Literal["cancelled", "queued"]) -> None:
+        """Stop it and leave it in the state `then`. The caller holds the queue's lock."""
+        status = self.status
+        if status.state == "running":
+            with files.atomic(self._stop_path) as temporary:
+                temporary.write_text(then)
+        elif status.state in ("queued", "blocked"):
+            self.write_status(replace(status, state=then, message=""))
+
+    @property
+    def asked_to_stop(self) -> Literal["cancelled", "queued"] | None:
+        try:
+            return "queued" if self._stop_path.read_text() == "queued" else "cancelled"
+        except OSError:
+            return None
+
+
+def read_status(folder: Path) -> Status:
+    """The status as last written. A damaged one counts as a failure, which can be run again."""
+    path = folder / "status.json"
+    if not path.exists():
+        return Status()
+    try:
+        status = Status(**files.load_value(path))
+        if status.state in get_args(State):
+            return status
+    except (TabNetLensError, TypeError):
+        pass
+    return Status("failed", "Its status file is damaged.")

@@ -1,0 +1,138 @@
+"""A run: a folder with a table, a spec, fitted models and the results of each stage."""
+
+import hashlib
+import io
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from filelock import FileLock
+
+from tabnet_core.data.problem import Problem, make_problem
+from tabnet_core.data.splitting import split_keys
+from tabnet_core.errors import TabNetLensError
+from tabnet_core.runs import files
+from tabnet_core.runs.job import Job, read_status
+from tabnet_core.runs.spec import FORMAT_VERSION, RunSpec
+from tabnet_core.runs.stages import STAGES
+
+
+class Run:
+    def __init__(self, folder: Path) -> None:
+        """Open `<home>/runs/<id>`, refusing a damaged folder or one of a newer format."""
+        self.folder = folder
+        self.id = folder.name
+        self.home = folder.parent.parent
+        path = folder / "run.json"
+        self._record = files.load_value(path)
+        try:
+            _refuse_newer(self._record["format_version"])
+            self.spec = RunSpec.from_dict(self._record["spec"])
+            self.created = float(self._record["created"])
+            self.rows = int(self._record["rows"])
+            self.digest = str(self._record["digest"])
+            self.versions: dict[str, str] = dict(self._record["versions"])
+        except TabNetLensError:
+            raise
+        except (KeyError, TypeError, ValueError) as error:
+            raise files.damaged(path) from error
+
+    def table(self) -> pd.DataFrame:
+        """The whole table, indexed 0, 1, 2…, with ignored columns and rows that lack a target."""
+        path = self.folder / "table.parquet"
+        content = path.read_bytes() if path.is_file() else b""
+        if hashlib.sha256(content).hexdigest() != self.digest:
+            raise files.damaged(path)
+        return pd.read_parquet(io.BytesIO(content))
+
+    def problem(self) -> Problem:
+        return problem_of(self.table(), self.spec)
+
+    def model_path(self, name: str) -> Path:
+        return self.folder / "models" / name
+
+    def rename(self, name: str) -> None:
+        if not name.strip():
+            raise TabNetLensError("A run needs a name. Type one and try again.")
+        spec = replace(self.spec, name=name.strip())
+        files.save_value(self.folder, "run", {**self._record, "spec": spec.to_dict()})
+        self.spec = spec
+
+    def job(self, stage: str, /, **parameters: Any) -> Job:
+        """The handle of a stage with these parameters, which must be plain JSON values."""
+        return Job(self, STAGES[stage], parameters)
+
+    def automatic_jobs(self) -> list[Job]:
+        return [self.job(s.name) for s in STAGES.values() if s.automatic and s.applies(self.spec)]
+
+    def requested_jobs(self, stage: str | None = None) -> list[Job]:
+        """The jobs asked for beyond the automatic ones, oldest first."""
+        found = []
+        for folder in self.folder.glob("stages/*"):
+            name, _, has_parameters = folder.name.partition("-")
+            wanted = name in STAGES and stage in (None, name)
+            if wanted and (has_parameters or not STAGES[name].automatic):
+                status = read_status(folder)
+                job = self.job(name, **status.parameters)
+                if job.folder == folder:
+                    found.append((status.requested, job))
+        return [job for _, job in sorted(found, key=lambda pair: pair[0])]
+
+    def jobs(self) -> list[Job]:
+        return self.automatic_jobs() + self.requested_jobs()
+
+    def start(self) -> None:
+        """Queue every automatic stage that is not done: the way to begin, and to resume."""
+        with self.queue_lock():
+            for job in self.automatic_jobs():
+                job.enqueue()
+
+    def cancel(self) -> None:
+        with self.queue_lock():
+            for job in self.jobs():
+                job.stop("cancelled")
+
+    def queue_lock(self) -> AbstractContextManager[None]:
+        return queue_lock(self.home)
+
+    def mark_queued(self) -> None:
+        """Leave a ticket, so that workers need not read every run to find work."""
+        with files.writing_to(self.home):
+            (self.home / "queue" / self.id).touch()
+
+
+@contextmanager
+def queue_lock(home: Path) -> Iterator[None]:
+    """Held while any job is queued, claimed or stopped."""
+    lock = FileLock(home / "queue" / ".lock")
+    with files.writing_to(home):
+        (home / "queue").mkdir(parents=True, exist_ok=True)
+        lock.acquire(poll_interval=0.005)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def problem_of(table: pd.DataFrame, spec: RunSpec) -> Problem:
+    """Raises when the table cannot be analysed this way, so callers can check before storing."""
+    return make_problem(
+        table[list(spec.columns)],
+        table[spec.target],
+        task=spec.task,
+        class_weight="balanced" if spec.balance_classes else None,
+        split_kind=spec.split.kind,
+        split_keys=split_keys(table, spec.split),
+        seed=spec.seed,
+    )
+
+
+def _refuse_newer(version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise TabNetLensError(
+            f"This run has format version {version}, and this TabNet Lens reads up to version "
+            f"{FORMAT_VERSION}. Update TabNet Lens to open it."
+        )

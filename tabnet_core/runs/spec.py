@@ -1,0 +1,45 @@
+"""Everything that decides a run, apart from its table."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from tabnet_core.data.splitting import SplitRule
+from tabnet_core.data.target import Task
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunSpec:
+    name: str
+    target: str
+    task: Task
+    # The inputs. The stored table may hold more: ids, the split's column, ignored columns.
+    columns: tuple[str, ...]
+    split: SplitRule = field(default_factory=SplitRule)
+    balance_classes: bool = False
+    seed: int = 0
+    # Keyword arguments of the estimator, such as preset or n_steps.
+    tabnet: dict[str, Any] = field(default_factory=dict)
+    device: str = "auto"
+    pretrain: bool = False
+    # Inputs that TabNet may not attend to.
+    exclude: tuple[str, ...] = ()
+    # The file's name and how it was read: encoding, separator, column types and so on.
+    reading: dict[str, Any] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+    # The visitor who started it on a shared server; empty on one's own machine.
+    owner: str = ""
+    # False keeps a run out of every list, as for the models behind the lessons.
+    listed: bool = True
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "RunSpec":
+        """Raises KeyError or TypeError when `stored` is not a spec."""
+        if not all(isinstance(stored[key], str) for key in ("name", "target", "task", "owner")):
+            raise TypeError("name, target, task and owner must be text")
+        restored = {key: tuple(stored[key]) for key in ("columns", "exclude", "warnings")}
+        return cls(**{**stored, **restored, "split": SplitRule(**stored["split"])})

@@ -1,0 +1,143 @@
+"""The folder of all runs: creating, finding and deleting them."""
+
+import hashlib
+import os
+import platform
+import re
+import secrets
+import shutil
+import time
+from contextlib import suppress
+from importlib import metadata
+from pathlib import Path
+
+import pandas as pd
+from platformdirs import user_data_path
+
+from tabnet_core import __version__
+from tabnet_core.errors import TabNetLensError, quote_some
+from tabnet_core.runs import files
+from tabnet_core.runs.run import Run, queue_lock
+from tabnet_core.runs.spec import FORMAT_VERSION, RunSpec
+
+_ID = re.compile(r"[0-9a-f]{24}")
+_DOUBLE_CLICK_SECONDS = 10.0
+_STOP_SECONDS = 10.0
+_LIBRARIES = ("torch", "numpy", "pandas", "scikit-learn", "xgboost", "xgboost-cpu", "shap")
+
+
+def new_id() -> str:
+    """96 random bits: knowing a run's address is what lets a visitor open it."""
+    return secrets.token_hex(12)
+
+
+class Store:
+    def __init__(self, home: Path | None = None) -> None:
+        chosen = home or os.environ.get("TABNET_LENS_HOME")
+        default = user_data_path("tabnet-lens", appauthor=False)
+        self.home = Path(chosen or default).expanduser().absolute()
+        self.folder = self.home / "runs"
+
+    def create(
+        self, table: pd.DataFrame, spec: RunSpec, *, reuse_within: float = _DOUBLE_CLICK_SECONDS
+    ) -> Run:
+        """Store a run without starting it.
+
+        The same table and spec within `reuse_within` seconds give the same run, so that a double
+        click makes one.
+        """
+        content = _to_parquet(table, spec)
+        digest = hashlib.sha256(content).hexdigest()
+        with queue_lock(self.home):
+            for run in self._readable():
+                same = run.digest == digest and files.to_json(run.spec) == files.to_json(spec)
+                if same and time.time() - run.created < reuse_within:
+                    return run
+            record = {
+                "format_version": FORMAT_VERSION,
+                "created": time.time(),
+                "rows": len(table),
+                "digest": digest,
+                "versions": _versions(),
+                "spec": spec.to_dict(),
+            }
+            folder = self.folder / new_id()
+            with files.atomic(folder) as temporary:
+                (temporary / "stages").mkdir(parents=True)
+                (temporary / "table.parquet").write_bytes(content)
+                (temporary / "run.json").write_text(files.to_json(record))
+        return Run(folder)
+
+    def exists(self, run_id: str) -> bool:
+        return bool(_ID.fullmatch(run_id)) and (self.folder / run_id).is_dir()
+
+    def open(self, run_id: str) -> Run:
+        if not self.exists(run_id):
+            raise TabNetLensError(
+                "There is no run with this id. It may have been deleted, or the id is incomplete."
+            )
+        return Run(self.folder / run_id)
+
+    def runs(self, owner: str | None = None) -> list[Run]:
+        """The listed runs of one owner, or of everyone, newest first."""
+        listed = [r for r in self._readable() if r.spec.listed and owner in (None, r.spec.owner)]
+        return sorted(listed, key=lambda run: run.created, reverse=True)
+
+    def unreadable(self) -> dict[str, str]:
+        """Why each damaged or too new run cannot be opened, by id."""
+        reasons = {}
+        for run_id in self._ids():
+            try:
+                self.open(run_id)
+            except TabNetLensError as error:
+                reasons[run_id] = str(error)
+        return reasons
+
+    def delete(self, run_id: str) -> None:
+        """Stop the run's work and remove its folder. Works on damaged runs and on a full disk."""
+        if not self.exists(run_id):
+            return
+        folder = self.folder / run_id
+        with suppress(TabNetLensError):
+            Run(folder).cancel()
+        deadline = time.monotonic() + _STOP_SECONDS
+        while any(map(files.is_locked, folder.glob("stages/*/.lock"))):
+            if time.monotonic() > deadline:
+                break
+            time.sleep(0.05)
+        # Renaming first means that no reader sees half a run.
+        removed = folder.with_name(f".deleted-{new_id()}")
+        with files.writing_to(self.folder), suppress(FileNotFoundError):
+            folder.rename(removed)
+        shutil.rmtree(removed, ignore_errors=True)
+
+    def _ids(self) -> list[str]:
+        return [path.name for path in self.folder.glob("*") if _ID.fullmatch(path.name)]
+
+    def _readable(self) -> list[Run]:
+        runs = []
+        for run_id in self._ids():
+            with suppress(TabNetLensError):
+                runs.append(Run(self.folder / run_id))
+        return runs
+
+
+def _to_parquet(table: pd.DataFrame, spec: RunSpec) -> bytes:
+    table = table.rename(columns=str).reset_index(drop=True)
+    table.attrs = {}
+    missing = [name for name in (spec.target, *spec.columns) if name not in table.columns]
+    if missing:
+        raise TabNetLensError(f"The table has no column {quote_some(missing)}. Check the spelling.")
+    for name in table.columns[table.dtypes == "object"]:
+        # Parquet holds one type a column, so a mix such as 10.0 and "OK" becomes text.
+        if pd.api.types.infer_dtype(table[name]).startswith("mixed"):
+            table[name] = table[name].astype("str")
+    return table.to_parquet(index=False)
+
+
+def _versions() -> dict[str, str]:
+    versions = {"tabnet-lens": __version__, "python": platform.python_version()}
+    for library in _LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[library] = metadata.version(library)
+    return versions
