@@ -43,7 +43,7 @@ def thread_count() -> int:
     if sys.platform == "darwin":
         return 1
     asked = os.environ.get("OMP_NUM_THREADS", "")
-    return int(asked) if asked.isdigit() and int(asked) else joblib.cpu_count(True)
+    return max(1, int(asked)) if asked.isdigit() else joblib.cpu_count(only_physical_cores=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +57,7 @@ class BoostedTrees:
     scale: float
     history: pd.DataFrame  # round, seconds, valid_loss (log loss, or RMSE in the target's units)
     fit_seconds: float
+    threads: int
 
     @classmethod
     def fit(
@@ -92,7 +93,8 @@ class BoostedTrees:
                 break
         history = pd.DataFrame(rounds, columns=["round", "seconds", "valid_loss"])
         seconds = time.perf_counter() - start
-        return cls(booster[: best + 1], n_outputs, float(centre), float(scale), history, seconds)
+        kept = booster[: best + 1]
+        return cls(kept, n_outputs, float(centre), float(scale), history, seconds, thread_count())
 
     @property
     def size_bytes(self) -> int:

@@ -1,7 +1,7 @@
 """The trivial model that every other must beat."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -15,6 +15,8 @@ class Baseline:
     """Gives every row the training rows' mean target, or their class shares."""
 
     constant: np.ndarray  # (outputs,)
+    fit_seconds: ClassVar[float] = 0.0
+    threads: ClassVar[int] = 1
 
     @classmethod
     def fit(cls, problem: Problem) -> Self:
@@ -24,6 +26,10 @@ class Baseline:
             return cls(np.array([np.average(y, weights=weights)]))
         totals = np.bincount(y, weights, minlength=len(problem.classes))
         return cls(totals / totals.sum())
+
+    @property
+    def size_bytes(self) -> int:
+        return self.constant.nbytes
 
     def outputs(self, codes: np.ndarray) -> np.ndarray:
         return np.tile(self.constant, (len(codes), 1))

@@ -10,7 +10,7 @@ from tabnet_core.data.problem import Problem
 from tabnet_core.evaluation.metrics import Metric
 
 # The resamples only estimate a standard error, for which a few hundred are enough.
-_FEWEST_RESAMPLES, _MOST_RESAMPLES = 200, 1000
+_FEWEST_RESAMPLES = 200
 _CELLS_IN_ALL, _CELLS_AT_ONCE = 10_000_000, 2_000_000
 
 
@@ -40,17 +40,32 @@ def _t_interval(estimate: float, error: float, degrees: float) -> Interval:
     return Interval(float(estimate), float(estimate - half), float(estimate + half))
 
 
-def corrected_interval(fold_values: np.ndarray, test_to_train: float) -> Interval:
-    """The mean over folds, with the variance correction of Nadeau and Bengio.
+@dataclass(frozen=True, eq=False)
+class CorrectedFolds:
+    """Means over cross-validation folds, with the variance correction of Nadeau and Bengio.
 
-    Folds share training rows, so their values are correlated and the usual variance of a mean,
+    Folds share training rows, so their scores are correlated and the usual variance of a mean,
     s²/k, is too small. The correction adds s² times the ratio of test rows to training rows.
     """
-    values = fold_values[np.isfinite(fold_values)]
-    k = len(values)
-    if k < 2:
-        return Interval(float(values[0]) if k else np.nan, np.nan, np.nan)
-    return _t_interval(values.mean(), np.sqrt(values.var(ddof=1) * (1 / k + test_to_train)), k - 1)
+
+    metric: Metric
+    scores: Mapping[str, np.ndarray]  # by model, one for each fold
+    test_to_train: float
+
+    def score(self, name: str) -> Interval:
+        return self._interval(self.scores[name]).clipped(self.metric.bounds)
+
+    def gain(self, name: str, over: str) -> Interval:
+        """How much better `name` scores than `over`; positive is better for every metric."""
+        return self._interval(self.metric.sign * (self.scores[name] - self.scores[over]))
+
+    def _interval(self, by_fold: np.ndarray) -> Interval:
+        values = by_fold[np.isfinite(by_fold)]
+        k = len(values)
+        if k < 2:
+            return Interval(float(values[0]) if k else np.nan, np.nan, np.nan)
+        variance = values.var(ddof=1) * (1 / k + self.test_to_train)
+        return _t_interval(values.mean(), np.sqrt(variance), k - 1)
 
 
 def resampling_units(problem: Problem) -> np.ndarray | None:
@@ -81,6 +96,7 @@ class PairedBootstrap:
         *,
         units: np.ndarray | None = None,
         positive: int = 1,
+        most_resamples: int = 1000,
         random_state: int = 0,
     ) -> None:
         self._metric = metric
@@ -90,9 +106,10 @@ class PairedBootstrap:
         self._effective_units = sizes.sum() ** 2 / (sizes**2).sum()
         self._scores = {name: metric.score(y, out, positive) for name, out in outputs.items()}
         width = max(out.shape[1] for out in outputs.values())
+        total = min(most_resamples, max(_FEWEST_RESAMPLES, _CELLS_IN_ALL // (len(y) * width)))
         blocks = [
             [metric.score_samples(y, out, counts, positive) for out in outputs.values()]
-            for counts in _draw_counts(unit_of_row, width, np.random.default_rng(random_state))
+            for counts in _draw_counts(unit_of_row, total, np.random.default_rng(random_state))
         ]
         self._resampled = dict(zip(outputs, np.hstack(blocks), strict=True))
 
@@ -100,13 +117,11 @@ class PairedBootstrap:
         interval = self._interval(self._scores[name], self._resampled[name])
         return interval.clipped(self._metric.bounds)
 
-    def gain(self, name: str, over: str) -> Interval:
-        """How much better `name` scores than `over`; positive is better for every metric."""
-        sign = self._metric.sign
-        return self._interval(
-            sign * (self._scores[name] - self._scores[over]),
-            sign * (self._resampled[name] - self._resampled[over]),
-        )
+    def gain(self, name: str, *over: str) -> Interval:
+        """How much better `name` scores than the mean of `over`; positive is always better."""
+        score = self._scores[name] - float(np.mean([self._scores[other] for other in over]))
+        resampled = self._resampled[name] - np.mean([self._resampled[o] for o in over], axis=0)
+        return self._interval(self._metric.sign * score, self._metric.sign * resampled)
 
     def _interval(self, estimate: float, resampled: np.ndarray) -> Interval:
         defined, n = resampled[np.isfinite(resampled)], self._effective_units
@@ -116,11 +131,10 @@ class PairedBootstrap:
 
 
 def _draw_counts(
-    unit_of_row: np.ndarray, n_outputs: int, rng: np.random.Generator
+    unit_of_row: np.ndarray, total: int, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
     """Blocks of (rows, resamples): how often each row's unit was drawn."""
     rows, n_units = len(unit_of_row), int(unit_of_row.max()) + 1
-    total = int(np.clip(_CELLS_IN_ALL // (rows * n_outputs), _FEWEST_RESAMPLES, _MOST_RESAMPLES))
     block = max(1, _CELLS_AT_ONCE // rows)
     for start in range(0, total, block):
         size = min(block, total - start)

@@ -154,9 +154,12 @@ class Metric:
     def format(self, value: float) -> str:
         if np.isnan(value):
             return "undefined"
-        if self.key in ("rmse", "mae"):  # in the target's units, so of any size
-            return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
-        return f"{value:.3f}"
+        return plain_number(value) if self.key in ("rmse", "mae") else f"{value:.3f}"
+
+
+def plain_number(value: float) -> str:
+    """A value in the user's units, which may be of any size."""
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
 _ONE_CLASS = "the scored rows all have the same class"
