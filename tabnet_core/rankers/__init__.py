@@ -1,1 +1,1 @@
-"""Feature-ranking methods, one file each."""
+"""Methods that score a table's columns, and the models that they share."""

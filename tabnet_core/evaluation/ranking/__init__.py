@@ -1,0 +1,1 @@
+"""How far rankings can be trusted: consensus, repeats, noise floor, agreement, retraining."""
