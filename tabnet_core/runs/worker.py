@@ -51,12 +51,11 @@ class Worker:
             if claimed := self._claim():
                 self._do(*claimed)
                 busy_until = time.monotonic()
-            elif time.monotonic() - busy_until > _IDLE_SECONDS:
+                continue
+            is_alone = self._seconds_alone() > _IDLE_ALONE_SECONDS
+            if is_alone or time.monotonic() - busy_until > _IDLE_SECONDS:
                 return
-            elif self._seconds_alone() > _IDLE_ALONE_SECONDS:
-                return
-            else:
-                time.sleep(_POLL_SECONDS)
+            time.sleep(_POLL_SECONDS)
 
     def _claim(self) -> tuple[Job, FileLock] | None:
         if not self.store.home.is_dir():

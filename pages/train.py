@@ -1,0 +1,22 @@
+"""Train: did the model learn?"""
+
+import streamlit as st
+
+from tabnet_core.ui.current import current_run, show_no_run
+from tabnet_core.ui.text import errors_as_messages
+from tabnet_core.ui.train.earlier import show_runs
+from tabnet_core.ui.train.progress import show_stages, show_training
+from tabnet_core.ui.train.settings import show_settings
+
+run = current_run()
+if run is None:
+    show_no_run()
+else:
+    # A damaged result must not hide the list below, where its run can be deleted.
+    with st.container(), errors_as_messages():
+        with st.container():
+            show_training(run)
+        show_stages(run)
+        st.subheader("Settings", anchor=False)
+        show_settings(run)
+show_runs()

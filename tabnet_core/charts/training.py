@@ -1,0 +1,77 @@
+"""Training curves, and the sentence that says whether the model learned."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from tabnet_core.charts.theme import GREY, colour_of, styled
+from tabnet_core.errors import quote_some
+from tabnet_core.evaluation.metrics import METRICS
+from tabnet_core.runs.spec import RunSpec
+from tabnet_core.runs.stages.tabnet import TrainingSummary
+
+
+def training_headline(summary: TrainingSummary, spec: RunSpec) -> str:
+    check = summary.check
+    metric = METRICS[check.metric]
+    label = "accuracy" if metric.key == "accuracy" else metric.label
+    scores = (
+        f"{label} {metric.format(check.score)} on {summary.rows['test']:,} test rows, "
+        f"against {metric.format(check.baseline)} for {baseline_name(spec)}"
+    )
+    if check.beats_baseline:
+        return f"TabNet learned to predict {spec.target}: {scores}."
+    return f"TabNet did not clearly beat the baseline on {spec.target}: {scores}."
+
+
+def baseline_name(spec: RunSpec) -> str:
+    if spec.task == "regression":
+        return "always guessing the average"
+    return "always guessing the same class"
+
+
+def screening_note(summary: TrainingSummary, spec: RunSpec) -> str | None:
+    dropped, total = len(summary.screened_out), len(spec.columns)
+    if not dropped:
+        return None
+    return (
+        f"To cope with {total:,} columns, a screening on the training rows set {dropped:,} aside "
+        f"before TabNet trained: {quote_some(summary.screened_out)}. They get no attention, so "
+        "TabNet's ranking partly reflects the screening."
+    )
+
+
+def loss_curves(history: pd.DataFrame, title: str = "Loss") -> go.Figure:
+    lines = [
+        _line(history, "train_loss", "Training rows", GREY),
+        _line(history, "valid_loss", "Validation rows", colour_of("tabnet")),
+    ]
+    return _over_epochs(lines, history, f"{title} (lower is better)")
+
+
+def metric_curve(history: pd.DataFrame) -> go.Figure:
+    line = _line(history, "valid_metric", "Validation rows", colour_of("tabnet"))
+    name = history["metric_name"].iloc[-1]
+    return _over_epochs([line], history, f"{name[0].upper()}{name[1:]} (higher is better)")
+
+
+def _line(history: pd.DataFrame, column: str, name: str, colour: str) -> go.Scatter:
+    return go.Scatter(
+        x=history["epoch"].tolist(),
+        y=history[column].tolist(),
+        name=name,
+        mode="lines+markers" if len(history) <= 30 else "lines",
+        line={"color": colour, "width": 2.5},
+        marker={"size": 5},
+        hovertemplate="%{y:.4f}",
+    )
+
+
+def _over_epochs(lines: list[go.Scatter], history: pd.DataFrame, title: str) -> go.Figure:
+    return styled(
+        go.Figure(lines),
+        height=300,
+        showlegend=True,
+        hovermode="x unified",
+        xaxis={"title": "Epoch", "dtick": 1 if len(history) <= 10 else None},
+        yaxis={"title": title},
+    )

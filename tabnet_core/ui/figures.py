@@ -1,0 +1,20 @@
+"""Putting a Plotly figure on a page."""
+
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+_CONFIG = {
+    "displaylogo": False,
+    "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d", "zoomIn2d", "zoomOut2d"],
+    "toImageButtonOptions": {"format": "png", "scale": 2},
+}
+
+
+def show_chart(figure: go.Figure, *, key: str, alt: str | None = None, **options: Any) -> Any:
+    """Draw a figure in the viewer's theme; tests find it as `.st-key-<key>`.
+
+    `alt` describes it for screen readers. `options` go to st.plotly_chart, such as on_select.
+    """
+    return st.plotly_chart(figure, key=key, alt=alt, config=_CONFIG, **options)

@@ -1,0 +1,55 @@
+"""Who is looking. On one's own machine that is nobody in particular; a shared server tells
+browsers apart by a random cookie."""
+
+import hashlib
+import os
+import secrets
+
+import streamlit as st
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from tabnet_core.runs.run import Run
+
+_COOKIE = "tabnet_lens_visitor"
+_COOKIE_SECONDS = 365 * 24 * 3600
+
+
+def is_hosted() -> bool:
+    """Whether others can reach this server: directly, or, as the variable says, by a proxy."""
+    is_loopback = st.get_option("server.address") in ("127.0.0.1", "localhost", "::1")
+    return not is_loopback or os.environ.get("TABNET_LENS_HOSTED") == "1"
+
+
+def owner() -> str:
+    """What a new run records. A digest, so that a run's folder does not give the cookie away."""
+    if not is_hosted():
+        return ""
+    cookie = st.context.cookies.get(_COOKIE)
+    if not isinstance(cookie, str) or not cookie:
+        # A browser that refuses cookies owns its runs until the tab is reloaded.
+        cookie = st.session_state.setdefault("visitor", secrets.token_hex(16))
+    return hashlib.sha256(cookie.encode()).hexdigest()[:32]
+
+
+def owns(run: Run) -> bool:
+    return not is_hosted() or run.spec.owner == owner()
+
+
+class VisitorCookie:
+    """ASGI middleware that gives each new browser its cookie along with the page."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_cookie(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                cookie = f"{_COOKIE}={secrets.token_hex(16)}; Max-Age={_COOKIE_SECONDS}"
+                headers = MutableHeaders(scope=message)
+                headers.append("set-cookie", f"{cookie}; Path=/; HttpOnly; SameSite=Lax")
+            await send(message)
+
+        is_new = scope["type"] == "http" and _COOKIE not in HTTPConnection(scope).cookies
+        await self.app(scope, receive, send_with_cookie if is_new and is_hosted() else send)

@@ -1,0 +1,69 @@
+"""Shared fixtures. Imports stay inside them, so that `pytest -m gpu` runs without the dashboard."""
+
+import shutil
+
+import pytest
+
+# Small enough to train in a second.
+QUICK_TABNET = {"n_members": 2, "max_epochs": 12}
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test touches the user's own runs."""
+    monkeypatch.setenv("TABNET_LENS_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def store(home):
+    from tabnet_core.runs.store import Store
+
+    return Store(home)
+
+
+@pytest.fixture(scope="session")
+def make_run():
+    """make_run(store, table=penguins, **spec) stores a run whose target is the last column."""
+    from tabnet_core.data.samples import SAMPLES
+    from tabnet_core.data.target import infer_task
+    from tabnet_core.runs.spec import RunSpec
+
+    def make(store, table=None, **changes):
+        table = SAMPLES["penguins"].load() if table is None else table
+        *columns, target = table.columns
+        spec = {
+            "name": "Penguins",
+            "target": target,
+            "task": infer_task(table[target]),
+            "columns": tuple(columns),
+            "tabnet": QUICK_TABNET,
+        }
+        return store.create(table, RunSpec(**spec | changes), reuse_within=0)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def shared_store(tmp_path_factory):
+    """The home of `finished_run`, and of the browser tests' server."""
+    from tabnet_core.runs.store import Store
+
+    return Store(tmp_path_factory.mktemp("shared-home"))
+
+
+@pytest.fixture(scope="session")
+def finished_run(shared_store, make_run):
+    """Penguins with every automatic stage done. Tests may add jobs to it, but not alter it."""
+    from tabnet_core.runs.execute import run_here
+
+    run = make_run(shared_store)
+    run_here(run)
+    return run
+
+
+@pytest.fixture
+def own_run(finished_run, store):
+    """A copy of `finished_run` in this test's home, to alter at will."""
+    shutil.copytree(finished_run.folder, store.folder / finished_run.id)
+    return store.open(finished_run.id)
