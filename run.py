@@ -1,0 +1,99 @@
+"""Set up TabNet Lens in .venv, then open the dashboard or run the tests.
+
+    python run.py [--port 8501]
+    python run.py test [pytest options]
+
+Only the standard library is used here, in a syntax that old Pythons can read far enough to
+say that they are too old.
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import hashlib
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+OLDEST_PYTHON = (3, 11)
+
+
+def main(arguments: list[str]) -> int:
+    is_test = arguments[:1] == ["test"]
+    command = ["pytest", *arguments[1:]] if is_test else dashboard_command(arguments)
+    python = ensure_environment(ROOT / ".venv")
+    install(python, "requirements-dev.txt" if is_test else "requirements.txt")
+    return run_module(python, command)
+
+
+def dashboard_command(arguments: list[str]) -> list[str]:
+    parser = argparse.ArgumentParser(
+        description="Set up TabNet Lens in .venv and open the dashboard.",
+        epilog="`python run.py test` runs the tests instead; further options go to pytest.",
+    )
+    parser.add_argument("--port", type=int, help="default: 8501, or the next free one")
+    port = parser.parse_args(arguments).port
+    if port is not None and not 0 < port < 65536:
+        parser.error("--port must be from 1 to 65535")
+    return ["streamlit", "run", "app.py"] + ([f"--server.port={port}"] if port else [])
+
+
+def ensure_environment(folder: Path) -> Path:
+    """The Python of a working virtual environment in `folder`, made if there is none."""
+    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    if succeeds(python, "-c", f"import sys, pip; sys.exit(sys.version_info < {OLDEST_PYTHON})"):
+        return python
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit(
+            f"TabNet Lens needs Python 3.11 or newer, and this is {sys.version.split()[0]}. "
+            "Install a newer one from python.org and run this again with it."
+        )
+    print(f"Creating {folder} ...", flush=True)
+    if subprocess.call([sys.executable, "-m", "venv", "--clear", str(folder)]):
+        sys.exit(
+            f"Could not create {folder}. Check that this folder is writable. "
+            "On Debian or Ubuntu, install the python3-venv package first."
+        )
+    return python
+
+
+def install(python: Path, requirements: str) -> None:
+    """Install a requirements file, unless this very list is installed already."""
+    listed = {ROOT / "requirements.txt", ROOT / requirements}
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(listed))).hexdigest()
+    stamp = python.parent.parent / f"installed-{requirements}"
+    if stamp.exists() and stamp.read_text() == digest:
+        return
+    print("Installing the libraries. The first time takes a few minutes ...", flush=True)
+    pip = ["pip", "install", "--disable-pip-version-check", "-r", requirements]
+    if run_module(python, pip):
+        sys.exit(
+            "\nThe libraries could not be installed; pip's reason is above. Check the network "
+            "connection and the free disk space, then run this again. If pip found no matching "
+            "version, delete .venv and try with Python 3.11, which the versions were tested on."
+        )
+    stamp.write_text(digest)
+
+
+def succeeds(python: Path, *arguments: str) -> bool:
+    try:
+        return subprocess.run([str(python), *arguments], capture_output=True).returncode == 0
+    except OSError:
+        return False
+
+
+def run_module(python: Path, command: list[str]) -> int:
+    process = subprocess.Popen([str(python), "-m", *command], cwd=ROOT)
+    # Ctrl+C reaches the child by itself; a request to terminate must be passed on.
+    signal.signal(signal.SIGTERM, lambda *_: process.terminate())
+    while True:
+        with contextlib.suppress(KeyboardInterrupt):
+            return process.wait()
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,56 @@
+"""run.py, on a copy of itself whose requirements install nothing."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import run
+
+STAND_IN = "import sys; print(__spec__.name, *sys.argv[1:]); sys.exit(7)"
+
+
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("a clone with spaces")
+    shutil.copy(Path(run.__file__), folder)
+    (folder / "requirements-dev.txt").write_text("-r requirements.txt\n")
+    (folder / "streamlit.py").write_text(STAND_IN)
+    (folder / "pytest.py").write_text(STAND_IN)
+    return folder
+
+
+def start(clone, *arguments):
+    command = [sys.executable, clone / "run.py", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, cwd=clone.parent)
+
+
+def test_installs_once_then_starts_the_dashboard(clone):
+    (clone / "requirements.txt").write_text("# nothing\n")
+    first, second = start(clone), start(clone, "--port", "8600")
+    assert "Creating" in first.stdout
+    assert "Installing" in first.stdout
+    assert second.stdout == "streamlit run app.py --server.port=8600\n"
+
+
+def test_runs_the_tests_and_passes_on_their_result(clone):
+    (clone / "requirements.txt").write_text("# nothing\n")
+    result = start(clone, "test", "-k", "masks")
+    assert result.stdout.endswith("pytest -k masks\n")
+    assert result.returncode == 7
+
+
+def test_a_failed_install_is_explained_and_tried_again(clone):
+    (clone / "requirements.txt").write_text("./no-such-folder\n")
+    for _ in range(2):
+        result = start(clone)
+        assert "could not be installed" in result.stderr
+        assert "streamlit" not in result.stdout
+
+
+def test_an_old_python_is_told_so(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "version_info", (3, 9, 0))
+    with pytest.raises(SystemExit, match=r"needs Python 3\.11 or newer"):
+        run.ensure_environment(tmp_path / ".venv")
