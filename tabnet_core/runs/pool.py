@@ -15,6 +15,8 @@ from tabnet_core.runs.run import queue_lock
 from tabnet_core.runs.schedule import Capacity, Queue
 from tabnet_core.runs.store import Store
 
+WORKER_MODULE = "tabnet_core.runs.worker"
+
 _TICK_SECONDS = 0.3
 # A worker that dies at once, say on a full disk, is not restarted in a tight loop.
 _RESPAWN_SECONDS = 3.0
@@ -90,7 +92,7 @@ class Pool:
             with log.open("wb" if is_long else "ab") as output:
                 # -P keeps the working directory, which is the user's, off the import path.
                 self.processes[slot] = subprocess.Popen(
-                    [sys.executable, "-P", "-m", "tabnet_core.runs.worker", *arguments],
+                    [sys.executable, "-P", "-m", WORKER_MODULE, *arguments],
                     env=self._environment(),
                     stdin=subprocess.DEVNULL,
                     stdout=output,

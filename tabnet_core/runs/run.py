@@ -101,6 +101,7 @@ class Run:
     def mark_queued(self) -> None:
         """Leave a ticket, so that workers need not read every run to find work."""
         with files.writing_to(self.home):
+            (self.home / "queue").mkdir(exist_ok=True)
             (self.home / "queue" / self.id).touch()
 
 

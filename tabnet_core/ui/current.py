@@ -52,7 +52,11 @@ def current_run() -> Run | None:
     """The open run, or None. When the address names one that cannot be opened, says why."""
     if chosen := run_id():
         with errors_as_messages():
-            return Store().open(chosen)
+            run = Store().open(chosen)
+            # A folder copied from another machine arrives without its ticket.
+            if any(job.status.state == "queued" for job in run.jobs()):
+                run.mark_queued()
+            return run
     return None
 
 

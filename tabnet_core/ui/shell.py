@@ -28,7 +28,7 @@ def show_sidebar(menu: list[tuple[st.Page, str]]) -> None:
             st.image(LOGO, width=30)
             st.markdown("**TabNet Lens**")
         # Our own links, because Streamlit's menu drops the run from the address.
-        with st.container(gap="xxsmall", key="menu"):
+        with st.container(key="menu"):
             for page, icon in menu:
                 st.page_link(page, icon=icon, query_params=query, width="stretch")
         _pick_run(run_id)

@@ -101,7 +101,8 @@ def show_stopped(job: Job, status: Status, key: str = "") -> None:
     if status.state == "failed":
         show_error(f"{title} failed. {status.message}")
     elif status.state == "interrupted":
-        show_warning(f"{title} was interrupted: its process ended early. Finished stages are kept.")
+        why = pool().trouble or "Its process ended early."
+        show_warning(f"{title} was interrupted. {why} Finished stages are kept.")
     else:
         show_note(f"{title} was cancelled. Finished stages are kept.")
     st.button(
