@@ -1,0 +1,87 @@
+"""Weka's ARFF, dense or sparse. Its declared types are kept: {1, 2, 3} is a category."""
+
+import re
+
+import pyarrow as pa
+
+from tabnet_core.data.reading import limits
+from tabnet_core.data.reading.blanks import USUAL_BLANKS
+from tabnet_core.data.reading.booleans import boolean_words
+from tabnet_core.data.reading.grid import Grid
+from tabnet_core.data.reading.names import tidy_name, unique_names
+from tabnet_core.data.reading.options import ColumnType
+from tabnet_core.data.reading.records import Record
+from tabnet_core.data.reading.result import Cells, FileFormat
+from tabnet_core.errors import TabNetLensError
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
+_VALUE = re.compile(rf"(?:^|[,\t])\s*((?:\d+\s+)?(?:{_QUOTED})|[^,\t]*)")
+_WEIGHT = re.compile(r",\s*\{[\d.]+\}$")
+
+
+def read_arff(text: bytes, encoding: str) -> Cells:
+    limits.check_shape(text.count(b"\n"), 1)
+    numbered = enumerate((line.strip() for line in text.decode().split("\n")), 1)
+    lines = [(number, line) for number, line in numbered if line and not line.startswith("%")]
+    start = next((i for i, (_, line) in enumerate(lines) if line.lower().startswith("@data")), None)
+    attributes = [found for _, line in lines[:start] if (found := _ATTRIBUTE.match(line))]
+    if start is None or not attributes or start == len(lines) - 1:
+        raise TabNetLensError(
+            "This ARFF file has a header but no rows of data. It needs @attribute lines, "
+            "then @data and the rows."
+        )
+    limits.check_shape(len(lines) - start, len(attributes))
+    names, notes = unique_names([tidy_name(_unquoted(found[1])) for found in attributes])
+    types, zeros = zip(*(_declared(found[2]) for found in attributes), strict=True)
+    records = (Record(n, _row(line, n, list(zeros))) for n, line in lines[start + 1 :])
+    grid = Grid.of(records, len(names))
+    declared = {name: kind for name, kind in zip(names, types, strict=True) if kind}
+    found = FileFormat("ARFF", encoding=encoding)
+    return Cells(names, grid.columns, found, notes, grid.lines, None, declared, set(names))
+
+
+def _declared(declaration: str) -> tuple[ColumnType | None, str]:
+    """The type, if it is to be forced, and the value that a sparse row leaves out."""
+    if declaration.startswith("{"):
+        levels = [_unquoted(level) for level in _values(declaration[1:].rpartition("}")[0])]
+        if boolean_words(pa.array(levels)):
+            return ColumnType("boolean"), levels[0]
+        return ColumnType("category", labels=tuple(USUAL_BLANKS & set(levels) - {"?"})), levels[0]
+    word = declaration.split()[0].lower()
+    if word == "relational":
+        raise TabNetLensError(
+            "This ARFF file has a relational attribute: a table inside each row. "
+            "Flatten it in Weka first."
+        )
+    return (ColumnType("number"), "0") if word in ("numeric", "real", "integer") else (None, "")
+
+
+def _values(line: str) -> list[str]:
+    return _VALUE.findall(line) if "'" in line or '"' in line else re.split(r",\s*|\t+", line)
+
+
+def _unquoted(value: str) -> str:
+    value = value.strip()
+    if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"":
+        return re.sub(r"\\(.)", lambda m: {"n": "\n", "t": "\t"}.get(m[1], m[1]), value[1:-1])
+    return value
+
+
+def _row(line: str, number: int, zeros: list[str]) -> list[str]:
+    line = _WEIGHT.sub("", line)
+    if not line.startswith("{"):
+        cells = [_unquoted(value) for value in _values(line.removesuffix(","))]
+        cells = cells if len(cells) > 1 or len(zeros) == 1 else line.split()
+        if len(cells) == len(zeros):
+            return cells
+        problem = f"has {len(cells)} values for {len(zeros)} attributes"
+    else:
+        try:
+            for pair in filter(str.strip, _values(line[1:].removesuffix("}"))):
+                index, value = pair.split(maxsplit=1)
+                zeros[int(index)] = _unquoted(value)
+            return zeros
+        except (ValueError, IndexError):
+            problem = "is not a list of attribute numbers and values"
+    raise TabNetLensError(f"Line {number} of this ARFF file {problem}. Correct or remove it.")

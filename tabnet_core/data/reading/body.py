@@ -1,0 +1,148 @@
+"""What a table's data rows look like, so that titles, headers and footnotes stand out."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import pairwise
+from statistics import median
+
+from tabnet_core.data.reading.blanks import AMONG_VALUES
+from tabnet_core.data.reading.booleans import looks_boolean
+from tabnet_core.data.reading.dates import looks_like_date
+from tabnet_core.data.reading.numbers import looks_numeric
+from tabnet_core.data.reading.records import Record
+
+JUDGED_COLUMNS = 120
+_JUDGED_ROWS = 40
+_RULER = re.compile(r"[-=+:| ]*[-=]{3}[-=+:| ]*")
+
+
+def kind_of(cell: str) -> str:
+    if cell.lower() in AMONG_VALUES:
+        return "blank"
+    if looks_numeric(cell):
+        return "number"
+    return "date" if looks_like_date(cell) else "boolean" if looks_boolean(cell) else "text"
+
+
+def is_ruler(cells: list[str]) -> bool:
+    """A drawn line, as under the header of a Markdown or SQL table."""
+    filled = [cell for cell in cells if cell.strip()]
+    return bool(filled) and all(_RULER.fullmatch(cell) for cell in filled)
+
+
+@dataclass(frozen=True)
+class Row:
+    """A record cut down to the columns that are judged."""
+
+    record: Record
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+
+@dataclass
+class Body:
+    """What the data rows look like, judged from the later rows of the file's head."""
+
+    rows: list[Row]
+    width: int = field(init=False)  # cells in a usual record
+    used: int = field(init=False)  # judged columns that hold anything
+    kinds: dict[int, str] = field(init=False)  # of the columns that are not text
+
+    def __post_init__(self) -> None:
+        self.width = Counter(len(row.record.cells) for row in self.rows).most_common(1)[0][0]
+        columns = {
+            index: cells
+            for index in range(max(len(row.cells) for row in self.rows))
+            if (cells := [cell for row in self.rows for cell in row.cells[index:][:1] if cell])
+        }
+        self.used, self.kinds = len(columns), {}
+        for index, cells in columns.items():
+            counts = Counter(kind for kind in map(kind_of, cells) if kind != "blank")
+            for kind, count in counts.most_common(1):
+                if kind != "text" and count >= 0.6 * counts.total():
+                    self.kinds[index] = kind
+
+    def contrast(self, row: Row) -> tuple[int, int]:
+        """How many of the row's cells over typed columns are of another kind, and of the same."""
+        cells = self._aligned(row)
+        pairs = [(kind_of(cells[i]), kind) for i, kind in self.kinds.items() if i < len(cells)]
+        same = sum(found == kind for found, kind in pairs)
+        return sum(found != "blank" for found, _ in pairs) - same, same
+
+    def _aligned(self, row: Row) -> list[str]:
+        """R leaves out the name of its first column, which moves the other names left."""
+        is_short = len(row.record.cells) == self.width - 1
+        has_last = any(other.record.cells[-1].strip() for other in self.rows)
+        is_text = all(kind_of(cell) == "text" for cell in row.cells)
+        return ["", *row.cells] if is_short and has_last and is_text else row.cells
+
+    def is_data(self, row: Row) -> bool:
+        other, same = self.contrast(row)
+        return same >= other and row.filled >= median(r.filled for r in self.rows)
+
+    def spans(self, row: Row) -> bool:
+        """Whether the row reaches across the table, unlike a title."""
+        if len(row.record.cells) == 1 < self.width:
+            return False
+        return row.filled > self.used / 2 or self.used <= 2
+
+    def has_numeric_names(self, row: Row) -> bool:
+        """Years, positions or wavelengths: a series, or whole numbers over decimals."""
+        indexes = [i for i, kind in self.kinds.items() if kind == "number"]
+        values = self._numbers(row, indexes)
+        others = [self._numbers(other, indexes) for other in self.rows if other is not row]
+        others = [other for other in others if other]
+        if not values or not others:
+            return False
+        if _are_whole_and_rising(values) and not any(v.is_integer() for o in others for v in o):
+            return True
+        tests = (_are_years, _is_series)
+        return any(test(values) and sum(map(test, others)) <= len(others) / 10 for test in tests)
+
+    @staticmethod
+    def _numbers(row: Row, indexes: list[int]) -> list[float]:
+        cells = [row.cells[i] for i in indexes if i < len(row.cells) and row.cells[i]]
+        try:
+            return [float(cell.replace(",", ".")) for cell in cells]
+        except ValueError:
+            return []
+
+    def repeats(self, row: Row) -> float:
+        """The share of the row's cells that occur again in their columns."""
+        others = [other.cells for other in self.rows if other is not row]
+        again = [
+            any(o[i:][:1] == [cell] for o in others) for i, cell in enumerate(row.cells) if cell
+        ]
+        return sum(again) / len(again)
+
+
+def _are_years(values: list[float]) -> bool:
+    return len(set(values)) == len(values) and all(v in range(1800, 2101) for v in values)
+
+
+def _is_series(values: list[float]) -> bool:
+    steps = [round(later - earlier, 6) for earlier, later in pairwise(values)]
+    is_even = len(set(steps)) == 1 and steps[0] != 0 and len(steps) >= 2
+    is_sorted = len(steps) >= 7 and (min(steps) > 0 or max(steps) < 0)
+    return is_even or is_sorted
+
+
+def _are_whole_and_rising(values: list[float]) -> bool:
+    is_rising = len(values) > 1 and all(a < b for a, b in pairwise(values))
+    return is_rising and all(value.is_integer() for value in values)
+
+
+def judged_rows(records: list[Record]) -> list[Row]:
+    rows = [Row(r, [cell.strip() for cell in r.cells[:JUDGED_COLUMNS]]) for r in records]
+    return [row for row in rows if row.filled and not is_ruler(row.cells)] or rows[:1]
+
+
+def judge_body(rows: list[Row]) -> Body:
+    wide = [row for row in rows if row.filled > 1]
+    rows = wide if len(wide) > len(rows) / 4 else rows  # notes have one cell
+    later = rows[max(1, len(rows) // 3) :] or rows
+    return Body(later[:: max(1, len(later) // _JUDGED_ROWS)])

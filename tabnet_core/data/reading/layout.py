@@ -1,0 +1,134 @@
+"""Find the table among a file's first rows: titles, the header, a row of units, the data.
+
+The test for a header is contrast: words above columns that hold numbers, dates or yes/no.
+"""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+from tabnet_core.data.reading.body import (
+    JUDGED_COLUMNS,
+    Body,
+    Row,
+    judge_body,
+    judged_rows,
+    kind_of,
+)
+from tabnet_core.data.reading.records import Record
+
+HEAD_LINES = 400
+_BRACKETED = re.compile(r"[(\[].*[)\]]")
+
+
+@dataclass(frozen=True)
+class Layout:
+    body: Body
+    titles: list[Record]
+    header: Record | None
+    names: list[str]  # as written; empty when there is no header
+    extra: list[Record]  # rows of units or group names beside the header
+    first_line: int  # where the data starts
+
+
+def find_layout(head: list[Record], header_row: int | None) -> Layout:
+    """`head` holds at least one record that is not empty."""
+    rows = judged_rows(head)
+    if header_row is not None:
+        below = [row for row in rows if row.record.line > header_row]
+        header = next((record for record in head if record.line == header_row), None)
+        titles = [row.record for row in rows if row.record.line < header_row]
+        names = header.cells if header else []
+        first_line = below[0].record.line if below else head[-1].line + 1
+        return Layout(judge_body(below or rows), titles, header, names, [], first_line)
+    body = judge_body(rows)
+    start = _skip_details(rows, body)
+    at = _typed_header(rows, start, body) if body.kinds else _text_header(rows, start, body)
+    if len(rows) == 1 and all(kind_of(cell) == "text" for cell in rows[0].cells if cell):
+        at = 0
+    if at is not None:
+        return _around_header(rows, at, body, head[-1].line + 1)
+    first = next((i for i in range(start, len(rows)) if _starts_data(rows[i], body)), 0)
+    return Layout(body, [row.record for row in rows[:first]], None, [], [], rows[first].record.line)
+
+
+def _starts_data(row: Row, body: Body) -> bool:
+    return body.spans(row) or body.contrast(row)[1] > 0
+
+
+def _skip_details(rows: list[Row], body: Body) -> int:
+    """Pass over `key, value` lines that an empty row sets apart from a header."""
+    for index, (row, following) in enumerate(pairwise(rows[:10]), 1):
+        if row.filled > 2:
+            break
+        other, same = body.contrast(following)
+        is_apart = following.record.line > row.record.line + 1
+        if is_apart and other > same and body.spans(following) and following.filled > 1:
+            return index
+    return 0
+
+
+def _typed_header(rows: list[Row], start: int, body: Body) -> int | None:
+    """The row with the most different names, among those before the data."""
+    ranks: dict[int, tuple[bool, bool, int]] = {}
+    for index in range(start, len(rows)):
+        row = rows[index]
+        other, same = body.contrast(row)
+        spans = body.spans(row)
+        is_found = any(rank >= (True, True, row.filled) for rank in ranks.values())
+        is_numeric = spans and not is_found and body.has_numeric_names(row)
+        is_sparse_header = row.filled > 1 and len(row.record.cells) >= body.width
+        if (other or is_numeric) and (spans or (is_sparse_header and other > same)):
+            names = len(set(filter(None, row.cells))) + (not row.cells[0])
+            ranks[index] = (spans, other > same or is_numeric, names)
+        if body.is_data(row) and not is_numeric:
+            break
+    return max(ranks, key=lambda index: ranks[index], default=None)
+
+
+def _text_header(rows: list[Row], start: int, body: Body) -> int | None:
+    """With only text there is no contrast, but a header's words do not come again below."""
+    spanning = [i for i in range(start, len(rows)) if body.spans(rows[i])]
+    full = [i for i in spanning[:10] if len(rows[i].record.cells) >= body.width - 1]
+    full = [i for i in full if rows[i].filled > 1 or not rows[i].cells[0] or body.used == 1]
+    at = (full or spanning or [start])[0]
+    return None if len(rows) > 2 and Body(rows[at:][:200]).repeats(rows[at]) > 0.5 else at
+
+
+def _around_header(rows: list[Row], at: int, body: Body, end: int) -> Layout:
+    header, names = rows[at].record, rows[at].record.cells
+    titles, extra, below = [row.record for row in rows[:at]], [], rows[at + 1 :]
+    if len(below) > 1 and _is_second_header(below[0], body):
+        extra, below = [below[0].record], below[1:]
+        if not _are_complete(names, body):
+            names = _joined(names, extra[0].cells)
+    elif at and rows[at - 1].filled > 1 and rows[at - 1].record.line == header.line - 1:
+        is_aligned = len(titles[-1].cells) == len(names) and body.used > 2
+        if is_aligned and not _are_complete(names, body):
+            extra, titles = titles[-1:], titles[:-1]
+            names = _joined(extra[0].cells, names)
+    return Layout(body, titles, header, names, extra, below[0].record.line if below else end)
+
+
+def _is_second_header(row: Row, body: Body) -> bool:
+    """Units or sub-headings: words over the typed columns, unlike one mistyped cell."""
+    other, same = body.contrast(row)
+    if same or not other or len(row.record.cells) < body.width - 1:
+        return False
+    text = [cell for i, cell in enumerate(row.cells) if cell and i not in body.kinds]
+    are_units = all(kind_of(cell) == "blank" or _BRACKETED.fullmatch(cell) for cell in text)
+    return other > 1 or (are_units and body.used > 1)
+
+
+def _are_complete(names: list[str], body: Body) -> bool:
+    return len({name.strip() for name in names[:JUDGED_COLUMNS]} - {""}) >= body.used
+
+
+def _joined(upper: list[str], lower: list[str]) -> list[str]:
+    """Names from two rows. A merged upper cell is written once and reaches to the right."""
+    names, group = [], ""
+    for index, name in enumerate(lower):
+        above = upper[index].strip() if index < len(upper) else ""
+        group = above or (group if name.strip() else "")
+        names.append(f"{group} {name.strip()}".strip())
+    return names + upper[len(lower) :]

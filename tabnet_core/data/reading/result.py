@@ -1,0 +1,107 @@
+"""What reading a file yields, at its two stages: untyped `Cells`, then a `Reading`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from tabnet_core.data.reading.options import ColumnType
+
+SEPARATOR_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "spaces"}
+DECIMAL_NAMES = {".": "point", ",": "comma"}
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something the reader decided or left out, which the user should hear about."""
+
+    topic: str
+    text: str
+    # False for a routine step that loses nothing and could hardly be wrong.
+    is_warning: bool = True
+    # The other reading, if there is one: a label for it, and the options that select it.
+    other_label: str = ""
+    other: Mapping[str, str | int | bool] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class FileFormat:
+    """What was detected. A field that does not apply to the format is None."""
+
+    name: str
+    compression: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    header_row: int | None = None  # counted from 1; 0 when the file has no header
+    sheet: str | None = None
+    sheets: tuple[str, ...] = ()
+
+    def facts(self) -> dict[str, str]:
+        """The fields that apply, labelled and worded for people."""
+        facts = {
+            "Format": f"{self.name} in {self.compression}" if self.compression else self.name,
+            "Sheet": self.sheet,
+            "Encoding": self.encoding,
+            "Separator": SEPARATOR_NAMES.get(self.separator or "", self.separator),
+            "Decimal mark": DECIMAL_NAMES.get(self.decimal or ""),
+            "Header row": None if self.header_row is None else str(self.header_row or "none"),
+        }
+        return {label: value for label, value in facts.items() if value}
+
+
+@dataclass
+class Cells:
+    """A file's columns before typing: text, or typed already where the format stores types."""
+
+    names: list[str]
+    columns: list[pa.Array]
+    format: FileFormat
+    notes: list[Note] = field(default_factory=list)
+    lines: np.ndarray | None = None  # where each row starts in the file
+    row_names: list[str] | None = None
+    declared: dict[str, ColumnType] = field(default_factory=dict)  # types that the file states
+    # Columns whose text we wrote from stored numbers, so their decimal mark is a point.
+    stored_numbers: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class Misfits:
+    """The cells of a column that are not of the type `kind`, which the others have."""
+
+    kind: str
+    count: int
+    share: float  # of the column's filled cells
+    examples: tuple[tuple[str, str], ...]  # the cell's text and where it first is
+
+    def listed(self) -> str:
+        shown = ", ".join(f"{text!r} ({place})" for text, place in self.examples)
+        return shown if self.count == len(self.examples) else f"{shown}; {self.count:,} in all"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A typed table, with an account of how it was read."""
+
+    table: pd.DataFrame
+    format: FileFormat
+    types: dict[str, ColumnType]
+    notes: list[Note]
+    misfits: dict[str, Misfits]
+    # The file's own words for the False and True of each yes/no column.
+    boolean_words: dict[str, tuple[str, str]]
+
+
+def shorten(text: str, length: int = 60) -> str:
+    """One line of at most `length` characters, for quoting a cell or a line in a message."""
+    text = " ".join(text.split())
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def name_lines(lines: list[int], limit: int = 8) -> str:
+    """`line 4`, or `lines 4, 9 and 12 more`."""
+    shown = ", ".join(str(line) for line in lines[:limit])
+    more = f" and {len(lines) - limit:,} more" if len(lines) > limit else ""
+    return f"line {shown}" if len(lines) == 1 else f"lines {shown}{more}"
