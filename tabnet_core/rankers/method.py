@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from tabnet_core.data.problem import Problem
 from tabnet_core.rankers.models import Models
 
 
@@ -24,6 +25,7 @@ class Method:
 
     key: str
     label: str
+    short_label: str  # under its family's name in the table of ranks
     position: int  # methods are run and shown in this order
     family: str  # methods that rest on the same evidence count once in the consensus
     unit: str
@@ -35,6 +37,9 @@ class Method:
     classification_only: bool = False
     sees_interactions: bool = True
     favours_many_levels: bool = False
+
+    def applies_to(self, problem: Problem) -> bool:
+        return problem.is_classification or not self.classification_only
 
 
 def sample_rows(rows: np.ndarray, most: float, seed: int) -> np.ndarray:

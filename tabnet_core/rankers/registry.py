@@ -35,6 +35,10 @@ def find_methods(keys: Iterable[str] | str | None) -> list[Method]:
     return [known[key] for key in wanted]
 
 
+def methods_on(model: str) -> list[Method]:
+    return [method for method in all_methods().values() if method.model == model]
+
+
 def label_of(key: str) -> str:
     """A method's label; other keys, such as "consensus", are only capitalised."""
     method = all_methods().get(key)

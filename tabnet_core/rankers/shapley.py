@@ -12,9 +12,12 @@ from typing import Self
 import numpy as np
 from scipy.special import comb
 
+from tabnet_core.data.problem import Problem
+
 Function = Callable[[np.ndarray], np.ndarray]  # (rows, columns) to (rows, outputs)
 
 _CELLS_AT_ONCE = 2_000_000
+_MOST_VALUES = 3_000_000
 # Well above float32 rounding over a walk, and well below anything that a chart could show.
 _ADDITIVITY_TOLERANCE = 1e-3
 
@@ -41,6 +44,11 @@ class ShapValues:
     def importance(self) -> np.ndarray:
         """Mean absolute value of each column, over rows and outputs."""
         return np.abs(self.values).mean(axis=(0, 2), dtype=float)
+
+
+def affordable_rows(problem: Problem) -> int:
+    """How many rows' values are worth keeping in memory and on disk."""
+    return max(10, _MOST_VALUES // (len(problem.names) * max(1, len(problem.classes))))
 
 
 def shapley_values(

@@ -30,8 +30,14 @@ def _entropy(codes: np.ndarray) -> float:
     return float(-(shares * np.log(shares)).sum())
 
 
+def with_shuffles(codes: np.ndarray, seed: int) -> np.ndarray:
+    """`codes` in row 0, and shuffles of them below."""
+    rng = np.random.default_rng(seed)
+    return np.array([codes, *(rng.permutation(codes) for _ in range(_SHUFFLES))])
+
+
 def corrected_information(column: np.ndarray, targets: np.ndarray) -> float:
-    """In nats. `targets` holds the target's codes in row 0 and shuffles of them below.
+    """In nats. `targets` comes from `with_shuffles`.
 
     Shuffling leaves both single entropies as they are, so only the joint entropy differs.
     """
@@ -46,8 +52,7 @@ def _rank(models: Models) -> Ranking:
     rows = sample_rows(problem.split.train, _MOST_ROWS, models.seed)
     bins = int(np.clip(np.cbrt(len(rows)), 3, _MOST_BINS))
     target = to_levels(problem.y[rows], None if problem.is_classification else max(3, bins // 2))
-    rng = np.random.default_rng(models.seed)
-    targets = np.array([target, *(rng.permutation(target) for _ in range(_SHUFFLES))])
+    targets = with_shuffles(target, models.seed)
     scores = [
         corrected_information(to_levels(column[rows], None if is_category else bins), targets)
         for column, is_category in zip(problem.codes.T, problem.encoder.is_category, strict=True)
@@ -58,8 +63,9 @@ def _rank(models: Models) -> Ranking:
 MUTUAL_INFORMATION = Method(
     key="mutual_information",
     label="Mutual information",
+    short_label="Mutual info",
     position=70,
-    family="Mutual information",
+    family="Filter",
     unit="nats above chance",
     measures="How much one column alone tells about the target, beyond chance. It needs no model.",
     blind_to="Columns that matter only together. It also gives full credit to each of two copies.",

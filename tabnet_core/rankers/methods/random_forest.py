@@ -13,6 +13,7 @@ def _rank(models: Models) -> Ranking:
 RANDOM_FOREST = Method(
     key="random_forest",
     label="Random forest",
+    short_label="Forest",
     position=90,
     family="Trees",
     unit="share of the impurity removed",

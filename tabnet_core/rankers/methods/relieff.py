@@ -106,8 +106,9 @@ def _rank(models: Models) -> Ranking:
 RELIEFF = Method(
     key="relieff",
     label="ReliefF",
+    short_label="ReliefF",
     position=80,
-    family="ReliefF",
+    family="Neighbours",
     unit="weight, from −1 to 1",
     measures=(
         "Whether a column tells a row from its nearest rows with another target, more than from "

@@ -1,0 +1,39 @@
+"""Smaller problems, for work that takes many fits."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from tabnet_core.data.problem import Problem
+from tabnet_core.data.splitting import Split
+
+
+def thinned(problem: Problem, *, train: int, held_out: int, rng: np.random.Generator) -> Problem:
+    """About `train` training rows at most, and `held_out` each of validation and test rows.
+
+    No row changes its part of the split, and classes keep their shares and at least one row.
+    """
+    split = problem.split
+    parts = [
+        _draw(problem, rows, most, rng)
+        for rows, most in ((split.train, train), (split.valid, held_out), (split.test, held_out))
+    ]
+    rows = np.concatenate(parts)
+    ends = np.cumsum([len(part) for part in parts])
+    return replace(
+        problem,
+        X=problem.X.iloc[rows].reset_index(drop=True),
+        y=problem.y[rows],
+        weights=problem.weights_of(rows),
+        split=Split(*np.split(np.arange(len(rows)), ends[:2])),
+        source_rows=problem.source_rows[rows],
+        split_keys=None if problem.split_keys is None else problem.split_keys[rows],
+    )
+
+
+def _draw(problem: Problem, rows: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
+    strata = problem.y[rows] if problem.is_classification else np.zeros(len(rows))
+    draws = pd.Series(rng.random(len(rows))).groupby(strata)
+    before = draws.rank(method="first") - 1
+    return rows[(before * len(rows) < draws.transform("size") * most).to_numpy()]
