@@ -69,7 +69,9 @@ class ColumnCoder:
             return cls(name, kind, levels)
         values = cls(name, kind).encode(cells)
         values = values[~np.isnan(values)]
-        crowded = values.size > 0 and abs(values.min()) > 1e4 * np.ptp(values) > 0
+        crowded = values.size > 0 and (
+            kind == "date" or abs(values.min()) > 1e4 * np.ptp(values) > 0
+        )
         return cls(name, kind, offset=float(values.min()) if crowded else 0.0)
 
     def encode(self, cells: pd.Series) -> np.ndarray:

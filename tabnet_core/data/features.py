@@ -1,0 +1,186 @@
+"""From a table's codes to a network's inputs: still one number a cell.
+
+Embeddings are tables of slots. Each column owns a run of them, and its slot 0 means "blank".
+"""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from tabnet_core.data.encoding import ColumnCoder, TableEncoder, level_key
+from tabnet_core.data.knots import choose_knots, normal_scores
+
+_KNOT_ROWS = 50_000
+_MANY_LEVELS = 64
+_MOST_DEVIATIONS = 100.0
+
+
+@dataclass(frozen=True)
+class LevelAxis:
+    """A category, as its slot. Unseen levels, and the rarest of very many, count as blank."""
+
+    slots: list[int]  # by code
+    counts: list[int]  # training rows in slot 1, 2, …
+
+    @classmethod
+    def fit(cls, codes: np.ndarray, column: ColumnCoder, most_levels: int) -> Self:
+        counts = np.bincount(codes.astype(int), minlength=len(column.levels))
+        kept = np.sort(np.argsort(-counts, kind="stable")[:most_levels])
+        kept = kept[counts[kept] >= (2 if len(counts) > _MANY_LEVELS else 1)]
+        slots = np.zeros(len(counts), dtype=int)
+        slots[kept] = np.arange(1, len(kept) + 1)
+        return cls(slots.tolist(), counts[kept].tolist())
+
+    def place(self, codes: np.ndarray) -> np.ndarray:
+        codes = np.where((codes >= 0) & (codes < len(self.slots)), codes, -1)
+        return np.array([*self.slots, 0])[codes.astype(int)]
+
+    def moved(self, old: ColumnCoder, new: ColumnCoder) -> Self:
+        slot_of = dict(zip(map(level_key, old.levels), self.slots, strict=True))
+        return replace(self, slots=[slot_of.get(level_key(level), 0) for level in new.levels])
+
+
+@dataclass(frozen=True)
+class KnotAxis:
+    """A number, as its position among the knots: 2.25 is a quarter of the way from slot 2 to 3."""
+
+    knots: list[float]
+    scores: list[float]  # each knot on a normal scale
+    counts: list[int]  # training rows nearest to each knot
+
+    @classmethod
+    def fit(cls, values: np.ndarray, signal: np.ndarray | None) -> Self:
+        knots = choose_knots(values, signal)
+        nearest = np.interp(values, knots, np.arange(len(knots))).round().astype(int)
+        counts = np.bincount(nearest, minlength=len(knots))
+        return cls(knots.tolist(), normal_scores(values, knots).tolist(), counts.tolist())
+
+    def place(self, values: np.ndarray) -> np.ndarray:
+        positions = np.interp(values, self.knots, np.arange(1, len(self.knots) + 1))
+        return np.where(np.isnan(values), 0, positions)
+
+    def moved(self, old: ColumnCoder, new: ColumnCoder) -> Self:
+        return replace(self, knots=[knot + (old.offset - new.offset) for knot in self.knots])
+
+
+@dataclass(frozen=True)
+class StandardAxis:
+    """A number, in standard deviations from its mean. A blank stays NaN."""
+
+    mean: float
+    spread: float
+    low: float
+    high: float
+    whole: bool
+
+    @classmethod
+    def fit(cls, values: np.ndarray) -> Self:
+        low, high = float(values.min()), float(values.max())
+        # The floor keeps the one set cell of a nearly constant flag from becoming a huge input.
+        spread = max(float(values.std()), (high - low) / _MOST_DEVIATIONS) or 1.0
+        return cls(float(values.mean()), spread, low, high, bool((values % 1 == 0).all()))
+
+    def place(self, values: np.ndarray) -> np.ndarray:
+        deviations = (values.astype(float) - self.mean) / self.spread
+        return deviations.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+
+    def value_at(self, deviations: np.ndarray) -> np.ndarray:
+        """The inverse of `place`, kept to values that the column could hold."""
+        values = (deviations.astype(float) * self.spread + self.mean).clip(self.low, self.high)
+        return values.round() if self.whole else values
+
+    def moved(self, old: ColumnCoder, new: ColumnCoder) -> Self:
+        shift = old.offset - new.offset
+        return replace(self, mean=self.mean + shift, low=self.low + shift, high=self.high + shift)
+
+
+Axis = LevelAxis | KnotAxis | StandardAxis
+_AXES: dict[str, type[Axis]] = {"level": LevelAxis, "knot": KnotAxis, "standard": StandardAxis}
+
+
+@dataclass(frozen=True)
+class Features:
+    """The columns that a network sees, and the axis on which each is placed."""
+
+    columns: list[int]  # positions in the table's codes
+    axes: list[Axis]
+
+    @classmethod
+    def fit(
+        cls,
+        codes: np.ndarray,
+        encoder: TableEncoder,
+        columns: list[int],
+        *,
+        knots: bool,
+        signal: np.ndarray | None = None,
+        most_levels: int = 5000,
+    ) -> Self:
+        """Numbers get a `KnotAxis` if `knots`, else a `StandardAxis`. See `choose_knots`."""
+        axes: list[Axis] = []
+        for index in columns:
+            rows = np.flatnonzero(~np.isnan(codes[:, index]))
+            values = codes[rows, index].astype(float)
+            if encoder.columns[index].kind == "category":
+                axes.append(LevelAxis.fit(values, encoder.columns[index], most_levels))
+            elif knots:
+                sample = _even_sample(len(rows))
+                target = None if signal is None else signal[rows[sample]]
+                axes.append(KnotAxis.fit(values[sample], target))
+            else:
+                axes.append(StandardAxis.fit(values))
+        return cls(columns, axes)
+
+    def transform(self, codes: np.ndarray) -> np.ndarray:
+        """Float32 (rows, seen columns)."""
+        inputs = np.empty((len(codes), len(self.columns)), dtype=np.float32)
+        for position, (index, axis) in enumerate(zip(self.columns, self.axes, strict=True)):
+            inputs[:, position] = axis.place(codes[:, index])
+        return inputs
+
+    @property
+    def slot_counts(self) -> list[list[int]]:
+        """Training rows in each column's slots; a `StandardAxis` has no slots."""
+        return [[] if isinstance(axis, StandardAxis) else axis.counts for axis in self.axes]
+
+    @property
+    def knot_scores(self) -> list[list[float] | None]:
+        return [axis.scores if isinstance(axis, KnotAxis) else None for axis in self.axes]
+
+    @property
+    def level_counts(self) -> list[int | None]:
+        """How many levels each category has a slot for; None for a number."""
+        return [len(axis.counts) if isinstance(axis, LevelAxis) else None for axis in self.axes]
+
+    def moved(self, old: TableEncoder, new: TableEncoder) -> Self:
+        """The same inputs from the codes of another encoder, which has these columns too."""
+        position_of = {name: index for index, name in enumerate(new.names)}
+        columns = [position_of[old.names[index]] for index in self.columns]
+        axes = [
+            axis.moved(old.columns[before], new.columns[after])
+            for axis, before, after in zip(self.axes, self.columns, columns, strict=True)
+        ]
+        return type(self)(columns, axes)
+
+    def to_json(self) -> dict[str, Any]:
+        name_of = {kind: name for name, kind in _AXES.items()}
+        axes = [[name_of[type(axis)], asdict(axis)] for axis in self.axes]
+        return {"columns": self.columns, "axes": axes}
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        return cls(saved["columns"], [_AXES[name](**fields) for name, fields in saved["axes"]])
+
+
+def varying_columns(codes: np.ndarray) -> list[int]:
+    """The columns that are not constant. One value plus blanks varies."""
+    blank = np.isnan(codes)
+    differs = np.fmax.reduce(codes) > np.fmin.reduce(codes)
+    return np.flatnonzero(differs | (blank.any(axis=0) & ~blank.all(axis=0))).tolist()
+
+
+def _even_sample(rows: int) -> np.ndarray:
+    if rows <= _KNOT_ROWS:
+        return np.arange(rows)
+    return np.random.default_rng(0).choice(rows, _KNOT_ROWS, replace=False)

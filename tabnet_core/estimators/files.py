@@ -1,0 +1,85 @@
+"""The model file: safetensors weights, with a JSON description and a checksum in its header."""
+
+import hashlib
+import json
+import os
+import uuid
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from tabnet_core.errors import TabNetLensError
+
+FORMAT = "tabnet-lens-model"
+FORMAT_VERSION = 1
+
+PathLike = str | os.PathLike[str]
+
+
+def write_model(path: PathLike, description: dict[str, Any], weights: dict[str, Tensor]) -> None:
+    """Write the whole file or, on failure, leave what was there."""
+    tensors = {name: value.detach().cpu().clone().contiguous() for name, value in weights.items()}
+    text = json.dumps(description)
+    header = {
+        "format": FORMAT,
+        "format_version": str(FORMAT_VERSION),
+        "description": text,
+        "sha256": _checksum(text, tensors),
+    }
+    target = Path(path)
+    draft = target.parent / f".{uuid.uuid4().hex}.tmp"
+    try:
+        draft.write_bytes(save(tensors, header))
+        draft.replace(target)
+    except OSError as error:
+        if draft.exists():
+            draft.unlink()
+        raise TabNetLensError(
+            f"The model could not be saved as {target}: {error.strerror}. "
+            "Choose a file in a folder that exists, is writable and has room."
+        ) from error
+
+
+def read_model(path: PathLike) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    """The description and the weights, on the CPU. Nothing in the file is executed."""
+    if not Path(path).is_file():
+        raise TabNetLensError(f"There is no model file at {path}. Check the path.")
+    try:
+        with safe_open(path, framework="pt") as file:
+            header = file.metadata() or {}
+            tensors = {name: file.get_tensor(name).clone() for name in list(file.keys())}
+    except (SafetensorError, OSError) as error:
+        raise damaged(path) from error
+    version = header.get("format_version", "")
+    if header.get("format") != FORMAT or not version.isdecimal():
+        raise damaged(path)
+    if int(version) > FORMAT_VERSION:
+        raise TabNetLensError(
+            f"{path} is in model format {version}, from a newer TabNet Lens; this one reads "
+            f"format {FORMAT_VERSION}. Upgrade TabNet Lens to open it."
+        )
+    if header.get("sha256") != _checksum(header.get("description", ""), tensors):
+        raise damaged(path)
+    try:
+        return json.loads(header["description"]), tensors
+    except (KeyError, ValueError) as error:
+        raise damaged(path) from error
+
+
+def damaged(path: PathLike) -> TabNetLensError:
+    return TabNetLensError(
+        f"{path} is not a TabNet Lens model, or was cut short or altered after it was saved. "
+        "Copy it again from the original, or save the model again."
+    )
+
+
+def _checksum(text: str, tensors: dict[str, Tensor]) -> str:
+    digest = hashlib.sha256(text.encode())
+    for name, value in sorted(tensors.items()):
+        digest.update(f"{name}{tuple(value.shape)}{value.dtype}".encode())
+        digest.update(value.flatten().view(torch.uint8).numpy().tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,140 @@
+"""TabNet (Arik and Pfister, arXiv 1908.07442), with a leading axis of ensemble members."""
+
+from dataclasses import dataclass, field
+
+import torch
+from torch import Tensor, nn
+
+from tabnet_core.nn.blocks import (
+    Architecture,
+    AttentiveTransformer,
+    FeatureTransformer,
+    shared_layers,
+)
+from tabnet_core.nn.embeddings import CurveEmbedding, ScalarEmbedding
+from tabnet_core.nn.layers import GhostBatchNorm, MemberLinear
+from tabnet_core.nn.sparsemax import entmax15, sparsemax
+
+# Acts as −∞ in a mask, but stays finite when a whole row is hidden.
+_HIDDEN_SCORE = -1e30
+
+
+@dataclass
+class Steps:
+    """What each decision step computed. The prediction and every picture come from these."""
+
+    scores: list[Tensor] = field(default_factory=list)  # each (members, features, rows)
+    priors: list[Tensor] = field(default_factory=list)  # the prior that the step starts from
+    masks: list[Tensor] = field(default_factory=list)
+    decisions: list[Tensor] = field(default_factory=list)  # ReLU(d), each (members, n_d, rows)
+
+    def entropy(self) -> Tensor:
+        """The sparsity loss: the entropy of a mask, averaged over steps, members and rows."""
+        masks = torch.stack(self.masks)
+        return -(masks * (masks + 1e-10).log()).sum(2).mean()
+
+    def weights(self) -> Tensor:
+        """η, each step's say in the decision: (steps, members, rows)."""
+        return torch.stack(self.decisions).sum(2)
+
+    def aggregate(self) -> Tensor:
+        """The masks averaged by step weight: (members, features, rows), summing to 1 a row."""
+        weights = self.weights()
+        # A row whose steps are all silent counts them equally.
+        weights = torch.where(weights.sum(0) > 0, weights, 1.0)
+        total = (torch.stack(self.masks) * (weights / weights.sum(0)).unsqueeze(2)).sum(0)
+        return total / total.sum(1, keepdim=True)
+
+
+class TabNetEncoder(nn.Module):
+    """Inputs (rows, features) → the decision steps."""
+
+    def __init__(
+        self,
+        embedding: CurveEmbedding | ScalarEmbedding,
+        shape: Architecture,
+        generator: torch.Generator,
+    ) -> None:
+        super().__init__()
+        self.shape, self.embedding = shape, embedding
+        inputs, width = embedding.features * embedding.width, shape.n_d + shape.n_a
+        self.input_norm: nn.Module = nn.Identity()
+        if shape.virtual_batch_size is not None:
+            self.input_norm = GhostBatchNorm(shape.n_members, inputs, None, shape.momentum)
+        self.shared = shared_layers(inputs, width, shape, generator)
+        self.start = FeatureTransformer(inputs, width, shape, generator)
+        self.attentive = nn.ModuleList(
+            AttentiveTransformer(embedding.features, shape, generator) for _ in range(shape.n_steps)
+        )
+        self.transformers = nn.ModuleList(
+            FeatureTransformer(inputs, width, shape, generator) for _ in range(shape.n_steps)
+        )
+
+    def forward(self, inputs: Tensor, hidden: Tensor | None = None) -> Steps:
+        """`hidden` (rows, features) marks cells to withhold: they get exactly zero attention."""
+        shape, steps = self.shape, Steps()
+        embedded = self.embedding(inputs)  # (members, features, width, rows)
+        features = self.input_norm(embedded.flatten(1, 2)).view_as(embedded)
+        prior = torch.ones_like(features[:, :, 0])
+        if hidden is not None:
+            hidden = hidden.t()
+            prior = prior * ~hidden
+            features = features * prior.unsqueeze(2)
+
+        attention = self.start(features.flatten(1, 2), self.shared)[:, shape.n_d :]
+        for attentive, transformer in zip(self.attentive, self.transformers, strict=True):
+            scores = attentive(attention)
+            mask = self._mask(prior * scores, hidden)
+            masked = (mask * shape.input_scale).unsqueeze(2) * features
+            output = transformer(masked.flatten(1, 2), self.shared)
+            decision, attention = output.split([shape.n_d, shape.n_a], dim=1)
+            steps.scores.append(scores)
+            steps.priors.append(prior)
+            steps.masks.append(mask)
+            steps.decisions.append(decision.relu())
+            prior = prior * (shape.gamma - mask)
+        return steps
+
+    def _mask(self, scores: Tensor, hidden: Tensor | None) -> Tensor:
+        select = sparsemax if self.shape.mask_type == "sparsemax" else entmax15
+        if hidden is None:
+            return select(scores, dim=1)
+        # A zero prior is not enough: a score of zero wins when the others are negative.
+        return select(scores.masked_fill(hidden, _HIDDEN_SCORE), dim=1) * ~hidden
+
+
+class TabNet(nn.Module):
+    """Inputs (rows, features) → logits (members, outputs, rows), and the steps behind them."""
+
+    def __init__(self, encoder: TabNetEncoder, outputs: int, generator: torch.Generator) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.head = MemberLinear(encoder.shape.n_members, encoder.shape.n_d, outputs, generator)
+
+    def forward(self, inputs: Tensor) -> tuple[Tensor, Steps]:
+        steps = self.encoder(inputs)
+        return self.head(sum(steps.decisions[1:], steps.decisions[0])), steps
+
+
+class TabNetAutoencoder(nn.Module):
+    """Rebuilds hidden cells: → (members, outputs, rows), summed over steps, and the steps."""
+
+    def __init__(self, encoder: TabNetEncoder, outputs: int, generator: torch.Generator) -> None:
+        super().__init__()
+        self.encoder, shape = encoder, encoder.shape
+        width = shape.n_d + shape.n_a
+        self.shared = shared_layers(shape.n_d, width, shape, generator)
+        self.transformers = nn.ModuleList(
+            FeatureTransformer(shape.n_d, width, shape, generator) for _ in range(shape.n_steps)
+        )
+        self.head = nn.ModuleList(
+            MemberLinear(shape.n_members, width, outputs, generator) for _ in range(shape.n_steps)
+        )
+
+    def forward(self, inputs: Tensor, hidden: Tensor) -> tuple[Tensor, Steps]:
+        steps = self.encoder(inputs, hidden)
+        decoder = zip(self.transformers, self.head, steps.decisions, strict=True)
+        parts = [
+            head(transformer(decision, self.shared)) for transformer, head, decision in decoder
+        ]
+        return sum(parts[1:], parts[0]), steps
