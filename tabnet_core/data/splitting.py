@@ -1,14 +1,20 @@
-"""Divide rows into training, validation and test rows: at random, by group or by time."""
+"""Divide rows into training, validation and test rows: at random, by group or by time.
 
+Every row gets a place between 0 and 1, and the parts are ranges of places. Rows that must stay
+together, as one group or one moment, share a place, so no range can part them.
+"""
+
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from tabnet_core.errors import TabNetLensError
+from tabnet_core.errors import TabNetLensError, quote_some
 
 HELD_OUT_SHARE = 0.15
+_GROUPS_TO_STRATIFY = 10  # for each class
 
 
 @dataclass(frozen=True)
@@ -30,10 +36,12 @@ def make_split(
     y: np.ndarray, *, stratify: bool, kind: str = "random", keys: np.ndarray | None, seed: int
 ) -> Split:
     """Split 70/15/15. `keys` holds each row's group or time; see `split_keys`."""
-    place = _places(y, stratify, kind, keys, seed)
-    test = place > 1 - HELD_OUT_SHARE
-    train = place <= 1 - 2 * HELD_OUT_SHARE
-    return _checked(train, ~train & ~test, test, kind)
+    for place in _placings(y, stratify, kind, keys, seed):
+        test = place > 1 - HELD_OUT_SHARE
+        train = place <= 1 - 2 * HELD_OUT_SHARE
+        if split := _split_of(train, ~train & ~test, test):
+            return split
+    raise _too_few(y, kind, keys, 3)
 
 
 def make_folds(
@@ -46,60 +54,108 @@ def make_folds(
     seed: int,
 ) -> list[Split]:
     """Cross-validation splits. By time, each fold tests on rows later than all it learns from."""
-    place = _places(y, stratify, kind, keys, seed)
-    splits = []
-    for fold in range(folds):
-        if kind == "time":
-            start, end = (fold + 1) / (folds + 1), (fold + 2) / (folds + 1)
-            test = (place > start) & (place <= end)
-            train = place <= start * (1 - HELD_OUT_SHARE)
-            valid = ~train & (place <= start)
-        else:
-            turned = (place - fold / folds) % 1
-            test = np.floor(place * folds) == fold
-            valid = ~test & (turned > 1 - HELD_OUT_SHARE * (1 - 1 / folds))
-            train = ~test & ~valid
-        splits.append(_checked(train, valid, test, kind))
-    return splits
+    for place in _placings(y, stratify, kind, keys, seed):
+        attempts = (_fold(place, fold, folds, kind) for fold in range(folds))
+        splits = [split for split in attempts if split]
+        if len(splits) == folds:
+            return splits
+    raise _too_few(y, kind, keys, folds + 2 if kind == "time" else max(folds, 3))
 
 
 def hold_out(y: np.ndarray, share: float, *, stratify: bool, seed: int) -> np.ndarray:
     """A random mask of about `share` of the rows. A class's only member is never held out."""
-    return _places(y, stratify, "random", None, seed) > 1 - share
+    return next(_placings(y, stratify, "random", None, seed)) > 1 - share
 
 
 def split_keys(table: pd.DataFrame, rule: SplitRule) -> np.ndarray | None:
-    """Each row's group code or time rank, or None for a random split."""
+    """Each row's group code or time rank, or None for a random split.
+
+    Blanks form one group, or count as the earliest time, so they are never tested on by time.
+    """
     if rule.kind == "random":
         return None
+    if rule.column is None:
+        raise TabNetLensError(f"A split by {rule.kind} needs a {rule.kind} column. Choose one.")
     if rule.column not in table.columns:
         raise TabNetLensError(
             f"The split is by {rule.kind}, but the table has no column {rule.column!r}. "
             "Choose another column to split by."
         )
-    return pd.factorize(table[rule.column], sort=rule.kind == "time")[0]
+    cells = table[rule.column]
+    if rule.kind == "group":
+        return pd.factorize(cells)[0]
+    return pd.factorize(_as_times(cells), sort=True)[0]
 
 
-def _places(
-    y: np.ndarray, stratify: bool, kind: str, keys: np.ndarray | None, seed: int
-) -> np.ndarray:
-    """Each row's place in (0, 1), spread evenly; rows that must stay together share one."""
-    rng = np.random.default_rng(seed)
-    if keys is not None:
-        _, unit, sizes = np.unique(keys, return_inverse=True, return_counts=True)
-        order = np.arange(len(sizes)) if kind == "time" else rng.permutation(len(sizes))
-        middles = np.empty(len(sizes))
-        middles[order] = (sizes[order].cumsum() - sizes[order] / 2) / len(y)
-        return middles[unit]
-    draws = pd.Series(rng.random(len(y))).groupby(y if stratify else np.zeros(len(y)))
-    return ((draws.rank(method="first") - 0.5) / draws.transform("size")).to_numpy()
-
-
-def _checked(train: np.ndarray, valid: np.ndarray, test: np.ndarray, kind: str) -> Split:
-    if not (train.any() and valid.any() and test.any()):
-        unit = {"random": "rows in each class", "group": "groups", "time": "distinct times"}[kind]
+def _as_times(cells: pd.Series) -> pd.Series:
+    """Text sorts by its letters, which would put 02/01/2025 before 31/12/2024."""
+    if pd.api.types.infer_dtype(cells) != "string":
+        return cells
+    times = pd.to_datetime(cells, errors="coerce", format="ISO8601", utc=True)
+    if len(unread := cells[times.isna() & cells.notna()].unique()):
         raise TabNetLensError(
-            f"There are too few {unit} to keep some for validation and some for testing. "
-            "Add rows, or split another way."
+            f"A split by time needs dates or numbers, but {cells.name!r} holds text such as "
+            f"{quote_some(list(unread[:3]))}. Change the column's type, or choose another."
         )
-    return Split(np.flatnonzero(train), np.flatnonzero(valid), np.flatnonzero(test))
+    return times
+
+
+def _placings(
+    y: np.ndarray, stratify: bool, kind: str, keys: np.ndarray | None, seed: int
+) -> Iterator[np.ndarray]:
+    """Ways to place the rows, best first. The later ones rescue tiny classes and uneven groups."""
+    rng = np.random.default_rng(seed)
+    units = np.arange(len(y)) if keys is None else np.unique(keys, return_inverse=True)[1]
+    sizes = np.bincount(units)
+    draws = np.arange(len(sizes)) if kind == "time" else rng.random(len(sizes))
+    order, alike = np.argsort(draws), np.zeros(len(sizes), int)
+    if stratify and keys is None:
+        yield _spread(order, sizes, y)
+    elif stratify and kind == "group" and len(sizes) >= _GROUPS_TO_STRATIFY * len(np.unique(y)):
+        # A group goes by its rarest class, so that rare classes reach every part.
+        _, classes, counts = np.unique(y, return_inverse=True, return_counts=True)
+        rarity = pd.Series(counts.argsort().argsort()[classes]).groupby(units).min()
+        yield _spread(order, sizes, rarity.to_numpy())[units]
+    yield _spread(order, sizes, alike)[units]
+    even = _spread(order, np.ones_like(sizes), alike)
+    yield even[units]
+    if len(sizes) >= 3:
+        even[order[-2:]] = 1 - 1.5 * HELD_OUT_SHARE, 1 - 0.5 * HELD_OUT_SHARE
+        yield even[units]
+
+
+def _spread(order: np.ndarray, sizes: np.ndarray, strata: np.ndarray) -> np.ndarray:
+    """Lay each stratum's units end to end from 0 to 1, and give the middle of each."""
+    lengths = pd.Series(sizes[order]).groupby(strata[order])
+    places = np.empty(len(order))
+    places[order] = (lengths.cumsum() - sizes[order] / 2) / lengths.transform("sum")
+    return places
+
+
+def _fold(place: np.ndarray, fold: int, folds: int, kind: str) -> Split | None:
+    if kind == "time":
+        start, end = (fold + 1) / (folds + 1), (fold + 2) / (folds + 1)
+        test, along = (place > start) & (place <= end), place / start
+    else:
+        test = np.floor(place * folds) == fold
+        along = (place - (fold + 1) / folds) % 1 / (1 - 1 / folds)
+    # `along` runs from 0 to 1 over the rows to learn from. At least their last unit validates.
+    rest = ~test & (along <= 1)
+    last = along[rest].max(initial=0)
+    valid = rest & ((along > 1 - HELD_OUT_SHARE) | (along == last))
+    return _split_of(rest & ~valid, valid, test)
+
+
+def _split_of(train: np.ndarray, valid: np.ndarray, test: np.ndarray) -> Split | None:
+    if train.any() and valid.any() and test.any():
+        return Split(np.flatnonzero(train), np.flatnonzero(valid), np.flatnonzero(test))
+    return None
+
+
+def _too_few(y: np.ndarray, kind: str, keys: np.ndarray | None, needed: int) -> TabNetLensError:
+    unit = {"random": "rows", "group": "groups", "time": "distinct times"}[kind]
+    count = len(y if keys is None else np.unique(keys))
+    return TabNetLensError(
+        f"There are too few {unit} ({count}) to keep some for validation and some for testing: "
+        f"it takes at least {max(needed, count + 1)}. Add rows, or split another way."
+    )

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from tabnet_core.data.reading import blanks, booleans, dates, numbers
 from tabnet_core.data.reading.labels import Labels
-from tabnet_core.data.reading.options import ColumnType, ReadOptions
+from tabnet_core.data.reading.options import ColumnType, Kind, ReadOptions
 from tabnet_core.data.reading.result import Misfits
 
 # A column is worth parsing as a type when this share of the probed values looks like it.
@@ -176,7 +176,7 @@ class ColumnReader:
         has_points = pc.any(pc.match_substring_regex(labels.values[:20], r"^\d+\.")).as_py()
         return bool(has_points) or self.is_continental
 
-    def _misfits(self, labels: Labels, kind: str, is_bad: np.ndarray) -> Misfits | None:
+    def _misfits(self, labels: Labels, kind: Kind, is_bad: np.ndarray) -> Misfits | None:
         return labels.misfits(kind, is_bad, self.lines) if is_bad.any() else None
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tabnet_core.data.reading.options import Kind
 from tabnet_core.data.reading.result import Misfits, shorten
 
 _INVISIBLE = str.maketrans({"\xa0": " ", "\u202f": " ", "\u200b": None, "\ufeff": None})
@@ -60,7 +61,7 @@ class Labels:
     def text(self) -> pa.Array:
         return self.values.take(pa.array(self.rows, mask=self.rows < 0))
 
-    def misfits(self, kind: str, is_bad: np.ndarray, lines: np.ndarray | None) -> Misfits:
+    def misfits(self, kind: Kind, is_bad: np.ndarray, lines: np.ndarray | None) -> Misfits:
         """Describe the cells whose labels are marked in `is_bad`."""
         bad_rows = np.flatnonzero(np.append(is_bad, False)[self.rows])
         _, firsts = np.unique(self.rows[bad_rows], return_index=True)

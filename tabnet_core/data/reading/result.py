@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from tabnet_core.data.reading.options import ColumnType
+from tabnet_core.data.reading.options import ColumnType, Kind
 
 SEPARATOR_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "spaces"}
 DECIMAL_NAMES = {".": "point", ",": "comma"}
@@ -71,7 +71,7 @@ class Cells:
 class Misfits:
     """The cells of a column that are not of the type `kind`, which the others have."""
 
-    kind: str
+    kind: Kind
     count: int
     share: float  # of the column's filled cells
     examples: tuple[tuple[str, str], ...]  # the cell's text and where it first is

@@ -1,0 +1,52 @@
+"""Data: was my table read correctly, and is anything wrong with it?"""
+
+import streamlit as st
+
+from tabnet_core.charts.table import table_headline, target_chart
+from tabnet_core.data.samples import SAMPLES
+from tabnet_core.errors import TabNetLensError
+from tabnet_core.ui.data.columns import show_columns, show_preview
+from tabnet_core.ui.data.findings import show_findings
+from tabnet_core.ui.data.question import show_question
+from tabnet_core.ui.data.reading import describe_format, show_reading, show_sheets
+from tabnet_core.ui.data.source import show_source
+from tabnet_core.ui.data.state import current_draft, load_review
+from tabnet_core.ui.figures import show_chart
+from tabnet_core.ui.text import headline, show_error
+
+draft = current_draft()
+show_source(draft)
+if draft is None:
+    st.stop()
+
+try:
+    review = load_review(draft)
+except TabNetLensError as error:
+    show_error(f"{draft.name} could not be read. {error}")
+    show_reading(draft, None)
+    st.stop()
+
+if sample := SAMPLES.get(draft.sample or ""):
+    detail = f"{sample.description} Source: {sample.source}. Licence: {sample.licence}."
+else:
+    detail = describe_format(review.reading.format)
+headline(table_headline(review, draft.name), detail)
+show_sheets(draft, review.reading.format)
+show_question(draft, review)
+for finding in review.found("error"):
+    show_error(finding.text)
+
+checks, target = st.columns([2, 1], gap="large")
+with checks:
+    st.subheader("Checks", anchor=False)
+    show_findings(draft, review)
+with target:
+    st.subheader("The target", anchor=False)
+    figure = target_chart(review.table[review.target], review.task)
+    show_chart(figure, key="target_chart", alt="How the target's values are distributed")
+
+st.subheader("Columns", anchor=False)
+show_columns(draft, review)
+st.subheader("Preview", anchor=False)
+show_reading(draft, review.reading)
+show_preview(review)

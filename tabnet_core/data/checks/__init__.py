@@ -1,0 +1,1 @@
+"""Checks that warn before a bad analysis. Each takes a `Subject` and yields `Finding`s."""

@@ -1,0 +1,82 @@
+"""What a check looks at, and what it reports."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from tabnet_core.data.choices import Choices, Remedy
+from tabnet_core.data.splitting import Split
+from tabnet_core.data.summaries import ColumnSummary
+from tabnet_core.data.target import Task
+
+Level = Literal["error", "warning", "note"]
+
+_SAMPLE_ROWS = 20_000
+_SAMPLE_CELLS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Finding:
+    """An error stops an analysis, a warning may spoil it, and a note is good to know."""
+
+    check: str
+    level: Level
+    text: str
+    columns: tuple[str, ...] = ()
+    remedy: Remedy | None = None
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A table that can be analysed, with its target, inputs and split settled."""
+
+    table: pd.DataFrame
+    summaries: Mapping[str, ColumnSummary]
+    choices: Choices
+    target: str
+    task: Task
+    inputs: list[str]
+    rows: np.ndarray  # the positions of the rows with a target
+    y: np.ndarray  # of those rows: class codes or floats
+    split: Split  # positions in `rows`
+
+    def of_kind(self, kind: str) -> list[ColumnSummary]:
+        """The inputs and the target that have this type."""
+        used = (self.summaries[name] for name in (*self.inputs, self.target))
+        return [summary for summary in used if summary.kind == kind]
+
+    @cached_property
+    def sample(self) -> tuple[np.ndarray, np.ndarray]:
+        """Inputs (rows, inputs) and target of some rows in random order. Levels become codes."""
+        size = min(_SAMPLE_ROWS, max(200, _SAMPLE_CELLS // len(self.inputs)))
+        picked = np.random.default_rng(0).permutation(len(self.rows))[:size]
+        frame = self.table[self.inputs].iloc[self.rows[picked]]
+        is_number = np.array([self.summaries[name].kind == "number" for name in self.inputs])
+        values = np.empty(frame.shape, order="F")
+        values[:, is_number] = frame.loc[:, is_number].to_numpy(float)
+        for index in np.flatnonzero(~is_number):
+            cells = frame.iloc[:, index]
+            is_date = cells.dtype.kind == "M"
+            codes = cells.to_numpy().astype(float) if is_date else pd.factorize(cells)[0]
+            values[:, index] = np.where(cells.isna(), np.nan, codes)
+        return np.where(np.abs(values) < 1e100, values, np.nan), self.y[picked]
+
+    @cached_property
+    def is_ordered(self) -> np.ndarray:
+        """For each input, whether its values are quantities and not mere labels."""
+        kinds = [self.summaries[name].kind for name in self.inputs]
+        return np.array([kind != "category" for kind in kinds])
+
+
+def standardised(values: np.ndarray) -> np.ndarray:
+    """Columns with mean 0 and length 1, so that products are correlations. Blanks become 0."""
+    is_known = ~np.isnan(values)
+    values = np.where(is_known, values, 0)
+    centred = (values - values.sum(axis=0) / np.maximum(is_known.sum(axis=0), 1)) * is_known
+    lengths = np.linalg.norm(centred, axis=0)
+    is_flat = lengths <= 1e-12 * np.abs(values).max(axis=0)
+    return centred / np.where(is_flat, np.inf, lengths)

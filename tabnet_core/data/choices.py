@@ -1,0 +1,52 @@
+"""What the user decided about a table. Whatever is left out takes its default."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from tabnet_core.data.fixes import Fix
+from tabnet_core.data.reading.options import ColumnType, Kind, ReadOptions
+from tabnet_core.data.splitting import SplitRule
+from tabnet_core.data.target import Task
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """One click that answers a finding. Only the fields that are set change anything."""
+
+    label: str
+    options: Mapping[str, Any] = field(default_factory=dict)  # fields of ReadOptions
+    types: Mapping[str, Kind] = field(default_factory=dict)
+    use: Mapping[str, bool] = field(default_factory=dict)
+    fix: Fix | None = None
+    choices: Mapping[str, Any] = field(default_factory=dict)  # fields of Choices
+
+
+@dataclass(frozen=True)
+class Choices:
+    options: ReadOptions = field(default_factory=ReadOptions)
+    fixes: tuple[Fix, ...] = ()
+    use: Mapping[str, bool] = field(default_factory=dict)
+    target: str | None = None
+    task: Task | None = None
+    split: SplitRule = field(default_factory=SplitRule)
+    balance_classes: bool = False
+
+    def after(self, remedy: Remedy) -> "Choices":
+        types = {name: ColumnType(kind) for name, kind in remedy.types.items()}
+        return replace(
+            self,
+            options=replace(self.options, types={**self.options.types, **types}, **remedy.options),
+            fixes=(*self.fixes, remedy.fix) if remedy.fix else self.fixes,
+            use={**self.use, **remedy.use},
+            **remedy.choices,
+        )
+
+    @classmethod
+    def from_json(cls, saved: Mapping[str, Any]) -> "Choices":
+        restored = {
+            "options": ReadOptions.from_json(saved["options"]),
+            "fixes": tuple(Fix.from_json(fix) for fix in saved["fixes"]),
+            "split": SplitRule(**saved["split"]),
+        }
+        return cls(**{**saved, **restored})

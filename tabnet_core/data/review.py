@@ -1,0 +1,165 @@
+"""A table as it would be analysed under the user's choices, and what is wrong with it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from tabnet_core.data.checks import cells, duplicates, leakage, rows
+from tabnet_core.data.checks.finding import Finding, Subject
+from tabnet_core.data.checks.reading import check_reading, mistyped_columns
+from tabnet_core.data.checks.unusable import report_ignored, why_unusable
+from tabnet_core.data.choices import Choices
+from tabnet_core.data.fixes import Fix, apply_fixes
+from tabnet_core.data.problem import make_problem
+from tabnet_core.data.reading.api import read
+from tabnet_core.data.reading.options import ColumnType, ReadOptions
+from tabnet_core.data.reading.result import Reading
+from tabnet_core.data.reading.source import Source
+from tabnet_core.data.splitting import split_keys
+from tabnet_core.data.summaries import ColumnSummary, summarise
+from tabnet_core.data.target import Task, infer_task, is_labelled
+from tabnet_core.errors import TabNetLensError
+
+_ORDER = ("error", "warning", "note")
+
+
+@dataclass(frozen=True)
+class FixedTable:
+    """The slow part of a review, which does not depend on the target or the split."""
+
+    reading: Reading
+    table: pd.DataFrame
+    summaries: dict[str, ColumnSummary]
+    unusable: dict[str, str]  # why, by column
+
+    @classmethod
+    def of(cls, reading: Reading, fixes: tuple[Fix, ...] = ()) -> "FixedTable":
+        table = apply_fixes(reading.table.reset_index(drop=True), fixes).reset_index(drop=True)
+        summaries = summarise(table)
+        mistyped = set(mistyped_columns(reading))
+        reasons = {
+            str(name): why_unusable(column, summaries[str(name)])
+            for name, column in table.items()
+            if name not in mistyped
+        }
+        return cls(reading, table, summaries, {name: why for name, why in reasons.items() if why})
+
+
+@dataclass(frozen=True)
+class Review:
+    reading: Reading
+    choices: Choices
+    table: pd.DataFrame
+    summaries: dict[str, ColumnSummary]
+    target: str
+    task: Task
+    inputs: list[str]
+    ignored: dict[str, str]  # why, by column
+    findings: list[Finding]  # the gravest first
+
+    def found(self, level: str) -> list[Finding]:
+        return [finding for finding in self.findings if finding.level == level]
+
+    def record(self) -> dict[str, Any]:
+        """How the table came about, as JSON: what `read_like` needs, and what a report shows."""
+        return {
+            "format": self.reading.format.facts(),
+            "types": {name: asdict(kind) for name, kind in self.reading.types.items()},
+            "blanks": self.choices.options.blanks,
+            "fixes": [asdict(fix) for fix in self.choices.fixes],
+            "ignored": self.ignored,
+        }
+
+
+def review_table(fixed: FixedTable, choices: Choices) -> Review:
+    """A choice that names a column which the table no longer has falls back to its default."""
+    names = list(fixed.summaries)
+    target = choices.target if choices.target in fixed.summaries else names[-1]
+    assert target is not None
+    table = _with_class_words(fixed.table, target, fixed.reading)
+    defaults = dict(fixed.unusable)
+    if choices.split.kind == "group" and choices.split.column in fixed.summaries:
+        defaults[str(choices.split.column)] = "groups"
+    ignored = {
+        name: defaults.get(name, "your choice")
+        for name in names
+        if name != target and not choices.use.get(name, name not in defaults)
+    }
+    inputs = [name for name in names if name != target and name not in ignored]
+    task = choices.task or infer_task(table[target])
+    review = Review(
+        fixed.reading, choices, table, fixed.summaries, target, task, inputs, ignored, []
+    )
+    findings = [
+        *check_reading(fixed.reading, ignored),
+        *_check(review, fixed.unusable.get(target)),
+        *report_ignored({name: why for name, why in ignored.items() if name not in choices.use}),
+    ]
+    return replace(review, findings=sorted(findings, key=lambda found: _ORDER.index(found.level)))
+
+
+def read_like(source: Source, record: Mapping[str, Any], **overrides: Any) -> Reading:
+    """Read new rows with the types and cell fixes of a `Review.record`. No row is dropped by a fix.
+
+    `overrides` are fields of `ReadOptions`, for the new file's own format.
+    """
+    types = {name: ColumnType.from_json(saved) for name, saved in record["types"].items()}
+    blanks = None if record["blanks"] is None else tuple(record["blanks"])
+    reading = read(source, ReadOptions(**{"types": types, "blanks": blanks, **overrides}))
+    fixes = [fix for fix in map(Fix.from_json, record["fixes"]) if not fix.drops_rows]
+    return replace(reading, table=apply_fixes(reading.table, fixes))
+
+
+def _with_class_words(table: pd.DataFrame, target: str, reading: Reading) -> pd.DataFrame:
+    """A yes/no target keeps the file's own words, since they name the classes on every page."""
+    if target not in reading.boolean_words:
+        return table
+    table = table.copy(deep=False)
+    words = dict(zip((False, True), reading.boolean_words[target], strict=True))
+    table[target] = table[target].map(words).astype("str")
+    return table
+
+
+def _check(review: Review, unusable_target: str | None) -> Iterator[Finding]:
+    target, table = review.target, review.table
+    labelled = is_labelled(table[target]).nonzero()[0]
+    try:
+        keys = split_keys(table, review.choices.split)
+        problem = make_problem(
+            table[review.inputs[:1]].iloc[labelled],
+            table[target].iloc[labelled],
+            task=review.task,
+            split_kind=review.choices.split.kind,
+            split_keys=None if keys is None else keys[labelled],
+        )
+    except TabNetLensError as error:
+        yield Finding("analysis", "error", str(error), (target,))
+        return
+    if unusable_target in ("id", "free text"):
+        looks = "an id" if unusable_target == "id" else unusable_target
+        text = f"The target {target!r} looks like {looks}. Choose the column you want to predict."
+        yield Finding("target", "warning", text, (target,))
+    subject = Subject(
+        table,
+        review.summaries,
+        review.choices,
+        target,
+        review.task,
+        review.inputs,
+        labelled,
+        problem.y,
+        problem.split,
+    )
+    yield from leakage.check_leakage(subject)
+    yield from cells.check_placeholders(subject)
+    yield from cells.check_label_spellings(subject)
+    yield from duplicates.check_duplicate_rows(subject)
+    if problem.is_classification:
+        yield from rows.check_classes(subject, problem.classes)
+    yield from rows.check_rows(subject)
+    yield from cells.check_levels(subject, set(mistyped_columns(review.reading)))
+    yield from duplicates.check_duplicate_columns(subject)
+    yield from rows.check_groups(subject)
+    yield from cells.check_numbers(subject)

@@ -1,0 +1,98 @@
+"""One column at a glance: its blanks, its distinct values and its shape."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from tabnet_core.data.reading.options import Kind
+from tabnet_core.data.reading.result import shorten
+
+_BARS = 16
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    name: str
+    kind: Kind
+    rows: int
+    filled: int
+    distinct: int
+    histogram: list[int]  # over the range of numbers and dates, or of the commonest levels
+    description: str
+    # Of a column of numbers: the two lowest and two highest values, each with its count.
+    ends: tuple[tuple[float, int], ...] = ()
+    is_whole: bool = False
+    infinite: int = 0
+
+    @property
+    def missing_share(self) -> float:
+        return 1 - self.filled / self.rows if self.rows else 1.0
+
+
+def summarise(table: pd.DataFrame) -> dict[str, ColumnSummary]:
+    return {str(name): _summary(str(name), cells) for name, cells in table.items()}
+
+
+def format_number(value: float) -> str:
+    """Four digits at least, with no exponent for everyday sizes and no comma in a year."""
+    if 1e4 <= abs(value) < 1e15:
+        return f"{value:,.0f}"
+    return f"{value:.0f}" if 1e3 <= abs(value) < 1e4 else f"{value:.4g}"
+
+
+def _summary(name: str, cells: pd.Series) -> ColumnSummary:
+    if cells.dtype.kind in "iuf":
+        return _numbers(name, cells.to_numpy(float))
+    if cells.dtype.kind == "M":
+        dates = cells.dropna()
+        span = f"{dates.min():%Y-%m-%d} to {dates.max():%Y-%m-%d}" if len(dates) else ""
+        values, counts = np.unique(dates.to_numpy().astype(float), return_counts=True)
+        bars = _bars(values, counts)
+        return ColumnSummary(name, "date", len(cells), len(dates), len(values), bars, span)
+    levels = cells.value_counts()
+    filled = int(levels.sum())
+    commonest = (f"{shorten(str(level), 20)} {n / filled:.0%}" for level, n in levels[:3].items())
+    return ColumnSummary(
+        name,
+        "boolean" if cells.dtype.kind == "b" else "category",
+        len(cells),
+        filled,
+        len(levels),
+        levels[:_BARS].tolist(),
+        ", ".join(commonest) + (", …" if len(levels) > 3 else ""),
+    )
+
+
+def _numbers(name: str, cells: np.ndarray) -> ColumnSummary:
+    """An infinity counts as a blank, as it does for every model."""
+    values, counts = np.unique(cells[np.isfinite(cells)], return_counts=True)
+    filled, infinite = int(counts.sum()), int(np.isinf(cells).sum())
+    if not filled:
+        return ColumnSummary(name, "number", len(cells), 0, 0, [], "", infinite=infinite)
+    middle = values[counts.cumsum().searchsorted([(filled + 1) // 2, filled // 2 + 1])]
+    low, high, median = map(format_number, (values[0], values[-1], middle[0] / 2 + middle[1] / 2))
+    ends = (0, 1, -2, -1) if len(values) > 1 else ()
+    return ColumnSummary(
+        name,
+        "number",
+        len(cells),
+        filled,
+        len(values),
+        _bars(values, counts),
+        f"{low} to {high}, median {median}" if len(values) > 1 else low,
+        tuple((float(values[end]), int(counts[end])) for end in ends),
+        bool((values == np.rint(values)).all()),
+        infinite,
+    )
+
+
+def _bars(values: np.ndarray, counts: np.ndarray) -> list[int]:
+    """Counts of sorted distinct values, in equal bins where there are too many for one each."""
+    if len(values) <= _BARS:
+        return counts.tolist()
+    place = (values / 2 - values[0] / 2) / (
+        values[-1] / 2 - values[0] / 2
+    )  # halves cannot overflow
+    bins = np.minimum((place * _BARS).astype(int), _BARS - 1)
+    return np.bincount(bins, counts, _BARS).astype(int).tolist()

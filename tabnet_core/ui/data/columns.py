@@ -1,0 +1,98 @@
+"""The editable table of columns, and the first rows."""
+
+import pandas as pd
+import streamlit as st
+from streamlit import column_config
+
+from tabnet_core.charts.theme import BLUE, GREY
+from tabnet_core.data.choices import Remedy
+from tabnet_core.data.reading.options import Kind
+from tabnet_core.data.reading.typed import PLURALS
+from tabnet_core.data.review import Review
+from tabnet_core.runs.drafts import Draft
+from tabnet_core.runs.files import to_json
+from tabnet_core.ui.data.state import apply
+
+_TYPE_NAMES: dict[Kind, str] = {
+    "number": "Number",
+    "category": "Category",
+    "boolean": "Yes/no",
+    "date": "Date",
+}
+_KINDS = {label: kind for kind, label in _TYPE_NAMES.items()}
+_ROW_PIXELS = 33
+_MOST_LISTED = 20
+_PREVIEW_ROWS, _PREVIEW_COLUMNS = 200, 100
+_CONFIG = {
+    "Use": column_config.CheckboxColumn(width=50, help="Untick a column to ignore it."),
+    "Type": column_config.SelectboxColumn(
+        options=list(_KINDS), required=True, width=95, help="Double-click a cell to change it."
+    ),
+    "Missing": column_config.ProgressColumn(
+        format="%.3g%%", min_value=0, max_value=100, width=110, color=GREY
+    ),
+    "Distinct": column_config.NumberColumn(format="localized", width=75),
+    "Histogram": column_config.BarChartColumn(y_min=0, y_max=1, width=120, color=BLUE),
+}
+
+
+def show_columns(draft: Draft, review: Review) -> None:
+    rows = [_describe(name, review) for name in review.summaries]
+    # The editor remembers edits by row number, so it starts afresh whenever the choices change.
+    key = f"columns-{draft.id}-{hash(to_json(draft.choices))}"
+    st.data_editor(
+        pd.DataFrame(rows),
+        key=key,
+        on_change=_save_edits,
+        args=(draft, key, list(review.summaries)),
+        column_config=_CONFIG,
+        disabled=[name for name in rows[0] if name not in ("Use", "Type")],
+        hide_index=True,
+        row_height=_ROW_PIXELS,
+        height="content" if len(rows) <= _MOST_LISTED else _MOST_LISTED * _ROW_PIXELS,
+        alt="The table's columns, with their types and summaries",
+    )
+
+
+def _describe(name: str, review: Review) -> dict[str, object]:
+    summary = review.summaries[name]
+    tallest = max(summary.histogram, default=1)
+    return {
+        "Use": name not in review.ignored,
+        "Column": name,
+        "Type": _TYPE_NAMES[summary.kind],
+        "Missing": round(100 * summary.missing_share, 2),
+        "Distinct": summary.distinct,
+        "Histogram": [round(count / tallest, 3) for count in summary.histogram],
+        "Values": summary.description,
+        "Note": _note(name, review),
+    }
+
+
+def _note(name: str, review: Review) -> str:
+    notes = ["Target"] if name == review.target else []
+    if name in review.ignored:
+        notes.append(f"Ignored: {review.ignored[name]}")
+    if misfits := review.reading.misfits.get(name):
+        notes.append(f"Not {PLURALS[misfits.kind]}: {misfits.listed()}")
+    return ". ".join(notes)
+
+
+def _save_edits(draft: Draft, key: str, names: list[str]) -> None:
+    edits = {names[int(row)]: edit for row, edit in st.session_state[key]["edited_rows"].items()}
+    use = {name: bool(edit["Use"]) for name, edit in edits.items() if "Use" in edit}
+    types = {name: _KINDS[edit["Type"]] for name, edit in edits.items() if edit.get("Type")}
+    apply(draft, Remedy("Edit", use=use, types=types))
+
+
+def show_preview(review: Review) -> None:
+    shown = review.table.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS]
+    days = {
+        str(name): column_config.DateColumn()
+        for name, cells in shown.items()
+        if cells.dtype.kind == "M" and cells.dt.normalize().equals(cells)
+    }
+    st.dataframe(shown, column_config=days, placeholder="", alt="The first rows of the table")
+    if shown.shape != review.table.shape:
+        columns = f" and {shown.shape[1]} columns" if len(review.summaries) > shown.shape[1] else ""
+        st.caption(f"The first {len(shown)} rows{columns}.")

@@ -1,0 +1,85 @@
+"""What to predict and how to split, with the button that starts it all."""
+
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from tabnet_core.data.choices import Choices
+from tabnet_core.data.review import Review
+from tabnet_core.data.splitting import SplitRule
+from tabnet_core.runs.drafts import Draft, spec_for
+from tabnet_core.ui.current import start_run
+from tabnet_core.ui.data.state import bound
+from tabnet_core.ui.text import errors_as_messages
+
+_SPLITS = {"random": "Random", "group": "By group", "time": "By time"}
+_SPLIT_HELP = (
+    "70% of the rows train, 15% tell training when to stop, and 15% test. **Random** keeps each "
+    "class's share. **By group** keeps rows with the same value together, such as one patient's. "
+    "**By time** tests on the latest rows."
+)
+
+
+def show_question(draft: Draft, review: Review) -> None:
+    rule = review.choices.split
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.selectbox(
+            "Target",
+            list(review.summaries),
+            help="The column to predict.",
+            **bound(draft, "target", review.target, lambda c, v: replace(c, target=v, task=None)),
+        )
+        st.selectbox(
+            "Task",
+            ("classification", "regression"),
+            format_func=str.capitalize,
+            help="Classification predicts a label, regression a number.",
+            **bound(draft, "task", review.task, lambda c, v: replace(c, task=v)),
+        )
+        st.selectbox(
+            "Split",
+            _SPLITS,
+            format_func=_SPLITS.__getitem__,
+            help=_SPLIT_HELP,
+            **bound(draft, "split", rule.kind, lambda c, v: _with_split(c, v, review)),
+        )
+        if rule.kind != "random":
+            _pick_split_column(draft, review, rule)
+        is_pressed = st.button("Analyse", type="primary", width=170)
+    # An error is on the page already, and pressing the button adds nothing to it.
+    if is_pressed and not review.found("error"):
+        with errors_as_messages(), st.spinner("Starting…"):
+            spec = spec_for(review, draft.name)
+            start_run(review.table, replace(spec, reading={**spec.reading, "draft": draft.id}))
+
+
+def _pick_split_column(draft: Draft, review: Review, rule: SplitRule) -> None:
+    columns = _split_columns(review, rule.kind)
+    st.selectbox(
+        "Group column" if rule.kind == "group" else "Time column",
+        columns,
+        index=None,
+        placeholder="Choose a column",
+        **bound(
+            draft,
+            "split_column",
+            rule.column if rule.column in columns else None,
+            lambda choices, column: replace(choices, split=SplitRule(rule.kind, column)),
+        ),
+    )
+
+
+def _split_columns(review: Review, kind: str) -> list[str]:
+    kinds = ("date", "number") if kind == "time" else ("date", "number", "category")
+    return [
+        name
+        for name, summary in review.summaries.items()
+        if name != review.target and summary.kind in kinds and summary.distinct > 2
+    ]
+
+
+def _with_split(choices: Choices, kind: Any, review: Review) -> Choices:
+    """A split by time starts on the first column of dates; nothing suggests a group as surely."""
+    dates = (name for name in _split_columns(review, kind) if review.summaries[name].kind == "date")
+    return replace(choices, split=SplitRule(kind, next(dates, None) if kind == "time" else None))
