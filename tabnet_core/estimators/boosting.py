@@ -5,7 +5,6 @@ unseen levels, and silently misreads category labels outside ASCII.
 """
 
 import json
-import os
 import sys
 import time
 from collections.abc import Callable
@@ -13,12 +12,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-import joblib
 import numpy as np
 import pandas as pd
 
 from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensError
+from tabnet_core.estimators.threads import thread_count
 
 if TYPE_CHECKING:
     from xgboost import Booster, DMatrix
@@ -38,12 +37,9 @@ class BoostingSettings:
     patience: int = 50
 
 
-def thread_count() -> int:
+def _threads() -> int:
     """One on macOS, where XGBoost's OpenMP and torch's can crash a process that holds both."""
-    if sys.platform == "darwin":
-        return 1
-    asked = os.environ.get("OMP_NUM_THREADS", "")
-    return max(1, int(asked)) if asked.isdigit() else joblib.cpu_count(only_physical_cores=True)
+    return 1 if sys.platform == "darwin" else thread_count()
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +90,7 @@ class BoostedTrees:
         history = pd.DataFrame(rounds, columns=["round", "seconds", "valid_loss"])
         seconds = time.perf_counter() - start
         kept = booster[: best + 1]
-        return cls(kept, n_outputs, float(centre), float(scale), history, seconds, thread_count())
+        return cls(kept, n_outputs, float(centre), float(scale), history, seconds, _threads())
 
     @property
     def size_bytes(self) -> int:
@@ -132,7 +128,7 @@ class BoostedTrees:
         try:
             if not content:
                 raise ValueError("no content")
-            booster = xgboost.Booster({"nthread": thread_count()}, model_file=bytearray(content))
+            booster = xgboost.Booster({"nthread": _threads()}, model_file=bytearray(content))
             fields = json.loads(booster.attr("tabnet_lens"))
             booster.set_attr(tabnet_lens=None)
             return cls(booster, **fields | {"history": pd.DataFrame(fields["history"])})
@@ -160,7 +156,7 @@ def _import_xgboost() -> Any:
 
 def _matrix(codes: np.ndarray, kinds: Any, **labels: np.ndarray | None) -> "DMatrix":
     return _import_xgboost().DMatrix(
-        codes, feature_types=kinds, enable_categorical=True, nthread=thread_count(), **labels
+        codes, feature_types=kinds, enable_categorical=True, nthread=_threads(), **labels
     )
 
 
@@ -176,7 +172,7 @@ def _labelled_matrices(problem: Problem, labels: np.ndarray) -> list["DMatrix"]:
 
 
 def _parameters(settings: BoostingSettings, n_outputs: int, seed: int) -> dict[str, Any]:
-    parameters = asdict(settings) | {"seed": seed, "nthread": thread_count()}
+    parameters = asdict(settings) | {"seed": seed, "nthread": _threads()}
     del parameters["max_rounds"], parameters["patience"]
     if n_outputs == 1:
         return parameters | {"objective": "reg:squarederror"}

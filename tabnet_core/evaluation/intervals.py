@@ -11,7 +11,7 @@ from tabnet_core.evaluation.metrics import Metric
 
 # The resamples only estimate a standard error, for which a few hundred are enough.
 _FEWEST_RESAMPLES = 200
-_CELLS_IN_ALL, _CELLS_AT_ONCE = 10_000_000, 2_000_000
+_CELLS_IN_ALL, _CELLS_AT_ONCE = 4_000_000, 500_000
 
 
 @dataclass(frozen=True)

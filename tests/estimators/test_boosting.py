@@ -93,7 +93,7 @@ def test_weights_move_the_prediction_whatever_their_unit():
 def test_one_thread_on_macos(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "4")
     monkeypatch.setattr(boosting.sys, "platform", "darwin")
-    assert boosting.thread_count() == 1
+    assert BoostedTrees.fit(make_problem(*table(2)), settings=QUICK).threads == 1
 
 
 @pytest.mark.parametrize("content", [b"", b"not a model"])

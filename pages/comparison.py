@@ -1,0 +1,34 @@
+"""TabNet vs XGBoost: which model is better on my table, and at what cost?"""
+
+import streamlit as st
+
+from tabnet_core.ui.comparison.differences import show_differences
+from tabnet_core.ui.comparison.more_data import show_more_data
+from tabnet_core.ui.comparison.predictions import show_predictions
+from tabnet_core.ui.comparison.scores import show_scores
+from tabnet_core.ui.comparison.tuning import show_tuning
+from tabnet_core.ui.comparison.two_runs import show_two_runs
+from tabnet_core.ui.comparison.verdict import show_verdict
+from tabnet_core.ui.current import require_run
+from tabnet_core.ui.waiting import wait_for
+
+SECTIONS = {
+    "Scores and costs": show_scores,
+    "Predictions": show_predictions,
+    "Where they differ": show_differences,
+    "More data": show_more_data,
+    "Tuning": show_tuning,
+    "Two runs": show_two_runs,
+}
+
+run = require_run()
+job = run.job("comparison")
+with st.container():
+    wait_for(job, partial=True)
+if job.has("scoreboard"):
+    view = show_verdict(run)
+    tabs = st.tabs(list(SECTIONS), key="section", bind="query-params")
+    for tab, show in zip(tabs, SECTIONS.values(), strict=True):
+        if tab.open:
+            with tab:
+                show(view)

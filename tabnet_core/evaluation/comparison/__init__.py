@@ -1,0 +1,1 @@
+"""TabNet against XGBoost: scores, intervals, costs and the verdict."""

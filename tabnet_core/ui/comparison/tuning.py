@@ -1,0 +1,89 @@
+"""Tuning both models for the same time."""
+
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+
+from tabnet_core.charts.comparison.effort import tuning_chart
+from tabnet_core.charts.comparison.scores import score_table
+from tabnet_core.charts.labels import duration
+from tabnet_core.evaluation.comparison.scoreboard import LABELS, RIVALS
+from tabnet_core.evaluation.comparison.trials import Trial, best_trial, search_sentence
+from tabnet_core.evaluation.comparison.verdict import verdict
+from tabnet_core.evaluation.metrics import METRICS, Metric
+from tabnet_core.runs.comparison_results import SHARED_SPLIT, read_scoreboard
+from tabnet_core.runs.job import Job
+from tabnet_core.ui.comparison.view import View, section
+from tabnet_core.ui.current import start_run
+from tabnet_core.ui.figures import show_chart
+from tabnet_core.ui.loading import load_result, load_table
+from tabnet_core.ui.text import headline, safe
+from tabnet_core.ui.waiting import on_request
+
+_BUDGETS = {30: "30 s", 60: "1 min", 120: "2 min", 300: "5 min", 900: "15 min", 3600: "1 hour"}
+_TRIALS_WANTED = 10
+
+
+def show_tuning(view: View) -> None:
+    section(
+        "Tune both models",
+        "Optuna searches each model's settings for the same time and judges them by "
+        f"{view.metric.label} on the validation rows. The test rows are used once, at the end.",
+    )
+    job = _choose_job(view)
+    if not job.has("trials"):
+        return
+    metric = METRICS[job.parameters["metric"]]
+    trials = [Trial(**trial) for trial in load_result(job, "trials")]
+    if job.status.done:
+        board = read_scoreboard(job)
+        headline(f"After tuning. {verdict(board, metric.key)}", search_sentence(trials))
+    figure = tuning_chart(trials, metric, job.parameters["seconds"])
+    show_chart(figure, key="tuning", alt="Validation scores of the trials over time.")
+    if job.status.done:
+        scores = {"before": view.boards[SHARED_SPLIT], "tuned": board}
+        rows = {
+            f"{LABELS[name]}, {when}": score_table(found).loc[LABELS[name]]
+            for name in RIVALS
+            for when, found in scores.items()
+        }
+        st.dataframe(pd.DataFrame(rows).T.rename_axis("Test rows"))
+    _show_best(view, trials, metric)
+
+
+def _choose_job(view: View) -> Job:
+    slower = max(view.board.costs[name].fit_seconds for name in RIVALS)
+    enough = next((s for s in _BUDGETS if s >= _TRIALS_WANTED * slower), max(_BUDGETS))
+    first = view.last_asked("tuning", "seconds", enough)
+    budgets = dict(sorted(({first: duration(first)} | _BUDGETS).items()))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        seconds = st.selectbox(
+            "Time for each model",
+            budgets,
+            list(budgets).index(first),
+            format_func=budgets.__getitem__,
+            key=f"budget-{view.run.id}",
+            width=180,
+        )
+        job = view.run.job("tuning", seconds=seconds, metric=view.metric.key)
+        # A search under way stays in sight, with its Cancel, whichever metric the page is on.
+        job = next((j for j in view.run.requested_jobs("tuning") if j.status.active), job)
+        on_request(job, "Start tuning", partial=True)
+    return job
+
+
+def _show_best(view: View, trials: list[Trial], metric: Metric) -> None:
+    best = {name: best_trial(trials, name, metric).settings for name in RIVALS}
+    for column, (name, settings) in zip(st.columns(2, gap="medium"), best.items(), strict=True):
+        column.markdown(f"**Best {LABELS[name]} settings**")
+        if not settings:
+            column.markdown(safe("No trial has beaten this run's own settings."))
+            continue
+        column.code("\n".join(f"{key}={value!r}," for key, value in settings.items()), "python")
+        if name == "tabnet" and column.button(
+            "Start a new run with these settings", type="primary"
+        ):
+            spec = view.run.spec
+            tuned = replace(spec, name=f"{spec.name}, tuned", tabnet=spec.tabnet | settings)
+            start_run(load_table(view.run), tuned)

@@ -1,0 +1,83 @@
+"""The top of the page: the verdict, and the scores and times behind it."""
+
+import streamlit as st
+
+from tabnet_core.charts.comparison.scores import overview_chart
+from tabnet_core.charts.labels import duration
+from tabnet_core.evaluation.comparison.scoreboard import Scoreboard
+from tabnet_core.evaluation.comparison.verdict import basis, cautions, verdict
+from tabnet_core.evaluation.metrics import METRICS, Metric
+from tabnet_core.runs.comparison_results import SHARED_SPLIT, scored_jobs
+from tabnet_core.runs.run import Run
+from tabnet_core.ui.comparison.view import View
+from tabnet_core.ui.figures import show_chart
+from tabnet_core.ui.loading import load_result
+from tabnet_core.ui.text import headline, show_note, show_warning
+from tabnet_core.ui.waiting import on_request
+
+_FOLDS = (3, 5, 10)
+
+
+def show_verdict(run: Run) -> View:
+    jobs = scored_jobs(run)
+    boards = {
+        key: Scoreboard.from_dict(load_result(job, "scoreboard")) for key, job in jobs.items()
+    }
+    answer = st.container()
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        metric = _choose_metric(boards[SHARED_SPLIT])
+        chosen = list(boards)[-1]
+        if len(boards) > 1:
+            chosen = st.segmented_control("Based on", list(boards), default=chosen, required=True)
+    view = View(run, jobs, boards, chosen, metric)
+    with answer:
+        headline(verdict(view.board, metric.key), basis(view.board))
+        if found := cautions(view.board, metric.key):
+            show_note(" ".join(found))
+        for warning in jobs[chosen].status.warnings:
+            show_warning(warning)
+    show_chart(
+        overview_chart(view.board, metric.key),
+        key="overview",
+        alt="Each model's score with its 95% interval, training time and prediction time.",
+    )
+    _offer_cross_validation(view)
+    return view
+
+
+def _choose_metric(board: Scoreboard) -> Metric:
+    metrics = {METRICS[key].label: METRICS[key] for key in board.scores}
+    meanings = "\n".join(f"- **{label}**: {metric.meaning}" for label, metric in metrics.items())
+    label = st.segmented_control(
+        "Deciding metric",
+        list(metrics),
+        default=METRICS[board.default_metric].label,
+        required=True,
+        key="metric",
+        bind="query-params",
+        help=f"{meanings}\n\nChoose it before you look: among many, one may win by chance.",
+    )
+    return metrics[label]
+
+
+def _offer_cross_validation(view: View) -> None:
+    row = st.container(horizontal=True, vertical_alignment="center")
+    folds = row.selectbox(
+        "Folds",
+        _FOLDS,
+        _FOLDS.index(last)
+        if (last := view.last_asked("cross_validation", "folds", 5)) in _FOLDS
+        else 1,
+        format_func="{} folds".format,
+        label_visibility="collapsed",
+        key=f"folds-{view.run.id}",
+        width=120,
+    )
+    extra = view.jobs[SHARED_SPLIT].parameters.get("extra", [])
+    job = view.run.job("cross_validation", folds=folds, extra=extra)
+    with row:
+        if on_request(job, "Cross-validate"):
+            st.caption("Cross-validation is done.")
+        elif job.status.state == "absent":
+            seconds = folds * sum(c.fit_seconds for c in view.boards[SHARED_SPLIT].costs.values())
+            st.caption(f"Retrains every model on each fold: about {duration(max(seconds, 10))}.")
