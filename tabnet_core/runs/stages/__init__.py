@@ -14,6 +14,11 @@ _ALL = (
     # Masks
 
     # Comparison
+    Stage("comparison", "XGBoost comparison", "comparison:compare", _TABNET, automatic=True),
+    Stage("more_models", "More models", "comparison:compare", ("comparison",), slow=True),
+    Stage("cross_validation", "Cross-validation", "comparison:cross_validate", ("comparison",), slow=True),
+    Stage("learning_curve", "Learning curves", "comparison:trace_learning_curve", ("comparison",), slow=True),
+    Stage("tuning", "Tuning", "comparison:tune", ("comparison",), slow=True),
 
     # Rankings
 
