@@ -29,7 +29,9 @@ def main() -> None:
     st.set_page_config(
         f"{page.title} · TabNet Lens", shell.LOGO, layout="wide", initial_sidebar_state=230
     )
-    current.pool()
+    workers = current.pool()
+    if page.title == "Data":
+        workers.expect_work()
     shell.show_sidebar(menu)
     st.title(page.title, anchor=False)
     with errors_as_messages():

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 # Small enough to train in a second.
-QUICK_TABNET = {"n_members": 2, "max_epochs": 12}
+QUICK_TABNET = {"n_members": 2, "max_epochs": 8}
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from tabnet_core.charts.theme import GREY, colour_of, styled
 from tabnet_core.errors import quote_some
-from tabnet_core.evaluation.metrics import METRICS
+from tabnet_core.evaluation.metrics import METRICS, Metric
 from tabnet_core.runs.spec import RunSpec
 from tabnet_core.runs.stages.tabnet import TrainingSummary
 
@@ -13,14 +13,17 @@ from tabnet_core.runs.stages.tabnet import TrainingSummary
 def training_headline(summary: TrainingSummary, spec: RunSpec) -> str:
     check = summary.check
     metric = METRICS[check.metric]
-    label = "accuracy" if metric.key == "accuracy" else metric.label
     scores = (
-        f"{label} {metric.format(check.score)} on {summary.rows['test']:,} test rows, "
+        f"{in_sentence(metric)} {metric.format(check.score)} on {summary.rows['test']:,} test rows, "
         f"against {metric.format(check.baseline)} for {baseline_name(spec)}"
     )
     if check.beats_baseline:
         return f"TabNet learned to predict {spec.target}: {scores}."
     return f"TabNet did not clearly beat the baseline on {spec.target}: {scores}."
+
+
+def in_sentence(metric: Metric) -> str:
+    return metric.label if metric.label.isupper() else metric.label.lower()
 
 
 def baseline_name(spec: RunSpec) -> str:
@@ -67,8 +70,21 @@ def _line(history: pd.DataFrame, column: str, name: str, colour: str) -> go.Scat
 
 
 def _over_epochs(lines: list[go.Scatter], history: pd.DataFrame, title: str) -> go.Figure:
+    figure = go.Figure(lines)
+    if len(history) > 1 and history["valid_loss"].notna().any():
+        best = int(history["epoch"][history["valid_loss"].idxmin()])
+        figure.add_vline(best, line={"color": GREY, "dash": "dot", "width": 1})
+        figure.add_annotation(
+            x=best,
+            y=0.5,
+            yref="paper",
+            xanchor="right",
+            text="Best epoch",
+            textangle=-90,
+            showarrow=False,
+        )
     return styled(
-        go.Figure(lines),
+        figure,
         height=300,
         showlegend=True,
         hovermode="x unified",

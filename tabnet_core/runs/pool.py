@@ -45,9 +45,14 @@ class Pool:
         self.trouble = ""
         self.processes: dict[int, subprocess.Popen[bytes]] = {}
         self._spawned: dict[int, float] = {}
+        self._expects_work = False
 
     def start(self) -> None:
         threading.Thread(target=self._watch, name="tabnet-lens-pool", daemon=True).start()
+
+    def expect_work(self) -> None:
+        """Have a worker import torch now, while someone is still choosing a table."""
+        self._expects_work = True
 
     def _watch(self) -> None:
         while True:
@@ -75,17 +80,20 @@ class Pool:
         wanted = len(queue.running) + len(queue.startable(workers))
         for slot in free[: max(0, wanted - (workers - len(free)))]:
             self._spawn(slot)
+        if self._expects_work and not wanted and len(free) == workers:
+            self._spawn(free[0], "warm")
+        self._expects_work = False
 
     def _is_taken(self, slot: int) -> bool:
         own = self.processes.get(slot)
         is_alive = own is not None and own.poll() is None
         return is_alive or files.is_locked(slot_lock_path(self.store, slot))
 
-    def _spawn(self, slot: int) -> None:
+    def _spawn(self, slot: int, *options: str) -> None:
         if time.monotonic() < self._spawned.get(slot, -_RESPAWN_SECONDS) + _RESPAWN_SECONDS:
             return
         self._spawned[slot] = time.monotonic()
-        arguments = [str(self.store.home), str(slot), str(self.capacity.workers)]
+        arguments = [str(self.store.home), str(slot), str(self.capacity.workers), *options]
         log = slot_lock_path(self.store, slot).with_suffix(".log")
         with files.writing_to(self.store.home):
             is_long = log.exists() and log.stat().st_size > _LONGEST_LOG_BYTES

@@ -8,6 +8,7 @@ import secrets
 import shutil
 import time
 from contextlib import suppress
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
@@ -43,14 +44,15 @@ class Store:
     ) -> Run:
         """Store a run without starting it.
 
-        The same table and spec within `reuse_within` seconds give the same run, so that a double
-        click makes one.
+        The same table and spec, under any name, within `reuse_within` seconds give the same run,
+        so that a double click makes one.
         """
         content = _to_parquet(table, spec)
         digest = hashlib.sha256(content).hexdigest()
         with queue_lock(self.home):
             for run in self._readable():
-                same = run.digest == digest and files.to_json(run.spec) == files.to_json(spec)
+                stored = replace(run.spec, name=spec.name)
+                same = run.digest == digest and files.to_json(stored) == files.to_json(spec)
                 if same and time.time() - run.created < reuse_within:
                     return run
             record = {

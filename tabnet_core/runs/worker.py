@@ -1,6 +1,6 @@
 """The worker process: takes jobs from the queue until there are none, then leaves.
 
-Started by `pool.py` as `python -m tabnet_core.runs.worker HOME SLOT WORKERS`.
+Started by `pool.py` as `python -m tabnet_core.runs.worker HOME SLOT WORKERS [warm]`.
 """
 
 import os
@@ -9,6 +9,7 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 import psutil
@@ -119,10 +120,12 @@ class Worker:
         os._exit(0)
 
 
-def main(home: str, slot: str, workers: str) -> None:
+def main(home: str, slot: str, workers: str, warm: str = "") -> None:
     store = Store(Path(home))
     lock = FileLock(slot_lock_path(store, int(slot)))
     with suppress(Timeout, KeyboardInterrupt), lock.acquire(timeout=1):
+        if warm:
+            import_module("tabnet_core.estimators.on_problem")
         Worker(store, int(workers)).work()
 
 

@@ -93,7 +93,9 @@ def link_to(page: str, label: str, *, icon: str | None = None, **query: object) 
 
     if not (BUNDLE / f"pages/{page}.py").exists():  # TEMPORARY
         return
-    st.page_link(f"pages/{page}.py", label=label, icon=icon, query_params=_with_run(query))
+    st.page_link(
+        f"pages/{page}.py", label=f":blue[{label}]", icon=icon, query_params=_with_run(query)
+    )
 
 
 def go_to(page: str, **query: object) -> NoReturn:

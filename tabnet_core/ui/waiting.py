@@ -79,7 +79,7 @@ def describe(job: Job, status: Status) -> str:
     doing = status.message or "Working…"
     if status.seconds_left is None or not status.seconds_left >= 1:
         return doing
-    return f"{doing} · about {duration(round(status.seconds_left)).replace('.0', '')} left"
+    return f"{doing} · at most {duration(round(status.seconds_left)).replace('.0', '')} left"
 
 
 def _describe_queued(job: Job) -> str:

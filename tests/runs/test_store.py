@@ -81,7 +81,7 @@ def test_large_tables_that_differ_in_one_cell_are_two_runs(store):
 
 def test_runs_are_listed_by_owner_newest_first(store):
     for name, owner in [("a", "one"), ("b", "two"), ("c", "one")]:
-        store.create(TABLE, replace(SPEC, name=name, owner=owner))
+        store.create(TABLE, replace(SPEC, name=name, owner=owner), reuse_within=0)
     store.create(TABLE, replace(SPEC, listed=False))
     assert [run.spec.name for run in store.runs("one")] == ["c", "a"]
     assert len(store.runs()) == 3
@@ -112,7 +112,7 @@ def edit_record(**changes):
     ],
 )
 def test_a_bad_folder_gives_a_message_and_other_runs_still_open(store, damage, message):
-    good, bad = store.create(TABLE, SPEC), store.create(TABLE, replace(SPEC, name="Bad"))
+    good, bad = store.create(TABLE, SPEC), store.create(TABLE, replace(SPEC, seed=1))
     damage(bad.folder / "run.json")
     assert [run.id for run in store.runs()] == [good.id]
     assert message in store.unreadable()[bad.id]

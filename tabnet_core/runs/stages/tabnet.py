@@ -1,7 +1,7 @@
 """Pretraining and training: the stages that every other one builds on."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -54,14 +54,16 @@ class _Curves:
         self._saved = time.monotonic() if self._epochs else 0.0
 
 
+def _arguments(context: Context) -> dict[str, Any]:
+    return {**context.models.settings["tabnet"], "random_state": context.spec.seed}
+
+
 def pretrain(context: Context) -> None:
     context.report(0, "Preparing the table")
     from tabnet_core.estimators.pretrainer import TabNetPretrainer
 
     rows = pretraining_rows(context)
-    pretrainer = TabNetPretrainer(random_state=context.spec.seed)
-    settings = context.models.settings["tabnet"]
-    pretrainer.set_params(**{k: v for k, v in settings.items() if k in pretrainer.get_params()})
+    pretrainer = TabNetPretrainer(**_arguments(context))
     curves = _Curves(context)
     pretrainer.fit(context.table[list(context.spec.columns)].iloc[rows], callback=curves)
     curves.save()
@@ -92,7 +94,7 @@ def train(context: Context) -> None:
     from tabnet_core.estimators.on_problem import fit_on, tabnet_for
 
     problem, spec = context.problem, context.spec
-    model = tabnet_for(problem, **{**context.models.settings["tabnet"], "random_state": spec.seed})
+    model = tabnet_for(problem, **_arguments(context))
     pretrained = load_run_model(context.run, "pretrainer") if spec.pretrain else None
     curves = _Curves(context)
     fit_on(model, problem, callback=curves, pretrained=pretrained)
@@ -106,7 +108,7 @@ def train(context: Context) -> None:
         device=str(model.device_),
         fit_seconds=model.fit_seconds_,
         rows={part: len(rows) for part, rows in vars(problem.split).items()},
-        settings=model.settings_,
+        settings=asdict(model.settings_),
         screened_out=[str(name) for name in model.screened_out_],
     )
     context.save("summary", summary)

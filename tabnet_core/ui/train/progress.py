@@ -5,6 +5,7 @@ import streamlit as st
 from tabnet_core.charts.labels import duration
 from tabnet_core.charts.training import (
     baseline_name,
+    in_sentence,
     loss_curves,
     metric_curve,
     screening_note,
@@ -19,6 +20,7 @@ from tabnet_core.ui.current import link_to
 from tabnet_core.ui.figures import show_chart
 from tabnet_core.ui.loading import load_result
 from tabnet_core.ui.text import headline, safe, show_note, show_warning
+from tabnet_core.ui.train.settings import DEVICES
 from tabnet_core.ui.waiting import POLL_SECONDS, describe, show_progress, show_stopped
 
 _BADGES = {
@@ -31,7 +33,6 @@ _BADGES = {
     "cancelled": ":orange-badge[:material/stop: Cancelled]",
     "interrupted": ":orange-badge[:material/warning: Interrupted]",
 }
-_DEVICES = {"cpu": "CPU", "cuda": "GPU (CUDA)", "mps": "Apple GPU"}
 
 
 def show_training(run: Run) -> None:
@@ -72,11 +73,11 @@ def _show_result(run: Run) -> None:
             "The masks and rankings of such a model mean little. Check the target and the columns "
             "on the Data page, or add rows."
         )
-    for job in (*run.job("tabnet").needs, run.job("tabnet")):
-        for warning in job.status.warnings:
-            show_warning(warning)
+    jobs = (*run.job("tabnet").needs, run.job("tabnet"))
+    for warning in dict.fromkeys(warning for job in jobs for warning in job.status.warnings):
+        show_warning(warning)
     score, baseline, seconds, device = st.columns(4)
-    score.metric(f"Test {metric.label}", metric.format(check.score), help=metric.meaning)
+    score.metric(f"Test {in_sentence(metric)}", metric.format(check.score), help=metric.meaning)
     baseline.metric(
         "Baseline", metric.format(check.baseline), help=f"The score of {baseline_name(run.spec)}."
     )
@@ -93,7 +94,7 @@ def _show_result(run: Run) -> None:
 
 
 def _device_name(device: str) -> str:
-    return _DEVICES.get(device.partition(":")[0], safe(device))
+    return DEVICES.get(device.partition(":")[0], safe(device))
 
 
 def _show_curves(run: Run) -> None:
@@ -140,7 +141,7 @@ def _list_stages(run: Run, was_active: bool) -> None:
         for job, status in statuses:
             # Pages ask for many small jobs; once done, those are of no interest here.
             if job.stage.automatic or job.stage.slow or not status.done:
-                with st.container(horizontal=True):
+                with st.container(horizontal=True, vertical_alignment="center"):
                     st.markdown(job.stage.title, width=220)
                     st.markdown(_BADGES[status.state], width=120)
                     st.caption(safe(_detail(job, status)))

@@ -19,7 +19,7 @@ _PRESETS = {
     "thorough": ("Thorough", "Spends more time for accuracy."),
     "paper": ("Paper", "One network, exactly as published."),
 }
-_DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "GPU (CUDA)", "mps": "Apple GPU"}
+DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "GPU (CUDA)", "mps": "Apple GPU"}
 
 
 @dataclass(frozen=True)
@@ -86,16 +86,17 @@ def _read_form(run: Run) -> RunSpec:
     with st.expander("Expert settings"):
         st.caption("An empty field takes the preset's choice. Grey values are this run's.")
         used = TrainingSummary.of(run).settings if run.job("tabnet").status.done else {}
-        tabnet = {**spec.tabnet, "preset": preset, **_read_numbers(spec.tabnet, used)}
+        tabnet = {**spec.tabnet, "preset": preset, **_read_numbers(run, used)}
         mask, device, seed, _ = st.columns(4)
         kinds = ["sparsemax", "entmax"]
         tabnet["mask_type"] = mask.selectbox(
             "Mask function",
             kinds,
             kinds.index(tabnet["mask_type"]) if tabnet.get("mask_type") in kinds else None,
+            key=f"mask_type-{run.id}",
             placeholder=used.get("mask_type", "From the preset"),
         )
-        devices = {spec.device: spec.device} | _DEVICES
+        devices = {spec.device: spec.device} | DEVICES
         return replace(
             spec,
             tabnet={name: value for name, value in tabnet.items() if value is not None},
@@ -108,8 +109,8 @@ def _read_form(run: Run) -> RunSpec:
         )
 
 
-def _read_numbers(chosen: dict[str, Any], used: dict[str, Any]) -> dict[str, Any]:
-    values = {}
+def _read_numbers(run: Run, used: dict[str, Any]) -> dict[str, Any]:
+    chosen, values = run.spec.tabnet, {}
     for position, number in enumerate(_NUMBERS):
         if position % 4 == 0:
             columns = st.columns(4)
@@ -123,6 +124,7 @@ def _read_numbers(chosen: dict[str, Any], used: dict[str, Any]) -> dict[str, Any
             max(reach),
             value,
             number.step,
+            key=f"{number.name}-{run.id}",
             format="%g" if kind is float else None,
             placeholder="From the preset"
             if used.get(number.name) is None
