@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -47,3 +48,13 @@ def sample_rows(rows: np.ndarray, most: float, seed: int) -> np.ndarray:
     if len(rows) <= most:
         return rows
     return np.sort(np.random.default_rng(seed).choice(rows, int(most), replace=False))
+
+
+def screening_note(network: Any) -> str:
+    dropped, total = len(network.screened_out_), network.n_features_in_
+    if not dropped:
+        return ""
+    return (
+        f"Trees first screened out {dropped:,} of the {total:,} columns. Those score 0, so this "
+        "ranking is not independent of the tree methods."
+    )

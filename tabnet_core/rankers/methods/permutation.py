@@ -3,8 +3,7 @@
 import numpy as np
 
 from tabnet_core.data.problem import Problem
-from tabnet_core.rankers.attended import readable_columns, screening_note
-from tabnet_core.rankers.method import Method, Ranking, sample_rows
+from tabnet_core.rankers.method import Method, Ranking, sample_rows, screening_note
 from tabnet_core.rankers.models import Models
 
 _EVALUATIONS_IN_ALL = 150_000
@@ -24,8 +23,8 @@ def _loss(problem: Problem, rows: np.ndarray, outputs: np.ndarray) -> float:
 
 def _rank(models: Models) -> Ranking:
     model, problem = models["tabnet"], models.problem
-    columns = readable_columns(model)
-    a_column = _EVALUATIONS_IN_ALL // max(1, len(columns))
+    columns = model.features_.columns
+    a_column = _EVALUATIONS_IN_ALL // len(columns)
     rows = sample_rows(
         problem.split.valid, np.clip(a_column, _FEWEST_ROWS, _MOST_ROWS), models.seed
     )

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from tabnet_core.data.problem import Problem
-from tabnet_core.rankers.attended import readable_columns, screening_note
-from tabnet_core.rankers.method import Method, Ranking, sample_rows
+from tabnet_core.rankers.method import Method, Ranking, sample_rows, screening_note
 from tabnet_core.rankers.models import Models
 from tabnet_core.rankers.shapley import ShapValues, affordable_rows, shapley_values
 
@@ -26,7 +25,7 @@ def background_rows(model: Any, problem: Problem, seed: int) -> np.ndarray:
     pool = problem.codes[sample_rows(problem.split.train, _BACKGROUND_POOL, seed)]
     outputs = model.predictor_.outputs(pool)
     order = np.lexsort((outputs.max(axis=1), outputs.argmax(axis=1)))
-    wide = len(readable_columns(model)) > 100
+    wide = len(model.features_.columns) > 100
     count = min(len(pool), _FEWEST_BACKGROUND_ROWS if wide else _BACKGROUND_ROWS)
     return pool[order[((np.arange(count) + 0.5) * len(pool) / count).astype(int)]]
 
@@ -45,7 +44,7 @@ def tabnet_shap(
         codes,
         background,
         evaluations=evaluations,
-        columns=readable_columns(model),
+        columns=np.array(model.features_.columns),
         seed=seed,
     )
 
@@ -53,7 +52,7 @@ def tabnet_shap(
 def _rank(models: Models) -> Ranking:
     model, problem = models["tabnet"], models.problem
     background = background_rows(model, problem, models.seed)
-    one_round = 2 * len(background) * max(1, len(readable_columns(model)))
+    one_round = 2 * len(background) * len(model.features_.columns)
     count = np.clip(_EVALUATIONS_IN_ALL // one_round, _FEWEST_ROWS, _MOST_ROWS)
     rows = sample_rows(problem.split.train, min(count, affordable_rows(problem)), models.seed)
     evaluations = _EVALUATIONS_IN_ALL // _MOST_ROWS

@@ -1,7 +1,6 @@
 """TabNet's aggregate mask, averaged over rows."""
 
-from tabnet_core.rankers.attended import screening_note
-from tabnet_core.rankers.method import Method, Ranking
+from tabnet_core.rankers.method import Method, Ranking, screening_note
 from tabnet_core.rankers.models import Models
 
 
