@@ -5,7 +5,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 import pandas as pd
 
-from tabnet_core.errors import TabNetLensError, quote_some
+from tabnet_core.estimators.arguments import check_choice, check_whole
 
 MEASURES = {"fuji": "FUJI area", "spearman": "Spearman", "overlap": "Top-k overlap"}
 
@@ -67,10 +67,8 @@ def default_k(columns: int) -> int:
 
 def agreement_matrix(scores: pd.DataFrame, measure: str, k: int | None = None) -> pd.DataFrame:
     """Methods × methods. Spearman is NaN for a method whose scores are all equal."""
-    if measure not in MEASURES:
-        raise TabNetLensError(f"measure={measure!r} is unknown. Use {quote_some(list(MEASURES))}.")
-    if k is not None and not (isinstance(k, int | np.integer) and k >= 1):
-        raise TabNetLensError(f"k={k!r} is not a number of columns. Use a whole number from 1.")
+    check_choice("measure", measure, tuple(MEASURES))
+    k = default_k(len(scores)) if k is None else check_whole("k", k, least=1)
     if measure == "spearman":
         return scores.corr("spearman")
     matrix = pd.DataFrame(np.nan, index=scores.columns, columns=scores.columns)
@@ -79,6 +77,6 @@ def agreement_matrix(scores: pd.DataFrame, measure: str, k: int | None = None) -
         if measure == "fuji":
             value = fuji_area(fuji_curve(r, s), len(r))
         else:
-            value = top_k_overlap(r, s, k or default_k(len(r)))
+            value = top_k_overlap(r, s, k)
         matrix.loc[a, b] = matrix.loc[b, a] = value
     return matrix

@@ -2,16 +2,15 @@
 
 import warnings
 from collections.abc import Iterable
-from numbers import Integral
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
 from tabnet_core.data.encoding import as_frame
 from tabnet_core.data.problem import make_problem
-from tabnet_core.errors import TabNetLensError, TabNetLensWarning
+from tabnet_core.errors import TabNetLensWarning
+from tabnet_core.estimators.arguments import check_whole, seed_from
 from tabnet_core.evaluation.ranking.findings import Findings
 from tabnet_core.evaluation.ranking.first_pass import FirstPass
 from tabnet_core.evaluation.ranking.repeats import run_repeat
@@ -46,9 +45,7 @@ def rank_features(
         random_state: Decides the split, the samples and the models.
     """
     chosen = find_methods(methods)
-    if not isinstance(repeats, Integral) or repeats < 1:
-        raise TabNetLensError(f"repeats={repeats!r} is not a whole number from 1. Try 5.")
-    seed = as_seed(random_state)
+    repeats, seed = check_whole("repeats", repeats, least=1), seed_from(random_state)
     frame = as_frame(X)
     models = Models(make_problem(frame, y, task=task, seed=seed), seed=seed)
 
@@ -70,16 +67,6 @@ def rank_features(
     for caution in cautions(findings):
         _warn(caution)
     return FeatureRanking(findings, frame.columns, seed)
-
-
-def as_seed(random_state: Any) -> int:
-    if isinstance(random_state, Integral) and 0 <= int(random_state) < 2**32:
-        return int(random_state)
-    if random_state is None:
-        return int(np.random.default_rng().integers(2**31))
-    raise TabNetLensError(
-        f"random_state={random_state!r} is not a seed. Use a whole number from 0, or None."
-    )
 
 
 def _warn(message: str) -> None:

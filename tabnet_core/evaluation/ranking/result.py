@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from tabnet_core.errors import TabNetLensError, quote_some
+from tabnet_core.estimators.arguments import check_choice
 from tabnet_core.evaluation.ranking import sentences
 from tabnet_core.evaluation.ranking.agreement import agreement_matrix
 from tabnet_core.evaluation.ranking.disagreements import largest_disagreements
@@ -72,10 +73,7 @@ class FeatureRanking:
 
     def retrain(self, evaluator: str = "boosted") -> Retraining:
         """Fit a "boosted" or "linear" model on the top k columns of each ranking, for many k."""
-        if evaluator not in EVALUATORS:
-            raise TabNetLensError(
-                f"evaluator={evaluator!r} is unknown. Use {quote_some(list(EVALUATORS))}."
-            )
+        check_choice("evaluator", evaluator, tuple(EVALUATORS))
         *_, proof = Retrainer(self._findings, evaluator, self._seed).prove()
         return Retraining(
             summary=sentences.proof_answer(proof),

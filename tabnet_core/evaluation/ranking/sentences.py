@@ -127,9 +127,9 @@ def repeats_note(findings: Findings) -> str:
     decoys = findings.repeats["is_decoy"].sum() // findings.finished_repeats
     return (
         f"Each repeat trains new models on about {rows:,} training rows, with {decoys:,} shuffled "
-        "copies of real columns added as decoys. A bar spans the best and worst rank seen. A column "
-        f"passes for a method when, in at least {RELIABLY:.0%} of the repeats, it beats the best "
-        "score that any decoy of its type and number of levels reached."
+        "copies of real columns added as decoys. A bar spans the best and worst rank seen. "
+        f"A column passes for a method when, in at least {RELIABLY:.0%} of the repeats, it beats "
+        "the best score that any decoy of its type and number of levels reached."
     )
 
 

@@ -1,0 +1,91 @@
+"""How well the noise floor separates true columns from useless ones, where the truth is known.
+
+python benchmarks/noise_floor.py                      # pure noise, then Syn1 to Syn6
+python benchmarks/noise_floor.py noise --seeds 5
+python benchmarks/noise_floor.py gametes.csv --target class --true P1 P2
+"""
+
+import argparse
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from tabnet_core import TabNetLensWarning, rank_features, read_table
+from tabnet_core.data import synthetic
+
+Case = tuple[str, pd.DataFrame, pd.Series, list[str]]
+
+
+def noise_cases(seed: int, rows: int = 1_000) -> Iterator[Case]:
+    """Independent numbers, and an awkward mix, each under a target drawn apart from them."""
+    rng = np.random.default_rng(seed)
+    plain = pd.DataFrame(rng.normal(size=(rows, 20))).add_prefix("x")
+    shared = rng.normal(size=rows)
+    mixed = pd.DataFrame(
+        {f"correlated{i}": shared + 0.5 * rng.normal(size=rows) for i in range(5)}
+        | {f"levels{k}": rng.integers(k, size=rows).astype(str) for k in (2, 3, 5, 10, 30, 100)}
+        | {f"flag{share}": rng.random(rows) < share for share in (0.02, 0.1, 0.5)}
+        | {f"count{mean}": rng.poisson(mean, rows) for mean in (0.2, 3, 50)}
+        | {"skewed": rng.lognormal(0, 2, rows), "gappy": plain["x0"].mask(plain["x1"] > 0.5)}
+        | {"id": [f"r{number}" for number in rng.permutation(rows)]}
+    )
+    for name, X in (("plain", plain), ("mixed", mixed)):
+        yield f"noise, {name}, classes", X, pd.Series(rng.integers(2, size=rows)), []
+        yield f"noise, {name}, numbers", X, pd.Series(rng.normal(size=rows)), []
+
+
+def cases_of(name: str, seed: int, args: argparse.Namespace) -> Iterator[Case]:
+    if name == "noise":
+        yield from noise_cases(seed)
+    elif name in synthetic.NAMES:
+        table = synthetic.make_synthetic(name, args.rows, seed)
+        yield name, table.X, table.y, table.true_features
+    else:
+        X = read_table(name)
+        y = X.pop(args.target or X.columns[-1])
+        yield name, X, y, args.true
+
+
+def measure(case: Case, seed: int, methods: list[str] | None) -> dict[str, object]:
+    name, X, y, true = case
+    with warnings.catch_warnings(action="ignore", category=TabNetLensWarning):
+        result = rank_features(X, y, methods=methods, repeats=5, random_state=seed)
+    passes, useless = result.above_noise, X.columns.difference(true)
+    row = {
+        "table": name,
+        "true": len(true),
+        "true passed": passes.loc[true, "consensus"].sum(),
+        "useless": len(useless),
+        "useless passed": passes.loc[useless, "consensus"].sum(),
+        "useless unclear": (result.verdicts[useless] == "unclear").sum(),
+        "useless passed, a method": passes.loc[useless].drop(columns="consensus").sum().mean(),
+    }
+    print(f"{name}, seed {seed}: {result.summary}", flush=True)
+    return row
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("tables", nargs="*", default=["noise", *synthetic.NAMES])
+    parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--rows", type=int, default=10_000, help="of the Syn tables")
+    parser.add_argument("--methods", nargs="+")
+    parser.add_argument("--target", help="of a file; its last column by default")
+    parser.add_argument("--true", nargs="+", default=[], help="a file's columns that matter")
+    args = parser.parse_args()
+    rows = [
+        measure(case, seed, args.methods)
+        for name in args.tables
+        for seed in range(args.seeds)
+        for case in cases_of(name, seed, args)
+    ]
+    print(f"\nColumns, summed over {args.seeds} seed(s):")
+    print(pd.DataFrame(rows).groupby("table", sort=False).sum().round(1).to_string())
+
+
+if __name__ == "__main__":
+    main()

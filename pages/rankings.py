@@ -1,0 +1,19 @@
+"""Rankings: which columns matter, and how sure can I be?"""
+
+import streamlit as st
+
+from tabnet_core.ui.current import require_run
+from tabnet_core.ui.rankings.loading import load_findings
+from tabnet_core.ui.rankings.page import follow_stages, show_answer, show_tabs
+from tabnet_core.ui.rankings.table import show_table
+
+run = require_run()
+top = st.container()
+# Before the results are read, so that one saved in between makes the page run again.
+with st.container():
+    follow_stages(run)
+if findings := load_findings(run):
+    with top:
+        show_answer(findings)
+    show_table(findings)
+    show_tabs(run, findings)
