@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 from tabnet_core.charts.labels import axis_labels, plain, shorten
 from tabnet_core.charts.theme import BLUE, GREY, styled
 from tabnet_core.data.review import Review
+from tabnet_core.data.summaries import histogram
 from tabnet_core.data.target import Task, is_labelled
 
 _MOST_CLASSES = 12
@@ -63,12 +64,10 @@ def _class_bars(target: pd.Series) -> go.Figure:
 
 
 def _histogram(values: np.ndarray, name: str) -> go.Figure:
-    low, span = values.min(), float(np.ptp(values)) or 1.0
-    is_whole = bool((values == np.rint(values)).all())
-    # Bins of whole numbers must each hold equally many of them, or the bars form a comb.
-    width = np.ceil((span + 1) / _BINS) if is_whole else span / _BINS
-    counts = np.bincount(np.minimum((values - low) // width, _BINS - 1).astype(int))
-    starts = low + width * np.arange(len(counts))
+    distinct, counts = np.unique(values, return_counts=True)
+    counts, width = histogram(distinct, counts, _BINS)
+    starts = distinct[0] + width * np.arange(len(counts))
+    is_whole = width.is_integer() and bool((distinct % 1 == 0).all())
     ends = starts + width - is_whole
     bars = go.Bar(
         x=(starts + ends) / 2,
@@ -82,6 +81,7 @@ def _histogram(values: np.ndarray, name: str) -> go.Figure:
         height=220,
         margin={"t": 4},
         bargap=0.06,
+        xaxis={"nticks": 6},
         xaxis_title=plain(shorten(name, 40)),
         yaxis_title="Rows",
     )

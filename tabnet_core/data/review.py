@@ -15,7 +15,7 @@ from tabnet_core.data.fixes import Fix, apply_fixes
 from tabnet_core.data.problem import make_problem
 from tabnet_core.data.reading.api import read
 from tabnet_core.data.reading.options import ColumnType, ReadOptions
-from tabnet_core.data.reading.result import Reading
+from tabnet_core.data.reading.result import PLURALS, Reading
 from tabnet_core.data.reading.source import Source
 from tabnet_core.data.splitting import split_keys
 from tabnet_core.data.summaries import ColumnSummary, summarise
@@ -62,6 +62,15 @@ class Review:
     def found(self, level: str) -> list[Finding]:
         return [finding for finding in self.findings if finding.level == level]
 
+    def remark(self, name: str) -> str:
+        """What there is to say about a column beside its summary."""
+        remarks = ["Target"] if name == self.target else []
+        if name in self.ignored:
+            remarks.append(f"Ignored: {self.ignored[name]}")
+        if misfits := self.reading.misfits.get(name):
+            remarks.append(f"Not {PLURALS[misfits.kind]}: {misfits.listed()}")
+        return ". ".join(remarks)
+
     def record(self) -> dict[str, Any]:
         """How the table came about, as JSON: what `read_like` needs, and what a report shows."""
         return {
@@ -71,6 +80,14 @@ class Review:
             "fixes": [asdict(fix) for fix in self.choices.fixes],
             "ignored": self.ignored,
         }
+
+
+def review_file(source: Source, choices: Choices) -> Review:
+    """Read and review in one go. The columns that `choices` name must exist."""
+    reading = read(source, choices.options)
+    named = [name for name in (choices.target, *choices.use) if name is not None]
+    reading.require_columns(named)
+    return review_table(FixedTable.of(reading, choices.fixes), choices)
 
 
 def review_table(fixed: FixedTable, choices: Choices) -> Review:

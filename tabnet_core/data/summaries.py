@@ -36,9 +36,9 @@ def summarise(table: pd.DataFrame) -> dict[str, ColumnSummary]:
 
 def format_number(value: float) -> str:
     """Four digits at least, with no exponent for everyday sizes and no comma in a year."""
-    if 1e4 <= abs(value) < 1e15:
-        return f"{value:,.0f}"
-    return f"{value:.0f}" if 1e3 <= abs(value) < 1e4 else f"{value:.4g}"
+    if 1800 <= value <= 2100:
+        return f"{value:.0f}"
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e15 else f"{value:.4g}"
 
 
 def _summary(name: str, cells: pd.Series) -> ColumnSummary:
@@ -87,12 +87,24 @@ def _numbers(name: str, cells: np.ndarray) -> ColumnSummary:
     )
 
 
+def histogram(values: np.ndarray, counts: np.ndarray, most: int) -> tuple[np.ndarray, float]:
+    """The rows in at most `most` equal bins from the lowest value up, and the bins' width.
+
+    `values` are distinct and sorted. If they lie on a grid, as whole numbers do, every bin holds
+    equally many of its points; otherwise the bars would form a comb.
+    """
+    steps = np.diff(values / 2)  # halves cannot overflow
+    if not len(steps):
+        return counts, 1.0
+    offsets, step = values / 2 - values[0] / 2, max(steps.min(), steps.sum() * 1e-9)
+    points = offsets / step
+    if np.abs(points - np.rint(points)).max() < 0.05 and points[-1] < 1e4:
+        per_bin = np.ceil((np.rint(points[-1]) + 1) / most)
+        bins, width = np.rint(points) // per_bin, 2 * step * per_bin
+    else:
+        bins, width = np.minimum(offsets / offsets[-1] * most, most - 1), offsets[-1] / most * 2
+    return np.bincount(bins.astype(int), counts).astype(int), float(width)
+
+
 def _bars(values: np.ndarray, counts: np.ndarray) -> list[int]:
-    """Counts of sorted distinct values, in equal bins where there are too many for one each."""
-    if len(values) <= _BARS:
-        return counts.tolist()
-    place = (values / 2 - values[0] / 2) / (
-        values[-1] / 2 - values[0] / 2
-    )  # halves cannot overflow
-    bins = np.minimum((place * _BARS).astype(int), _BARS - 1)
-    return np.bincount(bins, counts, _BARS).astype(int).tolist()
+    return histogram(values, counts, _BARS)[0].tolist()

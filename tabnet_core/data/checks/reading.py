@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterator
 
 from tabnet_core.data.checks.finding import Finding
 from tabnet_core.data.choices import Remedy
-from tabnet_core.data.reading.result import Reading
-from tabnet_core.data.reading.typed import PLURALS
+from tabnet_core.data.reading.result import PLURALS, Reading
 
 _MOST_LISTED = 5
 

@@ -12,12 +12,12 @@ from tabnet_core.data.reading.delimited import read_delimited
 from tabnet_core.data.reading.json_records import read_json
 from tabnet_core.data.reading.options import ColumnType, Kind, ReadOptions
 from tabnet_core.data.reading.parquet import read_parquet
-from tabnet_core.data.reading.result import Cells, Note, Reading
+from tabnet_core.data.reading.result import PLURALS, Cells, Note, Reading
 from tabnet_core.data.reading.signatures import binary_format, text_format
 from tabnet_core.data.reading.source import Source, load_bytes, unpack
-from tabnet_core.data.reading.typed import PLURALS, type_cells
+from tabnet_core.data.reading.typed import type_cells
 from tabnet_core.data.reading.workbook import read_workbook
-from tabnet_core.errors import TabNetLensError, TabNetLensWarning, quote_some
+from tabnet_core.errors import TabNetLensWarning
 
 # A column with few strays was meant to be numbers or dates; one with many is a mixed column.
 _STRAY_SHARE = 0.25
@@ -69,11 +69,7 @@ def read_table(
         types={name: ColumnType(kind) for name, kind in (types or {}).items()},
     )
     reading = read(source, options)
-    if unknown := [name for name in options.types if name not in reading.types]:
-        raise TabNetLensError(
-            f"types names {quote_some(unknown)}, but the table's columns are "
-            f"{quote_some(list(reading.types), 20)}."
-        )
+    reading.require_columns(options.types)
     for text in _warnings(reading):
         warnings.warn(text, TabNetLensWarning, stacklevel=2)
     return reading.table

@@ -121,7 +121,9 @@ class Body:
 
 
 def _are_years(values: list[float]) -> bool:
-    return len(set(values)) == len(values) and all(v in range(1800, 2101) for v in values)
+    return len(set(values)) == len(values) and all(
+        1800 <= value <= 2100 and value.is_integer() for value in values
+    )
 
 
 def _is_series(values: list[float]) -> bool:

@@ -1,15 +1,18 @@
 """What reading a file yields, at its two stages: untyped `Cells`, then a `Reading`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from tabnet_core.data.reading.options import ColumnType, Kind
+from tabnet_core.errors import TabNetLensError, quote_some
 
 SEPARATOR_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "spaces"}
+PLURALS = {"number": "numbers", "date": "dates", "boolean": "yes or no"}
 DECIMAL_NAMES = {".": "point", ",": "comma"}
 
 
@@ -92,6 +95,16 @@ class Reading:
     misfits: dict[str, Misfits]
     # The file's own words for the False and True of each yes/no column.
     boolean_words: dict[str, tuple[str, str]]
+
+    def require_columns(self, names: Iterable[str]) -> None:
+        for name in names:
+            if name not in self.types:
+                close = get_close_matches(str(name), self.types, 1)
+                hint = f"Did you mean {close[0]!r}? " if close else ""
+                raise TabNetLensError(
+                    f"The table has no column {name!r}. {hint}"
+                    f"Its columns are {quote_some(list(self.types), 20)}."
+                )
 
 
 def shorten(text: str, length: int = 60) -> str:

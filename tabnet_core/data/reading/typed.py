@@ -10,10 +10,8 @@ from tabnet_core.data.reading.columns import Column, ColumnReader, as_booleans
 from tabnet_core.data.reading.dates import DATE_DTYPE
 from tabnet_core.data.reading.numbers import proven_decimal_mark, whole_if_possible
 from tabnet_core.data.reading.options import ColumnType, ReadOptions
-from tabnet_core.data.reading.result import DECIMAL_NAMES, Cells, Note, Reading
+from tabnet_core.data.reading.result import DECIMAL_NAMES, PLURALS, Cells, Note, Reading
 from tabnet_core.errors import quote_some
-
-PLURALS = {"number": "numbers", "date": "dates", "boolean": "yes or no"}
 
 
 def type_cells(cells: Cells, options: ReadOptions) -> Reading:

@@ -1,16 +1,16 @@
 """The editable table of columns, and the first rows."""
 
+import secrets
+
 import pandas as pd
 import streamlit as st
 from streamlit import column_config
 
-from tabnet_core.charts.theme import BLUE, GREY
+from tabnet_core.charts.theme import GREY
 from tabnet_core.data.choices import Remedy
 from tabnet_core.data.reading.options import Kind
-from tabnet_core.data.reading.typed import PLURALS
 from tabnet_core.data.review import Review
-from tabnet_core.runs.drafts import Draft
-from tabnet_core.runs.files import to_json
+from tabnet_core.runs.drafts import Draft, open_draft
 from tabnet_core.ui.data.state import apply
 
 _TYPE_NAMES: dict[Kind, str] = {
@@ -23,6 +23,7 @@ _KINDS = {label: kind for kind, label in _TYPE_NAMES.items()}
 _ROW_PIXELS = 33
 _MOST_LISTED = 20
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 200, 100
+_BAR_COLOUR = "#6f9af4"  # quieter than the blue of charts, since every row has some
 _CONFIG = {
     "Use": column_config.CheckboxColumn(width=50, help="Untick a column to ignore it."),
     "Type": column_config.SelectboxColumn(
@@ -32,14 +33,13 @@ _CONFIG = {
         format="%.3g%%", min_value=0, max_value=100, width=110, color=GREY
     ),
     "Distinct": column_config.NumberColumn(format="localized", width=75),
-    "Histogram": column_config.BarChartColumn(y_min=0, y_max=1, width=120, color=BLUE),
+    "Histogram": column_config.BarChartColumn(y_min=0, y_max=1, width=120, color=_BAR_COLOUR),
 }
 
 
 def show_columns(draft: Draft, review: Review) -> None:
     rows = [_describe(name, review) for name in review.summaries]
-    # The editor remembers edits by row number, so it starts afresh whenever the choices change.
-    key = f"columns-{draft.id}-{hash(to_json(draft.choices))}"
+    key = _editor_key(draft)
     st.data_editor(
         pd.DataFrame(rows),
         key=key,
@@ -54,6 +54,16 @@ def show_columns(draft: Draft, review: Review) -> None:
     )
 
 
+def _editor_key(draft: Draft) -> str:
+    """The editor remembers its edits, so it must start afresh when anything else changes the
+    choices. After its own edits it keeps its key, and with that its scroll position."""
+    key, accounted_for = st.session_state.get("column_editor", ("", None))
+    if accounted_for != draft:
+        key = f"columns-{secrets.token_hex(4)}"
+        st.session_state["column_editor"] = key, draft
+    return key
+
+
 def _describe(name: str, review: Review) -> dict[str, object]:
     summary = review.summaries[name]
     tallest = max(summary.histogram, default=1)
@@ -65,17 +75,8 @@ def _describe(name: str, review: Review) -> dict[str, object]:
         "Distinct": summary.distinct,
         "Histogram": [round(count / tallest, 3) for count in summary.histogram],
         "Values": summary.description,
-        "Note": _note(name, review),
+        "Note": review.remark(name),
     }
-
-
-def _note(name: str, review: Review) -> str:
-    notes = ["Target"] if name == review.target else []
-    if name in review.ignored:
-        notes.append(f"Ignored: {review.ignored[name]}")
-    if misfits := review.reading.misfits.get(name):
-        notes.append(f"Not {PLURALS[misfits.kind]}: {misfits.listed()}")
-    return ". ".join(notes)
 
 
 def _save_edits(draft: Draft, key: str, names: list[str]) -> None:
@@ -83,6 +84,7 @@ def _save_edits(draft: Draft, key: str, names: list[str]) -> None:
     use = {name: bool(edit["Use"]) for name, edit in edits.items() if "Use" in edit}
     types = {name: _KINDS[edit["Type"]] for name, edit in edits.items() if edit.get("Type")}
     apply(draft, Remedy("Edit", use=use, types=types))
+    st.session_state["column_editor"] = key, open_draft(draft.id)
 
 
 def show_preview(review: Review) -> None:

@@ -1,0 +1,71 @@
+"""The `tabnet-lens` command. To add a command, write its file and list it in `COMMANDS`."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from tabnet_core import __version__
+from tabnet_core.cli.output import printable
+from tabnet_core.errors import TabNetLensError
+
+# Each is a module of `commands` with HELP, EXAMPLES, add_arguments(parser) and run(arguments).
+# They import what they need inside `run`, so that --help answers at once.
+COMMANDS = ("inspect",)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message}. See {self.prog} --help.\n")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    modules = {name: import_module(f"tabnet_core.cli.commands.{name}") for name in COMMANDS}
+    parser = _Parser(
+        prog="tabnet-lens",
+        description="Train TabNet on a table, see its masks, and compare it with other methods.",
+        epilog=_examples([module.EXAMPLES[0] for module in modules.values()]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, module in modules.items():
+        command = commands.add_parser(
+            name,
+            help=module.HELP,
+            description=module.HELP,
+            epilog=_examples(module.EXAMPLES),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        module.add_arguments(command)
+        command.set_defaults(handler=module.run)
+    return parser
+
+
+def _examples(examples: Sequence[str]) -> str:
+    return "examples:\n" + "\n".join(f"  tabnet-lens {example}" for example in examples)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Exit with 0 when done, 1 for input that is refused, 2 for wrong usage."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every console knows every script
+    arguments = build_parser().parse_args(argv)
+    try:
+        arguments.handler(arguments)
+        sys.stdout.flush()
+    except TabNetLensError as error:
+        print(f"tabnet-lens: error: {printable(error)}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # as after `| head`; Python would complain again on exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

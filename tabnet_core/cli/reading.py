@@ -1,0 +1,41 @@
+"""The flags that override how a file is read, for every command that takes one."""
+
+import argparse
+from typing import Any
+
+_SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " ", "spaces": " "}
+_OPTIONS = ("sheet", "encoding", "separator", "decimal", "header_row", "footer_rows", "day_first")
+
+
+def add_reading_flags(parser: argparse.ArgumentParser) -> None:
+    flags = parser.add_argument_group("how to read the file (detected unless given)")
+    flags.add_argument("--sheet", metavar="NAME", help="a workbook's sheet, or a file in a zip")
+    flags.add_argument("--encoding", metavar="NAME", help="such as utf-8, windows-1252 or gbk")
+    flags.add_argument(
+        "--separator",
+        metavar="CHARACTER",
+        type=lambda word: _SEPARATOR_WORDS.get(word, word),
+        help="one character, or the word tab or spaces",
+    )
+    flags.add_argument("--decimal", metavar="MARK", help="a point or a comma")
+    flags.add_argument("--header-row", metavar="N", type=int, help="counted from 1; 0 for none")
+    flags.add_argument("--footer-rows", metavar="N", type=int, help="last rows that are not data")
+    flags.add_argument(
+        "--day-first",
+        action=argparse.BooleanOptionalAction,
+        help="whether 03/04/2024 is the 3rd of April",
+    )
+
+
+def reading_overrides(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The fields of `ReadOptions` that the flags set."""
+    given = {name: getattr(arguments, name) for name in _OPTIONS}
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def as_flag(option: str, value: object) -> str:
+    """How to set a field of `ReadOptions` on the command line."""
+    flag = option.replace("_", "-")
+    if isinstance(value, bool):
+        return f"--{flag}" if value else f"--no-{flag}"
+    return f"--{flag} {value!r}"
