@@ -13,8 +13,9 @@ from tabnet_core.runs.stages.tabnet import TrainingSummary
 def training_headline(summary: TrainingSummary, spec: RunSpec) -> str:
     check = summary.check
     metric = METRICS[check.metric]
+    score = f"{in_sentence(metric)} {metric.format(check.score)}"
     scores = (
-        f"{in_sentence(metric)} {metric.format(check.score)} on {summary.rows['test']:,} test rows, "
+        f"{score} on {summary.rows['test']:,} test rows, "
         f"against {metric.format(check.baseline)} for {baseline_name(spec)}"
     )
     if check.beats_baseline:

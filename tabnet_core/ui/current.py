@@ -84,7 +84,7 @@ def start_run(table: pd.DataFrame, spec: RunSpec) -> NoReturn:
     run = Store().create(table, replace(spec, owner=visitor.owner()))
     run.start()
     st.session_state["run_id"] = run.id
-    st.switch_page("pages/train.py", query_params={"run": run.id})
+    go_to("train")
 
 
 def link_to(page: str, label: str, *, icon: str | None = None, **query: object) -> None:
@@ -94,14 +94,16 @@ def link_to(page: str, label: str, *, icon: str | None = None, **query: object) 
     if not (BUNDLE / f"pages/{page}.py").exists():  # TEMPORARY
         return
     st.page_link(
-        f"pages/{page}.py", label=f":blue[{label}]", icon=icon, query_params=_with_run(query)
+        f"pages/{page}.py", label=f":blue[{label}]", icon=icon, query_params=address(**query)
     )
 
 
 def go_to(page: str, **query: object) -> NoReturn:
-    st.switch_page(f"pages/{page}.py", query_params=_with_run(query))
+    st.switch_page(f"pages/{page}.py", query_params=address(**query))
 
 
-def _with_run(query: dict[str, object]) -> dict[str, str]:
-    merged = {"run": st.session_state.get("run_id"), **query}
+def address(**query: object) -> dict[str, str]:
+    """A link's parameters, with the two that every page hands on: the run and the upload."""
+    upload = st.query_params.get("table") or st.session_state.get("table_id")
+    merged = {"run": st.session_state.get("run_id"), "table": upload, **query}
     return {name: str(value) for name, value in merged.items() if value is not None}

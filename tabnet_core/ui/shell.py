@@ -22,7 +22,7 @@ LOGO = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">
 
 def show_sidebar(menu: list[tuple[st.Page, str]]) -> None:
     run_id = current.run_id()
-    query = {"run": run_id} if run_id else {}
+    query = current.address()
     with st.sidebar:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             st.image(LOGO, width=30)

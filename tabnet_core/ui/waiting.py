@@ -8,7 +8,7 @@ from tabnet_core.ui import visitor
 from tabnet_core.ui.current import pool
 from tabnet_core.ui.text import safe, show_error, show_note, show_warning
 
-POLL_SECONDS = 0.5
+_POLL_SECONDS = 0.5
 
 
 def wait_for(job: Job, *, partial: bool = False, key: str = "") -> bool:
@@ -38,7 +38,7 @@ def on_request(job: Job, label: str, *, partial: bool = False, key: str = "") ->
     return False
 
 
-@st.fragment(run_every=POLL_SECONDS)
+@st.fragment(run_every=_POLL_SECONDS)
 def _follow(job: Job, revision: int | None, key: str) -> None:
     status = job.status
     if not status.active or revision not in (None, status.revision):
@@ -62,8 +62,12 @@ def show_progress(job: Job, status: Status, key: str = "") -> None:
 
 
 def _cancel(job: Job, shown: Job) -> None:
-    job.cancel()
-    shown.cancel()
+    if shown.stage.automatic and not shown.stage.slow:
+        # The first pass is one thing to the user, though its stages run side by side.
+        job.run.cancel()
+    else:
+        job.cancel()
+        shown.cancel()
 
 
 def _first_unfinished(job: Job) -> Job:

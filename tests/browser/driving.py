@@ -136,9 +136,10 @@ class Tab:
 
     def chart(self, key=None):
         """Wait for the chart with this key, or the first one, and give its traces' types."""
-        chart = self.page.locator(f".st-key-{key} .js-plotly-plot" if key else ".js-plotly-plot")
-        chart.first.locator(".main-svg").first.wait_for()
-        return chart.first.evaluate("plot => plot._fullData.map(trace => trace.type)")
+        selector = f".st-key-{key} .js-plotly-plot" if key else ".js-plotly-plot"
+        # In one step, because a live chart is replaced each time that it changes.
+        types = "selector => document.querySelector(selector)?._fullData?.map(trace => trace.type)"
+        return self.page.wait_for_function(types, arg=selector).json_value()
 
     @property
     def run_id(self):

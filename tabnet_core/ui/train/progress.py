@@ -21,8 +21,9 @@ from tabnet_core.ui.figures import show_chart
 from tabnet_core.ui.loading import load_result
 from tabnet_core.ui.text import headline, safe, show_note, show_warning
 from tabnet_core.ui.train.settings import DEVICES
-from tabnet_core.ui.waiting import POLL_SECONDS, describe, show_progress, show_stopped
+from tabnet_core.ui.waiting import describe, show_progress, show_stopped
 
+_REDRAW_SECONDS = 1.0
 _BADGES = {
     "absent": ":gray-badge[Not started]",
     "queued": ":gray-badge[:material/schedule: Waiting]",
@@ -50,7 +51,7 @@ def show_training(run: Run) -> None:
     _show_curves(run)
 
 
-@st.fragment(run_every=POLL_SECONDS)
+@st.fragment(run_every=_REDRAW_SECONDS)
 def _follow_training(job: Job) -> None:
     status = job.status
     if not status.active:
@@ -121,7 +122,7 @@ def _show_curves(run: Run) -> None:
 
 def show_stages(run: Run) -> None:
     is_active = any(job.status.active for job in run.jobs())
-    st.fragment(_list_stages, run_every=2 * POLL_SECONDS if is_active else None)(run, is_active)
+    st.fragment(_list_stages, run_every=_REDRAW_SECONDS if is_active else None)(run, is_active)
 
 
 def _list_stages(run: Run, was_active: bool) -> None:
