@@ -12,6 +12,7 @@ _ALL = (
     Stage("pretrain", "Pretraining", "tabnet:pretrain", automatic=True, applies=lambda spec: spec.pretrain),
     Stage("tabnet", "TabNet", "tabnet:train", ("pretrain",), automatic=True),
     # Masks
+    Stage("masks", "Masks", "masks:collect", _TABNET, automatic=True),
 
     # Comparison
     Stage("comparison", "XGBoost comparison", "comparison:compare", _TABNET, automatic=True),
@@ -27,6 +28,11 @@ _ALL = (
     Stage("retraining", "Proof by retraining", "rankings:retraining", ("repeats",), automatic=True, slow=True),
     Stage("other_san", "SAN", "rankings:other_san"),
 
+    # Lessons
+    Stage("lesson_layers", "The lesson's network", "lessons:record_layers"),
+    Stage("lesson_forming", "The lesson's networks", "lessons:watch_training"),
+    Stage("lesson_filling", "The lesson's pretraining", "lessons:pretrain"),
+    Stage("lesson_rivals", "The lesson's models", "lessons:compare_methods"),
 )
 # fmt: on
 

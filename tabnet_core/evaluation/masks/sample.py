@@ -1,0 +1,81 @@
+"""Every member's masks for a sample of rows: all that the Masks page needs from the model."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tabnet_core.data.problem import Problem
+
+PARTS = ("Training", "Validation", "Test")
+
+_FEWEST_ROWS, _MOST_ROWS = 200, 4_000
+_MOST_VALUES = 4_000_000
+# A trace spans every column of the table, also the thousands that screening may have dropped.
+_CELLS_A_TRACE = 500_000
+
+
+@dataclass(frozen=True, eq=False)
+class MaskSample:
+    """Rows are in random order, so the first few of any selection are a fair sample of it."""
+
+    table_rows: np.ndarray  # (rows,), positions in the user's table
+    parts: np.ndarray  # (rows,), positions in PARTS
+    y: np.ndarray  # (rows,)
+    outputs: np.ndarray  # (rows, outputs), of the ensemble
+    # "Columns" are those that the network sees, in the table's order.
+    masks: np.ndarray  # (members, steps, rows, columns)
+    step_shares: np.ndarray  # (members, rows, steps)
+    aggregates: np.ndarray  # (members, rows, columns)
+
+
+@dataclass(frozen=True)
+class MaskFacts:
+    target: str
+    classes: list[str]  # empty for regression
+    names: list[str]  # of the columns that the network sees
+    member: int  # the one closest to the ensemble
+    labelled_rows: int
+
+
+def sample_masks(model: Any, problem: Problem, seed: int) -> MaskSample:
+    settings, seen = model.settings_, model.features_.columns
+    affordable = _MOST_VALUES // (settings.n_members * settings.n_steps * len(seen))
+    count = np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS)
+    rows = np.random.default_rng(seed).permutation(len(problem.y))[:count]
+    codes = problem.codes[rows]
+    members = [_trace(model, codes, member) for member in range(settings.n_members)]
+    masks, step_weights, aggregates = (np.stack(part) for part in zip(*members, strict=True))
+    return MaskSample(
+        table_rows=problem.source_rows[rows],
+        parts=np.isin(rows, problem.split.valid) + 2 * np.isin(rows, problem.split.test),
+        y=problem.y[rows],
+        outputs=model.predictor_.outputs(codes),
+        masks=masks,
+        step_shares=shares_of_steps(step_weights),
+        aggregates=aggregates,
+    )
+
+
+def shares_of_steps(weights: np.ndarray) -> np.ndarray:
+    """Step weights, on the last axis, as shares. Steps that are all silent count equally."""
+    weights = np.where(weights.sum(axis=-1, keepdims=True) > 0, weights, 1)
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def errors_of(y: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+    """The distance from the true value, or the probability given to other than the true class."""
+    if outputs.shape[1] == 1:
+        return np.abs(outputs[:, 0] - y)
+    return 1 - outputs[np.arange(len(y)), y]
+
+
+def _trace(model: Any, codes: np.ndarray, member: int) -> tuple[np.ndarray, ...]:
+    seen, size = model.features_.columns, max(1, _CELLS_A_TRACE // codes.shape[1])
+    masks, weights, aggregates = [], [], []
+    for start in range(0, len(codes), size):
+        trace = model.predictor_.trace(codes[start : start + size], member)
+        masks.append(trace.masks[..., seen])
+        weights.append(trace.step_weights)
+        aggregates.append(trace.aggregate[:, seen])
+    return np.concatenate(masks, axis=1), np.concatenate(weights), np.concatenate(aggregates)
