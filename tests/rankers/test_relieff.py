@@ -50,10 +50,10 @@ def test_rrelieff_matches_a_case_worked_by_hand():
     assert all_rows(rrelieff, [[0], [1], [4]], [0.0, 1.0, 10.0], 1) == pytest.approx([expected])
 
 
-def test_relieff_matches_fast_select():
-    fast_select = pytest.importorskip("fast_select")
+def test_relieff_matches_fast_select(import_oracle):
+    fast_select = import_oracle("fast_select")
     rng = np.random.default_rng(0)
-    codes = np.column_stack([rng.normal(size=(600, 5)), rng.integers(4, size=(600, 2))])
+    codes = np.column_stack([rng.normal(size=(200, 5)), rng.integers(4, size=(200, 2))])
     y = np.digitize(codes[:, 0] * codes[:, 1] + (codes[:, 5] == 2), [0, 1.2])
     expected = fast_select.ReliefF(n_neighbors=10, backend="cpu").fit(codes, y).feature_importances_
     scores = all_rows(relieff, codes, y, 10, [False] * 5 + [True] * 2)

@@ -33,7 +33,7 @@ def agreement_heatmap(matrix: pd.DataFrame, *, signed: bool) -> go.Figure:
         hoverongaps=False,
         hovertemplate="%{y} and %{x}: %{z:.2f}<extra></extra>",
     )
-    # As a trace of its own, the text takes the theme's colour, which Plotly's automatic one ignores.
+    # As a trace of its own the text takes the theme's colour; a heatmap's own text does not.
     down, across = np.nonzero(np.isfinite(values))
     text = go.Scatter(
         x=np.take(labels, across),

@@ -74,9 +74,7 @@ def agreement_matrix(scores: pd.DataFrame, measure: str, k: int | None = None) -
     matrix = pd.DataFrame(np.nan, index=scores.columns, columns=scores.columns)
     for a, b in combinations_with_replacement(scores.columns, 2):
         r, s = scores[a].to_numpy(), scores[b].to_numpy()
-        if measure == "fuji":
-            value = fuji_area(fuji_curve(r, s), len(r))
-        else:
-            value = top_k_overlap(r, s, k)
-        matrix.loc[a, b] = matrix.loc[b, a] = value
+        matrix.loc[a, b] = matrix.loc[b, a] = (
+            fuji_area(fuji_curve(r, s), len(r)) if measure == "fuji" else top_k_overlap(r, s, k)
+        )
     return matrix

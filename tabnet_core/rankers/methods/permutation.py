@@ -44,7 +44,7 @@ def _rank(models: Models) -> Ranking:
 PERMUTATION = Method(
     key="permutation",
     label="Permutation",
-    short_label="Permutation",
+    short_label="Permute",
     position=30,
     family="TabNet",
     unit="rise in loss",

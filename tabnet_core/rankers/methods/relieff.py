@@ -108,7 +108,7 @@ RELIEFF = Method(
     label="ReliefF",
     short_label="ReliefF",
     position=80,
-    family="Neighbours",
+    family="Relief",
     unit="weight, from −1 to 1",
     measures=(
         "Whether a column tells a row from its nearest rows with another target, more than from "

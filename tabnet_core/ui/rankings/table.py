@@ -96,12 +96,12 @@ def _styles(findings: Findings, key: str, names: list[str]) -> list[str]:
 
 def _column_config(findings: Findings, ranges: bool) -> dict[int, object]:
     def rank_column(label: str, text: str) -> object:
-        width = max(100 if ranges else 0, 20 + round(6.2 * len(label)))
+        width = max(100 if ranges else 52, 20 + round(6.2 * len(label)))
         return st.column_config.NumberColumn(help=text, width=width)
 
-    columns: list[object] = [st.column_config.TextColumn(pinned=True, width=150)]
+    columns: list[object] = [st.column_config.TextColumn(pinned=ranges, width=140)]
     if findings.verdicts is not None:
-        columns.append(st.column_config.TextColumn(width=78))
+        columns.append(st.column_config.TextColumn(width=76))
     columns.append(rank_column("Consensus", "Each family of methods counts once."))
     for method in findings.methods:
         text = f"**{method.label}.** {method.measures}\n\n**Blind to:** {method.blind_to}"
