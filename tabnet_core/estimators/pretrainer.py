@@ -145,7 +145,7 @@ def _typical(codes: np.ndarray, column: ColumnCoder) -> float | None:
 
 
 def _fill(cells: pd.Series, guesses: pd.Series) -> pd.Series:
-    """`cells` with its blanks taken from `guesses`, in the same dtype wherever that can hold them."""
+    """`cells` with its blanks taken from `guesses`, in the same dtype."""
     blank = cells.isna().to_numpy()
     guesses = guesses[blank]
     if isinstance(cells.dtype, pd.CategoricalDtype):

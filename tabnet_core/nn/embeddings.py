@@ -10,6 +10,8 @@ from torch import Tensor, nn
 
 # A level seen this many times has half the variance of a common one.
 _RARE_LEVEL_ROWS = 10
+# Keeps the vector of a very rare flag from being scaled up without bound.
+_VARIANCE_FLOOR = 0.05
 
 
 class CurveEmbedding(nn.Module):
@@ -17,8 +19,8 @@ class CurveEmbedding(nn.Module):
 
     An input is a position among its column's slots, and the result is interpolated between the two
     nearest. A curve adds a smooth part (the knot's normal score, and cosines of it) to free steps
-    from knot to knot. Every column is centred: a mask then scales only what varies between rows,
-    and a blank that training never saw reads as the average.
+    from knot to knot. Every column is centred and brought to unit variance, so that its mask entry
+    alone sets how loudly it speaks, and a blank that training never saw reads as the average.
     """
 
     first_slot: Tensor
@@ -71,9 +73,16 @@ class CurveEmbedding(nn.Module):
         # The sum runs on through all columns; centring takes out what earlier ones added.
         steps = (self.values * self.step_scale).cumsum(0)
         table = torch.where(self.is_knot, smooth + steps, self.values * self.level_scale)
-        means = torch.zeros_like(self.phase).index_add(0, self.column_of, table * self.share)
-        return torch.where(
-            self.is_blank, self.values, table - means.index_select(0, self.column_of)
+        centred = (table - self._mean_by_column(table)).view(-1, self.members, self.width)
+        variance = self._mean_by_column(centred.square().mean(2))
+        scaled = centred * (variance + _VARIANCE_FLOOR).rsqrt().unsqueeze(2)
+        return torch.where(self.is_blank, self.values, scaled.flatten(1))
+
+    def _mean_by_column(self, values: Tensor) -> Tensor:
+        """For each slot, the mean of `values` over its column's training rows."""
+        sums = values.new_zeros(self.features, values.shape[1])
+        return sums.index_add(0, self.column_of, values * self.share).index_select(
+            0, self.column_of
         )
 
     def _lay_out_slots(

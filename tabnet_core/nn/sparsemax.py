@@ -10,7 +10,7 @@ _FLOOR = -4.0
 
 
 def sparsemax(scores: Tensor, dim: int = -1) -> Tensor:
-    """`max(scores − τ, 0)`, with τ set so that the result sums to 1 (Martins and Astudillo, 2016)."""
+    """`max(scores − τ, 0)`, with τ such that it sums to 1 (Martins and Astudillo, 2016)."""
     return _Sparsemax.apply(scores, dim)
 
 
