@@ -1,6 +1,8 @@
 """The real worker, killed without warning the first time that each stage saves a result."""
 
+import os
 import sys
+from importlib import import_module
 
 import psutil
 
@@ -18,6 +20,17 @@ def save_and_die(context, name, value):
         psutil.Process().kill()
 
 
+def fork_after_each_death():
+    """Returns in a child. It spares every new worker the seconds of importing the libraries."""
+    for module in ("tabnet_core.estimators.on_problem", "sklearn.ensemble", "xgboost"):
+        import_module(module)
+    while child := os.fork():
+        if not os.WIFSIGNALED(os.waitpid(child, 0)[1]):
+            sys.exit()
+
+
 if __name__ == "__main__":
     Context.save = save_and_die
+    if sys.platform == "linux":
+        fork_after_each_death()
     worker.main(*sys.argv[1:])

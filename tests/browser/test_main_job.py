@@ -1,0 +1,74 @@
+"""The whole job as a new user does it, and the things that must not lose it."""
+
+import numpy as np
+import pandas as pd
+from playwright.sync_api import expect
+
+from tests.browser.driving import Server, wait_until
+
+PLOTTED_NUMBERS = """plot => plot._fullData
+    .flatMap(trace => [trace.x, trace.y, trace.z].flatMap(values => Array.from(values ?? [])))
+    .flatMap(value => value?.length && typeof value != 'string' ? Array.from(value) : [value])
+    .filter(Number.isFinite).length"""
+
+
+def write_customers(path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {
+            "tenure": rng.integers(1, 72, 240),
+            "plan": rng.choice(["basic", "plus", ""], 240),
+            "![x](http://localhost:1/a.png)": rng.normal(size=240).round(2),
+        }
+    )
+    leaves = table["tenure"] + rng.normal(0, 10, 240) < 30
+    table.assign(churn=np.where(leaves, "left", "stayed")).to_csv(path, index=False)
+    return path
+
+
+def real_chart(tab):
+    tab.chart()
+    chart = tab.settle().locator(".js-plotly-plot").first
+    assert chart.evaluate(PLOTTED_NUMBERS) >= 2
+    return chart
+
+
+def test_from_a_csv_to_charts_across_a_refresh_and_a_server_crash(open_tab, store, tmp_path):
+    with Server(store.home) as server:
+        tab = open_tab(server)
+        tab.open().locator("input[type=file]").set_input_files(write_customers(tmp_path / "c.csv"))
+        tab.page.get_by_role("button", name="Analyse").dblclick()
+        expect(tab.page.get_by_role("heading", name="Train", level=1)).to_be_visible()
+        (run,) = store.runs()
+        assert tab.run_id == run.id
+
+        wait_until(lambda: run.job("tabnet").status.state in ("running", "done"))
+        server.kill()
+        with server:
+            # The first request to the new server is a deep link.
+            tab.open("masks", run=run.id)
+            expect(real_chart(tab)).to_contain_text("tenure")
+            for title in ("Rankings", "TabNet vs XGBoost"):
+                tab.go_to(title)
+                real_chart(tab)
+                assert tab.run_id == run.id
+            tab.page.reload()
+            real_chart(tab)
+            expect(
+                tab.go_to("Train").get_by_text("TabNet learned to predict churn")
+            ).to_be_visible()
+            assert len(store.runs()) == 1
+            assert not [job.key for job in run.jobs() if job.status.stopped]
+
+
+def test_a_page_without_a_run_says_what_to_do(tab):
+    tab.open("rankings").get_by_text("Choose a table").click()
+    expect(tab.page.get_by_role("heading", name="Data", level=1)).to_be_visible()
+    expect(tab.open("masks", run="0" * 24).get_by_text("no run with this id")).to_be_visible()
+
+
+def test_the_picker_opens_a_run_on_the_same_page(tab, finished_run, shared_store):
+    tab.open("train").get_by_test_id("stSidebar").get_by_role("combobox").click()
+    tab.page.get_by_role("option", name="Penguins", exact=True).click()
+    wait_until(lambda: tab.run_id)
+    assert shared_store.open(tab.run_id).spec.name == "Penguins"
