@@ -24,6 +24,7 @@ _ALL = (
     # Rankings
     Stage("rankings", "Rankings", "rankings:without_tabnet", automatic=True),
     Stage("tabnet_rankings", "TabNet's rankings", "rankings:with_tabnet", _TABNET, automatic=True),
+    Stage("faithfulness", "Faithfulness of masks", "masks:check_faithfulness", ("masks",), automatic=True),
     Stage("repeats", "Noise floor", "rankings:repeats", ("rankings", "tabnet_rankings"), automatic=True, slow=True),
     Stage("retraining", "Proof by retraining", "rankings:retraining", ("repeats",), automatic=True, slow=True),
     Stage("other_san", "SAN", "rankings:other_san"),

@@ -1,0 +1,1 @@
+"""The picture and the computed sentence of each lesson."""

@@ -1,0 +1,1 @@
+"""The arithmetic and the small models behind the Learn page, one file a lesson."""

@@ -1,0 +1,1 @@
+"""The Learn page: each lesson's words and control."""
