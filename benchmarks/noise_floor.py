@@ -2,7 +2,7 @@
 
 python benchmarks/noise_floor.py                      # pure noise, then Syn1 to Syn6
 python benchmarks/noise_floor.py noise --seeds 5
-python benchmarks/noise_floor.py gametes.csv --target class --true P1 P2
+python benchmarks/noise_floor.py gametes.csv --true P1 P2
 """
 
 import argparse
@@ -11,8 +11,9 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from _tables import TABLE_HELP, load
 
-from tabnet_core import TabNetLensWarning, rank_features, read_table
+from tabnet_core import TabNetLensWarning, rank_features
 from tabnet_core.data import synthetic
 
 Case = tuple[str, pd.DataFrame, pd.Series, list[str]]
@@ -43,9 +44,8 @@ def cases_of(name: str, seed: int, args: argparse.Namespace) -> Iterator[Case]:
         table = synthetic.make_synthetic(name, args.rows, seed)
         yield name, table.X, table.y, table.true_features
     else:
-        X = read_table(name)
-        y = X.pop(args.target or X.columns[-1])
-        yield name, X, y, args.true
+        loaded = load(name)
+        yield loaded.name, loaded.problem.X, pd.Series(loaded.problem.y), args.true
 
 
 def measure(case: Case, seed: int, methods: list[str] | None) -> dict[str, object]:
@@ -70,11 +70,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("tables", nargs="*", default=["noise", *synthetic.NAMES])
+    parser.add_argument(
+        "tables", nargs="*", default=["noise", *synthetic.NAMES], help=f"noise, or {TABLE_HELP}"
+    )
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--rows", type=int, default=10_000, help="of the Syn tables")
     parser.add_argument("--methods", nargs="+")
-    parser.add_argument("--target", help="of a file; its last column by default")
     parser.add_argument("--true", nargs="+", default=[], help="a file's columns that matter")
     args = parser.parse_args()
     rows = [

@@ -38,6 +38,8 @@ class Method:
     classification_only: bool = False
     sees_interactions: bool = True
     favours_many_levels: bool = False
+    scales_by_range: bool = False
+    erratic: bool = False  # it disagrees with the others so often that this is no news
 
     def applies_to(self, problem: Problem) -> bool:
         return problem.is_classification or not self.classification_only

@@ -50,5 +50,11 @@ def retraining_chart(proof: Proof) -> go.Figure:
         )
     figure.update_xaxes(title="k, the number of top columns kept", **count_axis(proof.sizes[-1]))
     figure.update_yaxes(title=f"{proof.metric.label} on the test rows")
-    legend = {"orientation": "v", "x": 1.02, "y": 1, "yanchor": "top", "title": "Mean over k"}
+    legend = {
+        "orientation": "v",
+        "x": 1.02,
+        "y": 1,
+        "yanchor": "top",
+        "title": "Ranking · average score",
+    }
     return styled(figure, height=440, legend=legend, margin_t=16)

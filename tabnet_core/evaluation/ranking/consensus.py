@@ -7,8 +7,9 @@ from tabnet_core.rankers.registry import all_methods
 
 
 def to_ranks(scores: pd.DataFrame) -> pd.DataFrame:
-    """Rank 1 is the highest score, and equal scores share the best of their places."""
-    return scores.rank(ascending=False, method="min")
+    """Rank 1 is the highest score. Ties share their best place, but ties at zero their worst."""
+    best, worst = (scores.rank(ascending=False, method=method) for method in ("min", "max"))
+    return best.mask((scores == 0) & (best > 1), worst)
 
 
 def consensus_ranks(scores: pd.DataFrame, first: pd.Series | None = None) -> pd.Series:

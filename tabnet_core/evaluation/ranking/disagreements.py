@@ -6,13 +6,14 @@ from scipy.stats import entropy
 
 from tabnet_core.data.problem import Problem
 from tabnet_core.evaluation.ranking.decoys import count_levels
-from tabnet_core.evaluation.ranking.findings import Findings
-from tabnet_core.rankers.method import sample_rows
+from tabnet_core.evaluation.ranking.findings import CONSENSUS, Findings
+from tabnet_core.rankers.method import Method, sample_rows
 from tabnet_core.rankers.methods.mutual_information import (
     corrected_information,
     to_levels,
     with_shuffles,
 )
+from tabnet_core.rankers.registry import all_methods
 
 FIELDS = ["column", "high_method", "high_rank", "low_method", "low_rank", "reason"]
 
@@ -20,65 +21,70 @@ _MOST_LISTED = 8
 _ROWS_FOR_LIKENESS = 2_000
 _ALIKE_CORRELATION, _ALIKE_INFORMATION = 0.9, 0.6
 _MANY_LEVELS = 50
-_FLAT_SPREAD = 0.25  # the range of the scores, as a share of the largest
-
-
-def is_flat(scores: pd.Series) -> bool:
-    """Whether a method's scores differ so little that their order says next to nothing."""
-    return len(scores) > 1 and np.ptp(scores) <= _FLAT_SPREAD * scores.abs().max()
+_STRETCHED = 0.05  # the middle 80% of the values, as a share of their range
 
 
 def largest_disagreements(findings: Findings) -> pd.DataFrame:
     """Columns that one method puts near the top and another far below, the widest gap first."""
-    keys = [key for key in findings.counted if not is_flat(findings.scores[key])]
+    keys = [m.key for m in findings.methods if m.key in findings.counted and not m.erratic]
     if len(keys) < 2:
         return pd.DataFrame(columns=FIELDS)
     ranks, count = findings.ranks[keys], len(findings.ranks)
-    # A tie at zero is last place shared, not a place in the top.
-    best = ranks.where(findings.scores[keys] > 0, count).min(axis=1)
-    worst = ranks.max(axis=1)
-    notable = (best <= np.clip(count / 3, 2, 10)) & (worst - best >= np.clip(count / 4, 2, 15))
-    gaps = ((worst + 1) / (best + 1))[notable].nlargest(_MOST_LISTED)
+    # A score of nothing is no vote for a column, even where all the others are lower still.
+    earned = ranks.where(findings.scores[keys] > 0, count)
+    best, worst = earned.min(axis=1), ranks.max(axis=1)
+    notable = (best <= np.clip(count / 2, 2, 10)) & (worst - best >= np.clip(count / 3, 2, 15))
+    gaps = ((worst + 5) / (best + 5))[notable].nlargest(_MOST_LISTED)
     levels = count_levels(findings.problem)["levels"]
     listed = []
     for name in gaps.index:
-        own = ranks.loc[name]
-        high = own[findings.scores.loc[name, keys] > 0].idxmin()
-        reason = " ".join(_reasons(findings, name, own, levels))
-        listed.append((name, high, own[high], own.idxmax(), own.max(), reason))
+        high, low = earned.loc[name].idxmin(), ranks.loc[name].idxmax()
+        reasons = [
+            _duplicate(findings.problem, name),
+            _no_effect_alone(findings, name, ranks.loc[name]),
+            _many_levels(all_methods()[high], name, ranks.loc[name], levels),
+            _stretched(all_methods()[low], findings.problem, name),
+        ]
+        listed.append((name, high, best[name], low, worst[name], " ".join(filter(None, reasons))))
     return pd.DataFrame(listed, columns=FIELDS)
 
 
-def _reasons(findings: Findings, name: str, ranks: pd.Series, levels: pd.Series) -> list[str]:
-    reasons = []
-    if twin := near_duplicate(findings.problem, name):
-        reasons.append(
-            f"It nearly duplicates {twin!r}: a model can use either, while methods without a "
-            "model credit both."
-        )
-    for method in (method for method in findings.methods if method.key in ranks):
-        own, others = ranks[method.key], ranks.drop(method.key)
-        scores = findings.scores[method.key]
-        if not method.sees_interactions and own >= others.median() + 2:
-            floor = findings.noise.floor.loc[name, method.key] if findings.noise else 0
-            if scores[name] <= max(floor, 0.02 * scores.max()) and _backed(findings, name):
-                reasons.append("It has no effect on its own, so it acts with other columns.")
-        many = (
-            levels[name] >= max(_MANY_LEVELS, levels.median()) and levels.min() < levels[name] / 4
-        )
-        if method.favours_many_levels and many and own <= min(others.min(), others.median() - 2):
-            reasons.append(
-                f"It has {levels[name]:,} distinct values, and {method.label.lower()} favours "
-                "columns with many."
-            )
-    return reasons
+def _duplicate(problem: Problem, name: str) -> str:
+    twin = near_duplicate(problem, name)
+    return "" if twin is None else f"It nearly duplicates {twin!r}, and a model can use either."
 
 
-def _backed(findings: Findings, name: str) -> bool:
-    """Whether the column seems to matter: by the noise floor, or else by a top consensus rank."""
-    if findings.above_noise is not None:
-        return bool(findings.above_noise.loc[name, "consensus"])
-    return findings.consensus[name] <= max(2, len(findings.consensus) / 4)
+def _no_effect_alone(findings: Findings, name: str, ranks: pd.Series) -> str:
+    """For a column that seems to matter, yet that a one-column method cannot tell from noise."""
+    if findings.above_noise is None:
+        matters = findings.consensus[name] <= max(2, len(findings.consensus) / 4)
+    else:
+        matters = findings.above_noise.loc[name, CONSENSUS]
+    for key in (m.key for m in findings.methods if not m.sees_interactions and m.key in ranks):
+        scores = findings.scores[key]
+        floor = findings.noise.floor.loc[name, key] if findings.noise else 0.02 * scores.max()
+        if matters and scores[name] <= floor and ranks[key] >= ranks.drop(key).median() + 2:
+            return "It has no effect on its own, so it acts together with other columns."
+    return ""
+
+
+def _many_levels(high: Method, name: str, ranks: pd.Series, levels: pd.Series) -> str:
+    many = levels[name] >= max(_MANY_LEVELS, 4 * levels.min(), levels.median())
+    if many and high.favours_many_levels and ranks[high.key] < ranks.drop(high.key).min():
+        return f"It has {levels[name]:,} distinct values, and {high.label.lower()} favours many."
+    return ""
+
+
+def _stretched(low: Method, problem: Problem, name: str) -> str:
+    index = problem.names.index(name)
+    if not low.scales_by_range or problem.encoder.is_category[index]:
+        return ""
+    cuts = (
+        pd.Series(problem.codes[problem.split.train, index]).quantile([0, 0.1, 0.9, 1]).to_numpy()
+    )
+    if cuts[2] - cuts[1] < _STRETCHED * (cuts[3] - cuts[0]):
+        return f"A few extreme values stretch its range, so to {low.label} most rows look alike."
+    return ""
 
 
 def near_duplicate(problem: Problem, name: str) -> str | None:

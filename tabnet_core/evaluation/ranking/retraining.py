@@ -52,8 +52,15 @@ class Proof:
 
     @property
     def mean_scores(self) -> pd.Series:
-        """Each curve's mean, the best first. Sizes crowd at small k, where rankings differ most."""
-        means = pd.Series({key: np.mean(curve) for key, curve in self.curves.items()}, dtype=float)
+        """Each curve's mean height, the best first.
+
+        It is taken over √k. Over k, the long flat end would hide the differences; over log k, the
+        luck of the single top column would decide.
+        """
+        roots = np.sqrt(self.sizes)
+        weights = np.diff(roots, prepend=roots[0]) + np.diff(roots, append=roots[-1])
+        weights = weights if weights.any() else None
+        means = pd.Series({k: np.average(c, weights=weights) for k, c in self.curves.items()})
         return means.sort_values(ascending=not self.metric.higher_is_better, kind="stable")
 
     @property

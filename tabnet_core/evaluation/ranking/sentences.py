@@ -108,6 +108,20 @@ def score_text(check: BaselineCheck) -> str:
     return f"{metric.label} {metric.format(check.score)} against {metric.format(check.baseline)}"
 
 
+def model_scores(findings: Findings) -> str:
+    checks = findings.first.checks
+    if not checks:
+        return ""
+    first = next(iter(checks.values()))
+    metric = METRICS[first.metric]
+    scores = [
+        f"{label} {metric.format(checks[name].score)}"
+        for name, label in MODEL_LABELS.items()
+        if name in checks
+    ]
+    return f"Test {metric.label}: {', '.join(scores)}; baseline {metric.format(first.baseline)}."
+
+
 def source_of(findings: Findings, method: Method) -> str:
     """On which rows and which model a method's scores were measured."""
     ranking, split = findings.first.rankings[method.key], findings.problem.split
@@ -165,8 +179,8 @@ def pair_note(findings: Findings, first: str, second: str) -> str:
 def proof_note(proof: Proof) -> str:
     return (
         f"Each point is a new model, fitted on {proof.training_rows:,} training rows and scored on "
-        f"{proof.test_rows:,} test rows. The winner has the best mean over the points. A score is "
-        f"kept when it gives up at most {TOLERANCE:.0%} of the gain over the baseline "
+        f"{proof.test_rows:,} test rows. The winner has the highest curve on average. A score "
+        f"is kept when it gives up at most {TOLERANCE:.0%} of the gain over the baseline "
         f"({proof.metric.format(proof.baseline)}). Winner and k are picked on the same test rows, "
         "so they look a little better here than they will on new ones."
     )

@@ -116,4 +116,5 @@ RELIEFF = Method(
     ),
     blind_to="Weak columns among many useless ones. It rates categories above skewed numbers.",
     rank=_rank,
+    scales_by_range=True,
 )

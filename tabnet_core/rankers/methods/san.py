@@ -30,7 +30,7 @@ SAN = Method(
     family="SAN",
     unit="share of attention",
     measures="How much attention a small self-attention network gives a column, on average.",
-    blind_to="What the later layers make of it. Even a useless column gets some attention.",
+    blind_to="What the next layer makes of it. A nearly constant column can soak up attention.",
     rank=_mean_attention,
     model="san",
 )
@@ -55,6 +55,7 @@ SAN_GLOBAL = replace(
     position=60,
     unit="softmax of the diagonal",
     measures="How strongly a column's own value draws SAN's attention to it, read off the weights.",
-    blind_to="Columns that get attention at any value, or at low ones. It is often flat.",
+    blind_to="Columns that get attention at any value, or at low ones. It is the least reliable.",
     rank=lambda models: _read(models, "global_importances_"),
+    erratic=True,
 )

@@ -31,7 +31,7 @@ def _rank(models: Models) -> Ranking:
 SHAP_XGBOOST = Method(
     key="shap_xgboost",
     label="SHAP of XGBoost",
-    short_label="XGB SHAP",
+    short_label="XGBoost",
     position=100,
     family="Trees",
     unit="mean |SHAP|",

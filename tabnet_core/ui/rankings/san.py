@@ -5,7 +5,6 @@ import streamlit as st
 from tabnet_core.charts.rankings.san import attention_heatmap
 from tabnet_core.charts.rankings.scores import scores_chart
 from tabnet_core.estimators.san_defaults import DEFAULT_HEADS, DEFAULT_WIDTH
-from tabnet_core.evaluation.ranking.disagreements import is_flat
 from tabnet_core.evaluation.ranking.findings import Findings
 from tabnet_core.evaluation.ranking.sentences import in_words, score_text
 from tabnet_core.rankers.registry import methods_on
@@ -45,8 +44,10 @@ def show_san(run: Run, findings: Findings) -> None:
         )
     scores = own.scores[[m.key for m in methods_on("san") if m.key in first.rankings]]
     show_chart(scores_chart(scores.loc[names]), key="rankings_san", alt="SAN's importances.")
-    if "san_global" in scores and is_flat(scores["san_global"]):
-        st.caption("The global importance is nearly flat, so its order says little.")
+    st.caption(
+        "The global importance looks at the weights and at no rows. It is often nearly flat, and "
+        "seldom agrees with the others."
+    )
     st.subheader("Attention, row by row", anchor=False)
     figure = attention_heatmap(findings.problem, first.rankings["san"], names)
     show_chart(figure, key="rankings_san_attention", alt="SAN's attention for a sample of rows.")

@@ -8,6 +8,7 @@ from pandas.io.formats.style import Styler
 from tabnet_core.charts.rankings.common import VERDICT_COLOURS, VERDICT_LABELS
 from tabnet_core.charts.theme import BLUE, GREY, faded
 from tabnet_core.evaluation.ranking.findings import CONSENSUS, Findings
+from tabnet_core.evaluation.ranking.sentences import model_scores
 from tabnet_core.ui.text import safe
 
 _MOST_ROWS, _VISIBLE_ROWS, _ROW_HEIGHT = 300, 16, 30
@@ -46,7 +47,7 @@ def show_table(findings: Findings) -> None:
         height=72 + _ROW_HEIGHT * min(len(names), _VISIBLE_ROWS),
         column_config=_column_config(findings, ranges),
     )
-    st.caption(_legend(findings, len(names), len(matching)))
+    st.caption(f"{_legend(findings, len(names), len(matching))}  \n{safe(model_scores(findings))}")
 
 
 def _styled(findings: Findings, names: list[str], ranges: bool) -> Styler:
@@ -99,7 +100,7 @@ def _column_config(findings: Findings, ranges: bool) -> dict[int, object]:
         width = max(100 if ranges else 52, 20 + round(6.2 * len(label)))
         return st.column_config.NumberColumn(help=text, width=width)
 
-    columns: list[object] = [st.column_config.TextColumn(pinned=ranges, width=140)]
+    columns: list[object] = [st.column_config.TextColumn(pinned=ranges, width=128)]
     if findings.verdicts is not None:
         columns.append(st.column_config.TextColumn(width=76))
     columns.append(rank_column("Consensus", "Each family of methods counts once."))

@@ -1,0 +1,103 @@
+"""What ranking costs, in wall seconds and memory.
+
+    python benchmarks/rankings.py first-pass adult --pytorch-tabnet
+    python benchmarks/rankings.py first-pass wide.csv --repeats 5
+    python benchmarks/rankings.py first-pass 300000        # a generated table of that many rows
+    python benchmarks/rankings.py relieff spambase.csv madelon.csv
+
+`--pytorch-tabnet` needs `pip install pytorch-tabnet`, and `relieff` needs `fast-select`.
+"""
+
+import argparse
+import time
+import tracemalloc
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+from _tables import TABLE_HELP, load, report
+from model import fit_pytorch_tabnet
+from scale import make_table, peak_gigabytes
+
+from tabnet_core.data.problem import Problem, make_problem
+from tabnet_core.evaluation.ranking.first_pass import FirstPass
+from tabnet_core.evaluation.ranking.repeats import run_repeat
+from tabnet_core.rankers.methods.relieff import NEIGHBOURS, as_points, relieff
+from tabnet_core.rankers.models import Models
+from tabnet_core.rankers.registry import find_methods
+
+
+def seconds(work: Callable, *arguments) -> float:
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
+
+
+def first_pass(problem: Problem, arguments: argparse.Namespace) -> None:
+    """A model's fit is counted with the first method that needs it."""
+    models, first, rows = Models(problem), FirstPass(), []
+    for method in find_methods(None):
+        taken = seconds(first.add, method, models)
+        used = first.rankings[method.key].rows if method.key in first.rankings else 0
+        rows.append({"step": method.key, "s": taken, "rows": used, "peak GB": peak_gigabytes()})
+    rows.append({"step": "first pass", "s": sum(row["s"] for row in rows)})
+    for repeat in range(arguments.repeats):
+        taken = seconds(run_repeat, models, find_methods(first.rankings), repeat, arguments.repeats)
+        rows.append({"step": f"repeat {repeat + 1}", "s": taken, "peak GB": peak_gigabytes()})
+    if arguments.pytorch_tabnet:
+        rows.append(
+            {"step": "one pytorch-tabnet fit", "s": seconds(fit_pytorch_tabnet, problem, 0)}
+        )
+    report(rows, ["step"])
+    for key, reason in first.skipped.items():
+        print(f"{key}: {reason}")
+
+
+def against_fast_select(problem: Problem, arguments: argparse.Namespace) -> None:
+    """On all rows of a complete numeric table, then on a half and a quarter. Best of three."""
+    from fast_select import ReliefF
+
+    def ours(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+        points, _ = as_points(X, np.zeros(X.shape[1], dtype=bool))
+        return relieff(points, y, np.arange(len(y)), NEIGHBOURS)
+
+    def theirs(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return (
+            ReliefF(n_neighbors=NEIGHBOURS, discrete_limit=2, backend="cpu")
+            .fit(X, y)
+            .feature_importances_
+        )
+
+    rows = []
+    for step in (1, 2, 4):
+        data = problem.codes[::step], problem.y[::step]
+        gap = np.abs(ours(*data) - theirs(*data)).max()  # this also compiles both
+        times = [(seconds(ours, *data), seconds(theirs, *data)) for _ in range(3)]
+        tracemalloc.start()
+        ours(*data)
+        peak = tracemalloc.get_traced_memory()[1] / 1e6
+        tracemalloc.stop()
+        best = dict(zip(["ours s", "fast-select s"], np.min(times, axis=0), strict=True))
+        rows.append({"rows": len(data[1]), **best, "our MB": peak, "largest gap × 1e6": gap * 1e6})
+    report(rows, ["rows"])
+
+
+def main() -> None:
+    suites = {"first-pass": first_pass, "relieff": against_fast_select}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("suite", choices=suites)
+    parser.add_argument("tables", nargs="+", help=f"a number of rows to generate, or {TABLE_HELP}")
+    parser.add_argument("--repeats", type=int, default=0)
+    parser.add_argument("--pytorch-tabnet", action="store_true")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    for name in arguments.tables:
+        problem = make_problem(*make_table(int(name))) if name.isdigit() else load(name).problem
+        print(f"\n{name}: {len(problem.y):,} rows, {len(problem.names):,} columns")
+        suites[arguments.suite](problem, arguments)
+
+
+if __name__ == "__main__":
+    main()
