@@ -38,14 +38,15 @@ def nearest_row(x: np.ndarray, y: np.ndarray, new: np.ndarray) -> np.ndarray:
 
 
 @lru_cache(16)
-def simulate(seed: int, rows: int, regression: bool, split_kind: str = "random") -> Problem:
+def simulate(seed: int, rows: int, regression: bool, kind: str) -> Problem:
     rng = np.random.default_rng(seed)
     x, keys = rng.normal(size=(rows, 6)), None
-    if split_kind == "group":  # ten rows a group, nearly alike
+    if kind == "group":  # ten rows a group, nearly alike
         keys = np.arange(rows) // 10
         x = 0.3 * x + rng.normal(size=(rows, 6))[keys]
     signal = x.sum(1) + rng.normal(size=rows)
-    y = signal if regression else signal > 0
+    y = signal if regression else signal > np.quantile(signal, 0.97 if kind == "rare" else 0.5)
+    split_kind = "random" if keys is None else "group"
     return make_problem(x, y, split_kind=split_kind, split_keys=keys, seed=seed)
 
 
@@ -87,6 +88,7 @@ def uncorrected(problem: Problem, model: Model, metric: Metric) -> bool:
 
 CASES = [
     *((one_split, fixed, rows, "random") for rows in (150, 1000)),
+    (one_split, fixed, 1000, "rare"),  # 3% of the rows in one class
     (one_split, fixed, 2000, "group"),
     (ignoring_groups, fixed, 2000, "group"),
     *(
@@ -110,7 +112,7 @@ def main() -> None:
     ]
     index = pd.MultiIndex.from_tuples(
         [(test.__name__, model.__name__, rows, kind) for test, model, rows, kind in CASES],
-        names=["interval", "model", "rows", "split"],
+        names=["interval", "model", "rows", "table"],
     )
     table = pd.DataFrame(np.mean(called, axis=0), index, [metric.label for metric in metrics])
     print(table.to_string(float_format="{:.1%}".format))

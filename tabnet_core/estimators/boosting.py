@@ -114,17 +114,17 @@ class BoostedTrees:
             parts = np.concatenate([-parts, parts], axis=2)
         return parts[:, :-1], parts[0, -1] + self.centre
 
-    def to_bytes(self) -> bytes:
+    def save(self, path: Path) -> None:
         """XGBoost's own binary JSON, with our fields among its attributes."""
         fields = {name: value for name, value in vars(self).items() if name != "booster"}
         fields["history"] = self.history.to_dict("list")
         stored = self.booster.copy()
         stored.set_attr(tabnet_lens=json.dumps(fields))
-        return bytes(stored.save_raw())
+        path.write_bytes(stored.save_raw())
 
     @classmethod
-    def from_bytes(cls, content: bytes) -> Self:
-        xgboost = _import_xgboost()
+    def load(cls, path: Path) -> Self:
+        xgboost, content = _import_xgboost(), path.read_bytes()
         try:
             if not content:
                 raise ValueError("no content")
@@ -134,13 +134,6 @@ class BoostedTrees:
             return cls(booster, **fields | {"history": pd.DataFrame(fields["history"])})
         except (ValueError, TypeError, KeyError) as error:
             raise TabNetLensError("The saved XGBoost model is damaged. Train it again.") from error
-
-    def save(self, path: Path) -> None:
-        path.write_bytes(self.to_bytes())
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        return cls.from_bytes(path.read_bytes())
 
 
 def _import_xgboost() -> Any:

@@ -57,7 +57,8 @@ class CorrectedFolds:
 
     def gain(self, name: str, over: str) -> Interval:
         """How much better `name` scores than `over`; positive is better for every metric."""
-        return self._interval(self.metric.sign * (self.scores[name] - self.scores[over]))
+        interval = self._interval(self.metric.sign * (self.scores[name] - self.scores[over]))
+        return interval.clipped(self.metric.gain_bounds)
 
     def _interval(self, by_fold: np.ndarray) -> Interval:
         values = by_fold[np.isfinite(by_fold)]
@@ -104,6 +105,8 @@ class PairedBootstrap:
         sizes = np.bincount(unit_of_row).astype(float)
         # A few large units among many small ones carry less evidence than their number suggests.
         self._effective_units = sizes.sum() ** 2 / (sizes**2).sum()
+        if metric.by_class and next(iter(outputs.values())).shape[1] == 2:
+            self._effective_units = min(self._effective_units, _effective_rows(y))
         self._scores = {name: metric.score(y, out, positive) for name, out in outputs.items()}
         width = max(out.shape[1] for out in outputs.values())
         total = min(most_resamples, max(_FEWEST_RESAMPLES, _CELLS_IN_ALL // (len(y) * width)))
@@ -121,13 +124,20 @@ class PairedBootstrap:
         """How much better `name` scores than the mean of `over`; positive is always better."""
         score = self._scores[name] - float(np.mean([self._scores[other] for other in over]))
         resampled = self._resampled[name] - np.mean([self._resampled[o] for o in over], axis=0)
-        return self._interval(self._metric.sign * score, self._metric.sign * resampled)
+        interval = self._interval(self._metric.sign * score, self._metric.sign * resampled)
+        return interval.clipped(self._metric.gain_bounds)
 
     def _interval(self, estimate: float, resampled: np.ndarray) -> Interval:
         defined, n = resampled[np.isfinite(resampled)], self._effective_units
-        if n <= 1 or len(defined) < len(resampled) / 2:
+        if n < 2 or len(defined) < len(resampled) / 2:
             return Interval(estimate, np.nan, np.nan)
         return _t_interval(estimate, defined.std(ddof=1) * np.sqrt(n / (n - 1)), n - 1)
+
+
+def _effective_rows(y: np.ndarray) -> float:
+    """Satterthwaite's count: all rows for equal classes, about the rare one's for unequal ones."""
+    sizes = np.unique_counts(y).counts.astype(float)
+    return (1 / sizes).sum() ** 2 / (1 / sizes**3).sum()
 
 
 def _draw_counts(

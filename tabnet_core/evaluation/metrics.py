@@ -126,6 +126,7 @@ class Metric:
     formula: Formula
     higher_is_better: bool = True
     for_regression: bool = False
+    by_class: bool = False  # a rare class counts far beyond its share of the rows
     undefined_when: str = "there are no rows to score"
     bounds: tuple[float, float] = (0, 1)
 
@@ -133,6 +134,11 @@ class Metric:
     def sign(self) -> int:
         """Multiply a difference in scores by this to make a gain positive."""
         return 1 if self.higher_is_better else -1
+
+    @property
+    def gain_bounds(self) -> tuple[float, float]:
+        low, high = self.bounds
+        return low - high, high - low
 
     def score(self, y: np.ndarray, outputs: np.ndarray, positive: int = 1) -> float:
         """The score, or NaN where it is undefined. Of two classes, `positive` is the one sought."""
@@ -154,7 +160,7 @@ class Metric:
     def format(self, value: float) -> str:
         if np.isnan(value):
             return "undefined"
-        return plain_number(value) if self.key in ("rmse", "mae") else f"{value:.3f}"
+        return plain_number(value) if self.key in ("rmse", "mae") else f"{value:z.3f}"
 
 
 def plain_number(value: float) -> str:
@@ -169,13 +175,13 @@ METRICS = {
     metric.key: metric
     for metric in (
         Metric("auc", "AUC", "How often a row of a class is ranked above a row outside it.",
-               _auc, undefined_when=_ONE_CLASS),
+               _auc, by_class=True, undefined_when=_ONE_CLASS),
         Metric("pr_auc", "PR-AUC", "Precision averaged over all levels of recall.",
-               _pr_auc, undefined_when=_ONE_CLASS),
+               _pr_auc, by_class=True, undefined_when=_ONE_CLASS),
         Metric("accuracy", "Accuracy", "The share of rows given the right class.", _accuracy),
         Metric("balanced_accuracy", "Balanced accuracy", "Accuracy with every class counted alike.",
-               _balanced_accuracy, undefined_when=_ONE_CLASS),
-        Metric("f1", "F1", "The harmonic mean of precision and recall.", _f1,
+               _balanced_accuracy, by_class=True, undefined_when=_ONE_CLASS),
+        Metric("f1", "F1", "The harmonic mean of precision and recall.", _f1, by_class=True,
                undefined_when="no scored row has, or is predicted to have, the class sought"),
         Metric("log_loss", "Log loss", "How surprised the probabilities are by the true class.",
                _log_loss, higher_is_better=False, bounds=_UNBOUNDED),
@@ -200,8 +206,13 @@ def default_metric(n_outputs: int, y: np.ndarray | None = None) -> Metric:
     Given the `y` to be scored, fall back on a metric that a single value leaves defined.
     """
     if y is not None and len(np.unique(y)) < 2:
-        return METRICS["rmse" if n_outputs == 1 else "accuracy"]
+        return fallback_metric(n_outputs)
     return METRICS[{1: "r2", 2: "auc"}.get(n_outputs, "accuracy")]
+
+
+def fallback_metric(n_outputs: int) -> Metric:
+    """One that is defined on any rows."""
+    return METRICS["rmse" if n_outputs == 1 else "accuracy"]
 
 
 def find_metric(key: str, n_outputs: int) -> Metric:

@@ -97,6 +97,7 @@ def test_one_thread_on_macos(monkeypatch):
 
 
 @pytest.mark.parametrize("content", [b"", b"not a model"])
-def test_a_damaged_file_is_refused(content):
+def test_a_damaged_file_is_refused(content, tmp_path):
+    (tmp_path / "model").write_bytes(content)
     with pytest.raises(TabNetLensError, match="damaged"):
-        BoostedTrees.from_bytes(content)
+        BoostedTrees.load(tmp_path / "model")

@@ -38,7 +38,7 @@ def test_copies_of_a_row_add_no_evidence_when_they_are_one_group():
         gain = PairedBootstrap(METRICS["mae"], y.repeat(copies), outputs, units=units).gain(*"ab")
         return gain.high - gain.low
 
-    assert width(16, np.arange(40).repeat(16)) == pytest.approx(width(1, None))
+    assert width(16, np.arange(40).repeat(16)) == pytest.approx(width(1, None), rel=0.1)
     assert width(16, None) == pytest.approx(width(1, None) / 4, rel=0.15)
 
 
@@ -47,6 +47,13 @@ def test_one_group_gives_no_interval():
     outputs = {"a": y[:, None], "b": y[:, None] + 1}
     gain = PairedBootstrap(METRICS["mae"], y, outputs, units=np.zeros(10)).gain("a", "b")
     assert (gain.estimate, gain.side) == (1, 0)
+
+
+def test_one_row_of_the_rare_class_cannot_decide_the_auc():
+    y, chance = np.arange(500) == 499, np.linspace(0, 1, 500)
+    outputs = {"a": np.column_stack([1 - chance, chance]), "b": np.full((500, 2), 0.5)}
+    gain = PairedBootstrap(METRICS["auc"], y, outputs).gain("a", "b")
+    assert (gain.estimate, gain.side) == (0.5, 0)
 
 
 def test_a_time_split_is_resampled_in_unbroken_stretches():

@@ -93,18 +93,31 @@ def confusion_chart(
             z=np.sqrt(counts / totals[shown, None].clip(min=1)),  # the root keeps rare errors seen
             x=labels,
             y=labels,
-            text=[[f"{n:,}" if n or len(shown) <= 6 else "" for n in row] for row in counts],
-            texttemplate="%{text}",
-            textfont={"size": 14 if len(shown) <= 10 else 9},
             customdata=counts,
             hovertemplate="%{customdata:,} rows of %{y} predicted as %{x}<extra></extra>",
-            colorscale=[[0, faded(colour_of(name), 0.04)], [1, faded(colour_of(name), 0.75)]],
+            colorscale=[[0, faded(colour_of(name), 0.04)], [1, faded(colour_of(name), 0.45)]],
             zmin=0, zmax=1, showscale=False, xgap=1, ygap=1,
         )  # fmt: skip
-        figure.add_trace(heatmap, row=1, col=column)
-    figure.update_xaxes(type="category", title="Predicted", dtick=1, showgrid=False)
-    figure.update_yaxes(type="category", autorange="reversed", dtick=1, showgrid=False)
+        figure.add_traces([heatmap, _cell_texts(counts, labels)], rows=1, cols=column)
+    axis, ends = {"type": "category", "dtick": 1, "showgrid": False}, [-0.5, len(shown) - 0.5]
+    figure.update_xaxes(title="Predicted", range=ends, **axis)
+    figure.update_yaxes(range=ends[::-1], **axis)
     return styled(figure, height=min(200 + 32 * len(shown), 560), yaxis_title="Actual")
+
+
+def _cell_texts(counts: np.ndarray, labels: list[str]) -> go.Scatter:
+    """Unlike a heatmap's own text, this takes the theme's colour and so reads in the dark too."""
+    few = len(labels) <= 10
+    rows, columns = np.nonzero(counts + few)
+    return go.Scatter(
+        x=[labels[column] for column in columns],
+        y=[labels[row] for row in rows],
+        text=[f"{count:,}" for count in counts[rows, columns]],
+        mode="text",
+        textfont={"size": 16 if few else 9, "weight": 600},
+        hoverinfo="skip",
+        showlegend=False,
+    )
 
 
 def _recall_and_precision(member: np.ndarray, flagged: np.ndarray) -> tuple[float, float]:

@@ -16,7 +16,7 @@ from tabnet_core.evaluation.metrics import METRICS
 
 def overview_chart(board: Scoreboard, metric: str) -> go.Figure:
     """Score with its 95% interval, training time and prediction time, one row a model."""
-    names = [name for name in board.models if name in board.costs]
+    names = _trained(board)
     titles = [metric_title(METRICS[metric]), "Training time", "Time to predict 1,000 rows"]
     figure = panels(titles, shared_yaxes=True, column_widths=[4, 3, 3], horizontal_spacing=0.04)
     for name in names:
@@ -47,9 +47,26 @@ def overview_chart(board: Scoreboard, metric: str) -> go.Figure:
         )
         figure.add_trace(bars, row=1, col=column)
         figure.update_xaxes(visible=False, range=[0, 1.3 * max(seconds)], col=column)
-    figure.update_xaxes(showgrid=True, zeroline=False, col=1)
+    _mark_baseline(figure, board, metric)
     figure.update_yaxes(range=[len(names) - 0.5, -0.75], showgrid=False, type="category")
-    return styled(figure, height=height_for(len(names), per_row=40, around=70), showlegend=False)
+    return styled(figure, height=height_for(len(names), per_row=40, around=90), showlegend=False)
+
+
+def _mark_baseline(figure: go.Figure, board: Scoreboard, metric: str) -> None:
+    """It is drawn only where it is near: far off, it would squeeze the other scores together."""
+    baseline = board.scores[metric]["baseline"].estimate
+    is_near = any(board.gain(metric, name, "baseline").side <= 0 for name in _trained(board))
+    title = f"Trivial baseline: {METRICS[metric].format(baseline)}"
+    if is_near and not np.isnan(baseline):
+        figure.add_vline(baseline, line=GUIDE | {"width": 2}, row=1, col=1)
+        title += " (dotted)"
+    figure.update_xaxes(
+        showgrid=True, zeroline=False, title={"text": title, "font_size": 12, "standoff": 6}, col=1
+    )
+
+
+def _trained(board: Scoreboard) -> list[str]:
+    return [name for name in board.models if name in board.costs and name != "baseline"]
 
 
 def difference_chart(
@@ -95,7 +112,7 @@ def difference_chart(
 
 def score_against_time_chart(board: Scoreboard, metric: str) -> go.Figure:
     figure = go.Figure()
-    for name in (name for name in board.models if name in board.costs and name != "baseline"):
+    for name in _trained(board):
         score = board.scores[metric][name]
         figure.add_trace(
             model_line(

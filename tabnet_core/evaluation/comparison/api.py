@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from tabnet_core.data.encoding import as_frame
 from tabnet_core.data.problem import make_problem
 from tabnet_core.data.splitting import SplitRule, split_keys
 from tabnet_core.errors import TabNetLensError
+from tabnet_core.estimators.arguments import check_whole, seed_from
 from tabnet_core.evaluation.comparison.contest import OPTIONAL, USUAL, Contest
 from tabnet_core.evaluation.comparison.folds import Recipe, play_folds, split_into_folds
 from tabnet_core.evaluation.comparison.scoreboard import Scoreboard
@@ -64,10 +64,8 @@ def compare_models(
         times: One date or number a row. Models are tested on rows later than all they saw.
         random_state: Seeds the splits and the models.
     """
-    if not isinstance(folds, Integral) or folds < 1:
-        raise TabNetLensError(f"folds={folds!r} is not allowed. Use a whole number, 1 or more.")
+    folds, seed = check_whole("folds", folds, least=1), seed_from(random_state)
     names = [*USUAL, *_checked_extras(extra_models)]
-    seed = int(np.random.default_rng().integers(2**31)) if random_state is None else random_state
     frame = as_frame(X)
     kind, keys = _split_by(groups, times, len(frame))
     problem = make_problem(
@@ -86,7 +84,7 @@ def compare_models(
         contest.enter(names)
         board = contest.scoreboard()
     else:
-        played = play_folds(split_into_folds(problem, int(folds), seed), names, Recipe(seed))
+        played = play_folds(split_into_folds(problem, folds, seed), names, Recipe(seed))
         board = Scoreboard.of_folds(problem, list(played))
     return _comparison(board, metric or board.default_metric)
 

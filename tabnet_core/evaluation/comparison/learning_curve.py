@@ -120,11 +120,16 @@ def more_data_sentence(scores: pd.DataFrame, gains: Mapping[str, Interval], metr
     half, total = np.unique(scores["labels"])[-2:]
     helped = [LABELS[name] for name, gain in gains.items() if gain.side > 0]
     answer = {
-        0: "No clear sign that more rows would help",
+        0: "These test rows cannot show that more rows would help",
         1: f"More rows would probably help {''.join(helped)}",
         2: "More rows would probably help both",
     }[len(helped)]
-    by_model = " and ".join(f"{LABELS[name]} gained {amount(g)}" for name, g in gains.items())
+    by_model = " and ".join(
+        f"{LABELS[name]} gained {amount(gain)}"
+        if gain.estimate >= 0
+        else f"{LABELS[name]} lost {amount(gain.negated())}"
+        for name, gain in gains.items()
+    )
     return (
         f"{answer}: from {half:,} to {total:,} labelled rows, {by_model} "
         f"in {inline(METRICS[metric].label)}."

@@ -1,7 +1,7 @@
 """Every model's score on every metric, and every paired difference, each with its interval."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import permutations
 from typing import Any, Self
 
@@ -15,7 +15,7 @@ from tabnet_core.evaluation.intervals import (
     PairedBootstrap,
     resampling_units,
 )
-from tabnet_core.evaluation.metrics import Metric, default_metric, metrics_for
+from tabnet_core.evaluation.metrics import Metric, default_metric, fallback_metric, metrics_for
 
 LABELS = {
     "tabnet": "TabNet",
@@ -78,7 +78,7 @@ class Scoreboard:
         costs = {n: _mean_cost([f.costs[n] for f in folds]) for n in names if n in folds[0].costs}
         metric = default_metric(len(problem.classes) or 1)
         if np.isnan(scores[metric.key]["baseline"].low):
-            metric = default_metric(len(problem.classes) or 1, np.zeros(1))
+            metric = fallback_metric(len(problem.classes) or 1)
         rows = sum(fold.test_rows for fold in folds)
         return cls(scores, gains, costs, metric.key, rows, len(folds), problem.split_kind)
 
@@ -100,9 +100,6 @@ class Scoreboard:
                 for metric, by_model in self.scores.items()
             }
         ).rename_axis("model")
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:

@@ -7,6 +7,8 @@ from typing import Any
 from tabnet_core.evaluation.comparison.scoreboard import RIVALS
 from tabnet_core.evaluation.metrics import Metric
 
+_FEW_VALID_ROWS = 200
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -22,10 +24,14 @@ def best_trial(trials: list[Trial], model: str, metric: Metric) -> Trial:
     return max(scored, key=lambda trial: metric.sign * trial.score)
 
 
-def search_sentence(trials: list[Trial]) -> str:
+def search_sentence(trials: list[Trial], valid_rows: int) -> str:
     ours, theirs = (
         sum(t.model == name and bool(t.settings) and not math.isnan(t.score) for t in trials)
         for name in RIVALS
     )
     advice = " That is few: a longer search may change the answer." * (min(ours, theirs) < 5)
+    if valid_rows < _FEW_VALID_ROWS:
+        advice = (
+            f" With only {valid_rows} validation rows, the best trial may just be the luckiest."
+        )
     return f"Finished trials in equal time: {ours} for TabNet and {theirs} for XGBoost.{advice}"

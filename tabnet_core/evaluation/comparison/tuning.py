@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,7 @@ class _OutOfTime(Exception):
 
 
 def _suggest_tabnet(trial: optuna.Trial) -> dict[str, Any]:
-    width = 2 ** trial.suggest_int("log2_width", 3, 6)
+    width = trial.suggest_categorical("n_d", [8, 16, 32, 64])
     return {
         "n_d": width,
         "n_a": width,
@@ -49,8 +49,14 @@ def _suggest_xgboost(trial: optuna.Trial) -> dict[str, Any]:
     }
 
 
+_SUGGEST = {"tabnet": _suggest_tabnet, "xgboost": _suggest_xgboost}
+
+
 class Search:
-    """Starts from the contest's own two models, so tuning never does worse on validation rows."""
+    """Starts from the contest's own two models, so tuning never does worse on validation rows.
+
+    Given the `earlier` trials of a search that was stopped, it carries on with the time left.
+    """
 
     def __init__(
         self,
@@ -59,45 +65,59 @@ class Search:
         metric: Metric,
         *,
         seconds: float,
+        earlier: Sequence[Trial] = (),
         clock: Callable[[], float] = time.perf_counter,
     ) -> None:
         self._contest, self._recipe, self._metric = contest, recipe, metric
         self._budget, self._clock = seconds, clock
-        self._best = {name: contest.contestant(name) for name in RIVALS}
-        self._spent = dict.fromkeys(RIVALS, 0.0)
-        self.trials = [Trial(name, 0.0, self._score(*self._best[name]), {}) for name in RIVALS]
+        own = {name: contest.contestant(name) for name in RIVALS}
+        self._problems = {name: problem for name, (_, problem) in own.items()}
+        self.trials = list(earlier) or [Trial(n, 0.0, self._score(*own[n]), {}) for n in RIVALS]
         if np.isnan(self.trials[0].score):
             raise TabNetLensError(
                 f"{metric.label} is undefined on the validation rows: {metric.undefined_when}. "
                 "Choose another metric."
             )
+        self._spent = {trial.model: trial.seconds for trial in self.trials}
+        self._best_models = {n: own[n][0] for n in RIVALS if not self._best(n).settings}
 
-    def run(self, report: Callable[[float], None]) -> Iterator[Trial]:
-        """Yield each trial. `report` gets the fraction of all time spent, and may raise to stop."""
+    def run(self, report: Callable[[float], None]) -> None:
+        """Add to `trials`. `report` gets the fraction of all time spent, and may raise to stop."""
         optuna.logging.set_verbosity(optuna.logging.ERROR)
-        direction = "maximize" if self._metric.higher_is_better else "minimize"
-        studies = {
-            name: optuna.create_study(
-                direction=direction,
-                sampler=optuna.samplers.TPESampler(
-                    seed=self._recipe.seed, n_startup_trials=_RANDOM_TRIALS
-                ),
-            )
-            for name in RIVALS
-        }
+        studies = {name: self._study(name) for name in RIVALS}
         while min(self._spent.values()) < self._budget:
             # Turns go to whichever has had less time, so a search stopped early is about even too.
             name = min(RIVALS, key=self._spent.__getitem__)
             self.trials.append(self._try(name, studies[name], report))
-            yield self.trials[-1]
 
     def scoreboard(self) -> Scoreboard:
         """The only look at the test rows: the two best models, once."""
-        chosen = {**self._best, "baseline": self._contest.contestant("baseline")}
-        return scoreboard_of(self._contest.problem, {n: measure(*c) for n, c in chosen.items()})
+        entries = {"baseline": measure(*self._contest.contestant("baseline"))}
+        for name, problem in self._problems.items():
+            if name not in self._best_models:  # it was found before the search was stopped
+                self._best_models[name] = self._fit(name, self._best(name).settings, None)
+            entries[name] = measure(self._best_models[name], problem)
+        return scoreboard_of(self._contest.problem, entries)
+
+    def _best(self, name: str) -> Trial:
+        return best_trial(self.trials, name, self._metric)
+
+    def _study(self, name: str) -> optuna.Study:
+        done = [t for t in self.trials if t.model == name and t.settings and np.isfinite(t.score)]
+        seed = self._recipe.seed ^ len(self.trials)  # or a resumed search would repeat its draws
+        study = optuna.create_study(
+            direction="maximize" if self._metric.higher_is_better else "minimize",
+            sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=_RANDOM_TRIALS),
+        )
+        for trial in done:
+            study.enqueue_trial(trial.settings)
+            asked = study.ask()
+            _SUGGEST[name](asked)
+            study.tell(asked, trial.score)
+        return study
 
     def _try(self, name: str, study: optuna.Study, report: Callable[[float], None]) -> Trial:
-        start, problem = self._clock() - self._spent[name], self._best[name][1]
+        start, problem = self._clock() - self._spent[name], self._problems[name]
 
         def tick(_: object) -> None:
             self._spent[name] = min(self._clock() - start, self._budget)
@@ -106,24 +126,25 @@ class Search:
                 raise _OutOfTime
 
         asked = study.ask()
-        suggested = (_suggest_tabnet if name == "tabnet" else _suggest_xgboost)(asked)
+        suggested = _SUGGEST[name](asked)
         settings = {k: float(f"{v:.3g}") if type(v) is float else v for k, v in suggested.items()}
         try:
             with warnings.catch_warnings(action="ignore"):
-                model = self._fit(name, problem, settings, tick)
+                model = self._fit(name, settings, tick)
             score = self._score(model, problem)
             study.tell(asked, score)
         except (_OutOfTime, TabNetLensError):  # the second: a learning rate that diverged
             model, score = None, np.nan
             study.tell(asked, state=optuna.trial.TrialState.FAIL)
         self._spent[name] = min(self._clock() - start, self._budget)
-        if self._metric.sign * (score - best_trial(self.trials, name, self._metric).score) > 0:
-            self._best[name] = model, problem
+        if self._metric.sign * (score - self._best(name).score) > 0:
+            self._best_models[name] = model
         return Trial(name, self._spent[name], score, settings)
 
     def _fit(
-        self, name: str, problem: Problem, settings: dict[str, Any], tick: Callable[[object], None]
+        self, name: str, settings: dict[str, Any], tick: Callable[[object], None] | None
     ) -> Any:
+        problem = self._problems[name]
         recipe = self._recipe.changed(name, settings)
         if name == "tabnet":
             return recipe.fit_tabnet(problem, tick)

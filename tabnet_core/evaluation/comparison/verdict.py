@@ -85,6 +85,8 @@ def average_sentence(board: Scoreboard, metric: str) -> str:
 def amount(interval: Interval) -> str:
     """`0.012 (95% interval 0.008 to 0.016)`, in as many digits as the interval supports."""
     estimate, low, high = limits_as_text(interval)
+    if interval.estimate and not estimate.strip("0."):
+        estimate = f"under {estimate[:-1]}1"
     if math.isnan(interval.low):
         return f"{estimate} (too little data for an interval)"
     return f"{estimate} (95% interval {low} to {high})"
@@ -96,9 +98,9 @@ def limits_as_text(interval: Interval) -> list[str]:
     size = width if width > 0 else abs(interval.estimate) or 0.01
     digits = 3 if math.isnan(size) else max(0, 1 - math.floor(math.log10(size)))
     # A limit must not round to zero: the verdict turns on which side of zero it lies.
-    while digits < 12 and any(value and round(value, digits) == 0 for value in values):
+    while digits < 12 and any(value and round(value, digits) == 0 for value in values[1:]):
         digits += 1
-    return [f"{value + 0.0:,.{digits}f}".replace("-", "−") for value in values]
+    return [f"{value:z,.{digits}f}".replace("-", "−") for value in values]
 
 
 def _pace(seconds: float, other_seconds: float) -> str:

@@ -1,5 +1,6 @@
 """The stages behind the TabNet vs XGBoost page."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,8 +12,11 @@ from tabnet_core.evaluation.comparison.contest import USUAL, Contest, outputs_of
 from tabnet_core.evaluation.comparison.folds import Recipe, play_folds, split_into_folds
 from tabnet_core.evaluation.comparison.learning_curve import LearningCurve
 from tabnet_core.evaluation.comparison.scoreboard import LABELS, RIVALS, FoldResult, Scoreboard
+from tabnet_core.evaluation.comparison.trials import Trial
 from tabnet_core.evaluation.metrics import METRICS
 from tabnet_core.runs.context import Context
+
+_REDRAW_SECONDS = 2.0
 
 
 def compare(context: Context, extra: Sequence[str] = ()) -> None:
@@ -75,17 +79,27 @@ def trace_learning_curve(context: Context) -> None:
 
 
 def tune(context: Context, seconds: float, metric: str) -> None:
-    """Saves "trials" as they finish, then the "scoreboard" of the two best."""
+    """Saves "trials" as they finish, and carries on from them; then the best two's "scoreboard"."""
     from tabnet_core.evaluation.comparison.tuning import Search
 
-    search = Search(Contest(context.models), _recipe(context), METRICS[metric], seconds=seconds)
+    earlier = [Trial(**t) for t in context.job.read("trials")] if context.job.has("trials") else []
+    contest, recipe = Contest(context.models), _recipe(context)
+    search = Search(contest, recipe, METRICS[metric], seconds=seconds, earlier=earlier)
+    shown, shown_at = 0, 0.0
 
     def report(fraction: float) -> None:
+        nonlocal shown, shown_at
+        # Each save redraws the page, and XGBoost can finish many trials a second.
+        if len(search.trials) > shown and time.monotonic() - shown_at > _REDRAW_SECONDS:
+            context.save("trials", search.trials)
+            shown, shown_at = len(search.trials), time.monotonic()
         context.report(fraction, f"Trial {len(search.trials) - 1}", 2 * seconds * (1 - fraction))
 
-    context.save("trials", search.trials)
-    for _ in search.run(report):
+    try:
+        search.run(report)
+    finally:
         context.save("trials", search.trials)
+    context.report(1, "Scoring the two best on the test rows")
     context.save("scoreboard", search.scoreboard())
 
 

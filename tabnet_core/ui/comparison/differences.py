@@ -82,9 +82,10 @@ def _show_importances(view: View) -> None:
     st.markdown(safe(charts.shares_sentence(shares)))
     figure = charts.shares_chart(shares, {t: colour_of(key) for key, t in _IMPORTANCES.items()})
     show_chart(figure, key="importances", alt="Both models' shares of importance by column.")
+    cut = f"The top {charts.MOST_FEATURES} of {len(shares):,} columns. "
     st.caption(
-        f"The top {min(len(shares), charts.MOST_FEATURES)} of {len(shares):,} columns. Masks "
-        "measure attention and SHAP measures effect, so compare the order more than the sizes."
+        (cut if len(shares) > charts.MOST_FEATURES else "")
+        + "Masks measure attention and SHAP effect, so compare the order more than the sizes."
     )
     if view.run.spec.exclude:
         st.caption("As on Rankings, this XGBoost also sees the columns excluded from attention.")

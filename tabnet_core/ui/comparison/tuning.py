@@ -38,7 +38,8 @@ def show_tuning(view: View) -> None:
     trials = [Trial(**trial) for trial in load_result(job, "trials")]
     if job.status.done:
         board = read_scoreboard(job)
-        headline(f"After tuning. {verdict(board, metric.key)}", search_sentence(trials))
+        detail = search_sentence(trials, len(view.problem.split.valid))
+        headline(f"After tuning. {verdict(board, metric.key)}", detail)
     figure = tuning_chart(trials, metric, job.parameters["seconds"])
     show_chart(figure, key="tuning", alt="Validation scores of the trials over time.")
     if job.status.done:
@@ -66,9 +67,7 @@ def _choose_job(view: View) -> Job:
             key=f"budget-{view.run.id}",
             width=180,
         )
-        job = view.run.job("tuning", seconds=seconds, metric=view.metric.key)
-        # A search under way stays in sight, with its Cancel, whichever metric the page is on.
-        job = next((j for j in view.run.requested_jobs("tuning") if j.status.active), job)
+        job = view.job_in_sight("tuning", seconds=seconds, metric=view.metric.key)
         on_request(job, "Start tuning", partial=True)
     return job
 

@@ -3,7 +3,6 @@
 import streamlit as st
 
 from tabnet_core.charts.comparison.scores import overview_chart
-from tabnet_core.charts.labels import duration
 from tabnet_core.evaluation.comparison.scoreboard import Scoreboard
 from tabnet_core.evaluation.comparison.verdict import basis, cautions, verdict
 from tabnet_core.evaluation.metrics import METRICS, Metric
@@ -62,22 +61,23 @@ def _choose_metric(board: Scoreboard) -> Metric:
 
 def _offer_cross_validation(view: View) -> None:
     row = st.container(horizontal=True, vertical_alignment="center")
+    last = view.last_asked("cross_validation", "folds", 5)
+    choices = sorted({*_FOLDS, last})
     folds = row.selectbox(
         "Folds",
-        _FOLDS,
-        _FOLDS.index(last)
-        if (last := view.last_asked("cross_validation", "folds", 5)) in _FOLDS
-        else 1,
+        choices,
+        choices.index(last),
         format_func="{} folds".format,
         label_visibility="collapsed",
         key=f"folds-{view.run.id}",
         width=120,
     )
     extra = view.jobs[SHARED_SPLIT].parameters.get("extra", [])
-    job = view.run.job("cross_validation", folds=folds, extra=extra)
+    job = view.job_in_sight("cross_validation", folds=folds, extra=extra)
     with row:
         if on_request(job, "Cross-validate"):
             st.caption("Cross-validation is done.")
         elif job.status.state == "absent":
             seconds = folds * sum(c.fit_seconds for c in view.boards[SHARED_SPLIT].costs.values())
-            st.caption(f"Retrains every model on each fold: about {duration(max(seconds, 10))}.")
+            wait = "under a minute" if seconds < 50 else f"about {seconds / 60:.0f} min"
+            st.caption(f"Retrains every model on each fold, for a surer verdict: {wait}.")

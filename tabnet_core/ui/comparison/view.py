@@ -43,6 +43,11 @@ class View:
     def shared_result(self, name: str) -> Any:
         return load_result(self.jobs[SHARED_SPLIT], name)
 
+    def job_in_sight(self, stage: str, **parameters: Any) -> Job:
+        """The job that the controls describe, unless one is under way: it must keep its Cancel."""
+        under_way = (job for job in self.run.requested_jobs(stage) if job.status.active)
+        return next(under_way, self.run.job(stage, **parameters))
+
     def last_asked(self, stage: str, parameter: str, default: Any) -> Any:
         """A control's starting value, so that a refresh comes back to the same job."""
         jobs = self.run.requested_jobs(stage)

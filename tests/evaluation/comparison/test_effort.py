@@ -44,14 +44,16 @@ def test_the_curve_says_which_model_is_still_learning():
     assert sentence.startswith("More rows would probably help TabNet: from 425 to 850 labelled")
 
 
-def search(problem):
+def search(problem, earlier=()):
     """On a clock that ticks once an epoch or round, so that the trials are the same every time."""
     poor = {"max_rounds": 2, "learning_rate": 1e-3}
     recipe = Recipe(0, {"tabnet": {"n_members": 1, "max_epochs": 2}, "xgboost": poor})
     ticks = count()
     contest = Contest(recipe.models(problem))
-    found = Search(contest, recipe, METRICS["log_loss"], seconds=10, clock=lambda: next(ticks))
-    list(found.run(lambda fraction: None))
+    found = Search(
+        contest, recipe, METRICS["log_loss"], seconds=10, earlier=earlier, clock=lambda: next(ticks)
+    )
+    found.run(lambda fraction: None)
     return found
 
 
@@ -70,3 +72,6 @@ def test_tuning_gives_both_the_same_time_and_never_sees_the_test_rows():
     scores = [found.scoreboard().scores["auc"]["xgboost"].estimate for found in (honest, spoilt)]
     assert scores[0] > 0.7
     assert sum(scores) == pytest.approx(1)
+    resumed = search(problem, honest.trials)
+    assert len(resumed.trials) == len(honest.trials)
+    assert resumed.scoreboard().scores == honest.scoreboard().scores

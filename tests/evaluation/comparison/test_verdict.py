@@ -1,4 +1,5 @@
 import json
+from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -60,7 +61,7 @@ def test_folds_are_averaged_and_survive_json():
         return FoldResult(by_metric, costs(gap), test_rows=100, learning_rows=400)
 
     found = Scoreboard.of_folds(PROBLEM, [fold(gap) for gap in range(1, 6)])
-    assert Scoreboard.from_dict(json.loads(json.dumps(found.to_dict()))) == found
+    assert Scoreboard.from_dict(json.loads(json.dumps(asdict(found)))) == found
     assert verdict(found, "rmse") == (
         "TabNet wins on RMSE by 3.0 (95% interval 0.1 to 5.9), but trains 3× slower."
     )
@@ -71,6 +72,7 @@ def test_folds_are_averaged_and_survive_json():
     [
         ((0.0121, 0.0004, 0.0238), "0.0121 (95% interval 0.0004 to 0.0238)"),
         ((1234.5, -210.2, 2679.2), "1,234 (95% interval −210 to 2,679)"),
+        ((2e-5, -0.00179, 0.00183), "under 0.0001 (95% interval −0.0018 to 0.0018)"),
         ((0.5, np.nan, np.nan), "0.50 (too little data for an interval)"),
     ],
 )
