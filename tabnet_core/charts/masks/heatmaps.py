@@ -11,8 +11,9 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tabnet_core.charts.labels import axis_labels, plain, shorten
+from tabnet_core.charts.masks.scale import mask_scale
 from tabnet_core.charts.masks.strip import Strip, strip_of
-from tabnet_core.charts.theme import SEQUENTIAL, styled
+from tabnet_core.charts.theme import styled
 from tabnet_core.evaluation.masks.cells import cell_text
 from tabnet_core.evaluation.masks.ordering import Ordering, order_rows
 from tabnet_core.evaluation.masks.view import SIMILARITY, MaskView
@@ -20,7 +21,7 @@ from tabnet_core.evaluation.masks.view import SIMILARITY, MaskView
 ROWS_DRAWN, COLUMNS_DRAWN = 240, 16
 
 # In pixels. The width is that of the plot in a 1280 px window, and only decides which labels fit.
-_WIDTH, _TITLE, _TICKS, _STRIP, _GAP = 680, 26, 20, 10, 14
+_WIDTH, _TITLE, _TICKS, _STRIP, _GAP = 680, 24, 18, 10, 14
 _MOST_ACROSS = 4
 _GUTTER = 0.02
 
@@ -52,8 +53,7 @@ def group_heatmaps(groups: dict[str, MaskView], columns: np.ndarray, step: int |
     panels = []
     for title, group in groups.items():
         rows = _Rows(order_rows(group.take(slice(ROWS_DRAWN // len(groups)))), columns)
-        values = rows.view.aggregate if step is None else rows.view.masks[step]
-        panels.append((rows, f"<b>{plain(shorten(title, 48))}</b>", values))
+        panels.append((rows, f"<b>{plain(shorten(title, 48))}</b>", rows.view.mask(step)))
     grid = _Grid(next(iter(groups.values())), columns)
     grid.add_band(panels, len(panels), True)
     return grid.figure()
@@ -139,7 +139,7 @@ class _Grid:
     def figure(self) -> go.Figure:
         height = self._height - _GAP
         for name, axis in self._axes.items():
-            axis.update(type="category", showgrid=False, zeroline=False, tickangle=0)
+            axis.update(type="category", showgrid=False, zeroline=False, ticks="", tickangle=0)
             if name.startswith("y"):
                 axis["domain"] = [max(0, 1 - edge / height) for edge in axis["domain"][::-1]]
         on_paper = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "top"}
@@ -155,19 +155,10 @@ class _Grid:
             "yanchor": "top",
         }
         layout = {**self._axes, "annotations": titles, "coloraxis": scale}
-        return styled(go.Figure(self._traces, layout), height=height + 16, margin={"t": 8})
+        return styled(
+            go.Figure(self._traces, layout), height=height + 16, margin={"t": 8, "pad": 2}
+        )
 
 
 def _suffix(index: int) -> str:
     return str(index + 1) if index else ""
-
-
-def mask_scale(values: np.ndarray) -> dict[str, Any]:
-    """A colour axis from zero. It stops short of the highest 1%, which would wash out the rest."""
-    high = float(np.quantile(values, 0.99)) or float(values.max()) or 1.0
-    unit = 0.1 if high > 0.2 else 0.02
-    top = min(1.0, math.ceil(high / unit) * unit)
-    ticks = [0, top / 2, top]
-    texts = ["0", f"{top / 2:.0%}", f"{top:.0%}{'+' if values.max() > top + 1e-6 else ''}"]
-    bar = {"title": {"text": "Mask"}, "thickness": 10, "tickvals": ticks, "ticktext": texts}
-    return {"colorscale": SEQUENTIAL, "cmin": 0, "cmax": top, "colorbar": bar}

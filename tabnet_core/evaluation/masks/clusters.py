@@ -18,7 +18,8 @@ _MOST_COLUMNS, _RULE_COLUMNS = 100, 16
 def find_clusters(aggregate: np.ndarray, table: pd.DataFrame, seed: int) -> Clusters:
     """`table` holds the cells behind `aggregate` (rows, columns), whose rows are in random order."""
     by_attention = np.argsort(-aggregate.mean(axis=0), kind="stable")
-    points = aggregate[:, by_attention[:_MOST_COLUMNS]].astype(float)
+    # Roots (the Hellinger distance) weigh which columns are used over how heavily one of them is.
+    points = np.sqrt(aggregate[:, by_attention[:_MOST_COLUMNS]], dtype=float)
     labels, separation = _best_partition(points, seed)
     groups = [labels == label for label in range(labels.max() + 1)]
     finder = RuleFinder(table.iloc[:, by_attention[:_RULE_COLUMNS]])

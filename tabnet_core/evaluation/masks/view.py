@@ -95,6 +95,10 @@ class MaskView:
             return self.member_aggregates.mean(axis=0)
         return self.member_aggregates[self.chosen_member]
 
+    def mask(self, step: int | None) -> np.ndarray:
+        """(rows, columns) of one step, or of the aggregate for None."""
+        return self.aggregate if step is None else self.masks[step]
+
     @cached_property
     def attention(self) -> np.ndarray:
         """(columns,): the mean aggregate mask."""

@@ -9,6 +9,7 @@ import pandas as pd
 from tabnet_core.errors import quote_some
 from tabnet_core.evaluation.masks.cells import cell_text
 from tabnet_core.evaluation.masks.conditions import Rule
+from tabnet_core.evaluation.masks.faithfulness import measure_faithfulness
 from tabnet_core.evaluation.masks.picks import pick_rows
 from tabnet_core.evaluation.masks.sample import MaskFacts, MaskSample, sample_masks
 from tabnet_core.evaluation.masks.view import Clusters, MaskView
@@ -39,6 +40,14 @@ def collect(context: Context) -> None:
     context.save("facts", facts)
     context.save("clusters", clusters)
     context.save("picks", pick_rows(model, problem, view, seed))
+
+
+def check_faithfulness(context: Context) -> None:
+    doing = "Replacing columns"
+    context.report(0, doing)
+    model, seed = context.models["tabnet"], context.spec.seed
+    result = measure_faithfulness(model, context.problem, seed, lambda f: context.report(f, doing))
+    context.save("faithfulness", vars(result))
 
 
 def read_masks(
@@ -74,6 +83,6 @@ def unseen_columns(run: Run, seen: list[str]) -> dict[str, list[str]]:
     }
 
 
-def unseen_note(unseen: dict[str, list[str]]) -> str:
-    parts = [f"{quote_some(names, 3)} ({reason})" for reason, names in unseen.items()]
+def unseen_note(unseen: dict[str, list[str]], most: int = 5) -> str:
+    parts = [f"{quote_some(names, most)} ({reason})" for reason, names in unseen.items()]
     return f"With no attention and no influence: {'; '.join(parts)}." if parts else ""

@@ -1,0 +1,31 @@
+"""One row: why this prediction, and what if a value changed?"""
+
+import streamlit as st
+
+from tabnet_core.ui.current import require_run
+from tabnet_core.ui.masks.common import (
+    choose_member,
+    load_masks,
+    show_unseen_columns,
+    warn_if_untrained,
+)
+from tabnet_core.ui.one_row.loading import load_case
+from tabnet_core.ui.one_row.picker import open_row, show_picker
+from tabnet_core.ui.one_row.sections import choose_output, show_case
+from tabnet_core.ui.waiting import wait_for
+
+run = require_run()
+if wait_for(run.job("masks")):
+    view = load_masks(run)
+    controls = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
+    with st.container():
+        number = open_row(run)
+        with controls:
+            show_picker(run, number)
+            member = choose_member(view)
+        case = load_case(run, number, member)
+        with controls:
+            output = choose_output(case)
+        warn_if_untrained(run)
+    show_case(case, output)
+    show_unseen_columns(run, view)

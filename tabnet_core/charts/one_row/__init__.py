@@ -1,0 +1,1 @@
+"""Figures of one row's prediction."""

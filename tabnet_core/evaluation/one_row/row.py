@@ -1,0 +1,82 @@
+"""A row's cells and codes, and edits to them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from tabnet_core.data.encoding import ColumnCoder, Level, TableEncoder, level_key
+from tabnet_core.errors import TabNetLensError
+
+# By column: a number, a level, a date in ISO form, or None for a blank. All of them fit in JSON.
+Edits = Mapping[str, Level | None]
+
+_MOST_LEVELS, _POINTS = 20, 60
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    coders: dict[str, ColumnCoder]  # the model's inputs, in its order
+    cells: dict[str, Any]  # every column of the table
+    codes: np.ndarray  # (1, inputs)
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, number: int, encoder: TableEncoder) -> Self:
+        one = table.iloc[[number]]
+        coders = {coder.name: coder for coder in encoder.columns}
+        return cls(coders, one.to_dict("records")[0], encoder.transform(one))
+
+    def edited(self, edits: Edits) -> Self:
+        cells, codes = dict(self.cells), self.codes.copy()
+        for name, value in edits.items():
+            if name not in self.coders:
+                raise TabNetLensError(f"The model has no input named {name!r}, so it has no edit.")
+            cells[name] = _checked(self.coders[name], value)
+            codes[0, self.position(name)] = self.coders[name].encode(pd.Series([cells[name]]))[0]
+        return replace(self, cells=cells, codes=codes)
+
+    def position(self, name: str) -> int:
+        return list(self.coders).index(name)
+
+    def varied(self, name: str, values: pd.Series) -> np.ndarray:
+        """Codes (values, inputs) of this row with each of the values in one column."""
+        codes = np.repeat(self.codes, len(values), axis=0)
+        codes[:, self.position(name)] = self.coders[name].encode(values)
+        return codes
+
+
+def _checked(coder: ColumnCoder, value: Level | None) -> Any:
+    if value is None:
+        return None
+    try:
+        if coder.kind == "category":
+            return {level_key(level): level for level in coder.levels}[level_key(value)]
+        if coder.kind == "date":
+            return pd.to_datetime(str(value), format="ISO8601")
+        if np.isfinite(number := float(value)):
+            return number
+    except (KeyError, TypeError, ValueError, OverflowError):
+        pass
+    wanted = "one of its training values" if coder.kind == "category" else f"a {coder.kind}"
+    raise TabNetLensError(f"{coder.name!r} cannot be set to {value!r}. Give it {wanted}.")
+
+
+def values_to_try(coder: ColumnCoder, cells: pd.Series, own: Any) -> pd.Series:
+    """A column's commonest levels, or points across its range, with the row's own value."""
+    cells = cells.dropna()
+    if coder.kind == "category":
+        levels = cells.value_counts().index[:_MOST_LEVELS].tolist()
+        is_listed = not pd.isna(own) and own in levels
+        return pd.Series(levels if is_listed else [*levels, own], dtype=object)
+    codes = coder.encode(cells)
+    codes = codes[np.isfinite(codes)]
+    if not len(codes):
+        return coder.decode(codes)
+    # Percentiles follow the data where it is dense, and even steps cover its tails.
+    points = np.quantile(codes, np.linspace(0, 1, _POINTS), method="nearest")
+    if len(np.unique(codes)) > _POINTS:
+        points = np.append(points, np.linspace(codes.min(), codes.max(), _POINTS))
+    own_code = coder.encode(pd.Series([own]))
+    return coder.decode(np.unique(np.append(points, own_code[np.isfinite(own_code)])))
