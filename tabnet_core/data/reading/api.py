@@ -7,14 +7,15 @@ from dataclasses import replace
 import pandas as pd
 
 from tabnet_core.data.reading.arff import read_arff
-from tabnet_core.data.reading.charsets import to_utf8
+from tabnet_core.data.reading.charsets import plain_line_ends, to_utf8
+from tabnet_core.data.reading.clean import read_clean
 from tabnet_core.data.reading.delimited import read_delimited
 from tabnet_core.data.reading.json_records import read_json
 from tabnet_core.data.reading.options import ColumnType, Kind, ReadOptions
 from tabnet_core.data.reading.parquet import read_parquet
 from tabnet_core.data.reading.result import PLURALS, Cells, Note, Reading
 from tabnet_core.data.reading.signatures import binary_format, text_format
-from tabnet_core.data.reading.source import Source, load_bytes, unpack
+from tabnet_core.data.reading.source import Source, opened, unpack
 from tabnet_core.data.reading.typed import type_cells
 from tabnet_core.data.reading.workbook import read_workbook
 from tabnet_core.errors import TabNetLensWarning
@@ -78,16 +79,22 @@ def read_table(
 def read(source: Source, options: ReadOptions | None = None) -> Reading:
     """Read a table and account for how. Pass an earlier `Reading.types` to read more rows alike."""
     options = options or ReadOptions()
-    unpacked = unpack(load_bytes(source), options.sheet)
+    with opened(source) as (content, path):
+        cells = read_clean(content, path, options) or _read_any(bytes(content), options)
+    # What the user chose needs no warning.
+    cells.notes = [n for n in cells.notes if all(getattr(options, k) is None for k in n.other)]
+    return type_cells(cells, options)
+
+
+def _read_any(data: bytes, options: ReadOptions) -> Cells:
+    unpacked = unpack(data, options.sheet)
     is_archive = len(unpacked.members) > 1
     cells = _read_cells(unpacked.data, replace(options, sheet=None) if is_archive else options)
     cells.format = replace(cells.format, compression=unpacked.compression)
     if is_archive:
         cells.format = replace(cells.format, sheet=unpacked.member, sheets=unpacked.members)
-    # What the user chose needs no warning.
-    settled = [n for n in cells.notes if not any(getattr(options, k) is not None for k in n.other)]
-    cells.notes = unpacked.notes + settled
-    return type_cells(cells, options)
+    cells.notes[:0] = unpacked.notes
+    return cells
 
 
 def _read_cells(data: bytes, options: ReadOptions) -> Cells:
@@ -97,6 +104,7 @@ def _read_cells(data: bytes, options: ReadOptions) -> Cells:
         case "parquet":
             return read_parquet(data)
     text, encoding, notes = to_utf8(data, options.encoding)
+    text = plain_line_ends(text)
     match text_format(text):
         case "arff":
             cells = read_arff(text, encoding)

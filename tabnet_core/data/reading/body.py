@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 from statistics import median
 
@@ -17,6 +18,7 @@ _JUDGED_ROWS = 40
 _RULER = re.compile(r"[-=+:| ]*[-=]{3}[-=+:| ]*")
 
 
+@lru_cache(maxsize=4096)
 def kind_of(cell: str) -> str:
     if cell.lower() in AMONG_VALUES:
         return "blank"
@@ -27,8 +29,9 @@ def kind_of(cell: str) -> str:
 
 def is_ruler(cells: list[str]) -> bool:
     """A drawn line, as under the header of a Markdown or SQL table."""
-    filled = [cell for cell in cells if cell.strip()]
-    return bool(filled) and all(_RULER.fullmatch(cell) for cell in filled)
+    filled = filter(str.strip, cells)
+    first = next(filled, "")
+    return bool(_RULER.fullmatch(first)) and all(map(_RULER.fullmatch, filled))
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Work out a text file's encoding and turn it into UTF-8 with plain line ends.
+"""Work out a text file's encoding and turn it into UTF-8.
 
 The order is: byte-order mark, UTF-16 by its zero bytes, strict UTF-8, then the legacy encoding
 under which the text looks most like writing. General detectors need more non-ASCII text than a
@@ -9,6 +9,9 @@ import codecs
 import re
 from collections.abc import Callable
 from functools import partial
+
+import numpy as np
+import pyarrow as pa
 
 from tabnet_core.data.reading.result import Note, shorten
 from tabnet_core.errors import TabNetLensError
@@ -75,20 +78,32 @@ ENCODINGS = ("utf-8", "utf-16", *_LEGACY, "latin-1")
 
 
 def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str, list[Note]]:
-    """Return the text as UTF-8 with `\\n` line ends, the encoding it had, and notes."""
+    """Return the text as UTF-8, the encoding it had, and notes."""
     notes: list[Note] = []
     encoding = encoding or _wide_encoding(data)
     if encoding is not None:
         text = _decode(data, encoding).encode()
-    elif data.isascii() or _try_decode(data, "utf-8") is not None:
+    elif _is_utf8(data):
         text, encoding = data, "utf-8"
     else:
         decoded, encoding, notes = _guess(data)
         text = decoded.encode()
     text = text.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
-    if b"\r" in text:
-        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return text.replace(b"\0", b"") if b"\0" in text else text, encoding, notes
+
+
+def plain_line_ends(text: bytes) -> bytes:
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Arrow checks the bytes where they lie; decoding would copy them."""
+    buffers = [None, pa.py_buffer(np.array([0, len(data)], np.int64)), pa.py_buffer(data)]
+    try:
+        pa.Array.from_buffers(pa.large_string(), 1, buffers).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def _wide_encoding(data: bytes) -> str | None:

@@ -41,7 +41,7 @@ class ColumnReader:
 
     def read(self, cells: pa.Array, wanted: ColumnType | None = None) -> Column:
         """Infer the type of text `cells`, or force them into `wanted`."""
-        if column := self._read_plain(cells, wanted):
+        if pa.types.is_string(cells.type) and (column := self._read_plain(cells, wanted)):
             return column
         labels = Labels.of(cells)
         if wanted and wanted.kind == "category":

@@ -84,7 +84,7 @@ def iso_dates(cells: pa.Array) -> np.ndarray | None:
     if not len(cells) or not _ISO.fullmatch(cells[0].as_py()):
         return None
     try:
-        return cells.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False)
+        return cells.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False, writable=True)
     except pa.ArrowInvalid:
         return None
 

@@ -19,7 +19,9 @@ _COMMENT = re.compile(r"#[# ]|```")
 def detect_dialect(head: list[str], text: bytes, separator: str | None) -> Dialect:
     """`head` holds the first lines of `text`, which is searched whole for escapes."""
     lines = [line for line in head if not _COMMENT.match(line)] or head
-    candidates = [separator] if separator else [s for s in _SEPARATORS if s.encode() in text]
+    candidates = (
+        [separator] if separator else [s for s in _SEPARATORS if any(s in line for line in lines)]
+    )
     dialects = [Dialect(candidate, _quote(lines, candidate)) for candidate in candidates]
     if separator:
         best = dialects[0]
@@ -91,7 +93,9 @@ def _needs_escapes(dialect: Dialect, text: bytes, width: int) -> bool:
         return False
     suspects = re.compile(rb"\\[%b]" % re.escape(dialect.separator + dialect.quote).encode())
     lines = {
-        text[text.rfind(b"\n", 0, match.start()) + 1 : _line_end(text, match.end())].decode()
+        text[text.rfind(b"\n", 0, match.start()) + 1 : _line_end(text, match.end())]
+        .decode()
+        .strip("\r")
         for match in islice(suspects.finditer(text), 200)
     }
 

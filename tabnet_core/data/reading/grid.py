@@ -85,7 +85,7 @@ def _reach(cells: list[str]) -> int:
 
 
 def assemble(grid: Grid, layout: Layout, format: FileFormat, footer_rows: int | None) -> Cells:
-    notes = list(_layout_notes(layout))
+    notes = list(layout_notes(layout))
     grid = grid.keep(~grid.rows_equal_to([""] * len(grid.columns)))
     grid = _without_footer(grid, layout, footer_rows, notes)
     if layout.header and len(grid.columns) > 1:
@@ -102,7 +102,7 @@ def assemble(grid: Grid, layout: Layout, format: FileFormat, footer_rows: int | 
         )
     cells = Cells([], grid.columns, format, notes, grid.lines)
     cells.format = replace(format, header_row=layout.header.line if layout.header else 0)
-    _name_columns(cells, layout)
+    name_columns(cells, layout)
     return cells
 
 
@@ -116,7 +116,7 @@ def _quoted(records: list[Record]) -> str:
     return f"{name_lines([record.line for record in records])} ({text!r})"
 
 
-def _layout_notes(layout: Layout) -> Iterator[Note]:
+def layout_notes(layout: Layout) -> Iterator[Note]:
     if layout.titles:
         yield Note("titles", f"Left out {_quoted(layout.titles)}, above the table.")
     if layout.extra and layout.header:
@@ -172,7 +172,7 @@ def _without_ragged(grid: Grid, layout: Layout, notes: list[Note]) -> Grid:
     return grid.keep(~is_long & ~is_comment)
 
 
-def _name_columns(cells: Cells, layout: Layout) -> None:
+def name_columns(cells: Cells, layout: Layout) -> None:
     """Name the columns, and take out row names and columns with neither name nor content."""
     written = [tidy_name(name) for name in layout.names]
     if layout.header and len(written) == len(cells.columns) - 1 and row_name_kind(cells.columns[0]):

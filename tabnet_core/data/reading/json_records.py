@@ -12,7 +12,7 @@ from tabnet_core.data.reading.result import Cells, FileFormat, Note
 from tabnet_core.data.reading.stored import cell_text, has_fraction
 from tabnet_core.errors import TabNetLensError, quote_some
 
-_GAP = re.compile(r"(?:[\s,]|//[^\n]*)*")
+_GAP = re.compile(r"(?:[\s,]|(?://|```)[^\n]*)*")  # spaces, comments and a code fence
 Columns = dict[str, list[Any]]
 
 
@@ -137,7 +137,9 @@ def _from_rows(rows: list[Any]) -> Columns:
                 "Export the table as a list of records."
             )
     records = [_flattened(row) for row in rows]
-    keys = dict.fromkeys(key for record in records for key in record)
+    # The fullest record sets the order, so that a missing key does not become the last column.
+    fullest = max(records, key=len, default={})
+    keys = dict.fromkeys(key for record in (fullest, *records) for key in record)
     limits.check_shape(len(records), len(keys))
     return {key: [record.get(key) for record in records] for key in keys}
 

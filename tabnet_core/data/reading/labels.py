@@ -19,6 +19,10 @@ def tidy_text(text: str) -> str:
     return unicodedata.normalize("NFC", text).translate(_INVISIBLE).strip()
 
 
+def is_text(column: pa.Array | np.ndarray) -> bool:
+    return isinstance(column, pa.StringArray | pa.DictionaryArray)
+
+
 def _tidy(values: pa.Array) -> pa.Array:
     is_odd = pc.invert(pc.string_is_ascii(values))
     if pc.any(is_odd).as_py():
@@ -36,7 +40,7 @@ class Labels:
 
     @classmethod
     def of(cls, cells: pa.Array) -> "Labels":
-        encoded = cells.dictionary_encode()
+        encoded = cells if isinstance(cells, pa.DictionaryArray) else cells.dictionary_encode()
         return cls(_tidy(encoded.dictionary), encoded.indices.to_numpy())
 
     def without(self, blank: pa.Array) -> "Labels":
@@ -44,22 +48,24 @@ class Labels:
         is_kept = ~blank.to_numpy(zero_copy_only=False)
         if is_kept.all():
             return self
-        moved = np.append(np.where(is_kept, is_kept.cumsum() - 1, -1), -1)
+        moved = np.append(np.where(is_kept, is_kept.cumsum() - 1, -1), -1).astype(np.int32)
         return Labels(self.values.filter(is_kept), moved[self.rows])
 
     def probe(self) -> list[str]:
         """A few filled cells from all over the column."""
-        filled = self.rows[self.rows >= 0]
+        spaced = self.rows[:: max(1, len(self.rows) // (10 * _PROBE_ROWS))]
+        filled = spaced[spaced >= 0] if spaced.max() >= 0 else self.rows[self.rows >= 0]
         picked = filled[:: max(1, len(filled) // _PROBE_ROWS)]
         return self.values.take(np.unique(picked)).to_pylist()
 
     def spread(self, parsed: np.ndarray) -> np.ndarray:
         """One value a row from one a label, with NaN or NaT for blanks."""
         blank = np.array("nan" if parsed.dtype.kind == "f" else "NaT", parsed.dtype)
-        return np.append(parsed, blank)[self.rows]
+        return np.append(parsed, blank).take(self.rows)
 
     def text(self) -> pa.Array:
-        return self.values.take(pa.array(self.rows, mask=self.rows < 0))
+        rows = pa.array(self.rows, mask=self.rows < 0) if self.rows.min() < 0 else self.rows
+        return pc.take(self.values.cast(pa.large_string()), rows, boundscheck=False)
 
     def misfits(self, kind: Kind, is_bad: np.ndarray, lines: np.ndarray | None) -> Misfits:
         """Describe the cells whose labels are marked in `is_bad`."""

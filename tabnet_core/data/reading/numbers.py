@@ -29,7 +29,7 @@ _SHAPE_PATTERN = re.compile("|".join(_SHAPES.values()), re.ASCII)
 _TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "’": "'"})
 # Leading zeros mark a code. So does a run of digits too long for a float to hold.
 _CODE = r"^(?:0\d+|\d{16,})$"
-_EXACT_FLOAT_LIMIT = 2**53
+LONGEST_EXACT = 1e15
 
 
 @dataclass(frozen=True)
@@ -111,10 +111,10 @@ def plain_numbers(cells: pa.Array, blanks: tuple[str, ...] | None) -> np.ndarray
         return None
     try:
         cells[:50].cast(pa.float64())  # a failing cast is slow, so let it fail on a few cells
-        values = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        values = cells.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
     except pa.ArrowInvalid:
         return None
-    return None if is_odd.all() or (np.abs(values) >= 1e15).any() else values
+    return None if is_odd.all() or (np.abs(values) >= LONGEST_EXACT).any() else values
 
 
 def _is_digit(characters: np.ndarray) -> np.ndarray:
@@ -123,18 +123,21 @@ def _is_digit(characters: np.ndarray) -> np.ndarray:
 
 def whole_if_possible(values: np.ndarray) -> np.ndarray:
     """Integers where nothing is lost, so that 12.0 in one format equals 12 in another."""
-    for part in (values[:50], values):
-        if not ((part == np.rint(part)) & (np.abs(part) < _EXACT_FLOAT_LIMIT)).all():
-            return values
-    return values.astype(np.int64)
+    if not (values[:50] == np.rint(values[:50])).all():
+        return values
+    with np.errstate(invalid="ignore"):  # NaN and huge values fail the comparison below
+        whole = values.astype(np.int64)
+    return whole if (whole == values).all() else values
 
 
 def proven_decimal_mark(columns: list[pa.Array]) -> str | None:
     """The mark that most columns' first cells allow while ruling out the other."""
     if not columns:
         return None
-    rows = max(5, min(300, 30_000 // len(columns)))
-    sample = pc.utf8_trim_whitespace(pa.concat_arrays([column[:rows] for column in columns]))
+    rows = max(5, min(300, 20_000 // len(columns)))
+    sample = pc.utf8_trim_whitespace(
+        pa.concat_arrays([c[:rows].cast(pa.string()) for c in columns])
+    )
     is_blank = blank_among_values(sample, None).to_numpy(zero_copy_only=False)
     fits = {
         mark: (~np.isnan(values) | is_blank).reshape(len(columns), -1).mean(axis=1)

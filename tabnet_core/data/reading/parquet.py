@@ -6,6 +6,7 @@ import pyarrow.parquet as pq
 
 from tabnet_core.data.reading import limits
 from tabnet_core.data.reading.names import tidy_name, unique_names
+from tabnet_core.data.reading.numbers import LONGEST_EXACT
 from tabnet_core.data.reading.result import Cells, FileFormat
 from tabnet_core.data.reading.stored import cell_text
 from tabnet_core.errors import TabNetLensError
@@ -44,7 +45,7 @@ def _plain(chunks: pa.ChunkedArray) -> pa.Array:
         return column.cast(pa.timestamp("us"), safe=False)
     if types.is_duration(kind):
         return pc.divide(column.cast(pa.duration("us"), safe=False).cast(pa.int64()), 1e6)
-    if types.is_integer(kind) and (pc.max(column).as_py() or 0) >= 10**15:
+    if types.is_integer(kind) and (pc.max(column).as_py() or 0) >= LONGEST_EXACT:
         return column.cast(pa.string()).fill_null("")  # ids, which a float would round
     if types.is_boolean(kind) or types.is_integer(kind) or types.is_floating(kind):
         return column

@@ -24,8 +24,8 @@ _NOT_TABLES = {
     rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar[\x00 ]": "a 7z, rar or tar archive",
     rb"(?i:(\xef\xbb\xbf)?\s*<(!doctype|html|table|\?xml|svg))": "a web page or XML document",
 }
-_ARFF = re.compile(rb"\s*(?:%[^\n]*\n\s*)*+@relation\b", re.IGNORECASE)
-_JSON = re.compile(rb'\s*(?://[^\n]*\n\s*)*(?:\{\s*["}]|\[\s*[\[{\]])')
+_ARFF = re.compile(rb"\s*(?:%[^\r\n]*\s*)*+@relation\b", re.IGNORECASE)
+_JSON = re.compile(rb'\s*(?:(?://|```)[^\r\n]*\s*)*+(?:\{\s*["}]|\[\s*[\[{\]])')
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
 

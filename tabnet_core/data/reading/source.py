@@ -4,16 +4,19 @@ import bz2
 import gzip
 import io
 import lzma
+import mmap
 import os
 import zipfile
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from tabnet_core.data.reading import limits
 from tabnet_core.data.reading.result import Note
+from tabnet_core.data.reading.scans import Content
 from tabnet_core.errors import TabNetLensError, quote_some
 
 Source = str | os.PathLike[str] | IO[bytes] | IO[str]
@@ -42,29 +45,39 @@ class Unpacked:
     notes: list[Note] = field(default_factory=list)
 
 
-def load_bytes(source: Source) -> bytes:
-    """The whole content of a path or of an open file, from its start."""
-    if isinstance(source, str | os.PathLike):
-        return _load_path(Path(source).expanduser())
-    if not hasattr(source, "read"):
-        raise TabNetLensError(f"Expected a path or an open file, not {type(source).__name__}.")
-    if hasattr(source, "seekable") and source.seekable():
-        limits.check_file_size(source.seek(0, os.SEEK_END) or 0)
-        source.seek(0)
-    content = source.read(limits.MAX_FILE_BYTES + 1)
-    limits.check_file_size(len(content))
-    return content.encode() if isinstance(content, str) else content
-
-
-def _load_path(path: Path) -> bytes:
+@contextmanager
+def opened(source: Source) -> Iterator[tuple[Content, Path | None]]:
+    """The whole content of a path or an open file, and the path if it can be read again."""
+    if not isinstance(source, str | os.PathLike):
+        yield _read_all(source), None
+        return
+    path = Path(source).expanduser()
     try:
-        with path.open("rb") as file:
-            return load_bytes(file)
+        file = path.open("rb")
     except FileNotFoundError:
         raise TabNetLensError(f"There is no file at {path}. Check the path.") from None
     except OSError as error:
         cause = "it is a folder" if isinstance(error, IsADirectoryError) else error.strerror
         raise TabNetLensError(f"Cannot open {path}: {cause}. Choose a readable file.") from None
+    with file:
+        try:
+            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        except (OSError, ValueError):  # a pipe, or an empty file
+            mapped = None
+        with mapped or nullcontext(_read_all(file)) as content:
+            limits.check_file_size(len(content))
+            yield content, path if mapped else None
+
+
+def _read_all(file: IO[Any]) -> bytes:
+    if not hasattr(file, "read"):
+        raise TabNetLensError(f"Expected a path or an open file, not {type(file).__name__}.")
+    if hasattr(file, "seekable") and file.seekable():
+        limits.check_file_size(file.seek(0, os.SEEK_END) or 0)
+        file.seek(0)
+    content = file.read(limits.MAX_FILE_BYTES + 1)
+    limits.check_file_size(len(content))
+    return content.encode() if isinstance(content, str) else content
 
 
 def unpack(data: bytes, wanted: str | int | None) -> Unpacked:

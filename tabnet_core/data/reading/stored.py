@@ -4,6 +4,8 @@ import datetime
 import json
 from typing import Any
 
+from tabnet_core.data.reading.numbers import LONGEST_EXACT
+
 
 def cell_text(value: Any) -> str:
     if isinstance(value, str):
@@ -13,7 +15,7 @@ def cell_text(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):
-        if abs(value) >= 1e15:
+        if abs(value) >= LONGEST_EXACT:
             return f"{value:.17e}"
         return str(int(value)) if value.is_integer() else repr(value)
     if isinstance(value, datetime.date | datetime.time):

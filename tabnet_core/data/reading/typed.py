@@ -2,25 +2,30 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from tabnet_core.data.reading.columns import Column, ColumnReader, as_booleans
 from tabnet_core.data.reading.dates import DATE_DTYPE
+from tabnet_core.data.reading.labels import is_text
 from tabnet_core.data.reading.numbers import proven_decimal_mark, whole_if_possible
 from tabnet_core.data.reading.options import ColumnType, ReadOptions
 from tabnet_core.data.reading.result import DECIMAL_NAMES, PLURALS, Cells, Note, Reading
+from tabnet_core.data.reading.scans import map_columns
 from tabnet_core.errors import quote_some
 
 
 def type_cells(cells: Cells, options: ReadOptions) -> Reading:
     raw = dict(zip(cells.names, cells.columns, strict=True))
     text = [column for name, column in raw.items() if _is_typed_text(name, column, cells)]
-    decimal = options.decimal or proven_decimal_mark(text)
+    decimal = options.decimal or cells.format.decimal or proven_decimal_mark(text)
     is_continental = decimal == "," or cells.format.separator == ";"
     reader = ColumnReader(options, decimal, options.day_first, is_continental, cells.lines)
-    columns = {name: _read(name, column, reader, cells) for name, column in raw.items()}
+    typed = map_columns(partial(_read, reader=reader, cells=cells), raw, len(cells.columns[0]))
+    columns: dict[str, Column] = dict(zip(raw, typed, strict=True))
 
     orders = {column.type.day_first for column in columns.values() if column.proves_order}
     if len(orders) == 1 and options.day_first is None:
@@ -29,7 +34,9 @@ def type_cells(cells: Cells, options: ReadOptions) -> Reading:
             if column.ambiguous and column.type.kind == "date":
                 columns[name] = _read(name, raw[name], reader, cells)
 
-    table = pd.DataFrame({name: column.values for name, column in columns.items()})
+    # Copying joins the columns into blocks, without which pandas is slow on a wide table.
+    values = {name: column.values for name, column in columns.items()}
+    table = pd.DataFrame(values, copy=len(values) > 50)
     if cells.row_names is not None:
         table.index = pd.Index(cells.row_names)
     marks = {column.type.decimal for column in columns.values()}
@@ -47,28 +54,32 @@ def type_cells(cells: Cells, options: ReadOptions) -> Reading:
 
 def _is_typed_text(name: str, column: pa.Array, cells: Cells) -> bool:
     """Whether a person or a locale chose how this column's numbers are written."""
-    return pa.types.is_string(column.type) and name not in cells.stored_numbers
+    return is_text(column) and name not in cells.stored_numbers
 
 
 def _read(name: str, column: pa.Array, reader: ColumnReader, cells: Cells) -> Column:
     wanted = reader.options.types.get(name) or cells.declared.get(name)
-    if not _is_typed_text(name, column, cells):
-        reader = replace(reader, decimal=".", options=replace(reader.options, decimal=None))
-    if not pa.types.is_string(column.type):
+    is_stored = not _is_typed_text(name, column, cells)
+    if not is_text(column):
         stored = _stored(column)
         if not reader.options.blanks and (wanted is None or wanted.kind == stored.type.kind):
             return stored
-        column = column.cast(pa.string()).fill_null("")
+        column = pa.array(column, from_pandas=True).cast(pa.string()).fill_null("")
+    if is_stored:
+        reader = replace(reader, decimal=".", options=replace(reader.options, decimal=None))
     typed = reader.read(column, wanted)
-    is_stored_mark = name in cells.stored_numbers and typed.type.kind == "number"
+    is_stored_mark = is_stored and typed.type.kind == "number"
     return replace(typed, ambiguous=None) if is_stored_mark else typed
 
 
-def _stored(column: pa.Array) -> Column:
+def _stored(column: pa.Array | np.ndarray) -> Column:
     """A column that the file holds as booleans, timestamps or numbers."""
+    if isinstance(column, np.ndarray):
+        is_float = column.dtype.kind == "f"
+        return Column(whole_if_possible(column) if is_float else column, ColumnType("number"))
     if pa.types.is_timestamp(column.type):
         return Column(column.to_numpy(zero_copy_only=False).astype(DATE_DTYPE), ColumnType("date"))
-    values = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    values = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False, writable=True)
     if pa.types.is_boolean(column.type):
         return Column(as_booleans(values), ColumnType("boolean"))
     return Column(whole_if_possible(values), ColumnType("number"))
