@@ -12,6 +12,8 @@ from tabnet_core.estimators.threads import thread_count
 # Bounds time and memory on long tables: each tree draws its own rows.
 _MOST_ROWS_A_TREE = 10_000
 _SMALL_TABLE_ROWS = 2_000
+# Every node holds a share for each class, which with hundreds of classes would take gigabytes.
+_MANY_CLASSES, _LEAVES_TIMES_CLASSES = 50, 250_000
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,9 @@ class Forest:
             "random_state": random_state,
         }
         if problem.is_classification:
-            estimator = RandomForestClassifier(min_samples_leaf=2, **shared)
+            classes = len(problem.classes)
+            leaves = _LEAVES_TIMES_CLASSES // classes if classes > _MANY_CLASSES else None
+            estimator = RandomForestClassifier(min_samples_leaf=2, max_leaf_nodes=leaves, **shared)
         else:
             # Breiman's third of the columns a split, but not so many that wide tables crawl.
             columns = len(problem.names)

@@ -2,14 +2,13 @@
 
 import numpy as np
 import pandas as pd
-from scipy.stats import entropy
 
 from tabnet_core.data.problem import Problem
-from tabnet_core.evaluation.ranking.decoys import count_levels
 from tabnet_core.evaluation.ranking.findings import CONSENSUS, Findings
 from tabnet_core.rankers.method import Method, sample_rows
 from tabnet_core.rankers.methods.mutual_information import (
     corrected_information,
+    entropy,
     to_levels,
     with_shuffles,
 )
@@ -35,14 +34,13 @@ def largest_disagreements(findings: Findings) -> pd.DataFrame:
     best, worst = earned.min(axis=1), ranks.max(axis=1)
     notable = (best <= np.clip(count / 2, 2, 10)) & (worst - best >= np.clip(count / 3, 2, 15))
     gaps = ((worst + 5) / (best + 5))[notable].nlargest(_MOST_LISTED)
-    levels = count_levels(findings.problem)["levels"]
     listed = []
     for name in gaps.index:
         high, low = earned.loc[name].idxmin(), ranks.loc[name].idxmax()
         reasons = [
             _duplicate(findings.problem, name),
             _no_effect_alone(findings, name, ranks.loc[name]),
-            _many_levels(all_methods()[high], name, ranks.loc[name], levels),
+            _many_levels(all_methods()[high], name, ranks.loc[name], findings.levels),
             _stretched(all_methods()[low], findings.problem, name),
         ]
         listed.append((name, high, best[name], low, worst[name], " ".join(filter(None, reasons))))
@@ -99,7 +97,7 @@ def near_duplicate(problem: Problem, name: str) -> str | None:
     own = with_shuffles(to_levels(codes[:, index], None if is_category[index] else 16), seed=0)
     for other in np.flatnonzero(~both_numbers):
         levels = to_levels(codes[:, other], None if is_category[other] else 16)
-        content = np.mean([entropy(np.bincount(levels)), entropy(np.bincount(own[0]))])
+        content = (entropy(levels) + entropy(own[0])) / 2
         likeness[other] = corrected_information(levels, own) / (content or 1) / _ALIKE_INFORMATION
     likeness[index] = 0
     return problem.names[likeness.argmax()] if likeness.max() >= 1 else None

@@ -7,6 +7,7 @@ import pandas as pd
 
 from tabnet_core.data.problem import Problem
 from tabnet_core.evaluation.ranking.consensus import consensus_ranks, to_ranks
+from tabnet_core.evaluation.ranking.decoys import count_levels
 from tabnet_core.evaluation.ranking.first_pass import FirstPass
 from tabnet_core.evaluation.ranking.noise_floor import MATTERS, NoiseFloor
 from tabnet_core.rankers.method import Method
@@ -31,6 +32,11 @@ class Findings:
     @property
     def finished_repeats(self) -> int:
         return len(self.repeat_scores)
+
+    @cached_property
+    def levels(self) -> pd.Series:
+        """The number of distinct values in each column's training rows."""
+        return count_levels(self.problem)["levels"]
 
     @cached_property
     def scores(self) -> pd.DataFrame:

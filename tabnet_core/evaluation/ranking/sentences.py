@@ -17,7 +17,6 @@ from tabnet_core.evaluation.ranking.agreement import (
     shuffled_fuji_curve,
     top_k_overlap,
 )
-from tabnet_core.evaluation.ranking.decoys import count_levels
 from tabnet_core.evaluation.ranking.findings import Findings
 from tabnet_core.evaluation.ranking.noise_floor import MATTERS, NOISE, RELIABLY, UNCLEAR
 from tabnet_core.evaluation.ranking.repeats import rows_a_repeat
@@ -93,7 +92,7 @@ def cautions(findings: Findings) -> list[str]:
 def _id_like(findings: Findings) -> list[str]:
     """Categories, or whole numbers that count the rows, with almost no value repeated."""
     problem = findings.problem
-    distinct = count_levels(problem)["levels"].to_numpy() >= 0.95 * len(problem.split.train)
+    distinct = findings.levels.to_numpy() >= 0.95 * len(problem.split.train)
     found = []
     for index in np.flatnonzero(distinct & (len(problem.split.train) >= 20)):
         values, kind = problem.codes[:, index], problem.encoder.columns[index].kind

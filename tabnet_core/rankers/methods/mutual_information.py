@@ -24,8 +24,10 @@ def to_levels(values: np.ndarray, bins: int | None) -> np.ndarray:
     return bin_of[codes]
 
 
-def _entropy(codes: np.ndarray) -> float:
-    counts = np.bincount(codes)
+def entropy(codes: np.ndarray) -> float:
+    # An id against many classes has far more possible pairs than there are rows.
+    sparse = codes.max() > 10 * len(codes)
+    counts = np.unique_counts(codes).counts if sparse else np.bincount(codes)
     shares = counts[counts > 0] / len(codes)
     return float(-(shares * np.log(shares)).sum())
 
@@ -42,7 +44,7 @@ def corrected_information(column: np.ndarray, targets: np.ndarray) -> float:
     Shuffling leaves both single entropies as they are, so only the joint entropy differs.
     """
     pairs = column * (targets[0].max() + 1) + targets
-    joint = [_entropy(codes) for codes in pairs]
+    joint = [entropy(codes) for codes in pairs]
     gain = float(np.mean(joint[1:])) - joint[0]
     return gain if gain > 1e-12 else 0.0
 

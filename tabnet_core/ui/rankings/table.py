@@ -1,5 +1,7 @@
 """The table of ranks: columns down, methods across."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import streamlit as st
@@ -12,6 +14,7 @@ from tabnet_core.evaluation.ranking.sentences import model_scores
 from tabnet_core.ui.text import safe
 
 _MOST_ROWS, _VISIBLE_ROWS, _ROW_HEIGHT = 300, 16, 30
+_NARROW_NAMES, _WIDE_NAMES = 132, 230
 
 
 @st.fragment
@@ -31,49 +34,36 @@ def show_table(findings: Findings) -> None:
         st.caption(f"No column's name contains “{safe(search)}”.")
         return
     # Keep the top of every method, so that sorting by any of them is right.
-    kept = set(
-        findings.all_ranks.loc[matching]
-        .rank(method="first")
-        .min(axis=1)
-        .nsmallest(_MOST_ROWS)
-        .index
-    )
-    names = [name for name in matching if name in kept]
+    best_place = findings.all_ranks.loc[matching].rank(method="first").min(axis=1)
+    names = list(best_place.index[best_place.rank(method="first") <= _MOST_ROWS])
     st.dataframe(
         _styled(findings, names, ranges),
         key="rankings_table",
         hide_index=True,
         row_height=_ROW_HEIGHT,
         height=72 + _ROW_HEIGHT * min(len(names), _VISIBLE_ROWS),
-        column_config=_column_config(findings, ranges),
+        column_config=_column_config(findings, names, ranges),
     )
     st.caption(f"{_legend(findings, len(names), len(matching))}  \n{safe(model_scores(findings))}")
 
 
 def _styled(findings: Findings, names: list[str], ranges: bool) -> Styler:
-    ranks = findings.all_ranks.loc[names].reset_index(drop=True)
-    # The fraction sorts ties in consensus order, and lets each cell have a text of its own.
-    table = ranks.add(np.arange(len(names)) / len(names), axis=0)
-    heads = {CONSENSUS: ("", "Consensus")} | {
-        m.key: (m.family, m.short_label) for m in findings.methods
-    }
-    formats = {
-        heads[key]: dict(zip(table[key], _texts(findings, key, names, ranges), strict=True)).get
-        for key in table
-    }
-    styles = pd.DataFrame({key: _styles(findings, key, names) for key in table})
-    lead = {("", "Column"): names}
-    lead_styles = {("", "Column"): [""] * len(names)}
+    values: dict[tuple[str, str], Any] = {("", "Column"): names}
+    styles, formats = {("", "Column"): [""] * len(names)}, {}
     if findings.verdicts is not None:
-        verdicts = findings.verdicts[names]
-        lead["", "Verdict"] = [VERDICT_LABELS[verdict] for verdict in verdicts]
-        lead_styles["", "Verdict"] = [f"color: {VERDICT_COLOURS[v]}" for v in verdicts]
-
-    def joined(first: dict[tuple[str, str], list[str]], rest: pd.DataFrame) -> pd.DataFrame:
-        return pd.DataFrame(first | {heads[key]: rest[key] for key in rest})
-
-    all_styles = joined(lead_styles, styles)
-    return joined(lead, table).style.apply(lambda _: all_styles, axis=None).format(formats)
+        values["", "Verdict"] = [VERDICT_LABELS[v] for v in findings.verdicts[names]]
+        styles["", "Verdict"] = [f"color: {VERDICT_COLOURS[v]}" for v in findings.verdicts[names]]
+    heads = {method.key: (method.family, method.short_label) for method in findings.methods}
+    for key, head in ({CONSENSUS: ("", "Consensus")} | heads).items():
+        # The tiny addition sorts ties in consensus order, and gives each cell a text of its own.
+        values[head] = findings.all_ranks.loc[names, key].to_numpy() + 1e-9 * np.arange(len(names))
+        formats[head] = dict(
+            zip(values[head], _texts(findings, key, names, ranges), strict=True)
+        ).get
+        styles[head] = _styles(findings, key, names)
+    return (
+        pd.DataFrame(values).style.apply(lambda _: pd.DataFrame(styles), axis=None).format(formats)
+    )
 
 
 def _texts(findings: Findings, key: str, names: list[str], ranges: bool) -> list[str]:
@@ -95,12 +85,15 @@ def _styles(findings: Findings, key: str, names: list[str]) -> list[str]:
     return [f"background-color: {faded(colour, round(0.62 * value, 2))}" for value in strength]
 
 
-def _column_config(findings: Findings, ranges: bool) -> dict[int, object]:
+def _column_config(findings: Findings, names: list[str], ranges: bool) -> dict[Any, Any]:
     def rank_column(label: str, text: str) -> object:
         width = max(100 if ranges else 52, 20 + round(6.2 * len(label)))
         return st.column_config.NumberColumn(help=text, width=width)
 
-    columns: list[object] = [st.column_config.TextColumn(pinned=ranges, width=128)]
+    # All ten methods fit beside short names at 1280 px. Otherwise the names stay while they scroll.
+    width = int(np.clip(20 + 7 * max(map(len, names)), _NARROW_NAMES, _WIDE_NAMES))
+    pinned = ranges or width > _NARROW_NAMES
+    columns: list[object] = [st.column_config.TextColumn(pinned=pinned, width=width)]
     if findings.verdicts is not None:
         columns.append(st.column_config.TextColumn(width=76))
     columns.append(rank_column("Consensus", "Each family of methods counts once."))
