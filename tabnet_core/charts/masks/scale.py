@@ -15,7 +15,7 @@ MASK_COLOURS = [
     [0.1, faded(BLUE, 0.24)],
     [0.3, faded(BLUE, 0.55)],
     [0.6, faded(BLUE, 0.85)],
-    [1.0, faded("#2560f5", 1)],
+    [1.0, faded("#2f6bff", 1)],
 ]
 
 

@@ -72,4 +72,4 @@ def side_by_side(
         "showlegend": False,
     }
     height = height_for(len(labels), per_row=25 if len(labels) > 6 else 34, around=84)
-    return styled(go.Figure(traces, layout), height=height, margin={"t": 44})
+    return styled(go.Figure(traces, layout), height=height, margin={"t": 44, "b": 24})

@@ -16,7 +16,7 @@ _MOST_COLUMNS, _RULE_COLUMNS = 100, 16
 
 
 def find_clusters(aggregate: np.ndarray, table: pd.DataFrame, seed: int) -> Clusters:
-    """`table` holds the cells behind `aggregate` (rows, columns), whose rows are in random order."""
+    """`table` holds the cells behind `aggregate` (rows, columns). Rows are in random order."""
     by_attention = np.argsort(-aggregate.mean(axis=0), kind="stable")
     # Roots (the Hellinger distance) weigh which columns are used over how heavily one of them is.
     points = np.sqrt(aggregate[:, by_attention[:_MOST_COLUMNS]], dtype=float)

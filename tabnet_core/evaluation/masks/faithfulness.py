@@ -19,9 +19,10 @@ from tabnet_core.rankers.methods.shap_tabnet import background_rows, tabnet_shap
 MOST, SHAP, RANDOM, LEAST = "Most attended", "SHAP's choice", "Random", "Least attended"
 CHOICES = (MOST, SHAP, RANDOM, LEAST)
 
-_FEWEST_ROWS, _MOST_ROWS = 30, 200
+_FEWEST_ROWS, _MOST_ROWS = 30, 150
 _SHAP_EVALUATIONS = 120_000
 _DONORS = 8
+_ROWS_AT_ONCE = 10
 _COUNTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 _MOST_JUDGED = 4
 
@@ -34,7 +35,7 @@ class Faithfulness:
 
     @property
     def judged(self) -> int:
-        """The position in `counts` that the verdict rests on: the number of columns alone sets it."""
+        """The position in `counts` that the verdict rests on. The results have no say in it."""
         return int(np.searchsorted(self.counts, min(_MOST_JUDGED, self.counts[-1] // 3)))
 
     def move(self, choice: str) -> float:
@@ -70,15 +71,18 @@ def measure_faithfulness(
     affordable = _SHAP_EVALUATIONS // (2 * len(background) * len(seen))
     rows = sample_rows(problem.split.test, np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS), seed)
     counts = np.array([count for count in _COUNTS if count <= len(seen)])
-    attention = model.predictor_.member_aggregates(problem.codes[rows]).mean(axis=0)[:, seen]
     moves = []
-    for done, row in enumerate(problem.codes[rows]):
-        report(done / len(rows))
-        shap = tabnet_shap(model, row[None], background, evaluations=1, seed=seed + done)
-        effects = np.abs(shap.values[0, seen]).sum(axis=1)
-        scores = np.stack([attention[done], effects, np.zeros(len(seen)), -attention[done]])
-        donors = problem.codes[rng.choice(problem.split.train, _DONORS)]
-        moves.append(moves_of_row(model.predictor_.outputs, row, donors, seen, scores, counts, rng))
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        report(start / len(rows))
+        codes = problem.codes[rows[start : start + _ROWS_AT_ONCE]]
+        attention = model.predictor_.member_aggregates(codes).mean(axis=0)[:, seen]
+        shap = tabnet_shap(model, codes, background, evaluations=1, seed=seed + start)
+        effects = np.abs(shap.values[:, seen]).sum(axis=2)
+        by_choice = np.stack([attention, effects, np.zeros_like(effects), -attention], axis=1)
+        for row, scores in zip(codes, by_choice, strict=True):
+            donors = problem.codes[rng.choice(problem.split.train, _DONORS)]
+            predict = model.predictor_.outputs
+            moves.append(moves_of_row(predict, row, donors, seen, scores, counts, rng))
     return Faithfulness(counts, np.stack(moves, axis=-1))
 
 

@@ -141,7 +141,7 @@ class MaskView:
         """Codes and their levels, or numbers and no levels."""
         y, classes = self.sample.y[self.rows], self.facts.classes
         predicted = self.outputs.argmax(axis=1) if classes else self.outputs[:, 0]
-        cluster_names = [f"Cluster {number + 1}" for number in range(len(self.clusters.rules))]
+        cluster_names = [str(number + 1) for number in range(len(self.clusters.rules))]
         facets: dict[str, tuple[np.ndarray, Sequence[str]]] = {
             CLASS: (y, classes),
             TRUE_VALUE: (y, []),

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from tabnet_core.data.encoding import level_key
 from tabnet_core.evaluation.masks.cells import cell_text
 from tabnet_core.evaluation.masks.sentences import listed, with_shares
 from tabnet_core.evaluation.one_row.explanation import Explained
@@ -21,7 +22,7 @@ def row_headline(number: int, now: Explained, before: Explained) -> str:
     truth, classes = now.row.cells[now.facts.target], now.facts.classes
     if pd.isna(truth):
         verdict = "which has no true value in the table"
-    elif classes and cell_text(truth, 15) == classes[now.outputs.argmax()]:
+    elif classes and level_key(truth) == classes[now.outputs.argmax()]:
         verdict = "which is right"
     else:
         verdict = f"{'but' if classes else 'and'} the true value is {in_words([cell_text(truth)])}"
@@ -45,9 +46,21 @@ def reasons(row: Explained, output: int) -> str:
         )
         if sign * effects[column] > 0 and row.change(effects[column])[0] in "+−"
     ]
-    subject = in_words([row.subject(output)]) if row.facts.classes else "prediction"
+    subject = _subject(row, output).replace("the", "The", 1)
     attends = f"The masks attend most to {with_shares(row.names, row.aggregate)}."
-    return f"The {subject} is {listed(pushes)}. {attends}" if pushes else attends
+    return f"{subject} is {listed(pushes)}. {attends}" if pushes else attends
+
+
+def _subject(row: Explained, output: int) -> str:
+    classes = row.facts.classes
+    return f"the chance of {in_words([classes[output]])}" if classes else "the prediction"
+
+
+def sweep_answer(row: Explained, name: str, predictions: np.ndarray, output: int) -> str:
+    low, high = row.amount(predictions.min()), row.amount(predictions.max())
+    change = f"leaves it at {low}" if low == high else f"takes it from {low} to {high}"
+    subject = _subject(row, output).replace("the", "The", 1)
+    return f"{subject} is {row.amount(row.outputs[output])}; {in_words([name])} alone {change}."
 
 
 def _cell(row: Explained, column: int | np.integer) -> str:
@@ -69,8 +82,8 @@ def _scoring(row: Explained, step: int, output: int) -> str:
     source = (
         "from a first look at the whole row. Nothing has been used yet, so every prior is 1"
         if step == 0
-        else f"from what step {step} passed on. The prior shrinks the scores of columns already "
-        "used, relative to the others"
+        else f"from what step {step} passed on. The more a column has been used, the smaller the "
+        "prior that multiplies its score"
     )
     return (
         f"Step {step + 1} scores every column, {source}. The highest product is that of {name}: "
@@ -106,8 +119,8 @@ def _bracketed(value: float) -> str:
 def _contributing(row: Explained, step: int, output: int) -> str:
     before, after = row.steps.build_up[step : step + 2, output]
     return (
-        f"From the masked columns, step {step + 1} works out its part of the answer, and adds it to "
-        f"the running total: {in_words([row.subject(output)])} goes from {row.amount(before)} to "
+        f"From the masked columns, step {step + 1} works out its part of the answer and adds it "
+        f"to the running total, taking {_subject(row, output)} from {row.amount(before)} to "
         f"{row.amount(after)}. The step has {row.steps.shares[step]:.0%} of this row's decision."
     )
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tabnet_core.data.encoding import level_key
 from tabnet_core.errors import quote_some
-from tabnet_core.evaluation.masks.cells import cell_text
 from tabnet_core.evaluation.masks.conditions import Rule
 from tabnet_core.evaluation.masks.faithfulness import measure_faithfulness
 from tabnet_core.evaluation.masks.picks import pick_rows
@@ -27,7 +27,7 @@ def collect(context: Context) -> None:
     sample = sample_masks(model, problem, seed)
     facts = MaskFacts(
         target=context.spec.target,
-        classes=[cell_text(level, 15) for level in problem.classes],
+        classes=[level_key(level) for level in problem.classes],
         names=[problem.names[index] for index in model.features_.columns],
         member=model.member_,
         labelled_rows=len(problem.y),

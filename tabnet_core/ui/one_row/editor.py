@@ -16,7 +16,7 @@ from tabnet_core.ui.one_row.address import set_edits
 from tabnet_core.ui.one_row.loading import Case
 from tabnet_core.ui.text import safe
 
-_KEY, _LABEL = "what_if_value", "were"
+_LABEL = "were"
 _MOST_LEVELS = 2_000
 
 
@@ -54,7 +54,7 @@ def _choose_column(case: Case) -> str:
 
 def _choose_value(case: Case, coder: ColumnCoder) -> None:
     # The widget is set from the edits on each run, so that undoing one resets it too.
-    key = f"{_KEY}-{case.run.id}-{case.number}-{case.now.row.position(coder.name)}"
+    key = f"what_if_value-{case.run.id}-{case.number}-{case.now.row.position(coder.name)}"
     original, cell = (_editable(coder, r.row.cells[coder.name]) for r in (case.before, case.now))
 
     def apply() -> None:

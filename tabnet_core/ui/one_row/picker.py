@@ -58,7 +58,7 @@ def _find(run: Run) -> None:
     table = load_table(run)
     used = {*run.spec.columns, run.spec.target}
     likeliest_first = sorted(table.columns, key=lambda name: (not has_id_name(name), name in used))
-    column = st.selectbox("Column", likeliest_first, width=280)
+    column = st.selectbox("Column", likeliest_first, key="id_column", width=280)
 
     def search() -> None:
         text = st.session_state["row_id"].strip()

@@ -8,7 +8,12 @@ from tabnet_core.charts.one_row.overview import overview_chart
 from tabnet_core.charts.one_row.what_if import sweep_chart
 from tabnet_core.evaluation.masks.cells import cell_text
 from tabnet_core.evaluation.one_row.row import values_to_try
-from tabnet_core.evaluation.one_row.sentences import member_note, reasons, row_headline
+from tabnet_core.evaluation.one_row.sentences import (
+    member_note,
+    reasons,
+    row_headline,
+    sweep_answer,
+)
 from tabnet_core.ui.figures import show_chart
 from tabnet_core.ui.loading import load_model, load_table
 from tabnet_core.ui.one_row.editor import show_editor
@@ -71,9 +76,7 @@ def _show_sweep(case: Case, name: str, output: int) -> None:
     row = case.now.row
     values = values_to_try(row.coders[name], load_table(case.run)[name], row.cells[name])
     predictions = load_model(case.run).predictor_.outputs(row.varied(name, values))[:, output]
-    low, high = (case.now.amount(f([*predictions, case.now.outputs[output]])) for f in (min, max))
-    sentence = f"Changing only {name} takes {case.now.subject(output)} from {low} to {high}."
-    st.markdown(f"**{safe(sentence)}**")
+    st.markdown(f"**{safe(sweep_answer(case.now, name, predictions, output))}**")
     show_chart(
         sweep_chart(case.now, name, values, predictions, output),
         key="sweep",
