@@ -114,6 +114,8 @@ class Job:
         if not self.status.active:
             self.prepare()
             self.write_status(Status("queued", requested=time.time()))
+        elif self.asked_to_stop == "cancelled":
+            self.stop("queued")  # Resumed before the cancel took effect.
 
     def prepare(self) -> None:
         with files.writing_to(self.folder):
@@ -148,7 +150,9 @@ def read_status(folder: Path) -> Status:
         return Status()
     try:
         status = Status(**files.load_value(path))
-        if status.state in get_args(State):
+        # The queue reads these of every run, so one bad file must not stop it.
+        is_sound = isinstance(status.parameters, dict) and isinstance(status.requested, int | float)
+        if is_sound and status.state in get_args(State):
             return status
     except (TabNetLensError, TypeError):
         pass

@@ -38,8 +38,9 @@ class RunSpec:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "RunSpec":
-        """Raises KeyError or TypeError when `stored` is not a spec."""
+        """Raises KeyError, TypeError or ValueError when `stored` is not a spec."""
         if not all(isinstance(stored[key], str) for key in ("name", "target", "task", "owner")):
             raise TypeError("name, target, task and owner must be text")
         restored = {key: tuple(stored[key]) for key in ("columns", "exclude", "warnings")}
-        return cls(**{**stored, **restored, "split": SplitRule(**stored["split"])})
+        settings = {key: dict(stored[key]) for key in ("tabnet", "reading")}
+        return cls(**{**stored, **restored, **settings, "split": SplitRule(**stored["split"])})

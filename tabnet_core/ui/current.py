@@ -89,10 +89,6 @@ def start_run(table: pd.DataFrame, spec: RunSpec) -> NoReturn:
 
 def link_to(page: str, label: str, *, icon: str | None = None, **query: object) -> None:
     """A link to pages/<page>.py that keeps the run. The label is Markdown."""
-    from tabnet_core.bundle import BUNDLE  # TEMPORARY
-
-    if not (BUNDLE / f"pages/{page}.py").exists():  # TEMPORARY
-        return
     st.page_link(
         f"pages/{page}.py", label=f":blue[{label}]", icon=icon, query_params=address(**query)
     )

@@ -99,7 +99,7 @@ def _describe_queued(job: Job) -> str:
 def show_stopped(job: Job, status: Status, key: str = "") -> None:
     """Say why a job did not finish, and offer to carry on."""
     cause = job
-    while status.state == "blocked" and (needs := [n for n in cause.needs if n.status.stopped]):
+    while needs := [need for need in cause.needs if need.status.stopped]:
         cause, status = needs[0], needs[0].status
     title = cause.stage.title
     if status.state == "failed":

@@ -127,10 +127,13 @@ def test_an_altered_table_fails_the_stage_with_a_message(store):
     assert "table.parquet is missing or damaged" in run.job("tabnet").status.message
 
 
-def test_a_damaged_status_can_be_run_again(toys, store):
+@pytest.mark.parametrize(
+    "content", ['{"state": "do', "[]", '{"state": "queued", "requested": "?"}']
+)
+def test_a_damaged_status_can_be_run_again(toys, store, content):
     run = store.create(TABLE, SPEC)
     run_here(run)
-    (run.job("second").folder / "status.json").write_text('{"state": "do')
+    (run.job("second").folder / "status.json").write_text(content)
     assert run.job("second").status.state == "failed"
     run_here(run)
     assert run.job("second").status.done

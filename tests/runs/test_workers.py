@@ -65,6 +65,19 @@ def test_cancel_stops_a_stage_whether_or_not_it_listens(toys, pool, store, make_
     assert not listening.has("answer")
 
 
+def test_resuming_before_a_cancel_takes_effect_loses_nothing(toys, store, make_run):
+    run = make_run(store)
+    first = held(toys, run.job("first"))
+
+    def change_of_mind(job, status):
+        if status.message == "Waiting" and status.state == "running":
+            run.cancel()
+            run.start()
+
+    run_here(run, observer=change_of_mind)
+    assert first.status.state == "queued"
+
+
 def test_deleting_a_running_run_stops_it(toys, pool, store, make_run):
     run = make_run(store)
     deaf = run.job("deaf")

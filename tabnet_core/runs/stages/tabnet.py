@@ -10,6 +10,7 @@ import pandas as pd
 from tabnet_core.data.splitting import split_keys
 from tabnet_core.evaluation.baseline import BaselineCheck, check_against_baseline
 from tabnet_core.runs.context import Context, load_run_model
+from tabnet_core.runs.files import damaged
 from tabnet_core.runs.run import Run
 from tabnet_core.training.progress import Progress
 
@@ -28,8 +29,12 @@ class TrainingSummary:
     @classmethod
     def of(cls, run: Run) -> Self:
         """Of a run whose "tabnet" stage is done."""
-        stored = run.job("tabnet").read("summary")
-        return cls(**{**stored, "check": BaselineCheck(**stored["check"])})
+        job = run.job("tabnet")
+        stored = job.read("summary")
+        try:
+            return cls(**{**stored, "check": BaselineCheck(**stored["check"])})
+        except (KeyError, TypeError) as error:
+            raise damaged(job.path_of("summary")) from error
 
 
 class _Curves:

@@ -62,10 +62,11 @@ def show_settings(run: Run) -> None:
 
 def _read_form(run: Run) -> RunSpec:
     spec = run.spec
+    earlier = spec.tabnet.get("preset", "default")
     preset = st.radio(
         "Preset",
         _PRESETS,
-        index=list(_PRESETS).index(spec.tabnet.get("preset", "default")),
+        index=list(_PRESETS).index(earlier) if earlier in _PRESETS else 0,
         format_func=lambda name: _PRESETS[name][0],
         captions=[caption for _, caption in _PRESETS.values()],
         horizontal=True,
