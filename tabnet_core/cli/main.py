@@ -14,7 +14,7 @@ from tabnet_core.errors import TabNetLensError
 
 # Each is a module of `commands` with HELP, EXAMPLES, add_arguments(parser) and run(arguments).
 # They import what they need inside `run`, so that --help answers at once.
-COMMANDS = ("inspect",)
+COMMANDS = ("app", "inspect", "analyse", "predict", "runs")
 
 
 class _Parser(argparse.ArgumentParser):

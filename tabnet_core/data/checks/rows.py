@@ -88,5 +88,5 @@ def check_groups(subject: Subject) -> Iterator[Finding]:
                 "training. To score on new ones, split by this column."
             )
             remedy = Remedy("Split by group", choices={"split": SplitRule("group", name)})
-            yield Finding("groups", "note", text, (name,), remedy)
+            yield Finding("repeated ids", "note", text, (name,), remedy)
             return

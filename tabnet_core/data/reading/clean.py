@@ -105,6 +105,8 @@ def _parse(
     """NumPy arrays for the columns that start as plain numbers, and Arrow text for the others."""
     blanks, repeating = _plan(head.layout.names, first, has_points, options)
     is_text = [index not in blanks for index in range(len(first))]
+    # Stating a type halves pandas' speed, so it is stated only where pandas would guess wrong.
+    forced = [i for i, cells in enumerate(first) if is_text[i] and _may_pass_for_values(cells)]
     try:
         with warnings.catch_warnings(action="ignore"):  # mixed columns are turned down below
             frame = pd.read_csv(
@@ -112,7 +114,7 @@ def _parse(
                 sep=head.dialect.separator,
                 header=None,
                 skiprows=head.layout.first_line - 1,
-                dtype={index: "str" for index, text in enumerate(is_text) if text} or None,
+                dtype=dict.fromkeys(forced, "str") or None,
                 keep_default_na=False,
                 na_values=blanks if any(is_text) else set().union(*blanks.values()),
                 skip_blank_lines=False,
@@ -153,6 +155,11 @@ def _plan(
     return blanks, {i for i in text if len(first[i].unique()) < 0.95 * len(first[i])}
 
 
+def _may_pass_for_values(cells: pa.Array) -> bool:
+    pattern = r"(?i)^\s*([-+]?[\d.]+(e[-+]?\d+)?|true|false|)\s*$"
+    return pc.mean(pc.match_substring_regex(cells, pattern)).as_py() > 0.5
+
+
 def _numbers(cells: pd.Series) -> np.ndarray | None:
     values = cells.to_numpy()
     if values.dtype.kind not in "if":
@@ -163,6 +170,8 @@ def _numbers(cells: pd.Series) -> np.ndarray | None:
 
 
 def _text(cells: pd.Series, repeats: bool) -> pa.Array | None:
+    if not isinstance(cells.dtype, pd.StringDtype):
+        return None
     chunks = pa.table({"cells": cells}).column(0)
     if chunks.null_count:
         return None

@@ -71,7 +71,7 @@ def _fit(dialect: Dialect, records: list[Record]) -> float:
     fit = (0.7 * regular_share + 0.3 * split_share) * (1 - 0.7 * sum(unsplit) / len(cells))
     fit += 0.1 * starts_regular
     if dialect.separator == SPACES:  # any prose has spaces, so they must prove themselves
-        return 0.6 * fit if regular_share > 0.6 else 0.0
+        return (0.85 if starts_regular else 0.6) * fit if regular_share > 0.6 else 0.0
     return fit
 
 

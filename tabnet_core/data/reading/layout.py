@@ -70,17 +70,18 @@ def _skip_details(rows: list[Row], body: Body) -> int:
 
 def _typed_header(rows: list[Row], start: int, body: Body) -> int | None:
     """The row with the most different names, among those before the data."""
-    ranks: dict[int, tuple[bool, bool, int]] = {}
+    ranks: dict[int, tuple[bool, bool, bool, int]] = {}
     for index in range(start, len(rows)):
         row = rows[index]
         other, same = body.contrast(row)
         spans = body.spans(row)
-        is_found = any(rank >= (True, True, row.filled) for rank in ranks.values())
+        is_found = any(rank >= (True, True, True, row.filled) for rank in ranks.values())
         is_numeric = spans and not is_found and body.has_numeric_names(row)
         is_sparse_header = row.filled > 1 and len(row.record.cells) >= body.width
         if (other or is_numeric) and (spans or (is_sparse_header and other > same)):
             names = len(set(filter(None, row.cells))) + (not row.cells[0])
-            ranks[index] = (spans, other > same or is_numeric, names)
+            fits = not any(map(str.strip, row.record.cells[body.width :]))
+            ranks[index] = (spans, other > same or is_numeric, fits, names)
         if body.is_data(row) and not is_numeric:
             break
     return max(ranks, key=lambda index: ranks[index], default=None)
