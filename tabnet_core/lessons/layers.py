@@ -24,6 +24,7 @@ class LayerPass:
     """The layers are the shared ones and then the step's own."""
 
     features: np.ndarray  # (columns,), embedded and normalised
+    scores: np.ndarray  # (columns,), from the attentive transformer; the first prior is all 1
     mask: np.ndarray  # (columns,)
     masked: np.ndarray  # (columns,), what the first layer reads
     values: np.ndarray  # (layers, width): the first half of each layer's linear map and norm
@@ -52,6 +53,7 @@ def record_layers(model: Any, row: np.ndarray) -> LayerPass:
     halves = [heard[norm][0][1].chunk(2, dim=1) for norm in transformer.norms]
     return LayerPass(
         features=_first_row([heard[encoder.input_norm][0][1]])[0],
+        scores=trace.scores[0, 0],
         mask=trace.masks[0, 0],
         masked=_first_row([masked])[0],
         values=_first_row([value for value, _ in halves]),

@@ -38,7 +38,7 @@ def wait_for_lesson(tab, lesson):
     picture = tab.page.locator(f".st-key-{picture_key(lesson)}")
     alert = tab.page.locator(f".st-key-lesson-{lesson}").get_by_test_id("stAlert")
     expect(picture.or_(alert)).to_be_visible()
-    assert not alert.all_inner_texts()
+    assert not alert.count(), alert.all_inner_texts()
     tab.chart(picture_key(lesson))
     tab.settle()
     return picture

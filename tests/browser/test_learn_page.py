@@ -84,9 +84,9 @@ def test_the_lessons_that_train_a_model(tab, shared_store):
     expect(result(tab)).to_contain_text("of 105 hidden cells")
 
     go_on(tab, "methods")
-    expect(result(tab)).to_contain_text(re.compile(r"mutual information keeps \d%"))
+    expect(result(tab)).to_contain_text("Mutual information scores them 0.00")
     CONTROLS["methods"](page, 0)
-    expect(result(tab)).not_to_contain_text("keeps")
+    expect(result(tab)).to_contain_text("Mutual information scores them 0.3")
 
     damaged = lesson_job(shared_store, "lesson_layers")
     damaged.path_of("result").write_bytes(b"")

@@ -4,17 +4,17 @@ from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
-import pytest
 from numpy.testing import assert_allclose
 
 from tabnet_core.charts.learn.filling import filling_sentence
 from tabnet_core.charts.learn.forming import forming_figure
 from tabnet_core.charts.learn.layers import PARTS, layers_figure
 from tabnet_core.charts.learn.look import number
-from tabnet_core.charts.learn.rivals import kept_share
+from tabnet_core.charts.learn.rivals import rivals_sentence
 from tabnet_core.data.problem import make_problem
 from tabnet_core.data.synthetic import make_synthetic
 from tabnet_core.lessons import filling, forming, layers, rivals
+from tabnet_core.lessons.selection import select
 from tabnet_core.runs.context import load_run_model
 from tabnet_core.runs.execute import run_here
 from tabnet_core.runs.stages.lessons import lesson_job, seen_and_unseen
@@ -39,7 +39,7 @@ def test_the_recorded_layers_obey_the_equations_that_the_lesson_prints(store, mo
     row = layers.LayerPass(**job.read("result"))
     gated = row.values * row.gates
     assert row.states.shape == (4, 8)
-    assert row.mask.sum() == pytest.approx(1)
+    assert_allclose(row.mask, select(row.scores.tolist()).masks["sparsemax"], atol=1e-5)
     assert_allclose(row.masked, row.mask * row.features, atol=1e-6)
     assert_allclose(row.states[0], gated[0], atol=1e-6)
     assert_allclose(row.states[1:], (row.states[:-1] + gated[1:]) * 0.5**0.5, atol=1e-6)
@@ -110,8 +110,12 @@ def test_mutual_information_misses_the_interaction_that_relieff_finds(monkeypatc
     monkeypatch.setattr(rivals, "BLENDS", (0.0, 1.0))
     settings = {**rivals.SETTINGS, "device": "cpu"}
     result = rivals.compare_methods(rivals.make_table()[rivals.COLUMNS], settings, ignore)
-    assert kept_share(result.mutual_information, 1) < 0.05
-    assert kept_share(result.relieff, 1) > 0.5
+    information, relieff = result.mutual_information[:, :2], result.relieff[1]
+    # For the sum, P(y = 1) rises evenly with x1, so x1 tells ln 2 − 1/2 nats.
+    assert_allclose(information[0], np.log(2) - 0.5, atol=0.04)
+    assert (information[1] < 0.01).all()
+    assert relieff[:2].min() > 5 * np.abs(relieff[2:]).max()
+    assert f"them 0.00 in all, and ReliefF {relieff[:2].sum():.2f}" in rivals_sentence(result, 1)
     assert (result.san > 0).all()
     assert (result.tabnet == 0).any()
     assert ((result.points[:, 0] * result.points[:, 1] > 0) == result.classes[1]).all()

@@ -5,7 +5,10 @@ from typing import Any
 import numpy as np
 
 from tabnet_core.charts.learn.selection import column_names
-from tabnet_core.charts.theme import BLUE, faded
+from tabnet_core.charts.theme import BLUE, GREY, faded
+
+# For both axes of a heatmap, whose cells are blank where attention is 0.
+OUTLINE = {"showline": True, "mirror": True, "linecolor": faded(GREY, 0.45)}
 
 
 def feature_axis(count: int, *, named: bool) -> dict[str, Any]:
@@ -22,7 +25,7 @@ def percents(attention: np.ndarray) -> np.ndarray:
 def attention_cells(attention: np.ndarray, colour: str = BLUE) -> dict[str, Any]:
     """The settings of a heatmap trace."""
     # Steep at first, so that a small share does not pass for none.
-    stops = ((0, 0.04), (0.01, 0.1), (0.25, 0.55), (0.6, 0.95), (1, 1))
+    stops = ((0, 0), (0.01, 0.16), (0.25, 0.58), (0.6, 0.95), (1, 1))
     return {
         "z": percents(attention),
         "zmin": 0,

@@ -7,7 +7,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from tabnet_core.charts.learn.attention import attention_cells, feature_axis, percents
+from tabnet_core.charts.learn.attention import OUTLINE, attention_cells, feature_axis, percents
 from tabnet_core.charts.learn.look import TEXT_SIZE, Panels, spans
 from tabnet_core.charts.theme import BLUE, GREEN, GREY, faded
 from tabnet_core.lessons.forming import Forming
@@ -31,12 +31,12 @@ def forming_figure(forming: Forming, choice: int) -> go.Figure:
     halves = [switch / 2, (switch + len(forming.truth)) / 2]
     x = {"tickvals": halves, "ticktext": ["x11 &lt; 0", "x11 > 0"], "tickangle": 0}
     cells = [attention_cells(mask) for mask in masks[-1]]
-    cells.append(attention_cells(forming.truth * 0.5, GREEN) | {"hovertemplate": None})
-    cells[-1]["hoverinfo"] = "skip"
+    no_hover = {"hovertemplate": None, "hoverinfo": "skip"}
+    cells.append(attention_cells(forming.truth, GREEN) | no_hover)
     panels = Panels()
     for position, across in enumerate(spans(len(titles), 0.018)):
         y = feature_axis(features, named=position == 0)
-        panels.open(across, (0.19, 1), f"<b>{titles[position]}</b>", x=x, y=y)
+        panels.open(across, (0.19, 1), f"<b>{titles[position]}</b>", x=x | OUTLINE, y=y | OUTLINE)
         panels.add("heatmap", **cells[position])
     # The caption is a trace, so that a frame can change it without a new layout.
     unit = {"range": [0, 1], "visible": False}

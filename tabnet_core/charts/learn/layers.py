@@ -27,7 +27,7 @@ def layers_sentence(row: LayerPass, part: str) -> str:
         decision = row.decisions[0]
         return (
             f"ReLU keeps {np.count_nonzero(decision)} of the {len(decision)} values of d for the "
-            f"output. The {row.states.shape[1] - len(decision)} values of a choose the next mask."
+            "output. The other part, a, picks the next mask."
         )
     depth = LAYERS.index(part)
     gates = row.gates[depth]
@@ -56,8 +56,9 @@ def layers_figure(row: LayerPass, columns: list[str], part: str) -> go.Figure:
 def _arithmetic(row: LayerPass, part: str) -> list[tuple[str, np.ndarray]]:
     if part == "Mask":
         return [
+            ("scores = attentive transformer(a)", row.scores),
+            ("mask = sparsemax(prior × scores)", row.mask),
             ("one penguin's features", row.features),
-            ("mask", row.mask),
             ("<b>h</b> = mask × features", row.masked),
         ]
     if part == "Split":

@@ -3,7 +3,7 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from tabnet_core.charts.learn.attention import attention_cells, feature_axis
+from tabnet_core.charts.learn.attention import OUTLINE, attention_cells, feature_axis
 from tabnet_core.charts.learn.look import TEXT_SIZE, Panels, number, spans
 from tabnet_core.charts.theme import GREY, ORANGE, colour_of
 from tabnet_core.lessons.rivals import TRUE_COLUMNS, Rivals
@@ -11,24 +11,15 @@ from tabnet_core.lessons.rivals import TRUE_COLUMNS, Rivals
 _SHOWN_ROWS = 50
 
 
-def kept_share(scores: np.ndarray, choice: int) -> float:
-    """The true columns' score, as a share of what it is on the table without interaction."""
-    totals = scores[:, :TRUE_COLUMNS].sum(axis=1)
-    return float(totals[choice] / totals[0])
-
-
 def rivals_sentence(rivals: Rivals, choice: int) -> str:
-    tabnet, san = (
-        attention[choice, :, :TRUE_COLUMNS].sum(axis=1).mean()
-        for attention in (rivals.tabnet, rivals.san)
+    tabnet, san, information, relieff = (
+        values[..., :TRUE_COLUMNS].sum(axis=-1)
+        for values in (rivals.tabnet, rivals.san, rivals.mutual_information, rivals.relieff)
     )
-    sentence = f"TabNet gives x1 and x2 {tabnet:.0%} of its attention, and SAN {san:.0%}."
-    if not choice:
-        return sentence
     return (
-        f"{sentence} Of their score without interaction, mutual information keeps "
-        f"{kept_share(rivals.mutual_information, choice):.0%} and ReliefF "
-        f"{kept_share(rivals.relieff, choice):.0%}."
+        f"x1 and x2 get {tabnet[choice].mean():.0%} of TabNet's attention and "
+        f"{san[choice].mean():.0%} of SAN's. Mutual information scores them "
+        f"{number(information[choice])} in all, and ReliefF {number(relieff[choice])}."
     )
 
 
@@ -37,7 +28,7 @@ def rivals_figure(rivals: Rivals, choice: int) -> go.Figure:
     _draw_table(panels, rivals.points, rivals.classes[choice])
     networks = {"tabnet": ("TabNet", rivals.tabnet), "san": ("SAN", rivals.san)}
     filters = {
-        "mutual_information": ("Mutual<br>information", rivals.mutual_information),
+        "mutual_information": ("Mutual information", rivals.mutual_information),
         "relieff": ("ReliefF", rivals.relieff),
     }
     places = iter(spans(4, 0.018, (0.36, 1)))
@@ -46,7 +37,7 @@ def rivals_figure(rivals: Rivals, choice: int) -> go.Figure:
         zeros = f"{_SHOWN_ROWS} rows<br>{(shown == 0).mean():.0%} exactly 0"
         x = {"showticklabels": False, "title_text": zeros}
         y = feature_axis(features, named=key == "tabnet")
-        panels.open(next(places), title=f"<b>{name}</b>", x=x, y=y)
+        panels.open(next(places), title=f"<b>{name}</b>", x=x | OUTLINE, y=y | OUTLINE)
         panels.add("heatmap", **attention_cells(shown, colour_of(key)))
     for key, (name, scores) in filters.items():
         # One scale for all the tables, so that a score can be seen to fall.
@@ -54,7 +45,7 @@ def rivals_figure(rivals: Rivals, choice: int) -> go.Figure:
         y = feature_axis(features, named=False)
         panels.open(next(places), title=f"<b>{name}</b>", x=x | {"zeroline": True}, y=y)
         _draw_scores(panels, scores[choice], colour_of(key))
-    return panels.figure(370, margin={"t": 48})
+    return panels.figure(370)
 
 
 def _draw_table(panels: Panels, points: np.ndarray, classes: np.ndarray) -> None:

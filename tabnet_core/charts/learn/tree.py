@@ -98,17 +98,20 @@ def _draw_plane(panels: Panels, tree: Tree) -> None:
         "scatter",
         x=[tree.a, tree.a, None, -EXTENT, EXTENT],
         y=[-EXTENT, EXTENT, None, tree.d, tree.d],
-        mode="lines",
-        line={"color": GREY, "dash": "dot", "width": 1.5},
+        mode="lines+text",
+        text=["<i>a</i> ", "", "", " <i>d</i>", ""],
+        textposition=["top left"] * 3 + ["top right"] * 2,
+        textfont={"size": 18},
+        line={"color": GREY, "dash": "dot", "width": 2},
         hoverinfo="skip",
     )
-    corners = (2 * np.array(REGIONS) - 1) * (EXTENT - 0.25)
+    corners = (2 * np.array(REGIONS) - 1) * (EXTENT - 0.2)
     panels.add(
         "scatter",
         x=[*corners[:, 0], POINT[0]],
         y=[*corners[:, 1], POINT[1]],
         mode="text",
         text=[*(f"<b>{name}</b>" for name in _NAMES), "●"],
-        textfont={"size": 22},
+        textfont={"size": 20},
         hoverinfo="skip",
     )

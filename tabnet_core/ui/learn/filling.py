@@ -16,8 +16,8 @@ from tabnet_core.ui.loading import load_model, load_problem, load_table
 
 _PICTURE, _FLIPPED = "picture_pretraining", "flipped_cells"
 _INTRO = """TabNet can learn from a table that has no target: it hides cells at random, and guesses
-them from the rest of the row. To guess well it must learn how the columns go together, which can be a
-head start when labels are few. The coloured cells below were hidden, and hold its guesses."""
+them from the rest of the row. To guess well it must learn how the columns go together, which can be
+a head start when labels are few. The coloured cells were hidden, and hold its guesses."""
 _TRY = "Click a cell to hide or show it. Hide more of one row, and watch its other guesses change."
 _ARITHMETIC = rf"""
 With $S = 1$ for a hidden cell, the encoder reads $(1 - S) \cdot f$ and starts from the prior

@@ -10,10 +10,12 @@ from tabnet_core.ui.loading import load_result
 _INTRO = """In the table Syn4 we know the answer: x11 is a switch. Where it is negative, x1 and x2
 decide the class; elsewhere x3 to x6 do. Nobody tells TabNet this. Press **Play** to watch its masks
 find out. The **sparsity weight** adds a penalty for spreading a mask over many columns."""
-_TRY = "Scrub to the epoch where the halves come apart. Then see what the largest weight costs."
+_TRY = "Scrub to where the two halves come apart. Then raise the weight, and watch the AUC."
 _ARITHMETIC = r"""
-$$\text{loss} = \text{cross-entropy} + \lambda \cdot \operatorname{mean}_{\text{steps, rows}}
-\Big(-\sum_j M_j \log M_j\Big)$$
+$$
+\text{loss} = \text{cross-entropy} + \lambda \cdot \operatorname{mean}_{\text{steps, rows}}
+\Big(-\sum_j M_j \log M_j\Big)
+$$
 
 The penalty is the entropy of a mask: 0 when one column has it all. Its weight λ comes in gradually.
 The aggregate averages the steps' masks, each by the size of its $\operatorname{ReLU}(d)$.

@@ -16,7 +16,7 @@ _LARGE_TYPE = """<style>
 .st-key-lesson_control [data-testid="stSliderThumbValue"] p,
 .st-key-lesson_tabs p { font-size: 1rem; }
 [class*="st-key-picture_"] :is(.cartesianlayer, .annotation, .slider-container) text,
-[class*="st-key-picture_"] .infolayer > [class^="g-"] text {
+[class*="st-key-picture_"] text[class$="title"] {
     fill: currentColor !important; fill-opacity: 1 !important;
 }
 [class*="st-key-picture_"] .modebar-container { display: none; }

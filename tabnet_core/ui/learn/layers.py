@@ -14,8 +14,10 @@ result is split into ***d***, the step's say in the output, and ***a***, which p
 mask."""
 _TRY = "Go through the parts in order, and check any column of numbers by hand."
 _ARITHMETIC = r"""
-$$(v, g) = \operatorname{BN}(W h), \qquad \operatorname{GLU}(h) = v \cdot \sigma(g), \qquad
-h \leftarrow \big(h + \operatorname{GLU}(h)\big) \cdot \sqrt{0.5}$$
+$$
+(v, g) = \operatorname{BN}(W h), \qquad \operatorname{GLU}(h) = v \cdot \sigma(g), \qquad
+h \leftarrow \big(h + \operatorname{GLU}(h)\big) \cdot \sqrt{0.5}
+$$
 
 Adding two independent signals of the same size doubles the variance, and $\sqrt{0.5}$ halves it
 again, so values do not grow from layer to layer. The first layer changes the width, and so has

@@ -13,8 +13,10 @@ step it is multiplied by *γ − mask*. The three steps below are given the very
 whatever changes from mask to mask is the prior's doing."""
 _TRY = "At γ = 1 a used column is held back most. Raise γ until the steps stop moving on."
 _ARITHMETIC = r"""
-$$M_i = \operatorname{sparsemax}(P_{i-1} \cdot \text{scores}_i), \qquad
-P_i = P_{i-1} \cdot (\gamma - M_i), \qquad P_0 = 1$$
+$$
+M_i = \operatorname{sparsemax}(P_{i-1} \cdot \text{scores}_i), \qquad
+P_i = P_{i-1} \cdot (\gamma - M_i), \qquad P_0 = 1
+$$
 
 A large γ makes $\gamma - M$ nearly the same for all columns, so none is held back. It also scales
 every score up, which sharpens the later masks. Each step is drawn on its own scale, and the dashed

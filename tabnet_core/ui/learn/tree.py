@@ -15,10 +15,16 @@ _ARITHMETIC = r"""
 The first branch has weights $(C, -C, 0, 0)$ and biases $(-Ca, Ca, -1, -1)$; the second does the
 same for $x_2$ in the last two places. After ReLU their sum is
 
-$$\big(\,[C(x_1-a)]_+,\ \ [C(a-x_1)]_+,\ \ [C(x_2-d)]_+,\ \ [C(d-x_2)]_+\,\big)$$
+$$
+\big(\,[C(x_1-a)]_+,\ \ [C(a-x_1)]_+,\ \ [C(x_2-d)]_+,\ \ [C(d-x_2)]_+\,\big)
+$$
 
 The output layer scores each region by adding its two sides. The softmax of those four scores gives
-region I the probability $\sigma(C(x_1-a)) \cdot \sigma(C(x_2-d))$, where $\sigma$ is the sigmoid.
+region I this probability, where $\sigma$ is the sigmoid:
+
+$$
+\sigma\big(C(x_1-a)\big) \cdot \sigma\big(C(x_2-d)\big)
+$$
 
 The weights here are set by hand, after figure 3 of the TabNet paper. TabNet learns them, and its
 masks change from row to row."""
