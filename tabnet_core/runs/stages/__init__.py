@@ -29,6 +29,9 @@ _ALL = (
     Stage("retraining", "Proof by retraining", "rankings:retraining", ("repeats",), automatic=True, slow=True),
     Stage("other_san", "SAN", "rankings:other_san"),
 
+    # Export
+    Stage("predict", "Predictions", "predictions:predict", _TABNET),
+
     # Lessons
     Stage("lesson_layers", "The lesson's network", "lessons:record_layers"),
     Stage("lesson_forming", "The lesson's networks", "lessons:watch_training"),

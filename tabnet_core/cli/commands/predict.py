@@ -1,0 +1,95 @@
+"""`tabnet-lens predict RUN FILE`: predictions for new rows."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from tabnet_core.cli.destinations import writable, write_file
+from tabnet_core.cli.output import print_json, printable
+from tabnet_core.cli.reading import add_reading_flags, reading_overrides
+from tabnet_core.errors import TabNetLensError
+
+if TYPE_CHECKING:
+    from tabnet_core.runs.run import Run
+
+HELP = "Predict new rows, with probabilities and each row's top columns."
+EXAMPLES = (
+    "predict sales new.csv --output scored.xlsx",
+    "predict 3f9a12c4 new.csv > scored.csv",
+    "predict sales.tabnet-run new.xlsx --allow-missing --json",
+)
+_REMEDY = "Add or rename those columns, or pass --allow-missing to treat them as blank."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN", help="a run's name or id, or an exported run file")
+    parser.add_argument("file", metavar="FILE", help="the new rows; columns match by name")
+    parser.add_argument(
+        "--output",
+        metavar="OUT",
+        type=Path,
+        help="a .csv or .xlsx file; without it, CSV is printed",
+    )
+    parser.add_argument(
+        "--allow-missing", action="store_true", help="treat columns that the file lacks as blank"
+    )
+    parser.add_argument(
+        "--json", action="store_true", help="print JSON: a summary, and the rows unless --output"
+    )
+    add_reading_flags(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    output = arguments.output and writable(arguments.output, arguments.file)
+    file_format = output.suffix.lower().removeprefix(".") if output else "csv"
+
+    from tabnet_core.cli.progress import Bar
+    from tabnet_core.cli.results import require_model
+    from tabnet_core.runs.context import load_run_model
+    from tabnet_core.runs.new_rows import read_new_rows
+    from tabnet_core.runs.predictions import FORMATS, as_records, file_bytes, predict_rows
+
+    if file_format not in FORMATS:
+        raise TabNetLensError(f"--output must end in .csv or .xlsx, and {output.name} does not.")
+    with _opened(arguments.run) as found, closing(Bar("Predicting")) as bar:
+        require_model(found)
+        new = read_new_rows(arguments.file, found.spec, reading_overrides(arguments))
+        table, summary = predict_rows(
+            load_run_model(found, "tabnet"),
+            found.spec,
+            new,
+            allow_missing=arguments.allow_missing,
+            remedy=_REMEDY,
+            report=bar.show,
+        )
+        if output:
+            write_file(output, file_bytes(table, file_format, lambda f: bar.show(f, "Saving")))
+    if arguments.json:
+        rows = {"output": str(output)} if output else {"predictions": as_records(table)}
+        print_json(asdict(summary) | rows)
+        return
+    if not output:
+        sys.stdout.buffer.write(file_bytes(table, "csv", bar.show))
+    told = [summary.sentence, *(f"Warning: {warning}" for warning in summary.warnings)]
+    for line in told + ([f"Wrote {output}"] if output else []):
+        print(printable(line), file=sys.stdout if output else sys.stderr)
+
+
+@contextmanager
+def _opened(wanted: str) -> Iterator["Run"]:
+    """A stored run, or an exported one, which is not added to the stored ones."""
+    from tabnet_core.cli.results import find_run
+    from tabnet_core.export.archive import SUFFIX, read_run_file, unpack_run
+    from tabnet_core.runs.store import Store
+
+    path = Path(wanted).expanduser()
+    if not wanted.endswith(SUFFIX):
+        yield find_run(Store(), wanted)
+        return
+    with TemporaryDirectory() as home:
+        yield unpack_run(read_run_file(path), Store(Path(home)))

@@ -1,0 +1,1 @@
+"""One HTML file that opens offline, made from the charts and sentences of the pages."""
