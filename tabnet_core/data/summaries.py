@@ -45,14 +45,15 @@ def _summary(name: str, cells: pd.Series) -> ColumnSummary:
     if cells.dtype.kind in "iuf":
         return _numbers(name, cells.to_numpy(float))
     if cells.dtype.kind == "M":
-        dates = cells.dropna()
-        span = f"{dates.min():%Y-%m-%d} to {dates.max():%Y-%m-%d}" if len(dates) else ""
-        values, counts = np.unique(dates.to_numpy().astype(float), return_counts=True)
+        dates = cells.dropna().to_numpy()
+        ends = [dates.min(), dates.max()] if len(dates) else []
+        span = " to ".join(str(end.astype("datetime64[D]")) for end in ends)
+        values, counts = np.unique(dates.astype(float), return_counts=True)
         bars = _bars(values, counts)
         return ColumnSummary(name, "date", len(cells), len(dates), len(values), bars, span)
     levels = cells.value_counts()
     filled = int(levels.sum())
-    commonest = (f"{shorten(str(level), 20)} {n / filled:.0%}" for level, n in levels[:3].items())
+    commonest = (f"{shorten(str(level), 20)} ({n / filled:.0%})" for level, n in levels[:3].items())
     return ColumnSummary(
         name,
         "boolean" if cells.dtype.kind == "b" else "category",

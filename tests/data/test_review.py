@@ -150,6 +150,6 @@ def test_summaries_worked_by_hand():
     table = pd.DataFrame({"n": [1, 2, 2, 5, np.nan], "t": ["a", None, "a", "b", "a"]})
     numbers, text = summarise(table).values()
     assert (numbers.distinct, numbers.histogram) == (3, [1, 2, 0, 0, 1])
-    assert (numbers.description, text.description) == ("1 to 5, median 2", "a 75%, b 25%")
+    assert (numbers.description, text.description) == ("1 to 5, median 2", "a (75%), b (25%)")
     assert text.missing_share == pytest.approx(0.2)
     assert summarise(pd.DataFrame({"hour": range(24)}))["hour"].histogram == [2] * 12

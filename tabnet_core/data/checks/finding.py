@@ -13,7 +13,7 @@ from tabnet_core.data.splitting import Split
 from tabnet_core.data.summaries import ColumnSummary
 from tabnet_core.data.target import Task
 
-Level = Literal["error", "warning", "note"]
+Severity = Literal["error", "warning", "note"]
 
 _SAMPLE_ROWS = 20_000
 _SAMPLE_CELLS = 2_000_000
@@ -24,7 +24,7 @@ class Finding:
     """An error stops an analysis, a warning may spoil it, and a note is good to know."""
 
     check: str
-    level: Level
+    level: Severity
     text: str
     columns: tuple[str, ...] = ()
     remedy: Remedy | None = None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tabnet_core.data.checks.finding import Finding, Subject
+from tabnet_core.data.checks.finding import Finding, Severity, Subject
 from tabnet_core.data.checks.unusable import has_id_name
 from tabnet_core.data.choices import Remedy
 from tabnet_core.data.encoding import Level
@@ -24,7 +24,7 @@ def check_rows(subject: Subject) -> Iterator[Finding]:
             f"{rows - labelled:,} of {rows:,} rows have a blank target. They are left out of "
             "training and testing; pretraining can still learn from them."
         )
-        level = "warning" if labelled < 0.95 * rows else "note"
+        level: Severity = "warning" if labelled < 0.95 * rows else "note"
         yield Finding("blank target", level, text, (subject.target,))
     if labelled < _FEW_ROWS:
         text = (
@@ -71,7 +71,7 @@ def check_classes(subject: Subject, classes: list[Level]) -> Iterator[Finding]:
             "a model that overlooks the small class."
         )
         remedy = Remedy("Weight classes equally", choices={"balance_classes": True})
-        level = "warning" if shares[most] >= 0.9 else "note"
+        level: Severity = "warning" if shares[most] >= 0.9 else "note"
         yield Finding("imbalance", level, text, target, remedy)
 
 

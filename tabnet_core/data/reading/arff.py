@@ -37,8 +37,8 @@ def read_arff(text: bytes, encoding: str) -> Cells:
     records = (Record(n, _row(line, n, list(zeros))) for n, line in lines[start + 1 :])
     grid = Grid.of(records, len(names))
     declared = {name: kind for name, kind in zip(names, types, strict=True) if kind}
-    found = FileFormat("ARFF", encoding=encoding)
-    return Cells(names, grid.columns, found, notes, grid.lines, None, declared, set(names))
+    arff = FileFormat("ARFF", encoding=encoding)
+    return Cells(names, grid.columns, arff, notes, grid.lines, None, declared, set(names))
 
 
 def _declared(declaration: str) -> tuple[ColumnType | None, str]:

@@ -117,7 +117,8 @@ def dates_from_numbers(values: np.ndarray) -> np.ndarray:
         dates = _calendar(whole // 10_000, whole // 100 % 100, whole % 100)
     else:
         seconds = (values - 25_569) * 86_400 if size < 1e6 else values / (1e3 if size > 1e11 else 1)
-        dates = np.rint(np.clip(seconds, -1e11, 1e11) * 1e3).astype("datetime64[ms]")
+        known &= np.abs(seconds) < 5e10  # the calendar starts not long before
+        dates = np.rint(seconds * known * 1e3).astype("datetime64[ms]")
     return np.where(known, dates.astype(DATE_DTYPE), np.datetime64("NaT"))
 
 

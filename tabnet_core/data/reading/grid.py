@@ -121,9 +121,13 @@ def layout_notes(layout: Layout) -> Iterator[Note]:
         yield Note("titles", f"Left out {_quoted(layout.titles)}, above the table.")
     if layout.extra and layout.header:
         is_joined = layout.names != layout.header.cells
-        use = "joined to the column names" if is_joined else "left out as a row of units"
+        line = _quoted(layout.extra)
+        text = f"Joined {line} to the names." if is_joined else f"Left out {line}, a row of units."
         other = {"header_row": layout.header.line}
-        yield Note("header", f"The {_quoted(layout.extra)} was {use}.", True, "Undo", other)
+        yield Note("header", text, True, "Undo", other)
+    if layout.header and layout.body.kinds and not _is_wordy(layout):
+        text = f"The header was taken from {_quoted([layout.header])}, although it has no words."
+        yield Note("header", text, True, "Read it as data", {"header_row": 0})
     if layout.header is None:
         text = "No header row was read, so the columns are named column_1, column_2 and so on."
         other = {"header_row": layout.first_line}

@@ -24,7 +24,7 @@ class Counts(NamedTuple):
 def count_marks(text: Content, start: int, separator: str) -> Counts:
     """Count from the byte `start`, at which a line begins."""
 
-    def count(at: int) -> Counts:
+    def count(at: int) -> list[Any]:
         block = text[at : at + _BLOCK + 2]
         codes = np.frombuffer(block.ljust(_BLOCK + 2), np.uint8)
         here, following, third = codes[:-2], codes[1:-1], codes[2:]
@@ -35,7 +35,7 @@ def count_marks(text: Content, start: int, separator: str) -> Counts:
         zeros = np.count_nonzero(is_edge & (following == _ZERO) & (third - _ZERO <= 9))
         escapes = (b'\\"', f"\\{separator}".encode()) if b"\\" in block else ()
         is_odd = b"\0" in block or any(escape in block for escape in escapes)
-        return Counts(np.count_nonzero(is_break), np.count_nonzero(is_separator), zeros, is_odd)
+        return [np.count_nonzero(is_break), np.count_nonzero(is_separator), zeros, is_odd]
 
     with _threads() as pool:
         counts = list(pool.map(count, range(start, len(text), _BLOCK)))

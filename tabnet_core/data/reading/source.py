@@ -32,7 +32,7 @@ _STREAMS: dict[bytes, tuple[str, Callable[..., Any]]] = {
     b"\xfd7zXZ\x00": ("xz", lzma.open),
     **{b"BZh%d1AY&SY" % level: ("bzip2", bz2.open) for level in range(1, 10)},
 }
-_UNPACK_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+UNPACK_ERRORS = (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 _KEPT_UNMEASURED = 64 * limits.MEGABYTE
 
 
@@ -111,7 +111,9 @@ def _read_capped(name: str, open_stream: Callable[..., Any], packed: Callable[[]
             return start
         with open_stream(packed()) as stream:
             return stream.read()
-    except _UNPACK_ERRORS:
+    except TabNetLensError:
+        raise
+    except UNPACK_ERRORS:
         raise TabNetLensError(
             f"This {name} file is damaged or cut short. Download or pack it again."
         ) from None
@@ -124,7 +126,7 @@ def _read_capped(name: str, open_stream: Callable[..., Any], packed: Callable[[]
 def _unzip(data: bytes, wanted: str | int | None) -> Unpacked:
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
-    except _UNPACK_ERRORS:
+    except (*UNPACK_ERRORS, NotImplementedError):
         raise TabNetLensError(
             "This workbook or zip file is truncated or damaged: its end is missing. "
             "Download or save it again."

@@ -14,7 +14,7 @@ from tabnet_core.data.reading.layout import HEAD_LINES, find_layout
 from tabnet_core.data.reading.options import ReadOptions
 from tabnet_core.data.reading.records import Record
 from tabnet_core.data.reading.result import Cells, FileFormat, Note
-from tabnet_core.data.reading.source import ZIP_SIGNATURE, pick
+from tabnet_core.data.reading.source import UNPACK_ERRORS, ZIP_SIGNATURE, pick
 from tabnet_core.data.reading.stored import cell_text, has_fraction
 from tabnet_core.errors import TabNetLensError, quote_some
 
@@ -44,7 +44,9 @@ def read_workbook(data: bytes, options: ReadOptions) -> Cells:
         raise TabNetLensError(
             "This workbook is password-protected. Open it and save a copy without the password."
         ) from None
-    except (CalamineError, zipfile.BadZipFile, OSError, EOFError):
+    except BaseException as error:
+        if not _means_damage(error):
+            raise
         raise TabNetLensError(
             "This workbook is truncated or damaged, or is another kind of document. "
             "Open it in a spreadsheet program and save it again as xlsx or CSV."
@@ -54,6 +56,13 @@ def read_workbook(data: bytes, options: ReadOptions) -> Cells:
         others = quote_some([other for other in sheets if other != name])
         cells.notes.insert(0, Note("sheet", f"Sheet {name!r} was read. There is also {others}."))
     return cells
+
+
+def _means_damage(error: BaseException) -> bool:
+    """calamine panics on some damaged files, and Rust's exception for that cannot be imported."""
+    is_known = isinstance(error, (CalamineError, RuntimeError, *UNPACK_ERRORS))
+    is_panic = type(error).__name__ == "PanicException"
+    return (is_known or is_panic) and not isinstance(error, TabNetLensError)
 
 
 def _sheet_names(workbook: CalamineWorkbook) -> tuple[str, ...]:

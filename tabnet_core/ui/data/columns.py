@@ -25,7 +25,7 @@ _MOST_LISTED = 20
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 200, 100
 _BAR_COLOUR = "#6f9af4"  # quieter than the blue of charts, since every row has some
 _CONFIG = {
-    "Use": column_config.CheckboxColumn(width=50, help="Untick a column to ignore it."),
+    "Use": column_config.CheckboxColumn(width=62, help="Untick a column to ignore it."),
     "Type": column_config.SelectboxColumn(
         options=list(_KINDS), required=True, width=95, help="Double-click a cell to change it."
     ),
@@ -45,7 +45,7 @@ def show_columns(draft: Draft, review: Review) -> None:
         key=key,
         on_change=_save_edits,
         args=(draft, key, list(review.summaries)),
-        column_config=_CONFIG,
+        column_config={**_CONFIG, "Column": column_config.TextColumn(width=_name_width(review))},
         disabled=[name for name in rows[0] if name not in ("Use", "Type")],
         hide_index=True,
         row_height=_ROW_PIXELS,
@@ -64,6 +64,12 @@ def _editor_key(draft: Draft) -> str:
     return key
 
 
+def _name_width(review: Review) -> int:
+    """In pixels. A character of three bytes, as in Chinese, is about twice as wide as others."""
+    longest = max((len(name) + len(name.encode())) / 2 for name in review.summaries)
+    return int(min(max(90, 20 + 7 * longest), 230))
+
+
 def _describe(name: str, review: Review) -> dict[str, object]:
     summary = review.summaries[name]
     tallest = max(summary.histogram, default=1)
@@ -74,8 +80,7 @@ def _describe(name: str, review: Review) -> dict[str, object]:
         "Missing": round(100 * summary.missing_share, 2),
         "Distinct": summary.distinct,
         "Histogram": [round(count / tallest, 3) for count in summary.histogram],
-        "Values": summary.description,
-        "Note": review.remark(name),
+        "Values": " · ".join(filter(None, (review.remark(name), summary.description))),
     }
 
 

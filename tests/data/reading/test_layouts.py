@@ -136,6 +136,10 @@ def test_headers(text, names, rows):
     assert (list(table), len(table)) == (names, rows)
 
 
+def test_a_header_without_words_is_reported():
+    assert "header_row=0" in read("1,2,3\n5,7,2\n4,9,1\n8,1,1\n")[1]
+
+
 def test_row_names_become_the_index():
     table, _ = read(",age,score\n" + BODY)
     assert (list(table), list(table.index)) == (["age", "score"], EXPECTED["name"])
