@@ -12,6 +12,7 @@ from tabnet_core.rankers.methods.mutual_information import (
     to_levels,
     with_shuffles,
 )
+from tabnet_core.rankers.models import MODEL_LABELS
 from tabnet_core.rankers.registry import all_methods
 
 FIELDS = ["column", "high_method", "high_rank", "low_method", "low_rank", "reason"]
@@ -43,6 +44,8 @@ def largest_disagreements(findings: Findings) -> pd.DataFrame:
             _many_levels(all_methods()[high], name, ranks.loc[name], findings.levels),
             _stretched(all_methods()[low], findings.problem, name),
         ]
+        if (model := all_methods()[low].model) and findings.scores.loc[name, low] == 0:
+            reasons.append(f"{MODEL_LABELS[model]} never uses it.")
         listed.append((name, high, best[name], low, worst[name], " ".join(filter(None, reasons))))
     return pd.DataFrame(listed, columns=FIELDS)
 

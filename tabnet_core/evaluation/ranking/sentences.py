@@ -30,12 +30,14 @@ _CLAUSES = {
     UNCLEAR: ("is unclear", "are unclear", 3),
     NOISE: ("cannot be told from noise", "cannot be told from noise", 3),
 }
-_LONGEST_NAME = 32
+# Long names lose their middle, since they often differ only at the end.
+_NAME_HEAD, _NAME_TAIL = 22, 13
 
 
 def in_words(names: Sequence[str], most: int = 5) -> str:
     """`a, b and c`, or `a, b and 7 more`."""
-    items = [n if len(n) <= _LONGEST_NAME else f"{n[: _LONGEST_NAME - 1]}…" for n in names]
+    longest = _NAME_HEAD + 1 + _NAME_TAIL
+    items = [n if len(n) <= longest else f"{n[:_NAME_HEAD]}…{n[-_NAME_TAIL:]}" for n in names]
     if len(items) > most + 1:
         items = [*items[:most], f"{len(items) - most:,} more"]
     return " and ".join([", ".join(items[:-1]), items[-1]]) if len(items) > 1 else "".join(items)
