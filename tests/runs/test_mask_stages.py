@@ -20,7 +20,6 @@ from tabnet_core.runs.execute import run_here
 from tabnet_core.runs.stages.masks import read_masks, unseen_columns
 from tabnet_core.runs.store import Store
 
-
 pytestmark = pytest.mark.filterwarnings("ignore:1 of 300 rows")
 
 
@@ -90,6 +89,8 @@ def test_the_most_wrong_row_is_the_test_row_with_the_largest_error(prices):
     test = prices.table().iloc[problem.source_rows[problem.split.test]]
     predicted = load_run_model(prices, "tabnet").predict(test[list(prices.spec.columns)])
     assert picks[MOST_WRONG][0] == (test["price"] - predicted).abs().idxmax()
+    parts = prices.job("masks").read("parts")
+    assert parts[0] == -1 and np.flatnonzero(parts == 2).tolist() == sorted(test.index)
     assert picks[LEAST_SURE] and set(picks[LEAST_SURE]) <= set(test.index)
 
 

@@ -18,7 +18,7 @@ from tabnet_core.evaluation.masks.cells import cell_text
 from tabnet_core.evaluation.masks.ordering import Ordering, order_rows
 from tabnet_core.evaluation.masks.view import SIMILARITY, MaskView
 
-ROWS_DRAWN, COLUMNS_DRAWN = 240, 16
+ROWS_DRAWN, COLUMNS_DRAWN = 240, 20
 
 # In pixels. The width is that of the plot in a 1280 px window, and only decides which labels fit.
 _WIDTH, _TITLE, _TICKS, _STRIP, _GAP = 680, 24, 18, 10, 14
@@ -102,7 +102,9 @@ class _Grid:
             left = place * (1 + _GUTTER) / across
             span = [left, min(1, left + (1 + _GUTTER) / across - _GUTTER)]
             self._titles.append({"text": title, "x": left, "y": self._height})
-            ticks = rows.strip.ticks(_WIDTH / across) if labelled else {"showticklabels": False}
+            # An unlabelled panel has the rows of the first, so it zooms with it.
+            follower = {"showticklabels": False, "matches": "x"}
+            ticks = rows.strip.ticks(_WIDTH / across) if labelled else follower
             self._add_panel(rows, values, {"domain": span, **ticks}, top, first=place == 0)
         self._height = top + _STRIP + 3 + self._band + _GAP
 

@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from tabnet_core.charts.labels import axis_labels
 from tabnet_core.charts.masks.scale import category_axis, share_cells
-from tabnet_core.charts.theme import BLUE, GREY, ORANGE, category_colour, faded, height_for, styled
+from tabnet_core.charts.theme import GREY, OLIVE, VIOLET, category_colour, faded, height_for, styled
 from tabnet_core.evaluation.masks.agreement import overlaps
 from tabnet_core.evaluation.masks.view import MaskView
 
@@ -57,7 +57,7 @@ def _share_table(shares: np.ndarray, across: list[str], down: list[str], height:
 
 def groups_chart(view: MaskView, means: list[np.ndarray], columns: np.ndarray) -> go.Figure:
     """`means` are the mean masks of groups A and B."""
-    dots = {"Group A": (means[0], BLUE), "Group B": (means[1], ORANGE)}
+    dots = {"Group A": (means[0], VIOLET), "Group B": (means[1], OLIVE)}
     return _dots(view, dots, columns)
 
 

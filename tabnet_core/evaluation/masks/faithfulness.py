@@ -53,6 +53,11 @@ class Faithfulness:
         return Interval(gain, gain - margin, gain + margin)
 
     @property
+    def nears_shap(self) -> bool:
+        """Whether the masks get at least halfway from a random choice to SHAP's."""
+        return self.move(MOST) >= (self.move(RANDOM) + self.move(SHAP)) / 2
+
+    @property
     def has_choice(self) -> bool:
         """False for a network of one column, where every choice is the same."""
         return len(self.counts) > 1

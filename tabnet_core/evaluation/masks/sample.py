@@ -48,13 +48,26 @@ def sample_masks(model: Any, problem: Problem, seed: int) -> MaskSample:
     masks, step_weights, aggregates = (np.stack(part) for part in zip(*members, strict=True))
     return MaskSample(
         table_rows=problem.source_rows[rows],
-        parts=np.isin(rows, problem.split.valid) + 2 * np.isin(rows, problem.split.test),
+        parts=_parts(problem)[rows],
         y=problem.y[rows],
         outputs=model.predictor_.outputs(codes),
         masks=masks,
         step_shares=shares_of_steps(step_weights),
         aggregates=aggregates,
     )
+
+
+def parts_of_table(problem: Problem, table_rows: int) -> np.ndarray:
+    """Each row's position in PARTS, or −1 for a row without a target."""
+    parts = np.full(table_rows, -1, dtype=np.int8)
+    parts[problem.source_rows] = _parts(problem)
+    return parts
+
+
+def _parts(problem: Problem) -> np.ndarray:
+    parts = np.zeros(len(problem.y), dtype=np.int8)
+    parts[problem.split.valid], parts[problem.split.test] = 1, 2
+    return parts
 
 
 def shares_of_steps(weights: np.ndarray) -> np.ndarray:

@@ -135,10 +135,12 @@ def groups_answer(names: list[str], first: np.ndarray, second: np.ndarray) -> st
 def members_answer(view: MaskView) -> str:
     aggregates = view.member_aggregates
     firsts = np.bincount(aggregates.mean(axis=1).argmax(axis=1))
+    leader = f"{firsts.max()} of {view.members} put {in_words([view.names[firsts.argmax()]])} first"
+    if firsts.max() == 1:
+        leader = "No two put the same column first"
     return (
         f"Two members put {mean_overlap(aggregates):.0%} of a row's attention on the same columns, "
-        f"against {chance_overlap(aggregates):.0%} by chance. {firsts.max()} of {view.members} "
-        f"put {in_words([view.names[firsts.argmax()]])} first."
+        f"against {chance_overlap(aggregates):.0%} by chance. {leader}."
     )
 
 

@@ -11,8 +11,9 @@ from tabnet_core.errors import quote_some
 from tabnet_core.evaluation.masks.conditions import Rule
 from tabnet_core.evaluation.masks.faithfulness import measure_faithfulness
 from tabnet_core.evaluation.masks.picks import pick_rows
-from tabnet_core.evaluation.masks.sample import MaskFacts, MaskSample, sample_masks
+from tabnet_core.evaluation.masks.sample import MaskFacts, MaskSample, parts_of_table, sample_masks
 from tabnet_core.evaluation.masks.view import Clusters, MaskView
+from tabnet_core.rankers.methods.shap_tabnet import background_rows
 from tabnet_core.runs.context import Context
 from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run
@@ -40,6 +41,9 @@ def collect(context: Context) -> None:
     context.save("facts", facts)
     context.save("clusters", clusters)
     context.save("picks", pick_rows(model, problem, view, seed))
+    # With these two, One row need not encode and split the whole table.
+    context.save("background", background_rows(model, problem, seed))
+    context.save("parts", parts_of_table(problem, len(context.table)))
 
 
 def check_faithfulness(context: Context) -> None:

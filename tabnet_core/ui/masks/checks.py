@@ -29,7 +29,8 @@ def show_checks(run: Run) -> None:
     if wait_for(job) and (result := _load(run)).has_choice:
         verdict = faithfulness_verdict(result)
         if result.gain_over_random.side > 0:
-            passed.append(f"**Faithful:** {safe(verdict[0].lower() + verdict[1:])}")
+            label = "Faithful" if result.nears_shap else "Partly faithful"
+            passed.append(f"**{label}:** {safe(verdict[0].lower() + verdict[1:])}")
         else:
             show_warning(f"{verdict} Trust SHAP over these masks; see Faithfulness below.")
     if passed:

@@ -44,7 +44,7 @@ def show_explorer(run: Run) -> tuple[MaskView, np.ndarray]:
         if len(view):
             headline(masks_headline(view), masks_basis(view))
         else:
-            headline("No row matches.", f"No sampled row has {view.selection}. Widen the filters.")
+            headline("No row matches.", f"Widen the filters: {view.selection}.")
         show_checks(run)
     if len(view):
         show_chart(

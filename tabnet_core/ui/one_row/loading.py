@@ -3,16 +3,14 @@
 import json
 from dataclasses import dataclass
 
-import numpy as np
 import streamlit as st
 
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.evaluation.masks.sample import PARTS, MaskFacts
 from tabnet_core.evaluation.one_row.explanation import Explained, explain_row
 from tabnet_core.evaluation.one_row.row import Edits, Row
-from tabnet_core.rankers.methods.shap_tabnet import background_rows
 from tabnet_core.runs.run import Run
-from tabnet_core.ui.loading import load_model, load_problem, load_result, load_table
+from tabnet_core.ui.loading import load_model, load_result, load_table
 from tabnet_core.ui.one_row.address import current_edits, set_edits
 from tabnet_core.ui.text import show_warning
 
@@ -43,25 +41,18 @@ def load_case(run: Run, number: int, member: int | None) -> Case:
 
 def part_of(run: Run, number: int) -> str | None:
     """The part of the split that holds a row of the table; None for one without a target."""
-    problem = load_problem(run)
-    for part, rows in zip(PARTS, vars(problem.split).values(), strict=True):
-        if number in problem.source_rows[rows]:
-            return part
-    return None
+    part = load_result(run.job("masks"), "parts")[number]
+    return PARTS[part] if part >= 0 else None
 
 
 @st.cache_resource(max_entries=256, ttl="30m", show_spinner=False)
 def _explained(folder: str, number: int, member: int | None, edits: str, _run: Run) -> Explained:
     row = _row(folder, number, _run).edited(json.loads(edits))
-    facts = MaskFacts(**load_result(_run.job("masks"), "facts"))
-    return explain_row(load_model(_run), row, facts, _background(folder, _run), member)
+    job = _run.job("masks")
+    facts = MaskFacts(**load_result(job, "facts"))
+    return explain_row(load_model(_run), row, facts, load_result(job, "background"), member)
 
 
 @st.cache_resource(max_entries=64, ttl="30m", show_spinner=False)
 def _row(folder: str, number: int, _run: Run) -> Row:
     return Row.of(load_table(_run), number, load_model(_run).encoder_)
-
-
-@st.cache_resource(max_entries=12, ttl="30m", show_spinner=False)
-def _background(folder: str, _run: Run) -> np.ndarray:
-    return background_rows(load_model(_run), load_problem(_run), _run.spec.seed)
