@@ -1,7 +1,5 @@
 """The dashboard. Start it with `python run.py` or `streamlit run app.py`."""
 
-from pathlib import Path
-
 import streamlit as st
 from starlette.middleware import Middleware
 
@@ -40,8 +38,6 @@ def main() -> None:
 
 def _page(name: str, title: str) -> st.Page:
     address = name.replace("_", "-")
-    if not (Path(__file__).parent / f"pages/{name}.py").exists():  # TEMPORARY
-        return st.Page(lambda: None, title=title, url_path=address, default=name == "data")
     return st.Page(f"pages/{name}.py", title=title, url_path=address, default=name == "data")
 
 

@@ -30,11 +30,16 @@ def capacity(*, hosted: bool, cores: int | None = None) -> Capacity:
     cores = cores or cpu_count()
     # Two even on one core, or a slow job would hold up everything else.
     workers = max(2, min(cores, _MOST_WORKERS) if hosted else min(cores // 3, 4))
-    chosen = os.environ.get("TABNET_LENS_WORKERS", "")
-    if chosen.isdecimal() and int(chosen) > 0:
-        workers = int(chosen)
+    workers = _count_from("TABNET_LENS_WORKERS") or workers
+    threads = min(max(1, cores // workers), _count_from("OMP_NUM_THREADS") or cores)
     # On macOS, torch and XGBoost bring two OpenMP runtimes that crash if both start threads.
-    return Capacity(workers, 1 if sys.platform == "darwin" else max(1, cores // workers))
+    return Capacity(workers, 1 if sys.platform == "darwin" else threads)
+
+
+def _count_from(variable: str) -> int:
+    """Zero when it is not set to a whole number."""
+    value = os.environ.get(variable, "")
+    return int(value) if value.isdecimal() else 0
 
 
 class Lane(IntEnum):

@@ -144,6 +144,12 @@ def test_workers_never_use_more_threads_than_there_are_cores(cores, hosted, monk
     assert shared.workers * shared.threads <= cores
 
 
+def test_a_lower_thread_limit_of_the_user_is_kept(monkeypatch):
+    monkeypatch.setenv("TABNET_LENS_WORKERS", "1")
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert capacity(hosted=False, cores=16) == Capacity(workers=1, threads=1)
+
+
 def test_torch_and_xgboost_share_one_thread_on_macos(monkeypatch):
     monkeypatch.setattr("sys.platform", "darwin")
     assert capacity(hosted=False, cores=16).threads == 1
