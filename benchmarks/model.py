@@ -21,7 +21,7 @@ from _tables import TABLE_HELP, Table, load, predict_test, report, score
 from tabnet_core.data.problem import Problem
 from tabnet_core.estimators.boosting import BoostedTrees
 from tabnet_core.estimators.on_problem import fit_on, tabnet_for
-from tabnet_core.estimators.settings import PRESETS
+from tabnet_core.estimators.presets import PRESETS
 
 EXPLAINED_ROWS = 300
 

@@ -33,7 +33,7 @@ class TabNetPretrainer(TabNetBase):
         pretraining_ratio: the share of cells hidden in each batch.
     """
 
-    pretraining_ratio: float = 0.25
+    pretraining_ratio: float = 0.2
 
     def fit(self, X: Any, y: Any = None, *, callback: Callback | None = None) -> Self:
         """Train afresh on `X`, stopping on some held-out rows. `y` is ignored."""
@@ -57,7 +57,7 @@ class TabNetPretrainer(TabNetBase):
         held = validation_rows(np.zeros(len(codes)), seed)
         train, valid = self._cells(codes[~held]), self._cells(codes[held]) if held.any() else None
         layout = self._layout
-        self.settings_ = Settings.choose(self.get_params(), len(train.inputs), len(columns), 3)
+        self.settings_ = Settings.choose(self.get_params(), len(train.inputs), len(columns), 0)
         penalty = self.settings_.sparsity_loss
         self._train(
             lambda network: ReconstructionObjective(

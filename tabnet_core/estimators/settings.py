@@ -1,4 +1,4 @@
-"""TabNet's presets: every setting, from the table's shape and the arguments that the user gave."""
+"""Every setting of one TabNet: a preset's, overridden by the arguments that the user gave."""
 
 import math
 from dataclasses import asdict, dataclass, fields
@@ -9,12 +9,11 @@ import torch
 from tabnet_core.data.features import Features
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.estimators.arguments import check_choice, check_number, check_whole
+from tabnet_core.estimators.presets import PRESETS, preset_settings
 from tabnet_core.nn.blocks import Architecture
 from tabnet_core.nn.embeddings import CurveEmbedding, ScalarEmbedding
 from tabnet_core.nn.tabnet import Steps, TabNetEncoder
 from tabnet_core.training.schedule import Schedule
-
-PRESETS = ("default", "thorough", "paper")
 
 _LEAST_WHOLE = {
     "n_d": 1,
@@ -48,13 +47,10 @@ class Settings(Schedule, Architecture):
 
     @classmethod
     def choose(cls, arguments: dict[str, Any], rows: int, features: int, outputs: int) -> Self:
-        """`arguments` are the estimator's; None leaves one to the preset."""
+        """`arguments` are the estimator's; None leaves one to the preset. No outputs: no target."""
         preset = check_choice("preset", arguments["preset"], PRESETS)
-        given = checked_arguments(arguments)
-        if preset == "paper":
-            chosen = _paper(rows, given)
-        else:
-            chosen = _default(rows, features, outputs, given, thorough=preset == "thorough")
+        given = _checked(arguments)
+        chosen = preset_settings(preset, rows, features, outputs, given)
         settings = cls(**chosen | given)
         if settings.n_shared + settings.n_independent == 0:
             raise TabNetLensError(
@@ -89,7 +85,7 @@ class Settings(Schedule, Architecture):
         )
 
 
-def checked_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
+def _checked(arguments: dict[str, Any]) -> dict[str, Any]:
     """The arguments that override a preset's settings."""
     given: dict[str, Any] = {}
     for name, value in arguments.items():
@@ -103,73 +99,3 @@ def checked_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
         elif name == "mask_type":
             given[name] = check_choice(name, value, ("sparsemax", "entmax"))
     return given
-
-
-def _default(
-    rows: int, features: int, outputs: int, given: dict[str, Any], *, thorough: bool
-) -> dict[str, Any]:
-    """docs/model.md says what each of these buys."""
-    batch_size = given.get("batch_size", min(512 if rows < 100_000 else 1024, max(rows // 8, 16)))
-    batches = max(rows // batch_size, 1)
-    width = (32 if outputs > 2 else 16) * (2 if thorough else 1)
-    updates = 4000 if thorough else 400
-    learning_rate = given.get("learning_rate", 0.02)
-    return {
-        "n_members": 8 if thorough else 4,
-        "n_d": width,
-        "n_a": width,
-        "n_steps": 3,
-        "gamma": 1.5,
-        "n_shared": 1,
-        "n_independent": 1,
-        "mask_type": "sparsemax",
-        "virtual_batch_size": None,
-        "momentum": 0.02,
-        # An even mask has entries of 1 / features, so scores must be on that scale too.
-        "score_scale": 3.3 / features,
-        "attention_gain": 0.1,
-        "input_scale": features**0.5,
-        "embedding_width": 4 if features <= 32 else 3,
-        "frequency": 3.0,
-        "roughness": 3.0,
-        "lambda_sparse": 3e-3,
-        "sparsity_ramp": 150,
-        "batch_size": batch_size,
-        "max_epochs": max(math.ceil(updates / batches), 60 if thorough else 15),
-        "patience": max(math.ceil(updates / 8 / batches), 2),
-        "tolerance": 0.001 if thorough else 0.004,
-        "learning_rate": learning_rate,
-        "matrix_rate": 2 * learning_rate,
-        "weight_decay": 0.05,
-        "second_moment": 0.95,
-        "warmup": 15,
-        "averaging": 0.12,
-    }
-
-
-def _paper(rows: int, given: dict[str, Any]) -> dict[str, Any]:
-    """The published network, with the paper's settings for Syn4 to Syn6."""
-    batch_size = given.get("batch_size", min(3000, max(rows // 3, 16)))
-    batches = max(rows // batch_size, 1)
-    return {
-        "n_members": 1,
-        "n_d": 16,
-        "n_a": 16,
-        "n_steps": 5,
-        "gamma": 1.5,
-        "n_shared": 2,
-        "n_independent": 2,
-        "mask_type": "sparsemax",
-        "virtual_batch_size": 100,
-        "momentum": 0.3,
-        "score_scale": 1.0,
-        "attention_gain": 1.0,
-        "input_scale": 1.0,
-        "lambda_sparse": 0.005,
-        "batch_size": batch_size,
-        "max_epochs": math.ceil(4000 / batches),
-        "patience": math.ceil(500 / batches),
-        "learning_rate": 0.02,
-        "decay_factor": 0.7,
-        "decay_every": 200,
-    }

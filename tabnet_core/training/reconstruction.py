@@ -1,7 +1,6 @@
 """Learning without a target: hide some cells of each row, and rebuild them from the others."""
 
 from dataclasses import dataclass
-from itertools import accumulate
 
 import numpy as np
 import torch
@@ -29,7 +28,7 @@ class OutputLayout:
         sizes = {column: count for column, count in enumerate(levels) if count}
         self.sizes = [len(self.numbers), *sizes.values()]
         self.categories = list(sizes)
-        self.outputs = max(accumulate(self.sizes))
+        self.outputs = sum(self.sizes)
 
     def split(self, outputs: Tensor) -> tuple[Tensor, tuple[Tensor, ...]]:
         """(members, numbers, rows), and for each category (members, levels, rows)."""

@@ -66,7 +66,7 @@ def test_a_constant_and_a_nearly_constant_flag_keep_the_loss_finite(preset):
 
 
 def test_an_estimator_starts_from_the_pretrained_encoder(pretrainer):
-    # One level, a later first date and another column order: all codes differ from the pretrainer's.
+    # With one level, a later first date and another column order, the codes all differ.
     rows = X[X["label"] == "小"].query("metres > 110")[X.columns[::-1]]
     before = pretrainer.network_.encoder.start.own[0].weight.detach().clone()
     model = TabNetRegressor(max_epochs=1, learning_rate=1e-8, random_state=1)
