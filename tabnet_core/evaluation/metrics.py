@@ -160,7 +160,9 @@ class Metric:
     def format(self, value: float) -> str:
         if np.isnan(value):
             return "undefined"
-        return plain_number(value) if self.key in ("rmse", "mae") else f"{value:z.3f}"
+        if self.key in ("rmse", "mae"):
+            return plain_number(value)
+        return f"{value:.4f}" if 0.999 < value < 1 else f"{value:z.3f}"
 
 
 def plain_number(value: float) -> str:

@@ -10,7 +10,7 @@ from tabnet_core.charts.comparison.parts import GUIDE, metric_title, model_line,
 from tabnet_core.charts.labels import duration
 from tabnet_core.charts.theme import GREY, colour_of, faded, height_for, styled
 from tabnet_core.evaluation.comparison.scoreboard import LABELS, RIVALS, FoldResult, Scoreboard
-from tabnet_core.evaluation.comparison.verdict import limits_as_text
+from tabnet_core.evaluation.comparison.verdict import inline, limits_as_text
 from tabnet_core.evaluation.metrics import METRICS
 
 
@@ -105,7 +105,7 @@ def difference_chart(
             x=x, xref="paper", y=1, yref="paper", yanchor="bottom",
         )  # fmt: skip
     edge = 1.15 * (np.nanmax([*reach, 0]) or 0.01)
-    figure.update_xaxes(range=[-edge, edge], title=f"Difference in {METRICS[metric].label}")
+    figure.update_xaxes(range=[-edge, edge], title=f"Difference in {inline(METRICS[metric].label)}")
     figure.update_yaxes(range=[len(boards) - 0.5, -0.5], showgrid=False, type="category")
     return styled(figure, height=110 + 36 * len(boards), showlegend=False)
 

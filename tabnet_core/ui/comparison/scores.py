@@ -7,7 +7,7 @@ from tabnet_core.charts.comparison import scores as charts
 from tabnet_core.evaluation.comparison.contest import OPTIONAL
 from tabnet_core.evaluation.comparison.scoreboard import LABELS, FoldResult, positive_class
 from tabnet_core.evaluation.metrics import METRICS
-from tabnet_core.ui.comparison.view import View, section
+from tabnet_core.ui.comparison.view import View, section, show_table
 from tabnet_core.ui.figures import show_chart
 from tabnet_core.ui.loading import load_result
 from tabnet_core.ui.text import safe
@@ -17,11 +17,11 @@ from tabnet_core.ui.waiting import on_request
 def show_scores(view: View) -> None:
     _show_gap(view)
     section("Every metric")
-    st.dataframe(charts.score_table(view.board), key="score_table")
+    show_table(charts.score_table(view.board))
     if notes := _metric_notes(view):
         st.caption(safe(" ".join(notes)))
     section("Cost")
-    st.dataframe(charts.cost_table(view.board), key="cost_table")
+    show_table(charts.cost_table(view.board))
     st.caption(safe(" ".join(_cost_notes(view))))
     left, right = st.columns(2, gap="medium")
     with left:
@@ -70,7 +70,7 @@ def _cost_notes(view: View) -> list[str]:
     if view.run.spec.pretrain:
         notes.append("TabNet's training time leaves out its pretraining.")
     if view.run.spec.exclude:
-        notes.append("Columns excluded from attention are withheld from every model on this page.")
+        notes.append("Columns excluded from attention are withheld from the other models too.")
     return notes
 
 

@@ -14,7 +14,7 @@ from tabnet_core.evaluation.comparison.verdict import verdict
 from tabnet_core.evaluation.metrics import METRICS, Metric
 from tabnet_core.runs.comparison_results import SHARED_SPLIT, read_scoreboard
 from tabnet_core.runs.job import Job
-from tabnet_core.ui.comparison.view import View, section
+from tabnet_core.ui.comparison.view import View, section, show_table
 from tabnet_core.ui.current import start_run
 from tabnet_core.ui.figures import show_chart
 from tabnet_core.ui.loading import load_result, load_table
@@ -49,7 +49,7 @@ def show_tuning(view: View) -> None:
             for name in RIVALS
             for when, found in scores.items()
         }
-        st.dataframe(pd.DataFrame(rows).T.rename_axis("Test rows"))
+        show_table(pd.DataFrame(rows).T.rename_axis("Test rows"))
     _show_best(view, trials, metric)
 
 

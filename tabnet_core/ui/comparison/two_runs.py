@@ -11,7 +11,7 @@ from tabnet_core.charts.theme import GREY, colour_of
 from tabnet_core.evaluation.comparison.scoreboard import LABELS, RIVALS
 from tabnet_core.runs.comparison_results import Side, differing_settings, score_move_sentence
 from tabnet_core.runs.run import Run
-from tabnet_core.ui.comparison.view import View, load_importances, section
+from tabnet_core.ui.comparison.view import View, load_importances, section, show_table
 from tabnet_core.ui.current import link_to, own_runs
 from tabnet_core.ui.figures import show_chart
 from tabnet_core.ui.loading import load_problem
@@ -34,7 +34,7 @@ def show_two_runs(view: View) -> None:
         settings = differing_settings(this, other)
         section("Settings that differ", "" if len(settings) else "None.")
         if len(settings):
-            st.dataframe(settings, key="settings")
+            show_table(settings)
         _show_rankings(view.run, chosen)
 
 
@@ -60,7 +60,7 @@ def _show_scores(*sides: Side) -> None:
         for name in RIVALS
         for title, table in zip(_COLOURS, tables, strict=True)
     }
-    st.dataframe(pd.DataFrame.from_dict(rows, orient="index").fillna("").rename_axis("Model"))
+    show_table(pd.DataFrame.from_dict(rows, orient="index").fillna("").rename_axis("Model"))
 
 
 def _show_rankings(*runs: Run) -> None:

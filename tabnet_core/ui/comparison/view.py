@@ -65,3 +65,8 @@ def section(title: str, sentence: str = "") -> None:
     st.subheader(title, anchor=False)
     if sentence:
         st.markdown(safe(sentence))
+
+
+def show_table(table: pd.DataFrame) -> None:
+    """Streamlit would cut off the labels in the index."""
+    st.dataframe(table, column_config={"_index": st.column_config.Column(width=190)})
