@@ -19,7 +19,7 @@ def preset_settings(preset: str, rows: int, features: int, outputs: int, given: 
         settings |= {"n_members": 8, "n_d": 48, "n_a": 16, "lambda_sparse": 0.0}
         settings |= {"frequency": 1.0, "roughness": 1.5}
     if preset == "thorough":
-        settings |= {"n_members": 8, "n_d": 2 * settings["n_d"], "n_a": 2 * settings["n_a"]}
+        settings |= {"n_members": 8, "n_d": max(settings["n_d"], 32), "n_a": 32}
         settings |= _length(batches, updates=6000, epochs=40, idle_updates=500, idle_epochs=5)
         settings |= {"tolerance": 0.001}
     return settings

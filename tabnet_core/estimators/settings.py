@@ -49,7 +49,7 @@ class Settings(Schedule, Architecture):
     def choose(cls, arguments: dict[str, Any], rows: int, features: int, outputs: int) -> Self:
         """`arguments` are the estimator's; None leaves one to the preset. No outputs: no target."""
         preset = check_choice("preset", arguments["preset"], PRESETS)
-        given = _checked(arguments)
+        given = checked_arguments(arguments)
         chosen = preset_settings(preset, rows, features, outputs, given)
         settings = cls(**chosen | given)
         if settings.n_shared + settings.n_independent == 0:
@@ -85,7 +85,7 @@ class Settings(Schedule, Architecture):
         )
 
 
-def _checked(arguments: dict[str, Any]) -> dict[str, Any]:
+def checked_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
     """The arguments that override a preset's settings."""
     given: dict[str, Any] = {}
     for name, value in arguments.items():
