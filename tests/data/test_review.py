@@ -46,7 +46,7 @@ def test_a_sound_table_with_a_strong_predictor_has_no_findings(seed):
 
 def test_wide_noise_leaks_nothing_and_a_planted_sum_is_still_found():
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 400))).add_prefix("x")
-    for y in (table.pop("x0"), np.arange(60) % 2):
+    for y in (np.random.default_rng(1).normal(size=60), np.arange(60) % 2):
         assert {found.check for found in review(table.assign(y=y)).findings} == {"few rows"}
     assert review(table.assign(y=table["x5"] + table["x9"])).findings[0].columns == ("x5", "x9")
 
