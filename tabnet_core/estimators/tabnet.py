@@ -74,17 +74,11 @@ class _SupervisedTabNet(TabNetBase, SupervisedEstimator):
         pretrained = options.get("pretrained")
         columns = self._attended_columns(train.codes)
         if pretrained is None:
-            self.features_ = self._choose_features(train, columns, seed)
+            self._plan_afresh(train, columns, seed)
         else:
-            self.features_ = inherited_features(pretrained, self.encoder_, self._excluded_names())
+            self._plan_from(pretrained, len(train))
         dropped = sorted(set(columns).difference(self.features_.columns))
         self.screened_out_ = [self.encoder_.names[index] for index in dropped]
-        shape = (len(train), len(self.features_.columns), self._outputs)
-        self.settings_ = Settings.choose(self.get_params(), *shape)
-        if pretrained is not None:
-            self.settings_ = replace(
-                self.settings_, **inherited_settings(pretrained, self.get_params())
-            )
 
         def start_from_pretrained(network: TabNet) -> None:
             if pretrained is not None:
@@ -101,12 +95,20 @@ class _SupervisedTabNet(TabNetBase, SupervisedEstimator):
             prepare=start_from_pretrained,
         )
 
-    def _choose_features(self, train: Rows, columns: list[int], seed: int) -> Features:
-        if self.preset == "paper":
-            return Features.fit(train.codes, self.encoder_, columns, knots=False)
-        if len(columns) > WIDEST_UNSCREENED:
+    def _plan_afresh(self, train: Rows, columns: list[int], seed: int) -> None:
+        if self.preset != "paper" and len(columns) > WIDEST_UNSCREENED:
             columns = screen_columns(train, columns, seed)
-        return Features.fit(train.codes, self.encoder_, columns, knots=True, signal=train.signal())
+        self.settings_ = Settings.choose(self.get_params(), len(train), len(columns), self._outputs)
+        knots = self.settings_.embedding_width > 0
+        self.features_ = Features.fit(
+            train.codes, self.encoder_, columns, knots=knots, signal=train.signal()
+        )
+
+    def _plan_from(self, pretrained: TabNetPretrainer, rows: int) -> None:
+        arguments = self.get_params()
+        self.features_ = inherited_features(pretrained, self.encoder_, self._excluded_names())
+        own = Settings.choose(arguments, rows, len(self.features_.columns), self._outputs)
+        self.settings_ = replace(own, **inherited_settings(pretrained, arguments))
 
     def _build_network(self, generator: torch.Generator) -> TabNet:
         encoder = self.settings_.build_encoder(self.features_, generator)

@@ -1,0 +1,45 @@
+"""Models saved in format 1, trained on the Palmer penguins. Every later version must open them.
+
+Never regenerate these files: add a folder for a new format instead.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tabnet_core import load_model
+
+FOLDER = Path(__file__).parents[1] / "fixtures" / "models-v1"
+ROWS = pd.read_csv(FOLDER / "rows.csv", parse_dates=["seen"])
+EXPECTED = json.loads((FOLDER / "expected.json").read_text())
+
+
+def assert_unchanged(name, values):
+    np.testing.assert_allclose(values, EXPECTED[name], rtol=1e-4, atol=1e-3)
+
+
+def test_classifier():
+    model = load_model(FOLDER / "classifier.tabnet")
+    assert model.predict(ROWS).tolist() == EXPECTED["labels"]
+    assert_unchanged("probabilities", model.predict_proba(ROWS))
+    assert_unchanged("aggregate", model.explain(ROWS).aggregate)
+    assert_unchanged("importances", model.feature_importances_)
+    assert model.class_weight == "balanced"
+    assert len(model.history_) == 8
+
+
+def test_paper_regressor():
+    model = load_model(FOLDER / "paper-regressor.tabnet")
+    assert_unchanged("values", model.predict(ROWS))
+    assert_unchanged("paper masks", model.explain(ROWS).masks)
+
+
+def test_pretrainer():
+    filled = load_model(FOLDER / "pretrainer.tabnet").impute(ROWS)
+    assert_unchanged("imputed", filled.select_dtypes("number"))
+
+
+def test_san():
+    assert_unchanged("san", load_model(FOLDER / "san.tabnet").predict_proba(ROWS))
