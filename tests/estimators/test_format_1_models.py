@@ -21,7 +21,7 @@ def assert_unchanged(name, values):
 
 
 def test_classifier():
-    model = load_model(FOLDER / "classifier.tabnet")
+    model = load_model(FOLDER / "classifier.safetensors")
     assert model.predict(ROWS).tolist() == EXPECTED["labels"]
     assert_unchanged("probabilities", model.predict_proba(ROWS))
     assert_unchanged("aggregate", model.explain(ROWS).aggregate)
@@ -31,15 +31,15 @@ def test_classifier():
 
 
 def test_paper_regressor():
-    model = load_model(FOLDER / "paper-regressor.tabnet")
+    model = load_model(FOLDER / "paper-regressor.safetensors")
     assert_unchanged("values", model.predict(ROWS))
     assert_unchanged("paper masks", model.explain(ROWS).masks)
 
 
 def test_pretrainer():
-    filled = load_model(FOLDER / "pretrainer.tabnet").impute(ROWS)
+    filled = load_model(FOLDER / "pretrainer.safetensors").impute(ROWS)
     assert_unchanged("imputed", filled.select_dtypes("number"))
 
 
 def test_san():
-    assert_unchanged("san", load_model(FOLDER / "san.tabnet").predict_proba(ROWS))
+    assert_unchanged("san", load_model(FOLDER / "san.safetensors").predict_proba(ROWS))
