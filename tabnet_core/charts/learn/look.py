@@ -69,6 +69,7 @@ class Panels:
                 "showgrid": False,
                 "zeroline": False,
                 "ticks": "",
+                "ticklabelstandoff": 5,
                 "tickfont": {"size": TEXT_SIZE - 1},
                 "title_font_size": TEXT_SIZE - 1,
                 "title_standoff": 6,
@@ -76,7 +77,7 @@ class Panels:
             }
         if title:
             place = {"x": sum(across) / 2, "y": up[1], "xref": "paper", "yref": "paper"}
-            anchors = {"xanchor": "center", "yanchor": "bottom", "showarrow": False}
+            anchors = {"xanchor": "center", "yanchor": "bottom", "yshift": 2, "showarrow": False}
             self._titles.append({"text": title, **place, **anchors})
 
     def add(self, kind: str, **trace: Any) -> None:
@@ -84,6 +85,12 @@ class Panels:
         self.traces.append({"type": kind, **axes, **trace})
 
     def figure(self, height: int, **layout: Any) -> go.Figure:
-        own = {"annotations": self._titles, "font": {"size": TEXT_SIZE}, "showlegend": False}
+        own: dict[str, Any] = {
+            "annotations": self._titles,
+            "font": {"size": TEXT_SIZE},
+            "showlegend": False,
+        }
+        # Streamlit's padding would set an outline off from its panel.
+        own["margin_pad"] = 0
         figure = go.Figure(self.traces, {**self._axes, **own})
         return styled(figure, height=height, **layout)

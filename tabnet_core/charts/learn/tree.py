@@ -69,10 +69,10 @@ def _network(values: TreePass) -> Diagram:
     diagram.arrow((_MIDDLE, 294), (_MIDDLE, 348))
     diagram.text((_MIDDLE + 8, 320), "add two sides, then softmax", 14, "start")
     for position, chance in enumerate(values.probabilities[:, 0]):
-        x, label = first + position * wide[0], f"<b>{_NAMES[position]}</b>  {number(chance)}"
-        diagram.text((x, 252), _SIDES[position].replace("<", "&lt;"), 14)
+        centre, label = first + position * wide[0], f"<b>{_NAMES[position]}</b>  {number(chance)}"
+        diagram.text((centre, 252), _SIDES[position].replace("<", "&lt;"), 14)
         colour, fill = category_colour(position), round(0.08 + 0.5 * float(chance), 2)
-        diagram.box((x, 366), (wide[0] - 4, 30), label, colour=colour, fill=fill)
+        diagram.box((centre, 366), (wide[0] - 4, 30), label, colour=colour, fill=fill)
     return diagram
 
 

@@ -17,7 +17,7 @@ _LARGE_TYPE = """<style>
 .st-key-lesson_tabs p { font-size: 1rem; }
 [class*="st-key-picture_"] :is(.cartesianlayer, .annotation, .slider-container) text,
 [class*="st-key-picture_"] text[class$="title"] {
-    fill: currentColor !important; fill-opacity: 1 !important;
+    fill: currentColor !important; fill-opacity: 1 !important; opacity: 1 !important;
 }
 [class*="st-key-picture_"] .modebar-container { display: none; }
 </style>"""
