@@ -42,6 +42,7 @@ def pack_run(run: Run) -> bytes:
     run.table()  # Refuses a damaged table here, where the original can still be found.
     record = files.load_value(run.folder / "run.json")
     record["spec"] |= {"owner": "", "listed": True}
+    record["spec"]["reading"].pop("draft", None)  # It is the address of an upload on this server.
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("run.json", files.to_json(record))
@@ -71,6 +72,7 @@ def _digest(content: bytes | memoryview) -> bytes:
 
 
 def read_run_file(path: Path) -> bytes:
+    path = path.expanduser()
     try:
         _check_size(path.stat().st_size)
         return path.read_bytes()

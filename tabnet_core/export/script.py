@@ -3,14 +3,16 @@
 The user's text enters the script only as Python literals, never in a comment or a docstring.
 """
 
+import json
 from pprint import pformat
 
 import numpy as np
 import pandas as pd
+from safetensors import SafetensorError, safe_open
 
 from tabnet_core import __version__
 from tabnet_core.export.names import file_name
-from tabnet_core.runs.comparison_results import read_scoreboard
+from tabnet_core.runs import files
 from tabnet_core.runs.context import Context, Workspace
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.stages.tabnet import TrainingSummary, pretraining_rows
@@ -57,11 +59,12 @@ print(model.explain(X[test]).aggregate.mean().nlargest(10))
 
 {remark}
 rows = train | valid | test
-print(compare_models(X[rows], y[rows], folds=1, {common}{split}))
-print(rank_features(X[rows], y[rows], {common}).ranks)
+comparison = compare_models(X[rows], y[rows], folds=1, {common}{split})
+ranking = rank_features(X[rows], y[rows], {common})
+print(comparison, ranking.ranks, sep="\\n\\n")
 '''
 _PRETRAINING = 'pretrained = TabNetPretrainer(**settings).fit(X[train | (part == "unlabelled")])\n'
-_SAME = "# The comparison and the rankings. Add repeats=5 to the last line for the noise floor."
+_SAME = "# The comparison and the rankings. Give rank_features repeats=5 for the noise floor."
 _DIFFERENT = (
     "# These two use default settings, and rank_features a random split. This run did not,\n"
     "# so they may differ from its pages."
@@ -129,5 +132,9 @@ def _part_column(run: Run) -> str:
 
 def _threads(run: Run) -> int:
     """Sums are added up in another order on another number of threads."""
-    job = run.job("comparison")
-    return int(read_scoreboard(job).costs["tabnet"].threads) if job.has("scoreboard") else 1
+    path = run.model_path("tabnet")
+    try:  # The header alone: loading the model would import torch.
+        with safe_open(path, framework="numpy") as model:
+            return int(json.loads(model.metadata()["description"])["threads"])
+    except (OSError, SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise files.damaged(path) from error

@@ -87,9 +87,8 @@ def _opened(wanted: str) -> Iterator["Run"]:
     from tabnet_core.export.archive import SUFFIX, read_run_file, unpack_run
     from tabnet_core.runs.store import Store
 
-    path = Path(wanted).expanduser()
     if not wanted.endswith(SUFFIX):
         yield find_run(Store(), wanted)
         return
     with TemporaryDirectory() as home:
-        yield unpack_run(read_run_file(path), Store(Path(home)))
+        yield unpack_run(read_run_file(Path(wanted)), Store(Path(home)))

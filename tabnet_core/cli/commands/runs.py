@@ -1,6 +1,7 @@
 """`tabnet-lens runs`: list the stored runs, or act on one."""
 
 import argparse
+import json
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -46,10 +47,10 @@ def run(arguments: argparse.Namespace) -> None:
         # A damaged run cannot be opened, but its whole id is enough to delete it.
         run_id = arguments.run if store.exists(arguments.run) else find_run(store, arguments.run).id
         store.delete(run_id)
-        print_json({"deleted": run_id}) if arguments.json else print(f"Deleted run {run_id}.")
+        print(json.dumps({"deleted": run_id}) if arguments.json else f"Deleted run {run_id}.")
     elif arguments.run or arguments.source:
         if arguments.source:
-            found = unpack_run(read_run_file(arguments.source.expanduser()), store)
+            found = unpack_run(read_run_file(arguments.source), store)
         else:
             found = find_run(store, arguments.run)
         jobs = [job for job in found.jobs() if arguments.resume and job.stage.name != "predict"]

@@ -47,6 +47,6 @@ class Section:
     is_result: bool = True  # whether its answer belongs in the summary
 
 
-def facts(pairs: dict[str, object], heading: str) -> Table:
-    values = pd.Series({name: str(value) for name, value in pairs.items()}, name="Value")
-    return Table(values.rename_axis(heading).to_frame(), is_narrow=True)
+def facts(pairs: dict[str, object], left: str, right: str) -> Table:
+    values = pd.Series({name: str(value) for name, value in pairs.items()}, name=right)
+    return Table(values.rename_axis(left).to_frame(), is_narrow=True)

@@ -9,7 +9,13 @@ const CONFIG = {
 function template() {
   const style = getComputedStyle(document.body);
   const colour = (name) => style.getPropertyValue(`--${name}`).trim();
-  const axis = { gridcolor: colour("line"), zerolinecolor: colour("line") };
+  const axis = {
+    gridcolor: colour("line"),
+    zerolinecolor: colour("line"),
+    ticks: "",
+    ticklabelstandoff: 4,
+    title: { standoff: 12 },
+  };
   return {
     layout: {
       font: { family: style.fontFamily, size: 12, color: colour("text") },

@@ -57,8 +57,8 @@ def describe_settings(subject: Subject) -> Section:
     return Section(
         f"Seed {spec.seed} decided the split, the samples and every model's starting point.",
         [
-            facts(chosen, "Setting"),
-            facts(dict(run.versions), "Library"),
+            facts(chosen, "Setting", "Value"),
+            facts(dict(run.versions), "Library", "Version"),
             Text("TabNet's settings in full", "heading"),
             Text(tabnet, "caption"),
         ],
