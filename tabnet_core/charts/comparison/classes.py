@@ -29,7 +29,8 @@ def roc_chart(member: np.ndarray, chances: Chances, threshold: float) -> go.Figu
     for name, chance in chances.items():
         flagged = chance >= threshold
         here = flagged[~member].mean(), flagged[member].mean()
-        _add_curve(figure, name, *roc_curve(member, chance), here)
+        false_alarms, recall, cuts = roc_curve(member, chance)
+        _add_curve(figure, name, false_alarms, recall, cuts, here)
     return _square(figure, "False positive rate", "Recall")
 
 

@@ -117,11 +117,11 @@ def _split_by(groups: Any, times: Any, rows: int) -> tuple[str, np.ndarray | Non
         raise TabNetLensError("A split is by groups or by times. Pass only one of them.")
     if groups is None and times is None:
         return "random", None
-    kind, cells = ("group", groups) if times is None else ("time", times)
+    rule = SplitRule("group", "groups") if times is None else SplitRule("time", "times")
+    cells = groups if times is None else times
     if np.shape(cells) != (rows,):
         raise TabNetLensError(
-            f"{kind}s has shape {np.shape(cells)}, but X has {rows:,} rows. Pass one value a row."
+            f"{rule.column} has shape {np.shape(cells)}, but X has {rows:,} rows. "
+            "Pass one value a row."
         )
-    return kind, split_keys(
-        pd.DataFrame({f"{kind}s": pd.Series(cells)}), SplitRule(kind, f"{kind}s")
-    )
+    return rule.kind, split_keys(pd.Series(cells).to_frame(rule.column), rule)

@@ -50,9 +50,9 @@ class Recipe:
         """On the training rows alone, without their labels."""
         from tabnet_core.estimators.pretrainer import TabNetPretrainer
 
-        settings = self.settings_of("tabnet") | {"random_state": self.seed}
-        known = TabNetPretrainer().get_params()
-        pretrainer = TabNetPretrainer(**{k: v for k, v in settings.items() if k in known})
+        pretrainer, settings = TabNetPretrainer(), self.settings_of("tabnet")
+        shared = {name: settings[name] for name in pretrainer.get_params() if name in settings}
+        pretrainer.set_params(**{**shared, "random_state": self.seed})
         return pretrainer.fit(problem.X.iloc[problem.split.train], callback=callback)
 
 
