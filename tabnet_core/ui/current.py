@@ -74,6 +74,7 @@ def show_no_run() -> None:
         st.markdown("#### No run is open", anchors=False)
         st.markdown("Upload a table or pick a sample, then press **Analyse**.")
         link_to("data", "Choose a table", icon=":material/arrow_forward:")
+        link_to("export", "Import a run", icon=":material/upload:")
         if own_runs():
             st.caption("Or pick an earlier run in the sidebar.")
 

@@ -82,7 +82,8 @@ def _read_form(run: Run) -> RunSpec:
         spec.columns,
         spec.exclude,
         placeholder="None",
-        help="They have no influence at all on TabNet. The other models still see them.",
+        help="They have no influence at all on TabNet, and TabNet vs XGBoost withholds them from "
+        "its rivals. The other rankings still see them.",
     )
     with st.expander("Expert settings"):
         st.caption("An empty field takes the preset's choice. Grey values are this run's.")
