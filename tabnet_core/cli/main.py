@@ -53,12 +53,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Exit with 0 when done, 1 for input that is refused, 2 for wrong usage."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every console knows every script
+    if sys.platform == "darwin":  # before torch and XGBoost load; see runs/schedule.py
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
     arguments = build_parser().parse_args(argv)
     try:
         arguments.handler(arguments)
         sys.stdout.flush()
     except TabNetLensError as error:
         print(f"tabnet-lens: error: {printable(error)}", file=sys.stderr)
+        return 1
+    except MemoryError:
+        print("tabnet-lens: error: Out of memory. Use fewer rows or columns.", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

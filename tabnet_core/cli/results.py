@@ -2,7 +2,6 @@
 
 import argparse
 import math
-import os
 import sys
 import textwrap
 import warnings
@@ -59,8 +58,6 @@ def how_to_resume(run: Run) -> str:
 
 
 def finish(run: Run, jobs: list[Job]) -> None:
-    if sys.platform == "darwin":  # See runs/schedule.py.
-        os.environ.setdefault("OMP_NUM_THREADS", "1")
     bars = StageBars()
     try:
         run_here(run, jobs, bars)

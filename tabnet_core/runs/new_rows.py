@@ -35,7 +35,8 @@ def read_new_rows(source: Source, spec: RunSpec, overrides: Mapping[str, Any]) -
     if altered := _altered_columns(reading, record):
         as_text = dict.fromkeys(altered, ColumnType("category"))
         written = read(source, ReadOptions(**overrides, blanks=(), types=as_text)).table
-        given[altered] = written[altered]
+        if written.index.equals(given.index):  # or cells could land in the wrong rows
+            given[altered] = written[altered]
     has_row_names = not isinstance(given.index, pd.RangeIndex)
     return NewRows(
         reading.table.reset_index(drop=True),

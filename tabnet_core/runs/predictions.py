@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tabnet_core.data.encoding import level_key
+from tabnet_core.data.fixes import label_key
 from tabnet_core.data.spreadsheet import csv_bytes
 from tabnet_core.errors import quote_some
 from tabnet_core.runs.new_rows import NewRows, free_name, refuse_missing
@@ -49,7 +50,7 @@ def predict_rows(
     counts = model.encoder_.count_unseen(X, codes)
     unseen = {name: count for name, count in counts.items() if name in used}
     results = _results(model, spec, codes, report)
-    sentence = _sentence(results["prediction"], new.given, spec, new.typed)
+    sentence = _sentence(results["prediction"], new, spec)
     results.columns = pd.Index([free_name(name, new.given) for name in results.columns])
     warnings = [*new.warnings, *_warnings(model, X, codes, missing, unseen)]
     summary = Summary(len(X), list(results.columns), extra, missing, unseen, warnings, sentence)
@@ -123,21 +124,32 @@ def _rows(count: int) -> str:
     return "1 row has" if count == 1 else f"{count:,} rows have"
 
 
-def _sentence(predicted: pd.Series, given: pd.DataFrame, spec: RunSpec, typed: pd.DataFrame) -> str:
-    start = f"Predicted {spec.target} for {len(predicted):,} row{'s' * (len(predicted) != 1)}"
+def _sentence(predicted: pd.Series, new: NewRows, spec: RunSpec) -> str:
     if spec.task == "regression":
-        text = f"{start}: {predicted.mean():,.6g} on average."
-        truth = pd.to_numeric(typed.get(spec.target, pd.Series()), errors="coerce")
+        found = f"{predicted.mean():,.6g} on average"
+    else:
+        shares = predicted.map(level_key).value_counts(normalize=True)
+        found = ", ".join(f"{share:.0%} {label}" for label, share in shares.iloc[:4].items())
+        found += " and others" if len(shares) > 4 else ""
+    rows = "1 row" if len(predicted) == 1 else f"{len(predicted):,} rows"
+    return f"Predicted {spec.target} for {rows}: {found}.{_against_truth(predicted, new, spec)}"
+
+
+def _against_truth(predicted: pd.Series, new: NewRows, spec: RunSpec) -> str:
+    """Empty unless the file holds the target too."""
+    if spec.target not in new.typed.columns:
+        return ""
+    if spec.task == "regression":
+        truth = pd.to_numeric(new.typed[spec.target], errors="coerce")
         errors = (predicted - truth).abs().replace(np.inf, np.nan).dropna()
         verdict = f"the predictions are off by {errors.mean():,.4g} on average"
     else:
-        labels = predicted.map(level_key)
-        shares = labels.value_counts(normalize=True)
-        listed = ", ".join(f"{share:.0%} {label}" for label, share in shares[:4].items())
-        text = f"{start}: {listed}{' and others' * (len(shares) > 4)}."
-        truth = given.get(spec.target, pd.Series())[typed.get(spec.target, pd.Series()).notna()]
-        errors = truth.map(level_key) != labels[truth.index]
+        known = new.typed[spec.target].notna()
+        pairs = zip(new.given[spec.target][known], predicted[known], strict=True)
+        errors = pd.Series([_spelling(a) != _spelling(b) for a, b in pairs], dtype=float)
         verdict = f"{1 - errors.mean():.1%} are right"
-    if errors.empty:
-        return text
-    return f"{text} Of the {len(errors):,} with a known {spec.target}, {verdict}."
+    return f" Of the {len(errors):,} with a known {spec.target}, {verdict}." if len(errors) else ""
+
+
+def _spelling(label: object) -> str:
+    return label_key(level_key(label))

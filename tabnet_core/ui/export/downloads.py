@@ -49,14 +49,18 @@ def _readiness(run: Run, was_active: bool) -> None:
             f"{state}: {listed(unfinished)}.",
         )
     else:
-        headline(f"{run.spec.name} is complete, and ready to take with you.")
+        headline(
+            f"{run.spec.name} is complete, and ready to take with you.",
+            f"{run.rows:,} rows, and {len(run.spec.columns):,} columns that predict "
+            f"{run.spec.target}.",
+        )
 
 
 def show_report(run: Run) -> None:
     st.subheader("Report", anchor=False)
     st.markdown(
-        "One HTML file with interactive charts that opens offline: the data, model quality, "
-        "masks, rankings, the XGBoost verdict and the settings."
+        "One HTML file that opens offline, with the answers and interactive charts of these "
+        "pages, and the settings behind them."
     )
     button = st.container()
     include_rows = st.checkbox(

@@ -21,6 +21,7 @@ from tabnet_core.ui.loading import load_result
 from tabnet_core.ui.text import safe, show_error, show_warning
 from tabnet_core.ui.waiting import wait_for
 
+_VISIBLE_ROWS = 8
 _FORMATS = {"CSV": "csv", "Excel": "xlsx"}
 _SEPARATORS = {"Comma": ",", "Semicolon": ";", "Tab": "\t", "Pipe": "|"}
 
@@ -63,6 +64,7 @@ def _take_upload(run: Run, key: str) -> None:
     if file := st.session_state.get(key):
         # A new key empties the widget once its file is on disk.
         st.session_state["new_rows_taken"] = st.session_state.get("new_rows_taken", 0) + 1
+        forget_upload(run, st.session_state.get("rows", ""))
         st.query_params["rows"] = keep_upload(run, file.getvalue())
 
 
@@ -115,9 +117,8 @@ def _show_preview(job: Job) -> None:
         for name in summary.added
         if name.startswith(("probability_", "top_share_"))
     }
-    st.dataframe(
-        preview, hide_index=True, column_config=shares, height=min(320, 38 + 35 * len(preview))
-    )
+    height = 32 * (min(len(preview), _VISIBLE_ROWS) + 1) + 3
+    st.dataframe(preview, hide_index=True, column_config=shares, height=height, row_height=32)
     notes = [
         f"The first {len(preview)} rows." if len(preview) < summary.rows else "",
         "A row's top columns are those that TabNet attended to most, with their share.",
