@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -103,7 +103,7 @@ class _SAN(SupervisedEstimator):
         for rows, predicted, attention in self._attention_blocks(codes):
             totals[0, seen] += attention.sum(axis=0) / len(codes)
             totals[1, seen] += attention[predicted == y[rows]].sum(axis=0) / len(codes)
-        totals[2, seen] = self.network_.global_attention().detach().cpu().numpy()
+        totals[2, seen] = cast(SAN, self.network_).global_attention().detach().cpu().numpy()
         self._set_importances(totals)
 
     def _set_importances(self, importances: np.ndarray) -> None:

@@ -25,7 +25,7 @@ def test_the_table_is_searchable_and_both_downloads_work(tab, finished_run):
     page = tab.open("rankings", run=finished_run.id, view="Downloads")
     page.get_by_placeholder("Find a column").fill("BILL")
     page.keyboard.press("Enter")
-    expect(page.locator(".st-key-rankings_table tbody tr")).to_have_count(2)
+    expect(page.get_by_test_id("stDataFrame").locator("tbody tr")).to_have_count(2)
 
     def download(label):
         with page.expect_download() as started:

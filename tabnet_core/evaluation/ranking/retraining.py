@@ -58,8 +58,8 @@ class Proof:
         luck of the single top column would decide.
         """
         roots = np.sqrt(self.sizes)
-        weights = np.diff(roots, prepend=roots[0]) + np.diff(roots, append=roots[-1])
-        weights = weights if weights.any() else None
+        widths = np.diff(roots, prepend=roots[0]) + np.diff(roots, append=roots[-1])
+        weights = widths if widths.any() else None  # a single size has no width
         means = pd.Series({k: np.average(c, weights=weights) for k, c in self.curves.items()})
         return means.sort_values(ascending=not self.metric.higher_is_better, kind="stable")
 

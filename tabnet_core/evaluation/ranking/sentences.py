@@ -32,12 +32,15 @@ _CLAUSES = {
 }
 # Long names lose their middle, since they often differ only at the end.
 _NAME_HEAD, _NAME_TAIL = 22, 13
+_LIST_LENGTH = 75  # in characters: fewer names are listed when they are long
+_MOST_NOISE_NAMED = 10
 
 
 def in_words(names: Sequence[str], most: int = 5) -> str:
     """`a, b and c`, or `a, b and 7 more`."""
     longest = _NAME_HEAD + 1 + _NAME_TAIL
     items = [n if len(n) <= longest else f"{n[:_NAME_HEAD]}…{n[-_NAME_TAIL:]}" for n in names]
+    most = max(1, int((np.cumsum([len(item) for item in items[:most]]) <= _LIST_LENGTH).sum()))
     if len(items) > most + 1:
         items = [*items[:most], f"{len(items) - most:,} more"]
     return " and ".join([", ".join(items[:-1]), items[-1]]) if len(items) > 1 else "".join(items)
@@ -55,7 +58,10 @@ def answer(findings: Findings) -> str:
         return "No column can be told from noise."
     clauses = [] if (verdicts == MATTERS).any() else ["No column clearly matters"]
     for verdict, (singular, plural, most) in _CLAUSES.items():
-        if names := list(verdicts.index[verdicts == verdict]):
+        names = list(verdicts.index[verdicts == verdict])
+        if verdict == NOISE and len(names) > _MOST_NOISE_NAMED:
+            clauses.append(f"the other {len(names):,} {plural}")
+        elif names:
             clauses.append(f"{in_words(names, most)} {singular if len(names) == 1 else plural}")
     return f"{'; '.join(clauses)}."
 

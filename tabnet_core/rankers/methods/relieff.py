@@ -25,7 +25,7 @@ def as_points(codes: np.ndarray, is_category: np.ndarray) -> tuple[np.ndarray, n
     low, high = np.fmin.reduce(codes), np.fmax.reduce(codes)
     points = (codes - low) / np.where(is_category | ~(high > low), 1, high - low)
     flags, columns = [], list(range(codes.shape[1]))
-    for column in np.flatnonzero(blank.any(axis=0)):
+    for column in np.flatnonzero(blank.any(axis=0)).tolist():
         missing = blank[:, column]
         if is_category[column] or missing.all():
             points[missing, column] = -1

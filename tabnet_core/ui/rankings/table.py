@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 from pandas.io.formats.style import Styler
 
+from tabnet_core.charts.labels import shorten
 from tabnet_core.charts.rankings.common import VERDICT_COLOURS, VERDICT_LABELS
 from tabnet_core.charts.theme import BLUE, GREY, faded
 from tabnet_core.evaluation.ranking.findings import CONSENSUS, Findings
@@ -38,7 +39,6 @@ def show_table(findings: Findings) -> None:
     names = list(best_place.index[best_place.rank(method="first") <= _MOST_ROWS])
     st.dataframe(
         _styled(findings, names, ranges),
-        key="rankings_table",
         hide_index=True,
         row_height=_ROW_HEIGHT,
         height=72 + _ROW_HEIGHT * min(len(names), _VISIBLE_ROWS),
@@ -49,7 +49,8 @@ def show_table(findings: Findings) -> None:
 
 def _styled(findings: Findings, names: list[str], ranges: bool) -> Styler:
     values: dict[tuple[str, str], Any] = {("", "Column"): names}
-    styles, formats = {("", "Column"): [""] * len(names)}, {}
+    styles = {("", "Column"): [""] * len(names)}
+    formats: dict[tuple[str, str], Any] = {("", "Column"): lambda name: shorten(name, 30)}
     if findings.verdicts is not None:
         values["", "Verdict"] = [VERDICT_LABELS[v] for v in findings.verdicts[names]]
         styles["", "Verdict"] = [f"color: {VERDICT_COLOURS[v]}" for v in findings.verdicts[names]]
