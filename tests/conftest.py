@@ -8,6 +8,13 @@ import pytest
 QUICK_TABNET = {"n_members": 2, "max_epochs": 8}
 
 
+def pytest_ignore_collect(collection_path, config):
+    """`-m gpu` must not even import the other tests, whose libraries a GPU server may lack."""
+    if config.option.markexpr == "gpu" and collection_path.name.startswith("test_"):
+        return collection_path.parent.name != "gpu"
+    return None
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """No test touches the user's own runs."""

@@ -1,4 +1,4 @@
-"""`pytest tests/gpu`: needs torch, numpy, pandas, scikit-learn and safetensors, and no more."""
+"""`pytest -m gpu`: needs torch, numpy, pandas, scikit-learn and safetensors, and no more."""
 
 import os
 import subprocess
