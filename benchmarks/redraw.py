@@ -76,7 +76,8 @@ def masks_controls(tab: Tab, run: Run) -> Iterator[Control]:
 def one_row_controls(tab: Tab, run: Run) -> Iterator[Control]:
     page = tab.open("one-row", run=run.id, row=0)
     yield "row number", "overview", lambda page, turn: enter(page, "row_number", 100 + turn)
-    yield "most wrong", "overview", lambda page, turn: tab.press("Most wrong")
+    most_wrong = widget(page, "pick-Most").locator("button:visible")
+    yield "most wrong", "overview", lambda page, turn: most_wrong.click()
     choose(page, "what_if_column", "fnlwgt")
     page.wait_for_timeout(1000)
     yield (

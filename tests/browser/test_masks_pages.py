@@ -20,7 +20,8 @@ def answer(page):
 def test_a_heatmap_shows_real_values_and_a_click_opens_the_row(tab, finished_run):
     page = tab.open("masks", run=finished_run.id, member="Member 2", order="True class")
     tab.chart("masks")
-    heatmap = page.locator(".st-key-masks .hm image").first.bounding_box()
+    panels = [image.bounding_box() for image in page.locator(".st-key-masks .hm image").all()]
+    heatmap = max(panels, key=lambda box: box["width"] * box["height"])
     spot = heatmap["x"] + 0.7 * heatmap["width"], heatmap["y"] + 5
     page.mouse.move(*spot, steps=3)
     hover = page.locator(".st-key-masks .hovertext .line")
@@ -35,7 +36,7 @@ def test_a_heatmap_shows_real_values_and_a_click_opens_the_row(tab, finished_run
     page.mouse.click(*spot)
     expect(answer(page)).to_contain_text(f"For row {number}, TabNet predicts")
     assert tab.run_id == finished_run.id
-    expect(page.locator(".st-key-overview")).to_contain_text("member 2")
+    expect(page.get_by_text("Steps and aggregate are those of member 2")).to_be_visible()
 
 
 def test_a_filter_narrows_the_masks_and_every_section_draws(tab, finished_run):
@@ -54,6 +55,7 @@ def test_a_filter_narrows_the_masks_and_every_section_draws(tab, finished_run):
     choose(page, "filters", "True class")
     page.keyboard.press("Escape")
     choose(page, "filter-", "Gentoo")
+    page.keyboard.press("Escape")
     expect(answer(page)).to_contain_text("Where True class is Gentoo, TabNet attends")
     gentoos = (finished_run.table()["species"] == "Gentoo").sum()
     expect(page.get_by_text(f"All {gentoos} rows are drawn")).to_be_visible()

@@ -11,6 +11,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tabnet_core.charts.labels import axis_labels, plain, shorten
+from tabnet_core.charts.masks.margins import fixed_margins
 from tabnet_core.charts.masks.scale import mask_scale
 from tabnet_core.charts.masks.strip import Strip, strip_of
 from tabnet_core.charts.theme import styled
@@ -103,7 +104,7 @@ class _Grid:
             span = [left, min(1, left + (1 + _GUTTER) / across - _GUTTER)]
             self._titles.append({"text": title, "x": left, "y": self._height})
             # An unlabelled panel has the rows of the first, so it zooms with it.
-            follower = {"showticklabels": False, "matches": "x"}
+            follower = {"tickvals": [], "matches": "x"}
             ticks = rows.strip.ticks(_WIDTH / across) if labelled else follower
             self._add_panel(rows, values, {"domain": span, **ticks}, top, first=place == 0)
         self._height = top + _STRIP + 3 + self._band + _GAP
@@ -117,13 +118,12 @@ class _Grid:
         side = {"anchor": f"x{x}", "fixedrange": True, "autorange": "reversed"}
         self._axes[f"yaxis{above}"] = {
             "domain": (top, top + _STRIP),
-            "showticklabels": first and "tickvals" in x_axis,
+            "visible": first and "ticktext" in x_axis,
             **side,
         }
         self._axes[f"yaxis{below}"] = {
             "domain": (top + _STRIP + 3, top + _STRIP + 3 + self._band),
-            "showticklabels": first,
-            "dtick": 1,
+            **({"dtick": 1} if first else {"visible": False}),
             **side,
         }
         self._drawn.append(values[:, self._columns].T.astype(np.float32))
@@ -156,10 +156,9 @@ class _Grid:
             "y": 1,
             "yanchor": "top",
         }
+        margin = fixed_margins([*self._labels, *self._traces[1]["y"]], top=8, right=64)
         layout = {**self._axes, "annotations": titles, "coloraxis": scale}
-        return styled(
-            go.Figure(self._traces, layout), height=height + 16, margin={"t": 8, "pad": 2}
-        )
+        return styled(go.Figure(self._traces, layout), height=height + 16, margin=margin)
 
 
 def _suffix(index: int) -> str:

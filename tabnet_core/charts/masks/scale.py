@@ -26,7 +26,7 @@ def mask_scale(values: np.ndarray) -> dict[str, Any]:
     top = min(1.0, math.ceil(high / unit) * unit)
     ticks = [0, top / 2, top]
     texts = ["0", f"{top / 2:.0%}", f"{top:.0%}{'+' if values.max() > top + 1e-6 else ''}"]
-    bar = {"title": {"text": "Mask"}, "thickness": 10, "tickvals": ticks, "ticktext": texts}
+    bar = {"title": {"text": "Mask"}, "thickness": 10, "x": 1, "tickvals": ticks, "ticktext": texts}
     return {"colorscale": MASK_COLOURS, "cmin": 0, "cmax": top, "colorbar": bar}
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tabnet_core.charts.labels import axis_labels
+from tabnet_core.charts.masks.margins import fixed_margins
 from tabnet_core.charts.masks.scale import category_axis, share_cells
 from tabnet_core.charts.theme import GREY, OLIVE, VIOLET, category_colour, faded, height_for, styled
 from tabnet_core.evaluation.masks.agreement import overlaps
@@ -40,16 +41,18 @@ def _mean_masks(view: MaskView, means: dict[str, np.ndarray], columns: np.ndarra
 
 
 def overlap_chart(view: MaskView) -> go.Figure:
-    members = [str(member + 1) for member in range(view.members)]
+    members = [f"Member {member + 1}" for member in range(view.members)]
+    numbers = [str(member + 1) for member in range(view.members)]
     shares = overlaps(view.member_aggregates)
-    figure = _share_table(shares, members, members, height_for(len(members), per_row=40))
-    return figure.update_layout(xaxis_title="Overlap with member", yaxis_title="Member")
+    figure = _share_table(shares, numbers, members, height_for(len(members), per_row=40))
+    return figure.update_layout(xaxis_title={"text": "Overlap with member", "standoff": 6})
 
 
 def _share_table(shares: np.ndarray, across: list[str], down: list[str], height: int) -> go.Figure:
     return styled(
         go.Figure(share_cells(shares, across, down)),
         height=height,
+        margin=fixed_margins(down, top=44),
         xaxis=category_axis(len(across)) | {"side": "top"},
         yaxis=category_axis(len(down), down=True),
     )
@@ -99,7 +102,10 @@ def _dots(
     ]
     figure = go.Figure([span, *markers])
     names = category_axis(len(labels), down=True) | {"showgrid": True}
-    return styled(figure, height=height_for(len(labels)), xaxis=_SHARE_AXIS, yaxis=names)
+    margin = fixed_margins(labels, top=36, right=16, bottom=52)
+    return styled(
+        figure, height=height_for(len(labels)), margin=margin, xaxis=_SHARE_AXIS, yaxis=names
+    )
 
 
 def _labels(view: MaskView, columns: np.ndarray) -> list[str]:

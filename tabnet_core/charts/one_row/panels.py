@@ -7,6 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tabnet_core.charts.labels import axis_labels, shorten
+from tabnet_core.charts.masks.margins import fixed_margins
 from tabnet_core.charts.masks.scale import category_axis
 from tabnet_core.charts.theme import height_for, styled
 from tabnet_core.evaluation.one_row.explanation import Explained
@@ -72,4 +73,8 @@ def side_by_side(
         "showlegend": False,
     }
     height = height_for(len(labels), per_row=25 if len(labels) > 6 else 34, around=84)
-    return styled(go.Figure(traces, layout), height=height, margin={"t": 44, "b": 24})
+    return styled(
+        go.Figure(traces, layout),
+        height=height,
+        margin=fixed_margins(labels, top=44, right=16, bottom=28),
+    )

@@ -7,7 +7,13 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tabnet_core.charts.labels import plain, shorten
-from tabnet_core.charts.one_row.panels import bars, cell_labels, padded_range, side_by_side
+from tabnet_core.charts.one_row.panels import (
+    bars,
+    cell_labels,
+    on_panel,
+    padded_range,
+    side_by_side,
+)
 from tabnet_core.charts.one_row.waterfall import running_total, total_axis
 from tabnet_core.charts.theme import BLUE, GREY, ORANGE, VIOLET, faded
 from tabnet_core.evaluation.one_row.explanation import Explained, Steps
@@ -54,7 +60,8 @@ def step_chart(row: Explained, step: int, move: str, edited: Collection[str] = (
     traces = [
         numbers(0, priors[step], faded(VIOLET, 0.75), SCORING),
         numbers(1, scores, faded(GREY, 0.6), SCORING),
-        numbers(2, products, faded(GREY, 0.6), SCORING),
+        numbers(2, products, faded(GREY, 0.6), SCORING) | {"textposition": "none"},
+        _product_texts(products, labels, threshold),
         numbers(3, mask, BLUE, MASKING),
         numbers(4, priors[step + 1], faded(VIOLET, 0.75), PASSING_ON),
     ]
@@ -70,6 +77,21 @@ def step_chart(row: Explained, step: int, move: str, edited: Collection[str] = (
         (_title("→ Next prior", move, PASSING_ON), 1, _axis(priors, 0.55)),
     ]
     return side_by_side(traces, labels, panels, **(_threshold_line(threshold) if is_cut else {}))
+
+
+def _product_texts(products: np.ndarray, labels: list[str], threshold: float) -> dict[str, Any]:
+    """To the right of everything: the threshold and the part above it may lie on either side."""
+    return {
+        "type": "scatter",
+        "mode": "text",
+        "x": np.maximum(products, max(threshold, 0)),
+        "y": labels,
+        "text": [f" {_short(product)}" for product in products],
+        "textposition": "middle right",
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+        **on_panel(2),
+    }
 
 
 def _has_reached(move: str, other: str) -> bool:
@@ -121,4 +143,4 @@ def build_up_chart(row: Explained, output: int, step: int, move: str) -> go.Figu
     )
     lines = [*labels, *(label for label, _ in ends)]
     chart = side_by_side(traces, lines, [panel])
-    return chart.update_layout(height=60 + 24 * len(lines), margin_t=26)
+    return chart.update_layout(height=60 + 24 * len(lines), margin_t=28)

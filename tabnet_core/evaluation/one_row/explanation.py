@@ -1,5 +1,6 @@
 """Everything that the model computed for one row."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,8 @@ from tabnet_core.evaluation.masks.cells import cell_text
 from tabnet_core.evaluation.masks.sample import MaskFacts, shares_of_steps
 from tabnet_core.evaluation.one_row.row import Row
 from tabnet_core.rankers.methods.shap_tabnet import tabnet_shap
+
+_BARE_LABEL = re.compile(r"[-\d.]+|true|false|yes|no|[a-z]", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,11 +81,14 @@ class Explained:
         )
         return size if float(size) == 0 else f"{'−' if difference < 0 else '+'}{size}"
 
+    def label(self, output: int) -> str:
+        """A class by name. One such as 1 or yes says nothing without the target's name."""
+        name = self.facts.classes[output]
+        return f"{self.facts.target} = {name}" if _BARE_LABEL.fullmatch(name) else name
+
     def subject(self, output: int) -> str:
         """What an output is, in words."""
-        return (
-            f"chance of {self.facts.classes[output]}" if self.facts.classes else self.facts.target
-        )
+        return f"chance of {self.label(output)}" if self.facts.classes else self.facts.target
 
 
 def explain_row(

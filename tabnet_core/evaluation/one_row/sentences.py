@@ -21,7 +21,7 @@ def row_headline(number: int, now: Explained, before: Explained) -> str:
         )
     truth, classes = now.row.cells[now.facts.target], now.facts.classes
     if pd.isna(truth):
-        verdict = "which has no true value in the table"
+        verdict = "and the table gives no true value"
     elif classes and level_key(truth) == classes[now.outputs.argmax()]:
         verdict = "which is right"
     else:
@@ -33,7 +33,7 @@ def _prediction(row: Explained) -> str:
     best = int(row.outputs.argmax())
     if not row.facts.classes:
         return row.amount(row.outputs[best])
-    return f"{in_words([row.facts.classes[best]])} ({row.amount(row.outputs[best])})"
+    return f"{in_words([row.label(best)])} ({row.amount(row.outputs[best])})"
 
 
 def reasons(row: Explained, output: int) -> str:
@@ -52,8 +52,9 @@ def reasons(row: Explained, output: int) -> str:
 
 
 def _subject(row: Explained, output: int) -> str:
-    classes = row.facts.classes
-    return f"the chance of {in_words([classes[output]])}" if classes else "the prediction"
+    return (
+        f"the chance of {in_words([row.label(output)])}" if row.facts.classes else "the prediction"
+    )
 
 
 def sweep_answer(row: Explained, name: str, predictions: np.ndarray, output: int) -> str:

@@ -23,11 +23,14 @@ def choose_member(view: MaskView) -> int | None:
     if view.members == 1:
         return None
     options = [_ENSEMBLE, *(f"Member {member + 1}" for member in range(view.members))]
+    # Not bound to the address: Streamlit would not let a bound value travel to another page.
+    asked = st.query_params.get("member")
+    st.session_state["member"] = asked if asked in options else _ENSEMBLE
     chosen = st.selectbox(
         "Network",
         options,
         key="member",
-        bind="query-params",
+        on_change=lambda: st.query_params.update(member=st.session_state["member"]),
         width=150,
         help=f"The model averages {view.members} networks, its members. Step 2 of one has nothing "
         "to do with step 2 of another, so steps always come from one member. **Ensemble** takes "
