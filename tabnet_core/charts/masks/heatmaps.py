@@ -156,7 +156,7 @@ class _Grid:
             "y": 1,
             "yanchor": "top",
         }
-        margin = fixed_margins([*self._labels, *self._traces[1]["y"]], top=8, right=64)
+        margin = fixed_margins([*self._labels, *self._traces[1]["y"]], top=8, right=76)
         layout = {**self._axes, "annotations": titles, "coloraxis": scale}
         return styled(go.Figure(self._traces, layout), height=height + 16, margin=margin)
 

@@ -21,4 +21,4 @@ def fixed_margins(
 def _pixels(character: str) -> float:
     if east_asian_width(character) in "WF" or character in "…MWmw%":
         return 12.5
-    return 8 if character.isupper() else 6.4
+    return 8 if character.isupper() else 6

@@ -49,6 +49,7 @@ def share_cells(
         # Pale enough to carry text in either theme.
         "colorscale": [[0, faded(BLUE, 0.04)], [0.25, faded(BLUE, 0.28)], [1, faded(BLUE, 0.6)]],
         "zmin": 0,
+        "zmax": float(shares.max()),
         "showscale": False,
         "xgap": 2,
         "ygap": 2,

@@ -102,10 +102,7 @@ def _dots(
     ]
     figure = go.Figure([span, *markers])
     names = category_axis(len(labels), down=True) | {"showgrid": True}
-    margin = fixed_margins(labels, top=36, right=16, bottom=52)
-    return styled(
-        figure, height=height_for(len(labels)), margin=margin, xaxis=_SHARE_AXIS, yaxis=names
-    )
+    return styled(figure, height=height_for(len(labels)), xaxis=_SHARE_AXIS, yaxis=names)
 
 
 def _labels(view: MaskView, columns: np.ndarray) -> list[str]:

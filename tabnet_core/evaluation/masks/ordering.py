@@ -26,7 +26,8 @@ def order_rows(view: MaskView, by: str = SIMILARITY) -> Ordering:
     title = CLUSTER if by == SIMILARITY else by
     values, ties = view.facet(title), view.clusters.places[view.rows]
     if by == PREDICTION and len(view.facts.classes) == 2:
-        title, values = f"Chance of {view.facts.classes[1]}", pd.Series(view.outputs[:, 1])
+        title, ties = f"Chance of {view.facts.classes[1]}", view.outputs[:, 1]
+        values = pd.Series(ties.round(3))
     elif by == PREDICTION and view.facts.classes:
         ties = -view.outputs.max(axis=1)
     ranks = values.rank(method="dense", na_option="bottom") if is_ordered(values) else None

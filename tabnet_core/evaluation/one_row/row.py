@@ -73,7 +73,7 @@ def values_to_try(coder: ColumnCoder, cells: pd.Series, own: Any) -> pd.Series:
     codes = coder.encode(cells)
     codes = codes[np.isfinite(codes)]
     if not len(codes):
-        return coder.decode(codes)
+        return pd.Series([own])
     # Percentiles follow the data where it is dense, and even steps cover its tails.
     points = np.quantile(codes, np.linspace(0, 1, _POINTS), method="nearest")
     if len(np.unique(codes)) > _POINTS:

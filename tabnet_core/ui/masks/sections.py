@@ -54,7 +54,7 @@ def _show_clusters(run: Run, view: MaskView, columns: np.ndarray) -> None:
     _answer(sentences.clusters_answer(view))
     if len(view.clusters.rules) == 1:
         return
-    words, chart = st.columns(2, gap="medium")
+    words, chart = st.columns([4, 5], gap="medium")
     found = np.unique(view.clusters.labels[view.rows], return_counts=True)
     for label, size in zip(*found, strict=True):
         attends, which, results = map(safe, sentences.describe_cluster(view, label))

@@ -65,7 +65,7 @@ def _choose_value(case: Case, coder: ColumnCoder) -> None:
         set_edits(edits)
 
     st.session_state[key] = cell
-    _WIDGETS[coder.kind](case, coder, {"key": key, "on_change": apply, "placeholder": BLANK})
+    _WIDGETS[coder.kind](case, coder, {"key": key, "on_change": apply, "width": 220})
 
 
 def _editable(coder: ColumnCoder, cell: Any) -> Any:
@@ -84,7 +84,7 @@ def _level(case: Case, coder: ColumnCoder, options: dict[str, Any]) -> None:
     own = st.session_state[options["key"]]
     levels = [level_key(level) for level in coder.levels[:_MOST_LEVELS]]
     listed = levels if own is None or own in levels else [own, *levels]
-    st.selectbox(_LABEL, listed, index=None, width=220, **options)
+    st.selectbox(_LABEL, listed, index=None, placeholder=BLANK, **options)
 
 
 def _number(case: Case, coder: ColumnCoder, options: dict[str, Any]) -> None:
@@ -93,11 +93,13 @@ def _number(case: Case, coder: ColumnCoder, options: dict[str, Any]) -> None:
     step = 10.0 ** np.floor(np.log10(spread / 2)) if spread else 1.0
     if ((codes + coder.offset) % 1 == 0).all():
         step = max(step, 1.0)
-    st.number_input(_LABEL, value=None, step=float(step), format="%.10g", width=220, **options)
+    st.number_input(
+        _LABEL, value=None, step=float(step), format="%.10g", placeholder=BLANK, **options
+    )
 
 
 def _date(case: Case, coder: ColumnCoder, options: dict[str, Any]) -> None:
-    st.datetime_input(_LABEL, None, datetime.min, datetime.max, width=220, **options)
+    st.datetime_input(_LABEL, None, datetime.min, datetime.max, **options)
 
 
 _WIDGETS: dict[str, Callable[[Case, ColumnCoder, dict[str, Any]], None]] = {
