@@ -35,7 +35,7 @@ def test_random_labels_score_at_chance_for_every_model(quick):
     assert set(found.summary.index) == {*USUAL, "average", "san"}
     assert found.summary[["auc", "accuracy"]].to_numpy() == pytest.approx(0.5, abs=0.08)
     assert found.winner is None
-    assert "trivial baseline" in repr(found)
+    assert repr(found).startswith("No clear winner")
 
 
 def test_a_planted_winner_is_found():
