@@ -88,7 +88,8 @@ class NetworkEstimator(BaseEstimator):
             raise
 
     def _end_fit(self) -> Self:
-        self.fit_seconds_ = time.perf_counter() - vars(self).pop("_started")
+        self.fit_seconds_ = time.perf_counter() - self._started
+        del self._started
         return self
 
     def _forget(self) -> None:

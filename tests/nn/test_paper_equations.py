@@ -20,7 +20,7 @@ def paper_network(**changes):
     embedding = ScalarEmbedding([None, None, None, None, 3], 2, generator)
     network = TabNet(TabNetEncoder(embedding, settings, generator), 2, generator).double()
     for value in network.state_dict().values():
-        value += 0.3 * torch.rand(value.shape, generator=generator)
+        value += 0.6 * torch.rand(value.shape, generator=generator) - 0.3
     inputs = torch.randn(20, 5, generator=generator).double()
     inputs[:, 4] = torch.randint(1, 4, (20,), generator=generator)
     return network, inputs
