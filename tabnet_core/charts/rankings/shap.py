@@ -104,7 +104,7 @@ def beeswarm(view: ShapView) -> go.Figure:
         for place, name in enumerate(names)
     )
     ordered = dots["height"].notna().to_numpy()
-    markers = {
+    markers: dict[str, tuple[pd.DataFrame, dict[str, object]]] = {
         "Category or blank": (dots[~ordered], {"color": faded(GREY, 0.7), "symbol": "diamond"}),
         "Number": (dots[ordered], _coloured(dots["height"][ordered], "Value")),
     }

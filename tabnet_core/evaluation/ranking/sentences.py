@@ -196,6 +196,8 @@ def proof_note(proof: Proof) -> str:
 def proof_answer(proof: Proof) -> str:
     """Which ranking wins, and the smallest k that keeps the score."""
     metric = proof.metric
+    if proof.columns == 1:
+        return "With a single column, all rankings are the same."
     if not proof.learned:
         return (
             f"Even with all columns this model is not clearly better than the baseline "
