@@ -54,8 +54,8 @@ def show_faithfulness(run: Run, view: MaskView, columns: np.ndarray) -> None:
     st.caption(
         f"In each of {result.moves.shape[2]:,} test rows, the chosen columns take their values "
         "from random training rows. With faithful masks the most attended columns come close "
-        "to SHAP's choice, and the least attended stay flat. Bars are 95% intervals. The check is of the whole "
-        "model: filters and the choice of member do not change it."
+        "to SHAP's choice, and the least attended stay flat. Bars are 95% intervals. The check "
+        "is of the whole model: filters and the choice of member do not change it."
     )
 
 

@@ -27,7 +27,7 @@ def show_editor(case: Case) -> str:
         _choose_value(case, case.now.row.coders[name])
         for edited in case.edits:
             old, new = (
-                shorten(cell_text(r.row.cells[edited]), 14) for r in (case.before, case.now)
+                shorten(cell_text(r.row.cells[edited]), 18) for r in (case.before, case.now)
             )
             st.button(
                 safe(f"{shorten(edited, 18)}: {old} → {new}"),
