@@ -15,7 +15,7 @@ from tabnet_core.data.review import read_like
 from tabnet_core.errors import TabNetLensError, quote_some
 from tabnet_core.runs.spec import RunSpec
 
-_NO_RECORD = {"types": {}, "blanks": None, "fixes": []}
+_NO_RECORD: dict[str, Any] = {"types": {}, "blanks": None, "fixes": []}
 
 
 @dataclass(frozen=True)
@@ -48,14 +48,11 @@ def read_new_rows(source: Source, spec: RunSpec, overrides: Mapping[str, Any]) -
 def _altered_columns(reading: Reading, record: Mapping[str, Any]) -> list[str]:
     """Those in which reading may have blanked, merged or stripped something."""
     fixed = {name for fix in record["fixes"] for name in fix["columns"]}
-    changed = fixed | set(reading.misfits) | set(reading.boolean_words)
-    with_units = " ".join(note.text for note in reading.notes if note.topic == "units")
+    changed = fixed.union(reading.misfits, reading.boolean_words, reading.with_units)
     return [
         name
         for name, read_as in reading.types.items()
-        if name in changed
-        or read_as.kind == "category"
-        or (with_units and (repr(name) in with_units or " more," in with_units))
+        if name in changed or read_as.kind == "category"
     ]
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from tabnet_core.data.encoding import level_key
 from tabnet_core.data.fixes import label_key
 from tabnet_core.data.spreadsheet import csv_bytes
+from tabnet_core.data.summaries import format_number
 from tabnet_core.errors import quote_some
 from tabnet_core.runs.new_rows import NewRows, free_name, refuse_missing
 from tabnet_core.runs.spec import RunSpec
@@ -92,10 +93,11 @@ def _top_columns(model: Any, codes: np.ndarray) -> dict[str, np.ndarray]:
     """By the aggregate mask. A row that attends to fewer columns has blanks for the rest."""
     attention = model.predictor_.member_aggregates(codes).mean(axis=0)
     order = np.argsort(-attention, axis=1, kind="stable")[:, :TOP_COLUMNS]
-    names, top = np.array(model.encoder_.names, dtype=object), {}
+    names = np.array([*model.encoder_.names, None], dtype=object)
+    top: dict[str, np.ndarray] = {}
     for place, column in enumerate(order.T, 1):
         share = attention[np.arange(len(codes)), column]
-        top[f"top_column_{place}"] = np.where(share > 0, names[column], None)
+        top[f"top_column_{place}"] = names[np.where(share > 0, column, -1)]
         top[f"top_share_{place}"] = np.where(share > 0, share.round(4), np.nan)
     return top
 
@@ -126,7 +128,7 @@ def _rows(count: int) -> str:
 
 def _sentence(predicted: pd.Series, new: NewRows, spec: RunSpec) -> str:
     if spec.task == "regression":
-        found = f"{predicted.mean():,.6g} on average"
+        found = f"{format_number(predicted.mean())} on average"
     else:
         shares = predicted.map(level_key).value_counts(normalize=True)
         found = ", ".join(f"{share:.0%} {label}" for label, share in shares.iloc[:4].items())
@@ -142,7 +144,7 @@ def _against_truth(predicted: pd.Series, new: NewRows, spec: RunSpec) -> str:
     if spec.task == "regression":
         truth = pd.to_numeric(new.typed[spec.target], errors="coerce")
         errors = (predicted - truth).abs().replace(np.inf, np.nan).dropna()
-        verdict = f"the predictions are off by {errors.mean():,.4g} on average"
+        verdict = f"the predictions are off by {format_number(errors.mean())} on average"
     else:
         known = new.typed[spec.target].notna()
         pairs = zip(new.given[spec.target][known], predicted[known], strict=True)

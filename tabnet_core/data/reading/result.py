@@ -95,6 +95,7 @@ class Reading:
     misfits: dict[str, Misfits]
     # The file's own words for the False and True of each yes/no column.
     boolean_words: dict[str, tuple[str, str]]
+    with_units: tuple[str, ...] = ()  # the columns whose currency or unit was left off
 
     def require_columns(self, names: Iterable[str]) -> None:
         for name in names:

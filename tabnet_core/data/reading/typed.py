@@ -49,6 +49,7 @@ def type_cells(cells: Cells, options: ReadOptions) -> Reading:
         [*cells.notes, *_ambiguity_notes(columns, reader), *_conversion_notes(columns)],
         {name: column.misfits for name, column in columns.items() if column.misfits},
         {name: column.words for name, column in columns.items() if column.words},
+        tuple(name for name, column in columns.items() if column.units),
     )
 
 

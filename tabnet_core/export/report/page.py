@@ -38,7 +38,7 @@ def report_html(run: Run, *, include_rows: bool = False) -> str:
         created=datetime.fromtimestamp(run.created),
         version=__version__,
         include_rows=include_rows,
-        sections={title: _section(subject, *rest) for title, *rest in _SECTIONS},
+        sections={title: _section(subject, needs, build) for title, needs, build in _SECTIONS},
         style=_asset("report.css"),
         scripts=[get_plotlyjs(), _asset("report.js")],
     )
