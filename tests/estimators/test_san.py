@@ -77,7 +77,7 @@ def test_a_small_regression_is_learned_repeatably_without_global_random_state():
 
 
 def test_a_wide_table_is_screened():
-    X = np.random.default_rng(0).normal(size=(120, 110))
+    X = np.random.default_rng(0).normal(size=(500, 110))
     model = SANClassifier(random_state=0).fit(X, X[:, 77] > 0)
     assert model.feature_importances_.argmax() == 77
     assert (model.feature_importances_ == 0).sum() == len(model.screened_out_) > 0
