@@ -29,7 +29,7 @@ def _network(rows: int, features: int, outputs: int) -> Choices:
     width = 32 if outputs > 2 else 16
     return {
         # Members disagree most on small tables, where they also cost least.
-        "n_members": 8 if rows < 8000 else 4,
+        "n_members": 8 if rows < 10_000 else 4,
         "n_d": width,
         "n_a": width,
         "n_steps": 3,
