@@ -7,7 +7,7 @@ import numpy as np
 
 from tabnet_core.data.problem import Problem
 from tabnet_core.evaluation.intervals import PairedBootstrap, resampling_units
-from tabnet_core.evaluation.metrics import default_metric
+from tabnet_core.evaluation.metrics import METRICS, default_metric
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +49,8 @@ def check_against_baseline(problem: Problem, test_outputs: np.ndarray) -> Baseli
     y = problem.y[rows]
     metric = default_metric(test_outputs.shape[1], y)
     outputs = {"model": test_outputs, "baseline": Baseline.fit(problem).outputs(rows)}
-    bootstrap = PairedBootstrap(metric, y, outputs, units=resampling_units(problem))
-    score, baseline = (bootstrap.score(name).estimate for name in outputs)
+    # R² orders models as RMSE does, but in a resample of a few rows its divisor can be near zero.
+    deciding = metric if problem.is_classification else METRICS["rmse"]
+    bootstrap = PairedBootstrap(deciding, y, outputs, units=resampling_units(problem))
+    score, baseline = (metric.score(y, values) for values in outputs.values())
     return BaselineCheck(metric.key, score, baseline, bootstrap.gain("model", "baseline").side > 0)

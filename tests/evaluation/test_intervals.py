@@ -74,3 +74,11 @@ def test_the_baseline_check_tells_signal_from_guessing():
     for chance, beats in ((guess, False), ((guess + truth) / 2, True)):
         check = check_against_baseline(problem, np.column_stack([1 - chance, chance]))
         assert (check.metric, check.baseline, check.beats_baseline) == ("auc", 0.5, beats)
+
+
+def test_a_nearly_exact_regression_beats_the_baseline_on_few_rows():
+    y = np.random.default_rng(0).normal(size=60)
+    problem = make_problem(pd.DataFrame({"x": y}), y)
+    check = check_against_baseline(problem, 0.95 * y[problem.split.test, None])
+    assert (check.metric, check.beats_baseline) == ("r2", True)
+    assert check.score > 0.99

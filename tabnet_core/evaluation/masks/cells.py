@@ -12,8 +12,8 @@ def cell_text(cell: object, digits: int = 6) -> str:
     if pd.isna(cell):
         return BLANK
     if isinstance(cell, float | np.floating):
-        is_long = 10**digits <= abs(cell) + 1 < 1e15
-        return f"{cell:.0f}" if is_long else f"{cell + 0.0:.{digits}g}"
+        is_long = 10**digits <= abs(float(cell)) + 1 < 1e15
+        return f"{cell:.0f}" if is_long else f"{float(cell) + 0.0:.{digits}g}"
     if isinstance(cell, pd.Timestamp):
         return f"{cell:%Y-%m-%d %H:%M:%S}".removesuffix(" 00:00:00").removesuffix(":00")
     return str(cell)
