@@ -14,14 +14,14 @@ def preset_settings(preset: str, rows: int, features: int, outputs: int, given: 
         return _paper(rows, given)
     settings = _network(rows, features, outputs) | _training(rows, given)
     batches = _batches(rows, settings["batch_size"])
+    if preset == "thorough":
+        settings |= {"n_members": 8, "n_d": 32, "n_a": 32}
+        settings |= _length(batches, updates=6000, epochs=40, idle_updates=500, idle_epochs=5)
+        settings |= {"tolerance": 0.001, "lambda_sparse": _sparsity(rows, least=0.002)}
     if outputs == 0:
         # Rebuilding every column takes a wide decision, and gains nothing from sparse masks.
         settings |= {"n_members": 8, "n_d": 48, "n_a": 16, "lambda_sparse": 0.0}
         settings |= {"frequency": 1.0, "roughness": 1.5}
-    if preset == "thorough":
-        settings |= {"n_members": 8, "n_d": max(settings["n_d"], 32), "n_a": 32}
-        settings |= _length(batches, updates=6000, epochs=40, idle_updates=500, idle_epochs=5)
-        settings |= {"tolerance": 0.001}
     return settings
 
 
@@ -46,8 +46,7 @@ def _network(rows: int, features: int, outputs: int) -> Choices:
         "embedding_width": 4 if features <= 32 else 3,
         "frequency": 4.0,
         "roughness": 4.5,
-        # Like any prior, sparsity should weigh less as the rows grow.
-        "lambda_sparse": min(max(60 / rows, 0.002), 0.02),
+        "lambda_sparse": _sparsity(rows, least=0.004),
         "sparsity_ramp": 150,
     }
 
@@ -94,6 +93,11 @@ def _paper(rows: int, given: Choices) -> Choices:
         "decay_factor": 0.7,
         "decay_every": 200,
     }
+
+
+def _sparsity(rows: int, least: float) -> float:
+    """Like any prior it weighs less as rows grow, but a short run needs some to shed noise."""
+    return min(max(60 / rows, least), 0.02)
 
 
 def _batches(rows: int, batch_size: int) -> int:
