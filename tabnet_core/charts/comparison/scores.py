@@ -11,6 +11,7 @@ from tabnet_core.charts.labels import duration
 from tabnet_core.charts.theme import GREY, colour_of, faded, height_for, styled
 from tabnet_core.evaluation.comparison.scoreboard import LABELS, RIVALS, FoldResult, Scoreboard
 from tabnet_core.evaluation.comparison.verdict import inline, limits_as_text
+from tabnet_core.evaluation.intervals import Interval
 from tabnet_core.evaluation.metrics import METRICS
 
 
@@ -48,6 +49,7 @@ def overview_chart(board: Scoreboard, metric: str) -> go.Figure:
         figure.add_trace(bars, row=1, col=column)
         figure.update_xaxes(visible=False, range=[0, 1.3 * max(seconds)], col=column)
     _mark_baseline(figure, board, metric)
+    _tick_equal_scores(figure, [board.scores[metric][name] for name in names])
     figure.update_yaxes(range=[len(names) - 0.5, -0.75], showgrid=False, type="category")
     return styled(figure, height=height_for(len(names), per_row=40, around=90), showlegend=False)
 
@@ -63,6 +65,13 @@ def _mark_baseline(figure: go.Figure, board: Scoreboard, metric: str) -> None:
     figure.update_xaxes(
         showgrid=True, zeroline=False, title={"text": title, "font_size": 12, "standoff": 6}, col=1
     )
+
+
+def _tick_equal_scores(figure: go.Figure, scores: list[Interval]) -> None:
+    """Around a single value Plotly's ticks span ±1, which would show an AUC of 2."""
+    ends = {end for score in scores for end in (score.low, score.high)}
+    if len(ends) == 1 and np.isfinite(value := ends.pop()):
+        figure.update_xaxes(tickvals=[value], col=1)
 
 
 def _trained(board: Scoreboard) -> list[str]:

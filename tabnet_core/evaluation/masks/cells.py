@@ -19,6 +19,11 @@ def cell_text(cell: object, digits: int = 6) -> str:
     return str(cell)
 
 
+def quantity_text(value: float, digits: int = 6) -> str:
+    """A value of a numeric target, with thousands marks where it is too large to be a year."""
+    return f"{value:,.0f}" if 10_000 <= abs(value) < 1e15 else cell_text(value, digits)
+
+
 def is_ordered(cells: pd.Series) -> bool:
     """Numbers and dates, as opposed to categories."""
     is_number = types.is_numeric_dtype(cells) and not types.is_bool_dtype(cells)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tabnet_core.evaluation.masks.agreement import chance_overlap, mean_overlap
-from tabnet_core.evaluation.masks.cells import cell_text
+from tabnet_core.evaluation.masks.cells import quantity_text
 from tabnet_core.evaluation.masks.faithfulness import LEAST, MOST, RANDOM, SHAP, Faithfulness
 from tabnet_core.evaluation.masks.view import CLASS, OUTCOME, MaskView
 from tabnet_core.evaluation.ranking.sentences import in_words
@@ -111,7 +111,8 @@ def _results_of(view: MaskView) -> str:
     if not view.facts.classes:
         mean, error = view.outputs.mean(), view.errors.mean()
         return (
-            f"The mean prediction is {cell_text(mean, 4)}, off by {cell_text(error, 3)} on average."
+            f"The mean prediction is {quantity_text(mean, 4)}, "
+            f"off by {quantity_text(error, 3)} on average."
         )
     classes = view.facet(CLASS).value_counts(normalize=True)
     right = (view.facet(OUTCOME) == "Right").mean()
@@ -157,7 +158,7 @@ def faithfulness_verdict(result: Faithfulness) -> str:
 
 def faithfulness_answer(result: Faithfulness, is_classification: bool) -> str:
     scale, unit = (100, " points") if is_classification else (1, "")
-    size = {c: cell_text(scale * result.move(c), 3) for c in (MOST, SHAP, RANDOM, LEAST)}
+    size = {c: quantity_text(scale * result.move(c), 3) for c in (MOST, SHAP, RANDOM, LEAST)}
     count = int(result.counts[result.judged])
     columns = "most attended column" if count == 1 else f"{count} most attended columns"
     return (

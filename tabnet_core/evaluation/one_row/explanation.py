@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from tabnet_core.evaluation.masks.cells import cell_text
+from tabnet_core.evaluation.masks.cells import cell_text, quantity_text
 from tabnet_core.evaluation.masks.sample import MaskFacts, shares_of_steps
 from tabnet_core.evaluation.one_row.row import Row
 from tabnet_core.rankers.methods.shap_tabnet import tabnet_shap
@@ -70,14 +70,16 @@ class Explained:
     def amount(self, output: float) -> str:
         """A prediction as text."""
         if not self.facts.classes:
-            return cell_text(output, 4)
+            return quantity_text(output, 4)
         percent = f"{output:.1%}"
         return {"100.0%": "over 99.9%", "0.0%": "under 0.1%"}.get(percent, percent)
 
     def change(self, difference: float) -> str:
         """A change of the prediction as text: points of probability, or the target's units."""
         size = (
-            f"{abs(100 * difference):.1f}" if self.facts.classes else cell_text(abs(difference), 3)
+            f"{abs(100 * difference):.1f}"
+            if self.facts.classes
+            else quantity_text(abs(difference), 3)
         )
         return size if float(size) == 0 else f"{'−' if difference < 0 else '+'}{size}"
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tabnet_core.data.encoding import level_key
-from tabnet_core.evaluation.masks.cells import cell_text
+from tabnet_core.evaluation.masks.cells import cell_text, quantity_text
 from tabnet_core.evaluation.masks.sentences import listed, with_shares
 from tabnet_core.evaluation.one_row.explanation import Explained
 from tabnet_core.evaluation.ranking.sentences import in_words
@@ -22,10 +22,12 @@ def row_headline(number: int, now: Explained, before: Explained) -> str:
     truth, classes = now.row.cells[now.facts.target], now.facts.classes
     if pd.isna(truth):
         verdict = "and the table gives no true value"
-    elif classes and level_key(truth) == classes[now.outputs.argmax()]:
+    elif not classes:
+        verdict = f"and the true value is {quantity_text(float(truth))}"
+    elif level_key(truth) == classes[now.outputs.argmax()]:
         verdict = "which is right"
     else:
-        verdict = f"{'but' if classes else 'and'} the true value is {in_words([cell_text(truth)])}"
+        verdict = f"but the true value is {in_words([cell_text(truth)])}"
     return f"For row {number}, TabNet predicts {_prediction(now)}, {verdict}."
 
 

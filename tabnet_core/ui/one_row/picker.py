@@ -62,11 +62,11 @@ def _find(run: Run) -> None:
 
     def search() -> None:
         text = st.session_state["row_id"].strip()
-        found = rows_holding(table[column], text) if text else []
-        if len(found):
+        found = list(rows_holding(table[column], text)) if text else []
+        if found:
             select_row(int(found[0]))
         if text and len(found) != 1:
-            count = f"This is the first of {len(found):,} rows" if len(found) else "There is no row"
+            count = f"This is the first of {len(found):,} rows" if found else "There is no row"
             st.session_state["row_id_note"] = f"{count} where {column} is {text}."
 
     st.text_input("Value", key="row_id", on_change=search, placeholder="Type it and press Enter")

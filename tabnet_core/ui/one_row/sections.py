@@ -105,5 +105,6 @@ def _show_values(case: Case, output: int) -> None:
     mask = st.column_config.ProgressColumn(format="percent", max_value=float(np.max(row.aggregate)))
     shap = st.column_config.NumberColumn(format="%+.3g")
     config = {"Aggregate mask": mask, "SHAP": shap}
-    height = "content" if len(table) <= 20 else 600
-    st.dataframe(table, column_config=config, placeholder="", height=height)
+    st.dataframe(
+        table, column_config=config, placeholder="", height="content" if len(table) <= 20 else 600
+    )

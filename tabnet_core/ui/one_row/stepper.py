@@ -1,5 +1,7 @@
 """Stepping through one row, one move at a time."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
@@ -38,7 +40,11 @@ def show_steps(case: Case, output: int) -> None:
 def _choose_moment(count: int) -> tuple[int, str]:
     steps = [f"Step {step + 1}" for step in range(count)]
     moments = [(step, move) for step in steps for move in MOVES]
-    plain = {"required": True, "bind": "query-params", "label_visibility": "collapsed"}
+    plain: dict[str, Any] = {
+        "required": True,
+        "bind": "query-params",
+        "label_visibility": "collapsed",
+    }
     row = st.container(horizontal=True, vertical_alignment="center", gap="small")
     buttons = row.container(horizontal=True, width="content", gap="xsmall")
     step = row.segmented_control("Step", steps, default=steps[0], key="step_shown", **plain)
