@@ -77,8 +77,9 @@ def styled(figure: go.Figure, *, height: int = 340, **layout: Any) -> go.Figure:
         legend={"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "title": None},
         hoverlabel={"namelength": -1},
     )
-    figure.update_xaxes(automargin=True)
-    figure.update_yaxes(automargin=True)
+    # Without minexponent, Plotly writes 0.0004 as 400µ.
+    figure.update_xaxes(automargin=True, minexponent=6)
+    figure.update_yaxes(automargin=True, minexponent=6)
     return figure.update_layout(**layout)
 
 

@@ -55,7 +55,10 @@ def loss_curves(history: pd.DataFrame, title: str = "Loss") -> go.Figure:
 def metric_curve(history: pd.DataFrame) -> go.Figure:
     line = _line(history, "valid_metric", "Validation rows", colour_of("tabnet"))
     name = history["metric_name"].iloc[-1]
-    return _over_epochs([line], history, f"{name[0].upper()}{name[1:]} (higher is better)")
+    figure = _over_epochs([line], history, f"{name[0].upper()}{name[1:]} (higher is better)")
+    # Around a single value Plotly's ticks span ±1, which would show an AUC of 2.
+    values = history["valid_metric"].dropna().round(4).unique().tolist()
+    return figure.update_yaxes(tickvals=values if len(values) == 1 else None)
 
 
 def _line(history: pd.DataFrame, column: str, name: str, colour: str) -> go.Scatter:

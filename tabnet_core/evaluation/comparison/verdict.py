@@ -55,8 +55,8 @@ def cautions(board: Scoreboard, metric: str) -> list[str]:
             "Neither model clearly beats the trivial baseline on this metric, so which of them "
             "leads says little."
         )
-    elif "linear" in board.models and not any(
-        board.gain(metric, rival, "linear").side > 0 for rival in RIVALS
+    elif "linear" in board.models and not (
+        beats_both("linear") or any(board.gain(metric, r, "linear").side > 0 for r in RIVALS)
     ):
         found.append("Neither model clearly beats the linear one, which is simpler to explain.")
     others = (name for name in board.models if name not in (*RIVALS, "average", "baseline"))
