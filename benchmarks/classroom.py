@@ -3,6 +3,7 @@
     python benchmarks/classroom.py --visitors 10 [--table FILE]
 
 The browsers share the machine with the server, so a real class sees quicker pages than this.
+They are closed once every first pass is done, and the noise floors finish without them.
 """
 
 import argparse
@@ -66,22 +67,27 @@ def measure(tabs: list[Tab], server: Server, store: Store, table: Path) -> bool:
     jobs = [job for run in runs for job in run.automatic_jobs()]
     openings, loads = [], []
     # One visitor after another leaves the Train page for a result page, and comes back.
-    while not openings or any(job.status.active for job in jobs):
+    while not openings or any(job.status.active for job in jobs if not job.stage.slow):
         turn = len(openings) // 2
         for title in (RESULT_PAGES[turn % len(RESULT_PAGES)], "Train"):
             openings.append(seconds_to_open(tabs[turn % len(tabs)], title))
         loads.append(load_on(server))
         time.sleep(1)
+    print(f"Opening a page during the first pass ({len(openings)} times): {spread(openings)}")
+    workers, memory = map(max, zip(*loads, strict=True))
+    print(f"At most {workers} workers and {memory / 1e9:.1f} GB, on {psutil.cpu_count()} cores")
 
+    # Left open, the browsers would take most of a small machine from the slow stages.
+    for tab in tabs:
+        tab.page.context.close()
+    for stage in (job.stage for job in runs[0].automatic_jobs()):
+        same = [run.job(stage.name) for run in runs]
+        while any(job.status.active for job in same):
+            time.sleep(1)
+        print(f"{stage.title}, ready after: {spread(list(map(finished_after, same)))}", flush=True)
     finished = sum(all(job.status.done for job in run.automatic_jobs()) for run in runs)
     owners = len({run.spec.owner for run in runs})
     print(f"{finished} of {len(tabs)} runs finished, with {owners} different owners")
-    for job in runs[0].automatic_jobs():
-        ready = [finished_after(run.job(job.stage.name)) for run in runs]
-        print(f"{job.stage.title}, ready after: {spread(ready)}")
-    print(f"Opening a page meanwhile ({len(openings)} times): {spread(openings)}")
-    workers, memory = map(max, zip(*loads, strict=True))
-    print(f"At most {workers} workers and {memory / 1e9:.1f} GB, on {psutil.cpu_count()} cores")
     return finished == owners == len(tabs)
 
 

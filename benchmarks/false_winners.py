@@ -7,11 +7,15 @@ The splits, metrics and intervals are the product's own; the models are cheap st
 """
 
 import argparse
+import sys
 from collections.abc import Callable
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from tabnet_core.data.problem import Problem, make_problem
 from tabnet_core.evaluation.comparison.scoreboard import bootstrap

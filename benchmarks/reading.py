@@ -9,6 +9,7 @@ time and CPU time are shown.
 
 import argparse
 import csv
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -16,6 +17,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from tabnet_core import read_table
 

@@ -82,6 +82,10 @@ def test_the_lessons_that_train_a_model(tab, shared_store):
         expect(picture.get_by_text("truly 59.6")).to_have_count(hidden - 88)
     CONTROLS["pretraining"](page, 0)
     expect(result(tab)).to_contain_text("of 105 hidden cells")
+    page.get_by_role("slider").press("Home")
+    expect(result(tab)).to_contain_text("No cell is hidden")
+    expect(picture).to_contain_text("59.6")
+    expect(picture.get_by_text("truly")).to_have_count(0)
 
     go_on(tab, "methods")
     expect(result(tab)).to_contain_text("Mutual information scores them 0.00")

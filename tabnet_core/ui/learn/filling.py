@@ -1,5 +1,7 @@
 """Lesson: pretraining."""
 
+import zlib
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -36,8 +38,8 @@ def _load(job: Job) -> tuple[Any, pd.DataFrame, pd.DataFrame]:
     return load_model(run, "pretrainer"), *seen_and_unseen(load_table(run), load_problem(run))
 
 
-def _flip_clicked_cell() -> None:
-    clicked = {tuple(point["customdata"]) for point in st.session_state[_PICTURE].selection.points}
+def _flip_clicked_cell(key: str) -> None:
+    clicked = {tuple(point["customdata"]) for point in st.session_state[key].selection.points}
     st.session_state[_FLIPPED] ^= clicked
 
 
@@ -51,11 +53,14 @@ def show() -> None:
         percent = st.slider("Cells hidden", 0, 90, 25, 5, "%d%%", "hidden", on_change=flipped.clear)
     filling = fill_in(pretrainer, seen, unseen, hide_cells(unseen.shape, percent / 100, flipped))
     frame.conclude(result, filling_sentence(filling))
-    show_chart(
-        filling_figure(filling),
-        key=_PICTURE,
-        alt="Rows of penguins, with TabNet's guess and the true value in each hidden cell",
-        on_select=_flip_clicked_cell,
-        selection_mode="points",
-    )
+    # A chart that takes clicks keeps its first drawing for as long as it keeps its key.
+    key = f"cells_{zlib.crc32(filling.hidden.tobytes())}"
+    with st.container(key=_PICTURE):
+        show_chart(
+            filling_figure(filling),
+            key=key,
+            alt="Rows of penguins, with TabNet's guess and the true value in each hidden cell",
+            on_select=partial(_flip_clicked_cell, key),
+            selection_mode="points",
+        )
     frame.explain(_TRY, _ARITHMETIC)
