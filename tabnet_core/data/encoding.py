@@ -46,6 +46,8 @@ def plain_level(value: object) -> Level:
 
 def level_key(value: object) -> str:
     """What makes two cells the same level: 1, 1.0 and "1" are."""
+    if type(value) is str:
+        return value
     level = plain_level(value)
     return str(int(level)) if isinstance(level, float) and level.is_integer() else str(level)
 
@@ -79,7 +81,7 @@ class ColumnCoder:
         if self.kind == "category":
             positions, found = pd.factorize(cells)
             code_of = {level_key(level): code for code, level in enumerate(self.levels)}
-            codes = [code_of.get(level_key(value), np.nan) for value in found]
+            codes = [code_of.get(level_key(value), np.nan) for value in found.tolist()]
             return np.array([*codes, np.nan], dtype=float)[positions]  # a blank's position is -1
         values = self._days(cells) if self.kind == "date" else self._numbers(cells)
         return np.where(np.isinf(values), np.nan, values - self.offset).clip(-_LARGEST, _LARGEST)
@@ -95,6 +97,8 @@ class ColumnCoder:
         return values
 
     def _numbers(self, cells: pd.Series) -> np.ndarray:
+        if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf":
+            return np.asarray(cells, dtype=float)
         if types.is_timedelta64_dtype(cells):
             cells = cells.dt.total_seconds()
         elif not types.is_numeric_dtype(cells):

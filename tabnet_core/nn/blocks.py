@@ -1,6 +1,7 @@
 """TabNet's two blocks, named as in the paper. Activations are (members, channels, rows)."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -61,11 +62,27 @@ class FeatureTransformer(nn.Module):
         )
         self.norms = nn.ModuleList(shape.norm(2 * width) for _ in depths)
 
-    def forward(self, x: Tensor, shared: nn.ModuleList) -> Tensor:
-        for depth, (linear, norm) in enumerate(zip([*shared, *self.own], self.norms, strict=True)):
-            gated = nn.functional.glu(norm(linear(x)), dim=1)
-            x = (x + gated) * 0.5**0.5 if depth else gated
-        return x
+    def forward(self, x: Tensor, shared: nn.ModuleList, keep: slice | None = None) -> Tensor:
+        """`keep` selects output channels; where it can, the last layer computes only those."""
+        layers = list(zip([*shared, *self.own], self.norms, strict=True))
+        for depth, (linear, norm) in enumerate(layers):
+            is_last = depth > 0 and depth == len(layers) - 1
+            if keep and is_last and not self.training and isinstance(norm, nn.Identity):
+                both, x, keep = _some_glu_inputs(linear, x, keep), x[:, keep], None
+            else:
+                both = norm(linear(x))
+            gated = nn.functional.glu(both, dim=1)
+            x = gated.add_(x).mul_(0.5**0.5) if depth else gated
+        return x[:, keep] if keep else x
+
+
+def _some_glu_inputs(linear: Any, x: Tensor, keep: slice) -> Tensor:
+    """The values and the gates of the kept channels."""
+    weight, bias = (
+        part.unflatten(1, (2, -1))[:, :, keep].flatten(1, 2)
+        for part in (linear.weight, linear.bias)
+    )
+    return torch.baddbmm(bias, weight, x)
 
 
 class AttentiveTransformer(nn.Module):

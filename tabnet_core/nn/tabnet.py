@@ -81,13 +81,15 @@ class TabNetEncoder(nn.Module):
             prior = prior * ~hidden
             features = features * prior.unsqueeze(2)
 
-        attention = self.start(features.flatten(1, 2), self.shared)[:, shape.n_d :]
+        attention = self.start(features.flatten(1, 2), self.shared, keep=slice(shape.n_d, None))
         for attentive, transformer in zip(self.attentive, self.transformers, strict=True):
             scores = attentive(attention)
             mask = self._mask(prior * scores, hidden)
             masked = (mask * shape.input_scale).unsqueeze(2) * features
-            output = transformer(masked.flatten(1, 2), self.shared)
-            decision, attention = output.split([shape.n_d, shape.n_a], dim=1)
+            # No step follows the last, so its attention half is not needed.
+            keep = slice(shape.n_d) if transformer is self.transformers[-1] else None
+            output = transformer(masked.flatten(1, 2), self.shared, keep)
+            decision, attention = output.split([shape.n_d, output.shape[1] - shape.n_d], dim=1)
             steps.scores.append(scores)
             steps.priors.append(prior)
             steps.masks.append(mask)
