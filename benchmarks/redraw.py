@@ -24,8 +24,8 @@ from tabnet_core.runs.run import Run
 from tabnet_core.runs.spec import RunSpec
 from tabnet_core.runs.store import Store
 from tests.browser import lessons
+from tests.browser.controls import choose, enter, open_section, widget
 from tests.browser.driving import Server, Tab, launch_chromium
-from tests.browser.masks import choose, enter, open_section, widget
 
 LIMIT_MS = 500
 WARM_UP_TURNS = 2

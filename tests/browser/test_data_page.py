@@ -4,15 +4,12 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
+from tests.browser.controls import choose
+
 
 def upload(tab, content, name="table.csv"):
     file = {"name": name, "mimeType": "text/csv", "buffer": content}
     tab.page.locator("input[type=file]").set_input_files(file)
-
-
-def choose(tab, key, option):
-    tab.page.locator(f".st-key-{key} input").click()
-    tab.page.get_by_role("option", name=option, exact=True).click()
 
 
 def shows(tab, words):
@@ -39,7 +36,7 @@ def test_an_upload_and_its_choices_survive_a_page_switch_and_a_refresh(tab):
     expect(tab.page.get_by_role("button", name="Analyse")).to_be_in_viewport()
     tab.press("Make those cells blank")
     shows(tab, "ready to analyse")
-    choose(tab, "target", "![x](a.png) <b>")
+    choose(tab.page, "target", "![x](a.png) <b>")
     shows(tab, "have a blank target")
 
     tab.go_to("Train")
@@ -57,7 +54,7 @@ def test_a_refused_file_gets_a_message_and_a_wrong_override_can_be_undone(tab):
     upload(tab, "größe,y\n1,é\n2,b\n".encode("cp1252"))
     shows(tab, "encoding: windows-1252")
     tab.page.get_by_text("Change how the file is read").click()
-    choose(tab, "option-encoding", "utf-8")
+    choose(tab.page, "option-encoding", "utf-8")
     shows(tab, "is not valid utf-8")
     tab.press("Undo all my changes")
     shows(tab, "encoding: windows-1252")

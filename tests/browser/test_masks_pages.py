@@ -4,8 +4,8 @@ from playwright.sync_api import expect
 
 from tabnet_core.runs.context import load_run_model
 from tabnet_core.runs.execute import run_here
+from tests.browser.controls import choose, enter, open_section, widget
 from tests.browser.driving import wait_until
-from tests.browser.masks import choose, enter, open_section, widget
 
 AGGREGATE_BARS = """plot => {
     const bars = plot._fullData.findLast(trace => trace.type == 'bar' && trace.xaxis == 'x2');

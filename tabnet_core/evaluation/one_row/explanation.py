@@ -81,7 +81,7 @@ class Explained:
             if self.facts.classes
             else quantity_text(abs(difference), 3)
         )
-        return size if float(size) == 0 else f"{'−' if difference < 0 else '+'}{size}"
+        return size if size in ("0", "0.0") else f"{'−' if difference < 0 else '+'}{size}"
 
     def label(self, output: int) -> str:
         """A class by name. One such as 1 or yes says nothing without the target's name."""
