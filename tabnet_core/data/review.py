@@ -106,9 +106,10 @@ def review_table(fixed: FixedTable, choices: Choices) -> Review:
     }
     inputs = [name for name in names if name != target and name not in ignored]
     task = choices.task or infer_task(table[target])
-    review = Review(
-        fixed.reading, choices, table, fixed.summaries, target, task, inputs, ignored, []
-    )
+    summaries = dict(fixed.summaries)
+    if target in fixed.reading.boolean_words:
+        summaries[target] = replace(summarise(table[[target]])[target], kind="boolean")
+    review = Review(fixed.reading, choices, table, summaries, target, task, inputs, ignored, [])
     findings = [
         *check_reading(fixed.reading, ignored),
         *_check(review, fixed.unusable.get(target)),

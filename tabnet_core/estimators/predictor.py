@@ -9,22 +9,24 @@ import torch
 from torch import Tensor, nn
 
 from tabnet_core.data.features import Features
-from tabnet_core.training.supervised import BLOCK_ROWS, average_members
+from tabnet_core.nn.layers import block_rows
+from tabnet_core.training.supervised import average_members
 
 # Blocks are padded to a multiple of this, so that every row takes the same vectorised path and
 # scores the same alone as in any batch.
 _ALIGNMENT = 64
-_ROWS_PLACED_AT_ONCE = 32 * BLOCK_ROWS
+_ROWS_PLACED_AT_ONCE = 32 * 1024
 
 
 def input_blocks(
-    features: Features, codes: np.ndarray, device: torch.device
+    network: nn.Module, features: Features, codes: np.ndarray
 ) -> Iterator[tuple[slice, Tensor]]:
     """Each block's rows, and its inputs followed by rows of padding."""
+    device, size = next(network.parameters()).device, block_rows(network)
     for outer in range(0, max(len(codes), 1), _ROWS_PLACED_AT_ONCE):
         inputs = torch.from_numpy(features.transform(codes[outer : outer + _ROWS_PLACED_AT_ONCE]))
-        for inner, block in enumerate(inputs.to(device).split(BLOCK_ROWS)):
-            start = outer + inner * BLOCK_ROWS
+        for inner, block in enumerate(inputs.to(device).split(size)):
+            start = outer + inner * size
             padding = -len(block) % _ALIGNMENT if len(block) else _ALIGNMENT
             yield slice(start, start + len(block)), nn.functional.pad(block, (0, 0, 0, padding))
 
@@ -54,8 +56,7 @@ class Predictor:
 
     def passes(self, codes: np.ndarray) -> Iterator[tuple[slice, Tensor, Any]]:
         """Each block's rows, logits and extras. The tensors still hold the padding, at the end."""
-        device = next(self.network.parameters()).device
-        for rows, inputs in input_blocks(self.features, codes, device):
+        for rows, inputs in input_blocks(self.network, self.features, codes):
             with torch.inference_mode():
                 logits, extras = self.network(inputs)
             yield rows, logits, extras

@@ -26,12 +26,12 @@ def preset_settings(preset: str, rows: int, features: int, outputs: int, given: 
 
 
 def _network(rows: int, features: int, outputs: int) -> Choices:
-    width = 32 if outputs > 2 else 16
+    n_d, n_a, members = (32, 16, 8) if outputs > 2 else (16, 4, 12)
     return {
         # Members disagree most on small tables, where they also cost least.
-        "n_members": 8 if rows < 10_000 else 4,
-        "n_d": width,
-        "n_a": width,
+        "n_members": members if rows < 10_000 else 4,
+        "n_d": n_d,
+        "n_a": n_a,
         "n_steps": 3,
         "gamma": 1.5,
         "n_shared": 1,

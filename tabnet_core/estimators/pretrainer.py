@@ -108,7 +108,7 @@ class TabNetPretrainer(TabNetBase):
         """Codes for every cell, each row's from the cells that are not blank."""
         guesses = np.tile(np.array(self._typical, dtype=float), (len(codes), 1))
         device, layout = next(self.network_.parameters()).device, self._layout
-        for rows, inputs in input_blocks(self.features_, codes, device):
+        for rows, inputs in input_blocks(self.network_, self.features_, codes):
             count = rows.stop - rows.start
             hidden = torch.tensor(np.isnan(codes[rows, self.features_.columns])).to(device)
             with torch.inference_mode():

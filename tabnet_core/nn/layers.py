@@ -7,6 +7,12 @@ contiguous axis, however few the channels.
 import torch
 from torch import Tensor, nn
 
+_BLOCK_VALUES = 1_500_000  # in the widest layer
+
+# glibc gives freed memory back to the system beyond twice the largest block, of up to 32 MB, that
+# it has freed so far. Without this one, a pass spends a fifth of its time fetching pages again.
+torch.empty(31_000_000, dtype=torch.uint8, device="cpu")
+
 
 class MemberLinear(nn.Module):
     """One linear map a member: (members, inputs, rows) → (members, outputs, rows)."""
@@ -31,6 +37,19 @@ class MemberLinear(nn.Module):
         if self.bias is None:
             return torch.bmm(self.weight, x)
         return torch.baddbmm(self.bias, self.weight, x)
+
+
+def block_rows(network: nn.Module) -> int:
+    """How many rows to pass through at once without gradients.
+
+    Each block has a fixed cost of about a millisecond, so a narrow network takes more rows.
+    """
+    widest = max(
+        len(layer.weight) * max(layer.weight.shape[1:])
+        for layer in network.modules()
+        if isinstance(layer, MemberLinear)
+    )
+    return 1024 * min(max(_BLOCK_VALUES // (1024 * widest), 1), 8)
 
 
 class GhostBatchNorm(nn.Module):

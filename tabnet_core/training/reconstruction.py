@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tabnet_core.training.supervised import BLOCK_ROWS, Penalty
+from tabnet_core.nn.layers import block_rows
+from tabnet_core.training.supervised import Penalty
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,8 @@ class ReconstructionObjective:
         if not self.valid:
             return None
         inputs, targets, hidden = self.valid
-        blocks = zip(inputs.split(BLOCK_ROWS), hidden.split(BLOCK_ROWS), strict=True)
+        size = block_rows(self.network)
+        blocks = zip(inputs.split(size), hidden.split(size), strict=True)
         outputs = torch.cat([self.network(*block)[0].mean(0, True) for block in blocks], dim=2)
         error = float(self._error(outputs, targets, hidden).nan_to_num(torch.inf, torch.inf))
         return error, error

@@ -9,7 +9,7 @@ import torch
 from scipy.stats import rankdata
 from torch import Tensor, nn
 
-BLOCK_ROWS = 1024
+from tabnet_core.nn.layers import block_rows
 
 # What a network returned beside its logits, and the number of updates so far → a loss to add.
 Penalty = Callable[[Any, int], Tensor]
@@ -69,7 +69,8 @@ class SupervisedObjective:
         """Figures of the averaged members, since that is what predicts."""
         if self.valid is None or self.valid_inputs is None:
             return None
-        blocks = [self.network(block)[0] for block in self.valid_inputs.split(BLOCK_ROWS)]
+        inputs = self.valid_inputs.split(block_rows(self.network))
+        blocks = [self.network(block)[0] for block in inputs]
         outputs = average_members(torch.cat(blocks, dim=2)).cpu().numpy().astype(float)
         y = self.valid.targets
         if self.outputs == 1:

@@ -1,5 +1,7 @@
 """The Data page in a browser: uploads, remedies and overrides, and that nothing is lost."""
 
+import io
+
 import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
@@ -60,19 +62,58 @@ def test_a_refused_file_gets_a_message_and_a_wrong_override_can_be_undone(tab):
     shows(tab, "encoding: windows-1252")
 
 
-def test_unticking_a_column_reaches_the_run(tab, shared_store):
-    tab.open()
-    tab.press("Palmer penguins")
-    shows(tab, "344 rows")
-    grid = tab.page.get_by_test_id("stDataFrame").first
+def visits_workbook():
+    rng = np.random.default_rng(0)
+    visits = pd.DataFrame(
+        {
+            "dose": rng.normal(size=120).round(2),
+            "ward": rng.integers(1, 5, 120),
+            "patient": [f"p{row // 4}" for row in range(120)],
+            "cured": rng.choice(["yes", "no"], 120),
+        }
+    )
+    with pd.ExcelWriter(content := io.BytesIO()) as workbook:
+        visits[:50].to_excel(workbook, sheet_name="pilot", index=False)
+        visits.to_excel(workbook, sheet_name="visits", index=False)
+    return content.getvalue()
+
+
+def work_cell(grid, row, column, key):
+    """From the row's name, by keyboard: the cells are drawn on a canvas, at changing widths."""
+    grid.click(position={"x": 110, "y": 50 + 33 * row})
+    for at, press in ((1, "ArrowLeft" if column == 0 else "ArrowRight"), (column, key)):
+        expect(grid.get_by_test_id(f"glide-cell-{at}-{row}")).to_have_attribute(
+            "aria-selected", "true"
+        )
+        grid.page.keyboard.press(press)
+
+
+def test_the_sheet_the_columns_and_the_split_reach_the_run(tab, shared_store):
+    page = tab.open()
+    upload(tab, visits_workbook(), "visits.xlsx")
+    shows(tab, "50 rows")
+    choose(page, "sheet", "visits")
+    shows(tab, "120 rows")
+    choose(page, "split", "By group")
+    choose(page, "split_column", "patient")
+    shows(tab, "'patient'")
+
+    grid = page.get_by_test_id("stDataFrame").first
     grid.scroll_into_view_if_needed()
-    grid.click(position={"x": 30, "y": 50})
+    work_cell(grid, row=0, column=0, key="Space")
     expect(grid.get_by_text("Ignored: your choice")).to_be_attached()
     tab.settle()
+    work_cell(grid, row=1, column=2, key="Enter")
+    page.get_by_role("option", name="Category").click()
+    expect(grid.get_by_text("Category", exact=True)).to_have_count(2)
+    tab.settle()
+
     tab.press("Analyse")
-    tab.page.get_by_role("heading", name="Train", level=1).wait_for()
+    page.get_by_role("heading", name="Train", level=1).wait_for()
     tab.settle()
     run = shared_store.open(tab.run_id)
-    inputs, columns = run.spec.columns, list(run.table())
+    problem, patients = run.problem(), run.table()["patient"]
     shared_store.delete(run.id)
-    assert inputs == tuple(columns[1:-1])
+    assert (problem.names, len(problem.y)) == (["ward"], 120)
+    assert problem.encoder.is_category.all()
+    assert not set(patients[problem.split.train]) & set(patients[problem.split.test])

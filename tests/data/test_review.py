@@ -132,6 +132,7 @@ def test_the_group_column_is_no_input_and_a_yes_no_target_keeps_its_words():
     reviewed = review(sound_table(), Choices(target="paid", split=SplitRule("group", "percentile")))
     assert reviewed.ignored == {"percentile": "groups"}
     assert set(reviewed.table["paid"]) == {"yes", "no"}
+    assert "yes (" in reviewed.summaries["paid"].description
 
 
 def test_new_rows_are_read_with_the_training_types_and_fixes():

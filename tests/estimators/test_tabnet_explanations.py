@@ -76,7 +76,7 @@ def test_a_regression_trace_is_in_the_targets_units():
 
 def test_explanations_stream_in_blocks_without_changing(model, monkeypatch):
     expected, sizes = model.explain(X), []
-    monkeypatch.setattr(predictor, "BLOCK_ROWS", 128)
+    monkeypatch.setattr(predictor, "block_rows", lambda network: 128)
     monkeypatch.setattr(predictor, "_ROWS_PLACED_AT_ONCE", 512)
     hook = model.network_.register_forward_pre_hook(lambda _, args: sizes.append(len(args[0])))
     streamed = model.explain(X)
