@@ -45,7 +45,6 @@ def _show_rows(view: View) -> None:
         pd.DataFrame({"Row": links, **shown, "Closer": rows["closer"]}),
         column_config={"Row": link},
         hide_index=True,
-        key="disagreements",
     )
 
 
