@@ -22,6 +22,7 @@ UNDONE = {
     "weight averaging": {"averaging": 0.0},
     "no batch norm": {"virtual_batch_size": 128, "momentum": 0.1, "averaging": 0.0},
     "two layers": {"n_shared": 2, "n_independent": 2},
+    "narrow attention": {"n_a": 16},
 }
 
 

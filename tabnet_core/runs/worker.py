@@ -120,7 +120,16 @@ class Worker:
         os._exit(0)
 
 
+def _let_pages_go_first() -> None:
+    with suppress(OSError, psutil.Error):
+        if sys.platform == "win32":
+            psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+        else:
+            os.nice(5)
+
+
 def main(home: str, slot: str, workers: str, warm: str = "") -> None:
+    _let_pages_go_first()
     store = Store(Path(home))
     lock = FileLock(slot_lock_path(store, int(slot)))
     with suppress(Timeout, KeyboardInterrupt), lock.acquire(timeout=1):
