@@ -12,6 +12,11 @@ def widget(page, key):
     return page.locator(f'[class*="st-key-{key}"]').first
 
 
+def picture_of(page, key):
+    """While a chart is redrawn, Streamlit may keep the old one beside it."""
+    return page.locator(f".st-key-{key}:not([data-retained])")
+
+
 def choose(page, key, option):
     box = widget(page, key).get_by_role("combobox")
 

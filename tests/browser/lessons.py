@@ -2,6 +2,8 @@
 
 from playwright.sync_api import expect
 
+from tests.browser.controls import picture_of
+
 
 def _slider(*keys):
     def move(page, turn):
@@ -35,7 +37,7 @@ def picture_key(lesson):
 
 def wait_for_lesson(tab, lesson):
     """Wait for the picture, which on first use means for the lesson's model. Fails if that does."""
-    picture = tab.page.locator(f".st-key-{picture_key(lesson)}")
+    picture = picture_of(tab.page, picture_key(lesson))
     alert = tab.page.locator(f".st-key-lesson-{lesson}").get_by_test_id("stAlert")
     expect(picture.or_(alert)).to_be_visible()
     assert not alert.count(), alert.all_inner_texts()

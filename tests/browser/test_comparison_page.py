@@ -13,7 +13,7 @@ def test_the_verdict_follows_the_metric_and_survives_a_refresh(tab, finished_run
     expect(verdict).to_contain_text("on log loss by")
 
 
-def test_every_section_draws(tab, finished_run):
+def test_every_section_draws_and_a_disagreement_opens_on_one_row(tab, finished_run):
     page = tab.open("comparison", run=finished_run.id)
     sections = {
         "Scores and costs": ["difference", "score_against_time", "validation"],
@@ -25,12 +25,7 @@ def test_every_section_draws(tab, finished_run):
         assert all(tab.chart(key) for key in charts)
         tab.settle()
 
-
-def test_a_row_they_disagree_on_opens_on_one_row(tab, finished_run):
-    page = tab.open("comparison", run=finished_run.id)
-    page.get_by_role("tab", name="Where they differ").click()
-    tab.chart("importances")
-    grid = tab.settle().get_by_role("tabpanel").get_by_test_id("stDataFrame").first
+    grid = page.get_by_role("tabpanel").get_by_test_id("stDataFrame").first
     grid.scroll_into_view_if_needed()
     address = grid.get_by_test_id("glide-cell-0-0").text_content()
     with page.context.expect_page() as opened:

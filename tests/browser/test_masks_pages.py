@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from tabnet_core.runs.context import load_run_model
 from tabnet_core.runs.execute import run_here
-from tests.browser.controls import choose, enter, open_section, widget
+from tests.browser.controls import choose, enter, open_section, picture_of, widget
 from tests.browser.driving import wait_until
 
 AGGREGATE_BARS = """plot => {
@@ -20,7 +20,9 @@ def answer(page):
 def test_a_heatmap_shows_real_values_and_a_click_opens_the_row(tab, finished_run):
     page = tab.open("masks", run=finished_run.id, member="Member 2", order="True class")
     tab.chart("masks")
-    panels = [image.bounding_box() for image in page.locator(".st-key-masks .hm image").all()]
+    panels = [
+        image.bounding_box() for image in picture_of(page, "masks").locator(".hm image").all()
+    ]
     heatmap = max(panels, key=lambda box: box["width"] * box["height"])
     spot = heatmap["x"] + 0.7 * heatmap["width"], heatmap["y"] + 5
     page.mouse.move(*spot, steps=3)
@@ -85,7 +87,7 @@ def test_an_edit_changes_prediction_and_masks_and_survives_a_refresh(tab, finish
     page.reload()
     expect(answer(page)).to_contain_text(predicted)
     tab.chart("overview")
-    drawn = page.locator(".st-key-overview .js-plotly-plot").evaluate(AGGREGATE_BARS)
+    drawn = picture_of(page, "overview").locator(".js-plotly-plot").evaluate(AGGREGATE_BARS)
     masks = sorted(model.explain(edited).aggregate.iloc[0])
     assert max(abs(bar - mask) for bar, mask in zip(drawn, masks, strict=True)) < 1e-5
 

@@ -3,6 +3,7 @@
 import psutil
 import pytest
 
+from tabnet_core.data.samples import SAMPLES
 from tabnet_core.runs.execute import run_here
 from tabnet_core.runs.schedule import Capacity, Queue, capacity
 from tests.browser.driving import wait_until
@@ -39,7 +40,7 @@ def test_a_killed_worker_keeps_finished_stages_and_resumes(toys, pool, store, ma
 def test_every_real_stage_survives_its_worker_being_killed(pool, store, make_run, monkeypatch):
     monkeypatch.setattr("tabnet_core.runs.pool.WORKER_MODULE", "tests.runs.doomed")
     pool.capacity = Capacity(workers=1, threads=1)
-    run = make_run(store, pretrain=True)
+    run = make_run(store, SAMPLES["penguins"].load()[::3], pretrain=True)
     finished = {}
     for job in run.automatic_jobs():
         job.request()
