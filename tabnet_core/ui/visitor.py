@@ -22,6 +22,11 @@ def is_hosted() -> bool:
     return not is_loopback or os.environ.get("TABNET_LENS_HOSTED") == "1"
 
 
+def poll_seconds(alone: float) -> float:
+    """How often a waiting page asks for news. A class asking every second would fill the server."""
+    return 5.0 if is_hosted() else alone
+
+
 def owner() -> str:
     """What a new run records. A digest, so that a run's folder does not give the cookie away."""
     if not is_hosted():

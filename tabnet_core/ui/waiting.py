@@ -8,7 +8,7 @@ from tabnet_core.ui import visitor
 from tabnet_core.ui.current import pool
 from tabnet_core.ui.text import safe, show_error, show_note, show_warning
 
-_POLL_SECONDS = 0.5
+_POLL_SECONDS = visitor.poll_seconds(0.5)
 
 
 def wait_for(job: Job, *, partial: bool = False, key: str = "") -> bool:

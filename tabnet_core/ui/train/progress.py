@@ -23,7 +23,7 @@ from tabnet_core.ui.text import headline, safe, show_note, show_warning
 from tabnet_core.ui.train.settings import DEVICES
 from tabnet_core.ui.waiting import describe, show_progress, show_stopped
 
-_REDRAW_SECONDS = 1.0
+_REDRAW_SECONDS = visitor.poll_seconds(1.0)
 _BADGES = {
     "absent": ":gray-badge[Not started]",
     "queued": ":gray-badge[:material/schedule: Waiting]",
