@@ -10,7 +10,9 @@ from tabnet_core.charts.theme import GREY, OLIVE, VIOLET, category_colour, faded
 from tabnet_core.evaluation.masks.agreement import overlaps
 from tabnet_core.evaluation.masks.view import MaskView
 
-_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star", "triangle-down")
+_SHAPES = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star", "triangle-down")
+_SYMBOLS = (*_SHAPES, *(f"{shape}-open" for shape in _SHAPES))
+_MOST_LABELLED_MEMBERS = 8
 _SHARE_AXIS = {"title": "Mean share of attention", "tickformat": ".0%", "rangemode": "tozero"}
 
 
@@ -45,6 +47,8 @@ def overlap_chart(view: MaskView) -> go.Figure:
     numbers = [str(member + 1) for member in range(view.members)]
     shares = overlaps(view.member_aggregates)
     figure = _share_table(shares, numbers, members, height_for(len(members), per_row=40))
+    if view.members > _MOST_LABELLED_MEMBERS:
+        figure.update_traces(texttemplate="")  # The figures would collide; hovering gives them.
     return figure.update_layout(xaxis_title={"text": "Overlap with member", "standoff": 6})
 
 
