@@ -48,7 +48,8 @@ def overlap_chart(view: MaskView) -> go.Figure:
     shares = overlaps(view.member_aggregates)
     figure = _share_table(shares, numbers, members, height_for(len(members), per_row=40))
     if view.members > _MOST_LABELLED_MEMBERS:
-        figure.update_traces(texttemplate="")  # The figures would collide; hovering gives them.
+        # The figures would collide; hovering gives them.
+        figure.update_traces(visible=False, selector={"type": "scatter"})
     return figure.update_layout(xaxis_title={"text": "Overlap with member", "standoff": 6})
 
 
