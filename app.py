@@ -3,7 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from tabnet_core.ui import current, shell
+from tabnet_core.ui import current, shell, starting
 from tabnet_core.ui.text import errors_as_messages
 from tabnet_core.ui.visitor import VisitorCookie
 
@@ -27,6 +27,7 @@ def main() -> None:
     st.set_page_config(
         f"{page.title} · TabNet Lens", shell.LOGO, layout="wide", initial_sidebar_state=230
     )
+    starting.enter_page(page.title)
     workers = current.pool()
     if page.title == "Data":
         workers.expect_work()

@@ -1,16 +1,13 @@
 """The run that this tab is looking at. Its id lives in the address, as `?run=`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
-import pandas as pd
 import streamlit as st
 
 from tabnet_core.runs.pool import Pool
-from tabnet_core.runs.run import Run, problem_of
+from tabnet_core.runs.run import Run
 from tabnet_core.runs.schedule import capacity
-from tabnet_core.runs.spec import RunSpec
 from tabnet_core.runs.store import Store
 from tabnet_core.ui import visitor
 from tabnet_core.ui.text import errors_as_messages
@@ -77,15 +74,6 @@ def show_no_run() -> None:
         link_to("export", "Import a run", icon=":material/upload:")
         if own_runs():
             st.caption("Or pick an earlier run in the sidebar.")
-
-
-def start_run(table: pd.DataFrame, spec: RunSpec) -> NoReturn:
-    """Check, store and queue a new run, then open it on Train. Not for use in a callback."""
-    problem_of(table.rename(columns=str), spec)
-    run = Store().create(table, replace(spec, owner=visitor.owner()))
-    run.start()
-    st.session_state["run_id"] = run.id
-    go_to("train")
 
 
 def link_to(page: str, label: str, *, icon: str | None = None, **query: object) -> None:

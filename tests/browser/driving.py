@@ -143,6 +143,9 @@ class Tab:
 
     @property
     def run_id(self):
+        return self.parameter("run")
+
+    def parameter(self, name):
         # page.url lags behind the history changes that Streamlit makes.
         address = self.page.evaluate("location.href")
-        return parse_qs(urlsplit(address).query).get("run", [None])[0]
+        return parse_qs(urlsplit(address).query).get(name, [None])[0]

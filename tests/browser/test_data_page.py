@@ -1,12 +1,14 @@
 """The Data page in a browser: uploads, remedies and overrides, and that nothing is lost."""
 
 import io
+import json
 
 import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
 from tests.browser.controls import choose
+from tests.browser.driving import wait_until
 
 
 def upload(tab, content, name="table.csv"):
@@ -105,7 +107,9 @@ def test_the_sheet_the_columns_and_the_split_reach_the_run(tab, shared_store):
     tab.settle()
     work_cell(grid, row=1, column=2, key="Enter")
     page.get_by_role("option", name="Category").click()
-    expect(grid.get_by_text("Category", exact=True)).to_have_count(2)
+    # The grid shows an edit at once, and sends it a moment later.
+    saved = shared_store.home / "drafts" / tab.parameter("table") / "draft.json"
+    wait_until(lambda: "ward" in json.loads(saved.read_text())["choices"]["options"]["types"])
     tab.settle()
 
     tab.press("Analyse")

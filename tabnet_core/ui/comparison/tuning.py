@@ -1,6 +1,7 @@
 """Tuning both models for the same time."""
 
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -14,8 +15,9 @@ from tabnet_core.evaluation.comparison.verdict import verdict
 from tabnet_core.evaluation.metrics import METRICS, Metric
 from tabnet_core.runs.comparison_results import SHARED_SPLIT, read_scoreboard
 from tabnet_core.runs.job import Job
+from tabnet_core.runs.run import Run
+from tabnet_core.ui import starting
 from tabnet_core.ui.comparison.view import View, section, show_table
-from tabnet_core.ui.current import start_run
 from tabnet_core.ui.figures import show_chart
 from tabnet_core.ui.loading import load_result, load_table
 from tabnet_core.ui.text import headline, safe
@@ -80,9 +82,16 @@ def _show_best(view: View, trials: list[Trial], metric: Metric) -> None:
             column.markdown(safe("No trial has beaten this run's own settings."))
             continue
         column.code("\n".join(f"{key}={value!r}," for key, value in settings.items()), "python")
-        if name == "tabnet" and column.button(
-            "Start a new run with these settings", type="primary"
-        ):
-            spec = view.run.spec
+        if name == "tabnet":
+            with column:
+                _offer_run(view.run, settings)
+
+
+def _offer_run(run: Run, settings: dict[str, Any]) -> None:
+    label = "Start a new run with these settings"
+    st.button(label, type="primary", **starting.keeping_press(run.id))
+    if starting.is_pressed(run.id):
+        with starting.answering_press():
+            spec = run.spec
             tuned = replace(spec, name=f"{spec.name}, tuned", tabnet=spec.tabnet | settings)
-            start_run(load_table(view.run), tuned)
+            starting.start_run(load_table(run), tuned)

@@ -9,9 +9,8 @@ from tabnet_core.data.choices import Choices
 from tabnet_core.data.review import Review
 from tabnet_core.data.splitting import SplitRule
 from tabnet_core.runs.drafts import Draft, spec_for
-from tabnet_core.ui.current import start_run
+from tabnet_core.ui import starting
 from tabnet_core.ui.data.state import bound
-from tabnet_core.ui.text import errors_as_messages
 
 _SPLITS = {"random": "Random", "group": "By group", "time": "By time"}
 _SPLIT_HELP = (
@@ -46,12 +45,15 @@ def show_question(draft: Draft, review: Review) -> None:
         )
         if rule.kind != "random":
             _pick_split_column(draft, review, rule)
-        is_pressed = st.button("Analyse", type="primary", width=170)
-    # An error is on the page already, and pressing the button adds nothing to it.
-    if is_pressed and not review.found("error"):
-        with errors_as_messages(), st.spinner("Starting…"):
+        st.button("Analyse", type="primary", width=170, **starting.keeping_press(draft.id))
+    if review.found("error"):
+        # The error is on the page already, and pressing the button adds nothing to it.
+        starting.forget_press()
+    elif starting.is_pressed(draft.id):
+        with starting.answering_press():
             spec = spec_for(review, draft.name)
-            start_run(review.table, replace(spec, reading={**spec.reading, "draft": draft.id}))
+            spec = replace(spec, reading={**spec.reading, "draft": draft.id})
+            starting.start_run(review.table, spec)
 
 
 def _pick_split_column(draft: Draft, review: Review, rule: SplitRule) -> None:

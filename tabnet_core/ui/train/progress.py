@@ -133,9 +133,8 @@ def _list_stages(run: Run, was_active: bool) -> None:
     unfinished = [job for job, status in statuses if status.stopped or status.state == "absent"]
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Stages", anchor=False)
-        if any(job.stage.automatic for job in unfinished) and st.button("Resume all"):
-            run.start()
-            st.rerun()
+        if any(job.stage.automatic for job in unfinished):
+            st.button("Resume all", on_click=run.start)
         if is_active and visitor.owns(run):
             st.button("Stop all", on_click=run.cancel)
     with st.container(border=True, gap="xsmall", key="stages"):

@@ -10,9 +10,9 @@ from tabnet_core.errors import TabNetLensError
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.spec import RunSpec
 from tabnet_core.runs.stages.tabnet import TrainingSummary
-from tabnet_core.ui.current import own_runs, start_run
+from tabnet_core.ui import starting
+from tabnet_core.ui.current import own_runs
 from tabnet_core.ui.loading import load_table
-from tabnet_core.ui.text import errors_as_messages
 
 _PRESETS = {
     "default": ("Default", "A small ensemble, sized to the table."),
@@ -52,12 +52,14 @@ def show_settings(run: Run) -> None:
     # The key holds the run, so that opening another one shows its settings.
     with st.form(f"settings-{run.id}"):
         spec = _read_form(run)
-        pressed = st.form_submit_button("Train as a new run", type="primary")
-    if pressed:
-        with errors_as_messages():
+        st.form_submit_button(
+            "Train as a new run", type="primary", **starting.keeping_press(run.id)
+        )
+    if starting.is_pressed(run.id):
+        with starting.answering_press():
             if set(spec.exclude) >= set(spec.columns):
                 raise TabNetLensError("Every column is excluded. Leave TabNet at least one.")
-            start_run(load_table(run), replace(spec, name=_next_name(spec)))
+            starting.start_run(load_table(run), replace(spec, name=_next_name(spec)))
 
 
 def _read_form(run: Run) -> RunSpec:
