@@ -1,4 +1,4 @@
-"""What a TabNet attended to, read from the same forward pass that makes its prediction."""
+"""What a TabNet attended to, read from a real forward pass."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,7 +8,9 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from tabnet_core.estimators.compiling import compiled_form
 from tabnet_core.estimators.predictor import Predictor
+from tabnet_core.nn.layers import block_rows
 from tabnet_core.nn.sparsemax import mask_threshold
 from tabnet_core.nn.tabnet import Steps, TabNet
 from tabnet_core.training.supervised import average_members
@@ -51,6 +53,17 @@ class Trace:
 
 class TabNetPredictor(Predictor):
     network: TabNet
+
+    def outputs(self, codes: np.ndarray) -> np.ndarray:
+        compiled = compiled_form(self.network)
+        if compiled is None:
+            return super().outputs(codes)
+        size = 4 * block_rows(self.network)  # no activations are kept, so more rows fit
+        blocks = [
+            compiled.outputs(self.features.transform(codes[start : start + size]))
+            for start in range(0, max(len(codes), 1), size)
+        ]
+        return self.in_target_units(np.concatenate(blocks))
 
     def trace(self, codes: np.ndarray, member: int) -> Trace:
         """Everything that one member computes for these rows. Meant for a few thousand at most."""

@@ -10,6 +10,7 @@ import torch
 from tabnet_core.data.features import Features
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.estimators.arguments import check_whole
+from tabnet_core.estimators.compiling import compiled_form
 from tabnet_core.estimators.explanation import Explanation, TabNetPredictor
 from tabnet_core.estimators.pretrainer import TabNetPretrainer
 from tabnet_core.estimators.rows import Rows
@@ -45,7 +46,9 @@ class _SupervisedTabNet(TabNetBase, SupervisedEstimator):
             callback: called with each epoch's figures; it stops training by raising.
             pretrained: a fitted `TabNetPretrainer`, whose encoder training starts from.
         """
-        return self._fit(X, y, sample_weight, eval_set, callback=callback, pretrained=pretrained)
+        self._fit(X, y, sample_weight, eval_set, callback=callback, pretrained=pretrained)
+        compiled_form(self.network_)  # so that the first prediction does not wait for numba
+        return self
 
     def explain(self, X: Any, *, member: int | None = None) -> Explanation:
         """The masks behind the predictions for `X`.

@@ -56,7 +56,7 @@ class CurveEmbedding(nn.Module):
         self.phase = nn.Parameter(torch.rand(shape, generator=generator) * math.tau)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        table = self._table()
+        table = self.table()
         positions = inputs.t()
         below = (positions.long() + self.first_slot[:, None]).flatten()
         above = (below + 1).clamp_(max=len(table) - 1)
@@ -65,7 +65,7 @@ class CurveEmbedding(nn.Module):
         cells = cells.view(self.features, len(inputs), self.members, self.width)
         return cells.permute(2, 0, 3, 1).contiguous()
 
-    def _table(self) -> Tensor:
+    def table(self) -> Tensor:
         """(slots, members × width). Far smaller than a batch, so the arithmetic happens here."""
         angle = self.score * self.frequency.index_select(0, self.column_of)
         wave = (angle + self.phase.index_select(0, self.column_of)).cos()

@@ -25,8 +25,8 @@ class UnitEmbedding(CurveEmbedding):
     ) -> None:
         super().__init__(counts, scores, 1, 1, generator, frequency=0, roughness=3)
 
-    def _table(self) -> Tensor:
-        table = super()._table()
+    def table(self) -> Tensor:
+        table = super().table()
         variance = torch.zeros_like(self.phase).index_add(0, self.column_of, table**2 * self.share)
         return table * (variance + 0.05).rsqrt().index_select(0, self.column_of)
 

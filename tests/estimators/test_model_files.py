@@ -34,9 +34,10 @@ def test_a_saved_classifier_opens_whole(saved):
     pd.testing.assert_frame_equal(opened.history_, model.history_)
 
 
-def test_a_paper_regressor_opens_in_a_new_process_without_the_dashboards_libraries(tmp_path):
+@pytest.mark.parametrize("preset", ["paper", "default"])
+def test_a_regressor_opens_in_a_new_process_without_the_dashboards_libraries(tmp_path, preset):
     rows = RNG.normal(size=(50, 3))
-    model = TabNetRegressor(preset="paper", max_epochs=2, device="cpu").fit(rows, rows[:, 0] + 1e6)
+    model = TabNetRegressor(preset=preset, max_epochs=2, device="cpu").fit(rows, rows[:, 0] + 1e6)
     model.save(tmp_path / "model")
     script = (
         "import sys\n"

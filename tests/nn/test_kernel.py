@@ -1,0 +1,98 @@
+"""The compiled forward pass against torch's, which test_paper_equations.py holds to the paper."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from tabnet_core import TabNetClassifier, TabNetRegressor
+from tabnet_core.estimators.compiling import compiled_form
+from tabnet_core.training.supervised import average_members
+
+
+def table(rows, columns=5, seed=0):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(rows, columns))).add_prefix("x")
+    X = X.mask(rng.random(X.shape) < 0.1)
+    return X.assign(kind=rng.choice(["a", "b", "c", None], rows))
+
+
+def scrambled(classes=2, columns=5, spread=0.3, **settings):
+    """Random weights leave no bias at zero and no mask even, as brief training would."""
+    X = table(100, columns)
+    kind = TabNetClassifier if classes else TabNetRegressor
+    model = kind(**{"n_members": 3, "max_epochs": 1, "device": "cpu"} | settings)
+    model.fit(X, np.arange(100) % (classes or 100))
+    generator = torch.Generator().manual_seed(0)
+    for weight in model.network_.parameters():
+        weight.data += spread * torch.randn(weight.shape, generator=generator)
+    return model
+
+
+def inputs_of(model, X):
+    return model.features_.transform(model.encoder_.transform(X))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"classes": 0, "columns": 0},
+        {"classes": 7, "columns": 34, "spread": 0.1},
+        {"n_shared": 0, "n_independent": 1, "n_steps": 1, "n_members": 1},
+        {"n_shared": 1, "n_independent": 0, "gamma": 1.0},
+        {"n_shared": 0, "n_independent": 3, "n_d": 4, "n_a": 12},
+        {"n_shared": 2, "n_independent": 2, "n_steps": 5, "spread": 0.15},
+        {"n_steps": 1, "spread": 1.5},  # saturated gates
+    ],
+    ids=str,
+)
+def test_logits_are_torchs(settings):
+    model = scrambled(**settings)
+    inputs = inputs_of(model, table(700, settings.get("columns", 5), seed=1))
+    compiled = compiled_form(model.network_)
+    expected = model.network_.double()(torch.tensor(inputs).double())[0].detach()
+    size = expected.abs().max().item()
+    errors = abs(compiled.logits(inputs)[:, :, :700] - expected.numpy())
+    assert errors.max() < 1e-4 * size
+    assert np.median(errors) < 1e-6 * size
+    outputs = average_members(expected)
+    np.testing.assert_allclose(compiled.outputs(inputs), outputs, atol=1e-4 * size)
+
+
+def test_a_change_of_weights_shows_in_the_next_prediction():
+    model, X = scrambled(), table(50)
+    before = model.predict_proba(X)
+    model.network_.encoder.embedding.phase.data += 1
+    expected = average_members(model.network_(torch.tensor(inputs_of(model, X)))[0]).detach()
+    np.testing.assert_allclose(model.predict_proba(X), expected, atol=1e-5)
+    assert not np.allclose(before, expected, atol=1e-3)
+
+
+def test_a_row_scores_the_same_anywhere_and_on_any_number_of_threads(monkeypatch):
+    model = scrambled()
+    predict, inputs = compiled_form(model.network_).outputs, inputs_of(model, table(1000))
+    together = predict(inputs)
+    assert np.array_equal(predict(inputs[777:778]), together[777:778])
+    assert predict(inputs[:0]).shape == (0, 2)
+    for threads in (1, 3):
+        monkeypatch.setattr(torch, "get_num_threads", lambda threads=threads: threads)
+        assert np.array_equal(predict(inputs[::-1])[::-1], together)
+
+
+def test_a_position_outside_the_table_reads_its_nearest_end():
+    predict = compiled_form(scrambled().network_).outputs
+    far, further = (predict(np.array([[size] * 6, [-size] * 6])) for size in (1e4, 1e9))
+    assert np.array_equal(far, further)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"preset": "paper"}, {"mask_type": "entmax"}, {"virtual_batch_size": 8}, {"n_a": 6}],
+    ids=str,
+)
+def test_other_networks_are_left_to_torch(settings):
+    model, X = scrambled(**settings), table(50)
+    assert compiled_form(model.network_) is None
+    expected = average_members(model.network_(torch.tensor(inputs_of(model, X)))[0]).detach()
+    np.testing.assert_allclose(model.predict_proba(X), expected, atol=1e-5)
