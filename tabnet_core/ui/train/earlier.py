@@ -1,7 +1,9 @@
 """The visitor's runs, to reopen, rename or delete."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 
 import streamlit as st
 
@@ -15,6 +17,7 @@ from tabnet_core.ui import current, visitor
 from tabnet_core.ui.text import errors_as_messages, safe, show_warning
 
 _PAGE_SIZE = 8
+_OPEN_DIALOG = "run_dialog"
 
 
 def show_runs() -> None:
@@ -32,8 +35,9 @@ def show_runs() -> None:
         for run_id, reason in unreadable.items():
             with st.container(horizontal=True, vertical_alignment="center"):
                 show_warning(f"Run {run_id[:6]} cannot be opened. {reason}")
-                if st.button("Delete", key=f"delete-{run_id}"):
-                    _confirm_delete(run_id, run_id[:6])
+                _dialog_button("Delete", run_id, partial(_confirm_delete, run_id, run_id[:6]))
+    if dialog := st.session_state.get(_OPEN_DIALOG):
+        dialog()
     if visitor.is_hosted():
         st.caption(
             "This browser lists only its own runs. Anyone who has a run's address can open it, "
@@ -57,10 +61,21 @@ def _show_run(run: Run) -> None:
             st.badge("Open now")
         else:
             st.button("Open", key=f"open-{run.id}", on_click=current.select_run, args=(run.id,))
-        if st.button("Rename", key=f"rename-{run.id}"):
-            _ask_name(run)
-        if st.button("Delete", key=f"delete-{run.id}"):
-            _confirm_delete(run.id, run.spec.name)
+        _dialog_button("Rename", run.id, partial(_ask_name, run))
+        _dialog_button("Delete", run.id, partial(_confirm_delete, run.id, run.spec.name))
+
+
+def _dialog_button(label: str, run_id: str, dialog: Callable[[], None]) -> None:
+    """The dialog is kept in the session, or it would close whenever a stage ends."""
+    st.button(
+        label,
+        key=f"{label.lower()}-{run_id}",
+        on_click=lambda: st.session_state.update({_OPEN_DIALOG: dialog}),
+    )
+
+
+def _close_dialog() -> None:
+    st.session_state.pop(_OPEN_DIALOG, None)
 
 
 def _outcome(run: Run) -> str:
@@ -74,21 +89,23 @@ def _outcome(run: Run) -> str:
     return "damaged"
 
 
-@st.dialog("Rename this run")
+@st.dialog("Rename this run", on_dismiss=_close_dialog)
 def _ask_name(run: Run) -> None:
     with st.form("rename", border=False), errors_as_messages():
         name = st.text_input("Name", run.spec.name, max_chars=200)
         if st.form_submit_button("Save", type="primary"):
             run.rename(name)
+            _close_dialog()
             st.rerun()
 
 
-@st.dialog("Delete this run?")
+@st.dialog("Delete this run?", on_dismiss=_close_dialog)
 def _confirm_delete(run_id: str, name: str) -> None:
     st.markdown(f"This stops **{safe(name)}** and removes its table, models and results for good.")
     if st.button("Delete for good", type="primary"):
         with errors_as_messages(), st.spinner("Deleting…"):
             Store().delete(run_id)
+            _close_dialog()
             if run_id == current.run_id():
                 current.select_run(None)
             st.rerun()
