@@ -49,6 +49,21 @@ def open_tab(browser):
     assert not [url for opened in tabs for url in opened.foreign_requests]
 
 
+@pytest.fixture(scope="session")
+def reused_tab(browser, server):
+    return Tab(browser, server)
+
+
 @pytest.fixture
-def tab(open_tab, server):
-    return open_tab(server)
+def tab(reused_tab):
+    """Each load is a new session, but Chromium keeps the compiled scripts, which halves its time.
+
+    A test that changes the browser's settings takes `open_tab` instead.
+    """
+    reused_tab.foreign_requests.clear()
+    yield reused_tab
+    for opened in reused_tab.page.context.pages[1:]:
+        opened.close()
+    reused_tab.page.goto("about:blank")
+    reused_tab.page.mouse.move(0, 0)
+    assert not reused_tab.foreign_requests

@@ -30,6 +30,8 @@ _QUIET = (
     "--disable-quic",
     "--disable-sync",
     "--no-first-run",
+    # No other host can be reached. Playwright's routing would do too, but it turns the cache off.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 )
 _SETTLED = """() => document.querySelector('[data-test-script-state="notRunning"] h1')
     && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')"""
@@ -103,15 +105,12 @@ class Tab:
             viewport={"width": 1280, "height": height}, color_scheme="dark" if dark else "light"
         )
         context.set_default_timeout(PATIENCE_SECONDS * 1000)
-        context.route(self._is_foreign, self._refuse)
+        context.on("request", self._note_if_foreign)
         self.page = context.new_page()
 
-    def _is_foreign(self, url):
-        return url.startswith("http") and not url.startswith(f"{self.server.url}/")
-
-    def _refuse(self, route):
-        self.foreign_requests.append(route.request.url)
-        route.abort()
+    def _note_if_foreign(self, request):
+        if request.url.startswith("http") and not request.url.startswith(f"{self.server.url}/"):
+            self.foreign_requests.append(request.url)
 
     def open(self, path="", **query):
         """Load an address afresh, such as open("masks", run=run.id)."""

@@ -76,8 +76,8 @@ def test_the_data_page(tab):
     check_plain(tab.settle())
 
 
-def test_the_report_draws_offline_and_requests_nothing(tab, awkward_run, tmp_path):
-    path = tmp_path / "report.html"
+def test_the_report_draws_offline_and_requests_nothing(open_tab, server, awkward_run, tmp_path):
+    tab, path = open_tab(server), tmp_path / "report.html"
     path.write_text(report_html(awkward_run, include_rows=True), encoding="utf-8")
     requests, complaints, page = watch(tab), [], tab.page
     page.on("pageerror", lambda error: complaints.append(str(error)))

@@ -5,11 +5,12 @@ import re
 from playwright.sync_api import expect
 
 from tabnet_core.runs.stages.lessons import lesson_job
+from tests.browser.controls import picture_of
 from tests.browser.lessons import CONTROLS, wait_for_lesson
 
 
 def result(tab):
-    return tab.page.locator(".st-key-lesson_result")
+    return picture_of(tab.page, "lesson_result")
 
 
 def go_on(tab, lesson):

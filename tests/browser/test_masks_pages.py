@@ -25,10 +25,15 @@ def test_a_heatmap_shows_real_values_and_a_click_opens_the_row(tab, finished_run
     ]
     heatmap = max(panels, key=lambda box: box["width"] * box["height"])
     spot = heatmap["x"] + 0.7 * heatmap["width"], heatmap["y"] + 5
-    page.mouse.move(*spot, steps=3)
-    hover = page.locator(".st-key-masks .hovertext .line")
-    expect(hover).to_have_count(3)
-    row, cell, _ = hover.all_text_contents()
+
+    def hover():
+        """Again if need be: a chart that is still settling drops its label."""
+        page.mouse.move(spot[0] - 5, spot[1])
+        page.mouse.move(*spot, steps=3)
+        page.wait_for_timeout(200)  # Plotly follows the pointer at intervals
+        return picture_of(page, "masks").locator(".hovertext .line").all_text_contents()
+
+    row, cell, _ = wait_until(hover)
     number, (name, value) = int(row.removeprefix("Row ")), cell.split(" = ")
     assert value in (
         str(shown := finished_run.table()[name][number]),
