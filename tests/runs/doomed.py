@@ -9,6 +9,13 @@ import psutil
 from tabnet_core.runs import worker
 from tabnet_core.runs.context import Context
 
+SLOW_IMPORTS = (
+    "tabnet_core.estimators.on_problem",
+    "tabnet_core.nn.compiled",
+    "sklearn.ensemble",
+    "xgboost",
+)
+
 save = Context.save
 
 
@@ -22,7 +29,7 @@ def save_and_die(context, name, value):
 
 def fork_after_each_death():
     """Returns in a child. It spares every new worker the seconds of importing the libraries."""
-    for module in ("tabnet_core.estimators.on_problem", "sklearn.ensemble", "xgboost"):
+    for module in SLOW_IMPORTS:
         import_module(module)
     while child := os.fork():
         if not os.WIFSIGNALED(os.waitpid(child, 0)[1]):
