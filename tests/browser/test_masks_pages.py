@@ -11,6 +11,8 @@ AGGREGATE_BARS = """plot => {
     const bars = plot._fullData.findLast(trace => trace.type == 'bar' && trace.xaxis == 'x2');
     return Array.from(bars.x).sort((a, b) => a - b);
 }"""
+TICKS_AND_ROWS = """plot => plot._fullLayout.xaxis._vals
+    .map(tick => [tick.text, plot._fullLayout.xaxis._categories[Math.round(tick.x)]])"""
 
 
 def answer(page):
@@ -44,6 +46,16 @@ def test_a_heatmap_shows_real_values_and_a_click_opens_the_row(tab, finished_run
     expect(answer(page)).to_contain_text(f"For row {number}, TabNet predicts")
     assert tab.run_id == finished_run.id
     expect(page.get_by_text("Steps and aggregate are those of member 2")).to_be_visible()
+
+
+def test_each_value_on_the_strip_stands_over_a_row_that_has_it(tab, finished_run):
+    masses = finished_run.table()["body_mass_g"]
+    page = tab.open("masks", run=finished_run.id, order="body_mass_g")
+    tab.chart("masks")
+    ticks = picture_of(page, "masks").locator(".js-plotly-plot").evaluate(TICKS_AND_ROWS)
+    assert len(ticks) > 5
+    for label, row in ticks:
+        assert float(label.replace(",", "")) == masses[int(row)]
 
 
 def test_a_filter_narrows_the_masks_and_every_section_draws(tab, finished_run):

@@ -22,7 +22,9 @@ class Strip:
     def ticks(self, pixels: float) -> dict[str, Any]:
         """The labels that fit along a strip of this width. They stand in for a legend."""
         labels = self._marks(pixels) if is_ordered(self.values) else self._blocks(pixels)
-        return {"tickvals": list(labels), "ticktext": [plain(text) for text in labels.values()]}
+        # Plotly would take a whole number for the name of a row, not for a place along the strip.
+        places = [place + 0.01 for place in labels]
+        return {"tickvals": places, "ticktext": [plain(text) for text in labels.values()]}
 
     def _marks(self, pixels: float) -> dict[float, str]:
         texts = [cell_text(value, 3) for value in self.values.tolist()]
