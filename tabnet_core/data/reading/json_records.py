@@ -17,6 +17,8 @@ Columns = dict[str, list[Any]]
 
 
 def read_json(text: bytes, encoding: str) -> Cells:
+    # Records that follow each other line by line can be counted before they are parsed.
+    limits.check_shape(1 + text.count(b"}\n{") + text.count(b"}\r\n{"), 1)
     notes: list[Note] = []
     try:
         documents = _documents(text.decode())

@@ -2,13 +2,13 @@
 
 import io
 import re
-import zipfile
 from typing import Any
 
 import pyarrow.compute as pc
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum
 
 from tabnet_core.data.reading import limits
+from tabnet_core.data.reading.extents import check_extents
 from tabnet_core.data.reading.grid import Grid, assemble
 from tabnet_core.data.reading.layout import HEAD_LINES, find_layout
 from tabnet_core.data.reading.options import ReadOptions
@@ -22,14 +22,12 @@ _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 _FRONT_MATTER = re.compile(
     r"read ?me|notes?|info(rmation)?|about|cover|contents|metadata|instructions?", re.IGNORECASE
 )
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
-_DIMENSION = re.compile(rb'dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 
 
 def read_workbook(data: bytes, options: ReadOptions) -> Cells:
     try:
         if data.startswith(ZIP_SIGNATURE):
-            _check_extents(data)
+            check_extents(data)
         elif _ENCRYPTED in data:
             raise PasswordError
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
@@ -83,28 +81,6 @@ def _first_table(workbook: CalamineWorkbook, sheets: tuple[str, ...]) -> str | i
             return name
         sizes[name] = sum(filled)
     return max(sizes, key=lambda name: sizes[name])
-
-
-def _check_extents(data: bytes) -> None:
-    """calamine lays a sheet out in full, so one far-away cell could take all the memory."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        for name in archive.namelist():
-            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-                continue
-            with archive.open(name) as part:
-                stated = _DIMENSION.search(part.read(4096))
-                if stated and _column_number(stated[1]) * int(stated[2]) <= limits.MAX_SHEET_CELLS:
-                    continue
-                # Formatting alone stretches the stated range, so look at the cells themselves.
-                part.seek(0)
-                while block := part.read(4 * limits.MEGABYTE):
-                    if found := _FILLED_CELL.findall(block):
-                        columns = max(map(_column_number, {letters for letters, _ in found}))
-                        limits.check_shape(int(found[-1][1]), columns, is_sheet=True)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _sheet_cells(rows: list[list[Any]], found: FileFormat, options: ReadOptions) -> Cells:

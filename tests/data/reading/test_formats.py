@@ -5,6 +5,7 @@ import gzip
 import io
 import tracemalloc
 import zipfile
+from functools import partial
 
 import openpyxl
 import pandas as pd
@@ -196,6 +197,29 @@ def test_a_bomb_is_refused_before_it_is_in_memory(monkeypatch, pack):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 25_000_000
+
+
+def test_too_many_json_lines_are_counted_before_the_broken_first_is_parsed(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ROWS", 2)
+    with pytest.raises(TabNetLensError, match="has 4 rows, more than the limit"):
+        read(b'{"a": }\n' + b'{"a": 1}\r\n' * 3)
+
+
+def test_an_ods_sheet_reaches_as_far_as_its_last_value():
+    content = zipfile.ZipFile(io.BytesIO(written(partial(TABLE.to_excel, engine="odf"))))
+    parts = {name: content.read(name) for name in content.namelist()}
+    gap = (
+        '<table:table-row table:number-rows-repeated="999995"><table:table-cell/></table:table-row>'
+        '<table:table-row><table:table-cell table:number-columns-repeated="999"/>'
+    )
+
+    def ending_in(cell):
+        end = f"{gap}{cell}</table:table-row></table:table>".encode()
+        return zipped(parts | {"content.xml": parts["content.xml"].replace(b"</table:table>", end)})
+
+    assert len(read(ending_in("<table:table-cell/>"))[0]) == len(TABLE)
+    with pytest.raises(TabNetLensError, match="has 1,000,000,000 cells"):
+        read(ending_in('<table:table-cell office:value-type="float" office:value="1"/>'))
 
 
 def test_one_far_cell_does_not_make_a_sheet_of_billions():
