@@ -6,13 +6,23 @@ import plotly.graph_objects as go
 from tabnet_core.charts.labels import axis_labels
 from tabnet_core.charts.masks.margins import fixed_margins
 from tabnet_core.charts.masks.scale import category_axis, share_cells
-from tabnet_core.charts.theme import GREY, OLIVE, VIOLET, category_colour, faded, height_for, styled
+from tabnet_core.charts.theme import (
+    BLUE,
+    GREY,
+    OLIVE,
+    VIOLET,
+    category_colour,
+    faded,
+    height_for,
+    styled,
+)
 from tabnet_core.evaluation.masks.agreement import overlaps
 from tabnet_core.evaluation.masks.view import MaskView
 
 _SHAPES = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star", "triangle-down")
 _SYMBOLS = (*_SHAPES, *(f"{shape}-open" for shape in _SHAPES))
 _MOST_LABELLED_MEMBERS = 8
+_LEGEND_ACROSS = 4
 _SHARE_AXIS = {"title": "Mean share of attention", "tickformat": ".0%", "rangemode": "tozero"}
 
 
@@ -46,11 +56,29 @@ def overlap_chart(view: MaskView) -> go.Figure:
     members = [f"Member {member + 1}" for member in range(view.members)]
     numbers = [str(member + 1) for member in range(view.members)]
     shares = overlaps(view.member_aggregates)
-    figure = _share_table(shares, numbers, members, height_for(len(members), per_row=40))
-    if view.members > _MOST_LABELLED_MEMBERS:
-        # The figures would collide; hovering gives them.
-        figure.update_traces(visible=False, selector={"type": "scatter"})
+    has_figures = view.members <= _MOST_LABELLED_MEMBERS
+    height = height_for(len(members), per_row=36 if has_figures else 20)
+    figure = _share_table(shares, numbers, members, height)
+    if not has_figures:
+        _by_colour_alone(figure, shares)
     return figure.update_layout(xaxis_title={"text": "Overlap with member", "standoff": 6})
+
+
+def _by_colour_alone(figure: go.Figure, shares: np.ndarray) -> None:
+    """Where the figures would collide. The scale spans the pairs, without the diagonal's 100%."""
+    pairs = np.where(np.eye(len(shares)), np.nan, shares)
+    bar = {"orientation": "h", "thickness": 8, "y": 0, "yanchor": "top", "tickformat": ".0%"}
+    figure.data = figure.data[:1]
+    figure.update_traces(
+        z=pairs,
+        zmin=np.floor(10 * np.nanmin(pairs)) / 10,
+        zmax=np.ceil(10 * np.nanmax(pairs)) / 10,
+        colorscale=[faded(BLUE, 0.1), faded(BLUE, 1)],
+        colorbar=bar,
+        showscale=True,
+        hoverongaps=False,
+    )
+    figure.update_layout(margin_b=48)
 
 
 def _share_table(shares: np.ndarray, across: list[str], down: list[str], height: int) -> go.Figure:
@@ -107,7 +135,9 @@ def _dots(
     ]
     figure = go.Figure([span, *markers])
     names = category_axis(len(labels), down=True) | {"showgrid": True}
-    return styled(figure, height=height_for(len(labels)), xaxis=_SHARE_AXIS, yaxis=names)
+    legend_lines = -(-len(dots) // _LEGEND_ACROSS)
+    height = height_for(len(labels), around=80 + 24 * legend_lines)
+    return styled(figure, height=height, xaxis=_SHARE_AXIS, yaxis=names)
 
 
 def _labels(view: MaskView, columns: np.ndarray) -> list[str]:
