@@ -18,9 +18,12 @@ def retraining_chart(proof: Proof) -> go.Figure:
         strong = key in (winner, RANDOM)
         colour = ranking_colour(key)
         name = "Random order" if key == RANDOM else label_of(key)
+        points: dict[int, float | None] = dict(zip(proof.sizes, proof.curves[key], strict=True))
+        if key == winner and proof.smallest_k and proof.smallest_k < proof.sizes[-1]:
+            points[proof.smallest_k] = proof.smallest_k_score  # it may lie between the sizes
         figure.add_scatter(
-            x=proof.sizes,
-            y=proof.curves[key],
+            x=sorted(points),
+            y=[points[size] for size in sorted(points)],
             name=f"{name} · {proof.metric.format(mean)}",
             mode="lines+markers",
             marker_size=7 if key == winner else 4,
