@@ -35,19 +35,29 @@ def show_picker(run: Run, number: int) -> None:
         help="Its position in your table, counted from 0.",
         width=140,
     )
-    for label, rows in _picks(run).items():
-        place = rows.index(number) if number in rows else -1
+    picks = _picks(run)
+    places = {label: rows.index(number) for label, rows in picks.items() if number in rows}
+    # A row can be on several lists. The one being walked through lights up, or else its best.
+    followed = st.session_state.get("followed_pick")
+    lit = followed if followed in places else min(places, key=places.__getitem__, default=None)
+    for label, rows in picks.items():
+        place = places[label] if label == lit else -1
         st.button(
             f"{label} · {place + 1}" if place > 0 else label,
             key=f"pick-{label}",
             type="primary" if place >= 0 else "secondary",
             help=f"{_MEANINGS[label]} Press again for the next.",
             disabled=not rows,
-            on_click=select_row,
-            args=(rows[(place + 1) % len(rows)] if rows else number,),
+            on_click=_follow,
+            args=(label, rows[(place + 1) % len(rows)] if rows else number),
         )
     with st.popover("Find by id", icon=":material/search:"):
         _find(run)
+
+
+def _follow(label: str, number: int) -> None:
+    st.session_state["followed_pick"] = label
+    select_row(number)
 
 
 def _picks(run: Run) -> dict[str, list[int]]:
