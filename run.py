@@ -77,11 +77,14 @@ def install(python: Path, requirements: str) -> None:
             "version, delete .venv and try with Python 3.11, which the versions were tested on."
         )
     stamp.write_text(digest)
+    # Compiling now saves the first analysis a few seconds. A failure here costs only those.
+    succeeds(python, "-c", "import tabnet_core.nn.kernel")
 
 
 def succeeds(python: Path, *arguments: str) -> bool:
     try:
-        return subprocess.run([str(python), *arguments], capture_output=True).returncode == 0
+        command = [str(python), *arguments]
+        return subprocess.run(command, capture_output=True, cwd=ROOT).returncode == 0
     except OSError:
         return False
 
