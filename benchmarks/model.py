@@ -20,6 +20,7 @@ from _tables import TABLE_HELP, Table, load, predict_test, report, score
 
 from tabnet_core.data.problem import Problem
 from tabnet_core.estimators.boosting import BoostedTrees
+from tabnet_core.estimators.compiling import compiled_form
 from tabnet_core.estimators.on_problem import fit_on, tabnet_for
 from tabnet_core.estimators.presets import PRESETS
 
@@ -37,6 +38,7 @@ def fit(name: str, problem: Problem, seed: int):
             lambda rows: abs(trees.shap_values(problem.codes[rows])[0]).sum(axis=2),
         )
     model = fit_on(tabnet_for(problem, preset=name, random_state=seed), problem)
+    compiled_form(model.network_)  # as the public `fit` does
     return (
         lambda: predict_test(model, problem),
         lambda rows: model.explain(problem.X.iloc[rows]).aggregate.to_numpy(),
