@@ -21,7 +21,7 @@ def scrambled(classes=2, columns=5, spread=0.3, **settings):
     """Random weights leave no bias at zero and no mask even, as brief training would."""
     X = table(100, columns)
     kind = TabNetClassifier if classes else TabNetRegressor
-    model = kind(**{"n_members": 3, "max_epochs": 1, "device": "cpu"} | settings)
+    model = kind(**{"n_members": 3, "max_epochs": 1, "device": "cpu", "random_state": 0} | settings)
     model.fit(X, np.arange(100) % (classes or 100))
     generator = torch.Generator().manual_seed(0)
     for weight in model.network_.parameters():
@@ -51,13 +51,15 @@ def test_logits_are_torchs(settings):
     model = scrambled(**settings)
     inputs = inputs_of(model, table(700, settings.get("columns", 5), seed=1))
     compiled = compiled_form(model.network_)
+    rounded = model.network_(torch.tensor(inputs))[0].detach()
     expected = model.network_.double()(torch.tensor(inputs).double())[0].detach()
-    size = expected.abs().max().item()
+    # Large weights magnify rounding, so the bar is torch's own error in float32.
+    allowed = 10 * (rounded - expected).abs().numpy() + 1e-6 * expected.abs().max().item()
     errors = abs(compiled.logits(inputs)[:, :, :700] - expected.numpy())
-    assert errors.max() < 1e-4 * size
-    assert np.median(errors) < 1e-6 * size
+    assert errors.max() < allowed.max()
+    assert np.median(errors) < np.median(allowed)
     outputs = average_members(expected)
-    np.testing.assert_allclose(compiled.outputs(inputs), outputs, atol=1e-4 * size)
+    np.testing.assert_allclose(compiled.outputs(inputs), outputs, atol=allowed.max())
 
 
 def test_a_change_of_weights_shows_in_the_next_prediction():
