@@ -1,13 +1,17 @@
 """Starting a run from a button.
 
-Streamlit abandons a script when the browser sends anything new, such as a cell's late edit, and
-forgets that a button was pressed. So a press is kept in the session until the run is on screen.
-A second attempt finds the run that the first one stored.
+The browser may send a message just after the press, such as a cell's late edit, and Streamlit then
+abandons its script for that one. Two things follow:
+
+- It forgets that a button was pressed, so the press is kept in the session. A second attempt
+  finds the run that the first one stored.
+- If Train is opening already, it goes back to the message's page, so that is sent on again.
 """
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 import pandas as pd
@@ -20,7 +24,27 @@ from tabnet_core.ui import visitor
 from tabnet_core.ui.current import go_to
 from tabnet_core.ui.text import errors_as_messages
 
-_PRESSED, _PAGE = "pressed_start", "page_of_last_script"
+_PRESSED, _STARTED, _PAGE = "pressed_start", "last_start", "page_of_last_script"
+# After this long, the old address means the browser's Back button and not a late message.
+_LATE_SECONDS = 3.0
+
+
+@dataclass(frozen=True)
+class _Start:
+    run_id: str
+    page: str | None
+    earlier_run_id: str | None  # in that page's address
+    time: float
+
+    def is_undone_by(self, page: str) -> bool:
+        """Whether this script comes from a message sent before the browser reached the run."""
+        if page != self.page or time.monotonic() - self.time >= _LATE_SECONDS:
+            return False
+        if st.query_params.get("run") != self.run_id:
+            return st.query_params.get("run") == self.earlier_run_id
+        # The browser takes the new address a moment before it leaves the page. A link to Data
+        # would have named the table.
+        return page == "Data" and "table" not in st.query_params
 
 
 def keeping_press(key: str) -> dict[str, Any]:
@@ -40,10 +64,12 @@ def forget_press() -> None:
 
 
 def enter_page(title: str) -> None:
-    """Leaving a page answers its press: coming back must not start anything."""
+    """Comes first in every script."""
     if st.session_state.get(_PAGE) != title:
-        forget_press()
+        forget_press()  # coming back must not start anything
         st.session_state[_PAGE] = title
+    if (start := st.session_state.get(_STARTED)) and start.is_undone_by(title):
+        _open(start.run_id)
 
 
 @contextmanager
@@ -62,5 +88,12 @@ def start_run(table: pd.DataFrame, spec: RunSpec) -> NoReturn:
     problem_of(table.rename(columns=str), spec)
     run = Store().create(table, replace(spec, owner=visitor.owner()))
     run.start()
-    st.session_state["run_id"] = run.id
-    go_to("train")
+    page, earlier_run_id = st.session_state.get(_PAGE), st.query_params.get("run")
+    st.session_state[_STARTED] = _Start(run.id, page, earlier_run_id, time.monotonic())
+    forget_press()
+    _open(run.id)
+
+
+def _open(run_id: str) -> NoReturn:
+    st.session_state["run_id"] = run_id
+    go_to("train", table=None)

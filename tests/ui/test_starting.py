@@ -1,5 +1,6 @@
 """A press on a button that starts a run is answered exactly once, whatever interrupts it."""
 
+import math
 import shutil
 
 import pytest
@@ -12,7 +13,7 @@ from tabnet_core.data.samples import SAMPLES
 from tabnet_core.runs.drafts import create_draft
 from tabnet_core.runs.pool import Pool
 from tabnet_core.runs.store import Store
-from tabnet_core.ui import visitor
+from tabnet_core.ui import starting, visitor
 
 
 @pytest.fixture
@@ -63,9 +64,24 @@ def test_an_interrupted_start_still_opens_its_one_run(dashboard, store, monkeypa
     assert dashboard.session_state["run_id"] == second.id
 
 
-def test_coming_back_to_the_data_page_starts_nothing(dashboard):
+@pytest.mark.parametrize(
+    ("address", "late_seconds", "page"),
+    [
+        pytest.param(["table"], math.inf, "Train", id="a late message"),
+        pytest.param(["run"], math.inf, "Train", id="one sent as the address changes"),
+        pytest.param(["table"], 0, "Data", id="the Back button"),
+        pytest.param(["run", "table"], math.inf, "Data", id="the menu"),
+    ],
+)
+def test_only_the_user_goes_back_to_data(
+    dashboard, store, monkeypatch, address, late_seconds, page
+):
+    monkeypatch.setattr(starting, "_LATE_SECONDS", late_seconds)
     press(dashboard, "Analyse")
-    assert dashboard.switch_page("pages/data.py").run().title[0].value == "Data"
+    dashboard.switch_page("pages/data.py")
+    dashboard.query_params = {name: dashboard.session_state[f"{name}_id"] for name in address}
+    assert dashboard.run().title[0].value == page
+    assert len(store.runs()) == 1
 
 
 def test_a_refusal_ends_the_press(dashboard, store):
