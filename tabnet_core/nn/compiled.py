@@ -54,7 +54,8 @@ class CompiledTabNet:
         both, inputs = weights.first.shape[2], weights.first.shape[3] - 1
         decision, features = weights.head.shape[2] - 1, weights.attentive.shape[2]
         channels = (inputs, inputs, both, both // 2, decision, features, features, 3)
-        # torch starts its memory on a cache line, which NumPy does not.
+        # torch starts its memory on a cache line, which NumPy does not. NumPy fills it, since
+        # that wakes no threads.
         memory = torch.empty(sum(channels) * TILE, dtype=torch.float32, device="cpu").numpy()
         memory[:] = 0
         return Scratch(*np.split(memory, np.cumsum(channels[:-1]) * TILE))

@@ -96,4 +96,5 @@ def start_run(table: pd.DataFrame, spec: RunSpec) -> NoReturn:
 
 def _open(run_id: str) -> NoReturn:
     st.session_state["run_id"] = run_id
+    # `is_undone_by` tells this address from a link by its lack of a table.
     go_to("train", table=None)
