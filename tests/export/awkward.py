@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-SAVED_RUN = Path(__file__).with_name("format-1.tabnet-run")
+SAVED_RUN = Path(__file__).parents[1] / "fixtures" / "runs-v1" / "awkward.tabnet-run"
 
 SCRIPT, IMAGE, MATHS, FORMULA = "</script><script>hit=1", "![x](trap.png)", "$a$ ~~b~~", "=1+1"
 LINK, QUOTES = '<a href="trap">x</a>', "'''\"\"\" \\ {0} %{x}"
