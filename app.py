@@ -3,9 +3,9 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from tabnet_core.ui import current, shell, starting
-from tabnet_core.ui.text import errors_as_messages
-from tabnet_core.ui.visitor import VisitorCookie
+from tabnet_core.display.page import current, shell, starting
+from tabnet_core.display.page.text import errors_as_messages
+from tabnet_core.display.page.visitor import VisitorCookie
 
 # File under pages/, title, icon.
 PAGES = (

@@ -10,7 +10,7 @@ from unittest import mock
 from _tables import TABLE_HELP, load, report
 from model import measure
 
-from tabnet_core.estimators import settings
+from tabnet_core.models import settings
 
 UNDONE = {
     "nothing": {},

@@ -18,9 +18,9 @@ import pandas as pd
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from tabnet_core.data.problem import Problem, make_problem
-from tabnet_core.evaluation.comparison.scoreboard import bootstrap
-from tabnet_core.evaluation.intervals import CorrectedFolds, PairedBootstrap
-from tabnet_core.evaluation.metrics import METRICS, Metric
+from tabnet_core.features.comparison.scoreboard import bootstrap
+from tabnet_core.measures.intervals import CorrectedFolds, PairedBootstrap
+from tabnet_core.measures.metrics import METRICS, Metric
 
 BLOCKS = {"first": slice(0, 3), "second": slice(3, 6)}
 Model = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]

@@ -19,10 +19,10 @@ import numpy as np
 from _tables import TABLE_HELP, Table, load, predict_test, report, score
 
 from tabnet_core.data.problem import Problem
-from tabnet_core.estimators.boosting import BoostedTrees
-from tabnet_core.estimators.compiling import compiled_form
-from tabnet_core.estimators.on_problem import fit_on, tabnet_for
-from tabnet_core.estimators.presets import PRESETS
+from tabnet_core.models.boosting import BoostedTrees
+from tabnet_core.models.compiling import compiled_form
+from tabnet_core.models.on_problem import fit_on, tabnet_for
+from tabnet_core.models.presets import PRESETS
 
 EXPLAINED_ROWS = 300
 

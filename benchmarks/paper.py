@@ -9,7 +9,7 @@ import warnings
 
 from _tables import load, predict_test, report, score
 
-from tabnet_core.estimators.on_problem import fit_on, tabnet_for
+from tabnet_core.models.on_problem import fit_on, tabnet_for
 
 SYNTHETIC = {"batch_size": 3000, "virtual_batch_size": 100, "momentum": 0.3}
 SYNTHETIC |= {"decay_factor": 0.7, "decay_every": 200}

@@ -12,7 +12,7 @@ from _tables import TABLE_HELP, Table, load, predict_test, report, score
 
 from tabnet_core import TabNetPretrainer
 from tabnet_core.data.splitting import Split, hold_out
-from tabnet_core.estimators.on_problem import fit_on, tabnet_for
+from tabnet_core.models.on_problem import fit_on, tabnet_for
 
 BLANKED_SHARE = 0.1
 

@@ -20,11 +20,11 @@ from model import fit_pytorch_tabnet
 from scale import make_table, peak_gigabytes
 
 from tabnet_core.data.problem import Problem, make_problem
-from tabnet_core.evaluation.ranking.first_pass import FirstPass
-from tabnet_core.evaluation.ranking.repeats import run_repeat
-from tabnet_core.rankers.methods.relieff import NEIGHBOURS, as_points, relieff
-from tabnet_core.rankers.models import Models
-from tabnet_core.rankers.registry import find_methods
+from tabnet_core.features.rankings.first_pass import FirstPass
+from tabnet_core.features.rankings.methods.relieff import NEIGHBOURS, as_points, relieff
+from tabnet_core.features.rankings.registry import find_methods
+from tabnet_core.features.rankings.repeats import run_repeat
+from tabnet_core.models.fitted import Models
 
 
 def seconds(work: Callable, *arguments) -> float:

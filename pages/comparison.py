@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from tabnet_core.ui.comparison.differences import show_differences
-from tabnet_core.ui.comparison.more_data import show_more_data
-from tabnet_core.ui.comparison.predictions import show_predictions
-from tabnet_core.ui.comparison.scores import show_scores
-from tabnet_core.ui.comparison.tuning import show_tuning
-from tabnet_core.ui.comparison.two_runs import show_two_runs
-from tabnet_core.ui.comparison.verdict import show_verdict
-from tabnet_core.ui.current import require_run
-from tabnet_core.ui.waiting import wait_for
+from tabnet_core.display.page.current import require_run
+from tabnet_core.display.page.waiting import wait_for
+from tabnet_core.features.comparison.page.differences import show_differences
+from tabnet_core.features.comparison.page.more_data import show_more_data
+from tabnet_core.features.comparison.page.predictions import show_predictions
+from tabnet_core.features.comparison.page.scores import show_scores
+from tabnet_core.features.comparison.page.tuning import show_tuning
+from tabnet_core.features.comparison.page.two_runs import show_two_runs
+from tabnet_core.features.comparison.page.verdict import show_verdict
 
 SECTIONS = {
     "Scores and costs": show_scores,

@@ -2,17 +2,17 @@
 
 import streamlit as st
 
-from tabnet_core.charts.table import table_headline, target_chart
 from tabnet_core.data.samples import SAMPLES
+from tabnet_core.display.page.figures import show_chart
+from tabnet_core.display.page.text import headline, show_error
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.ui.data.columns import show_columns, show_preview
-from tabnet_core.ui.data.findings import show_findings
-from tabnet_core.ui.data.question import show_question
-from tabnet_core.ui.data.reading import describe_format, show_reading, show_sheets
-from tabnet_core.ui.data.source import show_source
-from tabnet_core.ui.data.state import current_draft, load_review
-from tabnet_core.ui.figures import show_chart
-from tabnet_core.ui.text import headline, show_error
+from tabnet_core.features.table.charts import table_headline, target_chart
+from tabnet_core.features.table.page.columns import show_columns, show_preview
+from tabnet_core.features.table.page.findings import show_findings
+from tabnet_core.features.table.page.question import show_question
+from tabnet_core.features.table.page.reading import describe_format, show_reading, show_sheets
+from tabnet_core.features.table.page.source import show_source
+from tabnet_core.features.table.page.state import current_draft, load_review
 
 draft = current_draft()
 show_source(draft)

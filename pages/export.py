@@ -2,13 +2,18 @@
 
 import streamlit as st
 
-from tabnet_core.ui.current import current_run, show_no_run
-from tabnet_core.ui.export.downloads import show_python, show_readiness, show_report, show_run_file
-from tabnet_core.ui.export.importing import show_import
-from tabnet_core.ui.export.predictions import show_predictions
-from tabnet_core.ui.loading import load_table
-from tabnet_core.ui.text import errors_as_messages
-from tabnet_core.ui.waiting import wait_for
+from tabnet_core.display.page.current import current_run, show_no_run
+from tabnet_core.display.page.loading import load_table
+from tabnet_core.display.page.text import errors_as_messages
+from tabnet_core.display.page.waiting import wait_for
+from tabnet_core.features.export.page.downloads import (
+    show_python,
+    show_readiness,
+    show_report,
+    show_run_file,
+)
+from tabnet_core.features.export.page.importing import show_import
+from tabnet_core.features.export.page.predictions import show_predictions
 
 run = current_run()
 if run is None:

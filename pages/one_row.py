@@ -2,17 +2,17 @@
 
 import streamlit as st
 
-from tabnet_core.ui.current import require_run
-from tabnet_core.ui.masks.common import (
+from tabnet_core.display.page.current import require_run
+from tabnet_core.display.page.waiting import wait_for
+from tabnet_core.features.masks.page.common import (
     choose_member,
     load_masks,
     show_unseen_columns,
     warn_if_untrained,
 )
-from tabnet_core.ui.one_row.loading import load_case
-from tabnet_core.ui.one_row.picker import open_row, show_picker
-from tabnet_core.ui.one_row.sections import choose_output, show_case
-from tabnet_core.ui.waiting import wait_for
+from tabnet_core.features.one_row.page.loading import load_case
+from tabnet_core.features.one_row.page.picker import open_row, show_picker
+from tabnet_core.features.one_row.page.sections import choose_output, show_case
 
 run = require_run()
 if wait_for(run.job("masks")):

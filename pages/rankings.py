@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from tabnet_core.ui.current import require_run
-from tabnet_core.ui.rankings.loading import load_findings
-from tabnet_core.ui.rankings.page import follow_stages, show_answer, show_tabs
-from tabnet_core.ui.rankings.table import show_table
+from tabnet_core.display.page.current import require_run
+from tabnet_core.features.rankings.page.loading import load_findings
+from tabnet_core.features.rankings.page.page import follow_stages, show_answer, show_tabs
+from tabnet_core.features.rankings.page.table import show_table
 
 run = require_run()
 top = st.container()

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from tabnet_core.ui.current import current_run, show_no_run
-from tabnet_core.ui.text import errors_as_messages
-from tabnet_core.ui.train.earlier import show_runs
-from tabnet_core.ui.train.progress import show_stages, show_training
-from tabnet_core.ui.train.settings import show_settings
+from tabnet_core.display.page.current import current_run, show_no_run
+from tabnet_core.display.page.text import errors_as_messages
+from tabnet_core.features.train.page.earlier import show_runs
+from tabnet_core.features.train.page.progress import show_stages, show_training
+from tabnet_core.features.train.page.settings import show_settings
 
 run = current_run()
 if run is None:

@@ -24,7 +24,7 @@ def blocks(page, language):
 @pytest.fixture(autouse=True)
 def readers_folder(tmp_path, monkeypatch):
     """The samples at hand, and training cut short: the calls are on trial here, not the scores."""
-    from tabnet_core.estimators import base
+    from tabnet_core.models import base
 
     for folder in (tmp_path, tmp_path / "sample_data"):
         shutil.copytree(ROOT / "sample_data", folder, dirs_exist_ok=True)

@@ -83,10 +83,10 @@ def test_methods(name):
 
 
 def test_what_is_returned():
-    from tabnet_core.estimators.explanation import Explanation
-    from tabnet_core.evaluation.comparison.api import Comparison
-    from tabnet_core.evaluation.ranking.result import Retraining
-    from tabnet_core.rankers.registry import all_methods
+    from tabnet_core.features.comparison.api import Comparison
+    from tabnet_core.features.rankings.registry import all_methods
+    from tabnet_core.features.rankings.result import Retraining
+    from tabnet_core.models.explanation import Explanation
     from tabnet_core.training.progress import Progress
 
     fields = {

@@ -4,8 +4,8 @@ import sys
 
 from tqdm import tqdm
 
-from tabnet_core.charts.labels import duration
 from tabnet_core.cli.output import printable
+from tabnet_core.display.labels import duration
 from tabnet_core.runs.job import Job, Status
 
 _LAYOUT = "{desc:<24}{percentage:3.0f}%|{bar:24}| {elapsed}{postfix}"

@@ -9,23 +9,23 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from tabnet_core.charts.training import training_headline
 from tabnet_core.cli.destinations import write_file
 from tabnet_core.cli.output import print_json, printable
 from tabnet_core.cli.progress import StageBars
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning, quote_some
-from tabnet_core.evaluation.comparison.verdict import verdict
-from tabnet_core.evaluation.masks.sentences import masks_headline
-from tabnet_core.evaluation.ranking.sentences import answer
-from tabnet_core.export.archive import pack_run
-from tabnet_core.export.report.page import report_html
-from tabnet_core.runs.comparison_results import read_scoreboard, scored_jobs
+from tabnet_core.features.comparison.two_runs import read_scoreboard, scored_jobs
+from tabnet_core.features.comparison.verdict import verdict
+from tabnet_core.features.export.report.document import report_html
+from tabnet_core.features.masks.sentences import masks_headline
+from tabnet_core.features.masks.stages import read_masks
+from tabnet_core.features.rankings.sentences import answer
+from tabnet_core.features.rankings.stages import read_findings
+from tabnet_core.features.train.charts import training_headline
+from tabnet_core.features.train.stages import TrainingSummary
+from tabnet_core.runs.archive import pack_run
 from tabnet_core.runs.execute import run_here
 from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run
-from tabnet_core.runs.stages.masks import read_masks
-from tabnet_core.runs.stages.rankings import read_findings
-from tabnet_core.runs.stages.tabnet import TrainingSummary
 from tabnet_core.runs.store import Store
 
 SHORT_ID = 8

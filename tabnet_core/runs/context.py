@@ -10,7 +10,7 @@ import pandas as pd
 from filelock import FileLock
 
 from tabnet_core.data.problem import Problem
-from tabnet_core.rankers.models import Models
+from tabnet_core.models.fitted import Models
 from tabnet_core.runs import files
 from tabnet_core.runs.job import Job, Status
 from tabnet_core.runs.run import Run, problem_of
@@ -72,10 +72,10 @@ def load_run_model(run: Run, name: str) -> Any:
     if not path.exists():
         raise files.damaged(path)
     if name == "xgboost":
-        from tabnet_core.estimators.boosting import BoostedTrees
+        from tabnet_core.models.boosting import BoostedTrees
 
         return BoostedTrees.load(path)
-    from tabnet_core.estimators.loading import load_model
+    from tabnet_core.models.loading import load_model
 
     return load_model(path)
 

@@ -134,7 +134,7 @@ def main(home: str, slot: str, workers: str, warm: str = "") -> None:
     lock = FileLock(slot_lock_path(store, int(slot)))
     with suppress(Timeout, KeyboardInterrupt), lock.acquire(timeout=1):
         if warm:
-            import_module("tabnet_core.estimators.on_problem")
+            import_module("tabnet_core.models.on_problem")
         Worker(store, int(workers)).work()
 
 

@@ -6,9 +6,9 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect
 
-from tabnet_core.export.archive import unpack_run
-from tabnet_core.export.report.page import report_html
-from tests.export.awkward import (
+from tabnet_core.features.export.report.document import report_html
+from tabnet_core.runs.archive import unpack_run
+from tests.awkward import (
     IMAGE,
     MATHS,
     NAME,

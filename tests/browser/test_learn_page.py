@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tabnet_core.runs.stages.lessons import lesson_job
+from tabnet_core.features.learn.stages import lesson_job
 from tests.browser.controls import picture_of
 from tests.browser.lessons import CONTROLS, wait_for_lesson
 

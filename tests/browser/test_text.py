@@ -2,7 +2,7 @@
 
 import plotly.graph_objects as go
 
-from tabnet_core.charts.labels import axis_labels
+from tabnet_core.display.labels import axis_labels
 from tabnet_core.runs.job import Status
 
 NAMES = [

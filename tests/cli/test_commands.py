@@ -14,8 +14,8 @@ from tabnet_core.cli.commands.app import server_command
 from tabnet_core.cli.main import COMMANDS, main
 from tabnet_core.cli.progress import Bar
 from tabnet_core.runs.job import Status
+from tests.awkward import LINK, MATHS, SAVED_RUN, SCRIPT, TARGET, awkward_table
 from tests.browser.driving import ROOT
-from tests.export.awkward import LINK, MATHS, SAVED_RUN, SCRIPT, TARGET, awkward_table
 
 TINY = ["--set", "n_members=1", "--set", "max_epochs=2"]
 

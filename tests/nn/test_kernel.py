@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from tabnet_core import TabNetClassifier, TabNetRegressor
-from tabnet_core.estimators.compiling import compiled_form
+from tabnet_core.models.compiling import compiled_form
 from tabnet_core.training.supervised import average_members
 
 

@@ -10,7 +10,7 @@ from tabnet_core.runs import worker
 from tabnet_core.runs.context import Context
 
 SLOW_IMPORTS = (
-    "tabnet_core.estimators.on_problem",
+    "tabnet_core.models.on_problem",
     "tabnet_core.nn.compiled",
     "sklearn.ensemble",
     "xgboost",

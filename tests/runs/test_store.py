@@ -70,7 +70,7 @@ def test_a_double_click_makes_one_run(store):
 
 
 def test_large_tables_that_differ_in_one_cell_are_two_runs(store):
-    from tabnet_core.ui.loading import load_table
+    from tabnet_core.display.page.loading import load_table
 
     table = pd.DataFrame({"x": np.zeros(55_000), "y": np.arange(55_000.0)})
     other = table.copy()
@@ -199,7 +199,7 @@ def test_a_read_only_home_gives_a_message_and_its_runs_still_open():
 
 def test_the_dashboard_starts_without_the_heavy_libraries():
     code = (
-        "import sys, app, tabnet_core.ui.train.progress, tabnet_core.ui.train.settings;"
+        "import sys, app, tabnet_core.features.train.page.progress, tabnet_core.features.train.page.settings;"
         "print(*{'torch', 'shap', 'xgboost', 'sklearn.ensemble'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=BUNDLE).strip() == b""

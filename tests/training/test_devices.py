@@ -14,7 +14,7 @@ from tabnet_core import (
     TabNetPretrainer,
     TabNetRegressor,
 )
-from tabnet_core.estimators import base
+from tabnet_core.models import base
 from tabnet_core.training.devices import choose_device, with_cpu_fallback
 from tabnet_core.training.loop import run_epoch
 from tabnet_core.training.optimizer import Optimizer

@@ -88,7 +88,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     from tabnet_core.cli.results import finish, refuse_failures, tell
     from tabnet_core.data.review import review_file
-    from tabnet_core.runs.drafts import spec_for
+    from tabnet_core.features.table.drafts import spec_for
     from tabnet_core.runs.run import problem_of
     from tabnet_core.runs.store import Store
 
@@ -125,8 +125,8 @@ def _choices(arguments: argparse.Namespace) -> "Choices":
 
 def _with_training(spec: "RunSpec", arguments: argparse.Namespace) -> "RunSpec":
     """Refuses a wrong setting before a run is stored."""
-    from tabnet_core.estimators.settings import checked_arguments
-    from tabnet_core.estimators.tabnet import TabNetRegressor
+    from tabnet_core.models.settings import checked_arguments
+    from tabnet_core.models.tabnet import TabNetRegressor
     from tabnet_core.training.devices import choose_device
 
     settings = dict(arguments.set)

@@ -50,9 +50,14 @@ def run(arguments: argparse.Namespace) -> None:
 
     from tabnet_core.cli.progress import Bar
     from tabnet_core.cli.results import require_model
+    from tabnet_core.features.export.new_rows import read_new_rows
+    from tabnet_core.features.export.predictions import (
+        FORMATS,
+        as_records,
+        file_bytes,
+        predict_rows,
+    )
     from tabnet_core.runs.context import load_run_model
-    from tabnet_core.runs.new_rows import read_new_rows
-    from tabnet_core.runs.predictions import FORMATS, as_records, file_bytes, predict_rows
 
     if file_format not in FORMATS:
         raise TabNetLensError(f"--output must end in .csv or .xlsx, and {output.name} does not.")
@@ -84,7 +89,7 @@ def run(arguments: argparse.Namespace) -> None:
 def _opened(wanted: str) -> Iterator["Run"]:
     """A stored run, or an exported one, which is not added to the stored ones."""
     from tabnet_core.cli.results import find_run
-    from tabnet_core.export.archive import SUFFIX, read_run_file, unpack_run
+    from tabnet_core.runs.archive import SUFFIX, read_run_file, unpack_run
     from tabnet_core.runs.store import Store
 
     if not wanted.endswith(SUFFIX):

@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from tabnet_core.cli.results import find_run, finish, refuse_failures, tell
-    from tabnet_core.export.archive import read_run_file, unpack_run
+    from tabnet_core.runs.archive import read_run_file, unpack_run
     from tabnet_core.runs.store import Store
 
     store, paths = Store(), destinations(arguments, arguments.source)
@@ -85,7 +85,7 @@ def _list(store: "Store", as_json: bool) -> None:
 
 def _row(found: dict[str, Any]) -> tuple[str, ...]:
     from tabnet_core.cli.results import SHORT_ID
-    from tabnet_core.evaluation.metrics import METRICS
+    from tabnet_core.measures.metrics import METRICS
 
     test, states, score = found["test"], list(found["stages"].values()), ""
     if test and test["score"] is not None:

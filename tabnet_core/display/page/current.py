@@ -1,0 +1,94 @@
+"""The run that this tab is looking at. Its id lives in the address, as `?run=`."""
+
+from pathlib import Path
+from typing import NoReturn
+
+import streamlit as st
+
+from tabnet_core.display.page import visitor
+from tabnet_core.display.page.text import errors_as_messages
+from tabnet_core.runs.pool import Pool
+from tabnet_core.runs.run import Run
+from tabnet_core.runs.schedule import capacity
+from tabnet_core.runs.store import Store
+
+
+def pool() -> Pool:
+    """The workers of this server, watched from the first visit on."""
+    return _pool_of(str(Store().home))
+
+
+@st.cache_resource(show_spinner=False)
+def _pool_of(home: str) -> Pool:
+    workers = Pool(Store(Path(home)), capacity(hosted=visitor.is_hosted()))
+    workers.start()
+    return workers
+
+
+def run_id() -> str | None:
+    """From the address; a link that dropped it gets it back from the session."""
+    found = st.query_params.get("run") or st.session_state.get("run_id")
+    if found:
+        select_run(found)
+    return found
+
+
+def select_run(chosen: str | None) -> None:
+    st.session_state["run_id"] = chosen
+    if chosen is None:
+        st.query_params.pop("run", None)
+    elif st.query_params.get("run") != chosen:
+        st.query_params["run"] = chosen
+
+
+def own_runs() -> list[Run]:
+    return Store().runs(visitor.owner() if visitor.is_hosted() else None)
+
+
+def current_run() -> Run | None:
+    """The open run, or None. When the address names one that cannot be opened, says why."""
+    if chosen := run_id():
+        with errors_as_messages():
+            run = Store().open(chosen)
+            # A folder copied from another machine arrives without its ticket.
+            if any(job.status.state == "queued" for job in run.jobs()):
+                run.mark_queued()
+            return run
+    return None
+
+
+def require_run() -> Run:
+    """The open run. Without one, says what to do and ends the page."""
+    run = current_run()
+    if run is None:
+        show_no_run()
+        st.stop()
+    return run
+
+
+def show_no_run() -> None:
+    with st.container(border=True):
+        st.markdown("#### No run is open", anchors=False)
+        st.markdown("Upload a table or pick a sample, then press **Analyse**.")
+        link_to("data", "Choose a table", icon=":material/arrow_forward:")
+        link_to("export", "Import a run", icon=":material/upload:")
+        if own_runs():
+            st.caption("Or pick an earlier run in the sidebar.")
+
+
+def link_to(page: str, label: str, *, icon: str | None = None, **query: object) -> None:
+    """A link to pages/<page>.py that keeps the run. The label is Markdown."""
+    st.page_link(
+        f"pages/{page}.py", label=f":blue[{label}]", icon=icon, query_params=address(**query)
+    )
+
+
+def go_to(page: str, **query: object) -> NoReturn:
+    st.switch_page(f"pages/{page}.py", query_params=address(**query))
+
+
+def address(**query: object) -> dict[str, str]:
+    """A link's parameters, with the two that every page hands on: the run and the upload."""
+    upload = st.query_params.get("table") or st.session_state.get("table_id")
+    merged = {"run": st.session_state.get("run_id"), "table": upload, **query}
+    return {name: str(value) for name, value in merged.items() if value is not None}

@@ -1,0 +1,68 @@
+"""What surrounds every page: the menu, the run picker and the handling of refusals."""
+
+from datetime import datetime
+
+import streamlit as st
+
+from tabnet_core.display.labels import shorten
+from tabnet_core.display.page import current
+from tabnet_core.display.page.text import show_error
+from tabnet_core.errors import TabNetLensError
+from tabnet_core.runs.run import Run
+
+# A lens over three mask cells.
+LOGO = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">
+<g fill="none" stroke="#3b76f0" stroke-width="3" stroke-linecap="round">
+<circle cx="14" cy="14" r="11"/><path d="M22.5 22.5 29 29"/></g>
+<g fill="#3b76f0"><rect x="8.5" y="8.5" width="5" height="5" rx="1"/>
+<rect x="14.5" y="8.5" width="5" height="5" rx="1" opacity=".3"/>
+<rect x="8.5" y="14.5" width="5" height="5" rx="1" opacity=".3"/>
+<rect x="14.5" y="14.5" width="5" height="5" rx="1" fill="#e08a00"/></g></svg>"""
+
+
+def show_sidebar(menu: list[tuple[st.Page, str]]) -> None:
+    run_id = current.run_id()
+    query = current.address()
+    with st.sidebar:
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            st.image(LOGO, width=30)
+            st.markdown("**TabNet Lens**")
+        # Our own links, because Streamlit's menu drops the run from the address.
+        with st.container(key="menu"):
+            for page, icon in menu:
+                st.page_link(page, icon=icon, query_params=query, width="stretch")
+        _pick_run(run_id)
+
+
+def _pick_run(run_id: str | None) -> None:
+    labels = _labels(current.own_runs())
+    if not labels:
+        return
+    st.session_state["run_picker"] = run_id if run_id in labels else None
+    st.selectbox(
+        "Run",
+        labels,
+        index=None,
+        format_func=lambda option: labels.get(option, option),
+        key="run_picker",
+        placeholder="Open a run",
+        on_change=lambda: current.select_run(st.session_state["run_picker"]),
+    )
+
+
+def _labels(runs: list[Run]) -> dict[str, str]:
+    """Runs of one name differ by their time; the selectbox needs distinct labels."""
+    labels: dict[str, str] = {}
+    for run in reversed(runs):
+        label = shorten(run.spec.name, 40)
+        if label in labels.values():
+            label = f"{label} · {datetime.fromtimestamp(run.created):%d %b %H:%M:%S}"
+        labels[run.id] = label if label not in labels.values() else f"{label} · {run.id[:4]}"
+    return dict(reversed(labels.items()))
+
+
+def show_refusal(error: Exception) -> bool:
+    """For errors in callbacks and fragments. True tells Streamlit to show no traceback."""
+    if isinstance(error, TabNetLensError):
+        show_error(error)
+    return isinstance(error, TabNetLensError)

@@ -1,1 +1,0 @@
-"""How good models and rankings are, and how sure we can be."""

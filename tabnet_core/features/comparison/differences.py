@@ -1,0 +1,128 @@
+"""Where TabNet and XGBoost differ: on single test rows, and on slices of a column."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from tabnet_core.data.problem import Problem
+from tabnet_core.features.comparison.scoreboard import LABELS, RIVALS, positive_class
+from tabnet_core.measures.intervals import PairedBootstrap, resampling_units
+from tabnet_core.measures.metrics import Metric, plain_number, row_losses
+
+Outputs = Mapping[str, np.ndarray]  # by model, for the test rows
+
+_MOST_LEVELS = 12
+_RANGES = 5
+_FEWEST_SLICE_ROWS = 20  # for an interval
+
+
+def disagreements(problem: Problem, outputs: Outputs, count: int = 20) -> pd.DataFrame:
+    """The test rows with the widest gap between the two models, by position in the user's table.
+
+    The gap is in the target's units, or the probability that would have to move between classes.
+    """
+    gap = np.abs(outputs["tabnet"] - outputs["xgboost"]).sum(1) / (1 + problem.is_classification)
+    worst = np.argsort(-gap, kind="stable")[:count]
+    rows = problem.split.test[worst]
+    y, labels = problem.y[rows], np.array([str(label) for label in problem.classes])
+    found = {"row": problem.source_rows[rows], "actual": labels[y] if len(labels) else y}
+    for name in RIVALS:
+        own = outputs[name][worst]
+        found[name] = labels[own.argmax(1)] if len(labels) else own[:, 0]
+        if len(labels):
+            found[f"{name}_probability"] = own.max(1)
+    ours, theirs = (row_losses(y, outputs[name][worst]) for name in RIVALS)
+    closer = np.select([ours < theirs, ours > theirs], [LABELS[name] for name in RIVALS], "Neither")
+    return pd.DataFrame({**found, "gap": gap[worst], "closer": closer})
+
+
+def disagreement_sentence(problem: Problem, outputs: Outputs) -> str:
+    y = problem.y[problem.split.test]
+    if not problem.is_classification:
+        gap = np.median(np.abs(outputs["tabnet"] - outputs["xgboost"]))
+        closer = np.mean(row_losses(y, outputs["tabnet"]) < row_losses(y, outputs["xgboost"]))
+        return (
+            f"The two predictions are typically {plain_number(gap)} apart, and TabNet's is the "
+            f"closer one on {closer:.0%} of the test rows."
+        )
+    ours, theirs = (outputs[name].argmax(1) for name in RIVALS)
+    differ = ours != theirs
+    if not differ.any():
+        return f"The two models give the same class to all {len(y):,} test rows."
+    return (
+        f"They give different classes to {differ.sum():,} of {len(y):,} test rows "
+        f"({differ.mean():.1%}). There, TabNet is right on {(ours == y)[differ].sum():,} and "
+        f"XGBoost on {(theirs == y)[differ].sum():,}."
+    )
+
+
+def score_by_slice(
+    problem: Problem, outputs: Outputs, cells: pd.Series, metric: Metric
+) -> pd.DataFrame:
+    """Both scores, and TabNet's gain with its interval, on each level or range of a column.
+
+    `cells` is a column of the user's whole table, so it need not be one of the inputs.
+    """
+    test = problem.split.test
+    y, units = problem.y[test], resampling_units(problem)
+    records = []
+    for label, inside in _slices(cells.iloc[problem.source_rows[test]]):
+        bootstrap = PairedBootstrap(
+            metric,
+            y[inside],
+            {name: outputs[name][inside] for name in RIVALS},
+            units=None if units is None else units[inside],
+            positive=positive_class(problem),
+            most_resamples=200,
+        )
+        gain, rows = bootstrap.gain(*RIVALS), int(inside.sum())
+        limits = (gain.low, gain.high) if rows >= _FEWEST_SLICE_ROWS else (np.nan, np.nan)
+        scores = [bootstrap.score(name).estimate for name in RIVALS]
+        records.append((label, rows, *scores, gain.estimate, *limits))
+    return pd.DataFrame(records, columns=["slice", "rows", *RIVALS, "gain", "low", "high"])
+
+
+def slice_sentence(slices: pd.DataFrame) -> str:
+    judged = slices.dropna(subset="low")
+    if judged.empty:
+        return "No slice has enough test rows to tell the two models apart on this metric."
+    wins = {"tabnet": int((judged["low"] > 0).sum()), "xgboost": int((judged["high"] < 0).sum())}
+    if not any(wins.values()):
+        return f"Neither model is clearly ahead in any slice ({len(judged)} judged)."
+    counts = " and ".join(f"{LABELS[name]} in {n}" for name, n in wins.items() if n)
+    return f"Clearly ahead: {counts} of the {len(judged)} slices judged."
+
+
+def _slices(cells: pd.Series) -> list[tuple[str, np.ndarray]]:
+    blank = cells.isna().to_numpy()
+    ordered = types.is_numeric_dtype(cells) or types.is_datetime64_any_dtype(cells)
+    if ordered and cells.nunique() > _MOST_LEVELS:
+        found = _ranges(cells)
+    else:
+        counts = cells.value_counts()
+        levels = counts.index[counts > 0][:_MOST_LEVELS]
+        levels = levels.sort_values() if ordered else levels
+        found = [(_as_text(level), cells.isin([level]).to_numpy()) for level in levels]
+        found.append(("(other levels)", ~cells.isin(levels).to_numpy() & ~blank))
+    return [(label, inside) for label, inside in [*found, ("(blank)", blank)] if inside.any()]
+
+
+def _ranges(cells: pd.Series) -> list[tuple[str, np.ndarray]]:
+    """About equally full ranges. Equal values stay together, so a spike such as 0 gets its own."""
+    share_below = (cells.rank(method="min").to_numpy(float, na_value=np.nan) - 1) / cells.count()
+    found = []
+    for start, end in pairwise(np.linspace(0, 1, _RANGES + 1)):
+        inside = (share_below >= start) & (share_below < end)
+        if inside.any():
+            ends = dict.fromkeys(_as_text(end) for end in cells[inside].agg(["min", "max"]))
+            found.append((" to ".join(ends), inside))
+    return found
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, pd.Timestamp):
+        return str(value).removesuffix(" 00:00:00")
+    return plain_number(value) if isinstance(value, float) else str(value)

@@ -1,0 +1,72 @@
+"""Putting the sections into one page, with Plotly inside it."""
+
+import json
+from collections.abc import Callable
+from datetime import datetime
+from importlib.resources import files
+
+import plotly.graph_objects as go
+from jinja2 import Environment, StrictUndefined
+from plotly.io.json import to_json_plotly
+from plotly.offline import get_plotlyjs
+
+from tabnet_core import __version__
+from tabnet_core.display.blocks import Section
+from tabnet_core.display.subject import Subject
+from tabnet_core.errors import TabNetLensError
+from tabnet_core.features.comparison import report as comparison
+from tabnet_core.features.masks import report as masks
+from tabnet_core.features.rankings import report as rankings
+from tabnet_core.features.table import report as data
+from tabnet_core.features.train import report as training
+from tabnet_core.runs.run import Run
+
+# Title, the stages of which one must be done, and what builds it.
+_SECTIONS: tuple[tuple[str, tuple[str, ...], Callable[[Subject], Section]], ...] = (
+    ("Data", (), data.describe),
+    ("Model quality", ("tabnet",), training.describe),
+    ("Masks", ("masks",), masks.describe),
+    ("Rankings", ("rankings", "tabnet_rankings"), rankings.describe),
+    ("TabNet vs XGBoost", ("comparison",), comparison.describe),
+    ("Settings", (), training.describe_settings),
+)
+
+
+def report_html(run: Run, *, include_rows: bool = False) -> str:
+    """Of the results so far. Cells of single rows are left out, unless `include_rows`."""
+    subject = Subject(run, include_rows)
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    environment.filters["figure"] = _as_data
+    return environment.from_string(_asset("report.html")).render(
+        run=run,
+        created=datetime.fromtimestamp(run.created),
+        version=__version__,
+        include_rows=include_rows,
+        sections={title: _section(subject, needs, build) for title, needs, build in _SECTIONS},
+        style=_asset("report.css"),
+        scripts=[get_plotlyjs(), _asset("report.js")],
+    )
+
+
+def _section(subject: Subject, stages: tuple[str, ...], build: Callable[..., Section]) -> Section:
+    statuses = [subject.run.job(stage).status for stage in stages]
+    if statuses and not any(status.done for status in statuses):
+        failed = any(status.state == "failed" for status in statuses)
+        state = "failed" if failed else "had not finished when the report was made"
+        return Section(f"This part of the analysis {state}.")
+    try:
+        return build(subject)
+    except TabNetLensError:
+        # The error's own text names a folder on this machine.
+        return Section("The stored results of this part are damaged.")
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def _as_data(figure: go.Figure) -> dict:
+    """Without its template, which Streamlit fills with colours that only Streamlit can read."""
+    stored = figure.to_dict()
+    stored["layout"].pop("template", None)
+    return json.loads(to_json_plotly(stored))

@@ -1,0 +1,65 @@
+"""The pretraining lesson: a few rows of the table, with guesses in their hidden cells."""
+
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from tabnet_core.display.theme import BAD, GOOD
+from tabnet_core.features.learn.charts.diagram import Diagram
+from tabnet_core.features.learn.charts.look import PENGUIN_LABELS, Panels
+from tabnet_core.features.learn.filling import Filling
+
+_SHOWN_ROWS = 7
+_WIDTH, _HEADER, _ROW_HEIGHT = 900, 34, 50
+
+
+def filling_sentence(filling: Filling) -> str:
+    hidden = filling.hidden.sum()
+    if not hidden:
+        return "No cell is hidden. Move the slider, or click a cell."
+    return (
+        f"In {len(filling.truth)} new penguins, TabNet gets {filling.close.sum()} of {hidden} "
+        f"hidden cells close. Each column's typical value gets {filling.close_by_default.sum()}."
+    )
+
+
+def filling_figure(filling: Filling) -> go.Figure:
+    """A click on a cell gives its row and column as the point's `customdata`."""
+    columns = filling.truth.columns
+    diagram, width = Diagram(_WIDTH, _HEADER + _SHOWN_ROWS * _ROW_HEIGHT), _WIDTH / len(columns)
+    for position, name in enumerate(columns):
+        diagram.text(
+            ((position + 0.5) * width, _HEADER / 2), f"<b>{PENGUIN_LABELS.get(name, name)}</b>"
+        )
+    cells = list(np.ndindex(_SHOWN_ROWS, len(columns)))
+    centres = [((c + 0.5) * width, _HEADER + (r + 0.5) * _ROW_HEIGHT) for r, c in cells]
+    size = (width - 5, _ROW_HEIGHT - 5)
+    for cell, (x, y) in zip(cells, centres, strict=True):
+        truth = _shown(filling.truth.iat[cell])
+        if not filling.hidden[cell]:
+            diagram.box((x, y), size, truth, fill=0.08, edge=0, text_size=16)
+            continue
+        colour, mark = (GOOD, "✓") if filling.close[cell] else (BAD, "✗")
+        diagram.box((x, y), size, colour=colour, fill=0.2, edge=1.5)
+        diagram.text((x, y - 8), f"<b>{_shown(filling.guesses.iat[cell])}</b> {mark}", 16)
+        diagram.text((x, y + 11), f"truly {truth}", 13)
+    diagram.draw(panels := Panels())
+    # Unseen bars fill the cells, to catch a click anywhere in one.
+    panels.add(
+        "bar",
+        x=[x for x, _ in centres],
+        base=[y - _ROW_HEIGHT / 2 for _, y in centres],
+        y=[_ROW_HEIGHT] * len(cells),
+        width=width,
+        customdata=cells,
+        marker={"color": "rgba(0,0,0,0)"},
+        hoverinfo="none",
+    )
+    return diagram.figure(panels).update_layout(barmode="overlay", hovermode="closest")
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    return f"{value:.0f}" if value >= 100 else f"{value:.1f}"

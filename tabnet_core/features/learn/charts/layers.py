@@ -1,0 +1,139 @@
+"""The layers lesson: the whole network, and under it the arithmetic of one part of step 1."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from tabnet_core.display.theme import BLUE, GREEN, GREY, VIOLET
+from tabnet_core.features.learn.charts.diagram import Diagram
+from tabnet_core.features.learn.charts.look import PENGUIN_LABELS
+from tabnet_core.features.learn.layers import LayerPass
+
+LAYERS = ("Shared 1", "Shared 2", "Own 1", "Own 2")
+PARTS = ("Mask", *LAYERS, "Split")
+_SHARED = 2
+_WIDTH, _HEIGHT = 900, 440
+_STEP_WIDTH, _FIRST_STEP = 232, 142
+_SPINE, _SUM_LINE, _INPUT_LINE = 100, 22, 172
+_CELL, _FIRST_CELL, _FIRST_ROW, _ROW_HEIGHT = (74, 30), 326, 262, 36
+
+
+def layers_sentence(row: LayerPass, part: str) -> str:
+    if part == "Mask":
+        return (
+            f"Step 1 keeps {np.count_nonzero(row.mask)} of this penguin's {len(row.mask)} columns, "
+            "each scaled by its share of the mask."
+        )
+    if part == "Split":
+        decision = row.decisions[0]
+        return (
+            f"ReLU keeps {np.count_nonzero(decision)} of the {len(decision)} values of d for the "
+            "output. The other part, a, picks the next mask."
+        )
+    depth = LAYERS.index(part)
+    gates = row.gates[depth]
+    whose = "Every step uses these weights" if depth < _SHARED else "Only step 1 has these weights"
+    return f"{whose}. Here the gates pass {gates.min():.0%} to {gates.max():.0%} of a value."
+
+
+def layers_figure(row: LayerPass, columns: list[str], part: str) -> go.Figure:
+    diagram = Diagram(_WIDTH, _HEIGHT)
+    _draw_network(diagram, len(row.decisions), part)
+    diagram.box((_WIDTH / 2, 320), (_WIDTH - 4, 230), fill=0.05, edge=0)
+    diagram.text((16, 228), f"<b>Step 1 · {part}</b>", 16, "start")
+    for position, (name, values) in enumerate(_arithmetic(row, part)):
+        y = _FIRST_ROW + position * _ROW_HEIGHT
+        diagram.text((_FIRST_CELL - 48, y), name, anchor="end")
+        # a is the second half of the layer's output, so it stands under that half.
+        skipped = row.decisions.shape[1] if name.startswith("<b>a") else 0
+        diagram.cells((_FIRST_CELL + skipped * _CELL[0], y), values, _CELL, full=1.5)
+    if part == "Mask":
+        for position, name in enumerate(columns):
+            label = PENGUIN_LABELS.get(name, name)
+            diagram.text((_FIRST_CELL + position * _CELL[0], 232), label, 14)
+    return diagram.figure()
+
+
+def _arithmetic(row: LayerPass, part: str) -> list[tuple[str, np.ndarray]]:
+    if part == "Mask":
+        return [
+            ("scores = attentive transformer(a)", row.scores),
+            ("mask = sparsemax(prior × scores)", row.mask),
+            ("one penguin's features", row.features),
+            ("<b>h</b> = mask × features", row.masked),
+        ]
+    if part == "Split":
+        d, a = np.split(row.states[-1], [row.decisions.shape[1]])
+        return [
+            ("h, from the last layer", row.states[-1]),
+            ("<b>d</b>, its first part", d),
+            ("ReLU(d), added to the output", row.decisions[0]),
+            ("<b>a</b>, for the next mask", a),
+        ]
+    depth = LAYERS.index(part)
+    value, gate, state = row.values[depth], row.gates[depth], row.states[depth]
+    halves = [("value = first half of linear(h)", value), ("gate = sigmoid(second half)", gate)]
+    if not depth:
+        return [("h, the masked features", row.masked), *halves, ("<b>h</b> = value × gate", state)]
+    return [
+        ("h, from the layer before", row.states[depth - 1]),
+        *halves,
+        ("GLU = value × gate", value * gate),
+        ("<b>h</b> = (h + GLU) × √0.5", state),
+    ]
+
+
+def _draw_network(diagram: Diagram, n_steps: int, part: str) -> None:
+    diagram.box((52, _INPUT_LINE), (100, 28), "Features")
+    diagram.arrow((52, _INPUT_LINE - 14), (52, _SPINE + 32))
+    _draw_transformer(diagram, 52, part if part in LAYERS[:_SHARED] else "")
+    diagram.arrow((100, _SPINE), (_FIRST_STEP - 11, _SPINE))
+    diagram.text((112, _SPINE - 12), "<i>a</i>")
+    for step in range(n_steps):
+        # A shared layer is the same layer in every step, so it lights up in all of them.
+        lit = part if step == 0 or part in LAYERS[:_SHARED] else ""
+        _draw_step(diagram, step, lit, is_last=step == n_steps - 1)
+    diagram.box((_WIDTH - 36, _SUM_LINE), (68, 28), "Output")
+    legend = f"Feature transformer:  {_swatch(GREEN)} shared  {_swatch(VIOLET)} own layers"
+    diagram.text((0, _SUM_LINE), legend, 14, "start")
+
+
+def _draw_step(diagram: Diagram, step: int, lit: str, *, is_last: bool) -> None:
+    left = _FIRST_STEP + step * _STEP_WIDTH
+    mask, transformer, split = left + 16, left + 110, left + 188
+    diagram.box((left + 99, _SPINE - 6), (226, 96), fill=0.06, edge=0)
+    diagram.text((left - 8, _SPINE - 40), f"<b>Step {step + 1}</b>", anchor="start")
+    _draw_part(diagram, (mask, _SPINE), (52, 40), "Mask", BLUE, lit == "Mask")
+    _draw_transformer(diagram, transformer, lit)
+    _draw_part(diagram, (split, _SPINE), (42, 40), "<i>d | a</i>", GREY, lit == "Split")
+    diagram.arrow((mask + 26, _SPINE), (transformer - 49, _SPINE))
+    diagram.arrow((transformer + 47, _SPINE), (split - 21, _SPINE))
+    diagram.arrow((102, _INPUT_LINE), (mask, _INPUT_LINE), (mask, _SPINE + 22))
+    diagram.arrow((split, _SPINE - 20), (split, _SUM_LINE + 14))
+    diagram.text((split - 6, _SPINE - 40), "ReLU(<i>d</i>)", 14, "end")
+    diagram.box((split, _SUM_LINE), (26, 26), "+")
+    following = _WIDTH - 71 if is_last else split + _STEP_WIDTH - 14
+    diagram.arrow((split + 13, _SUM_LINE), (following, _SUM_LINE))
+    if not is_last:
+        diagram.arrow((split + 21, _SPINE), (mask + _STEP_WIDTH - 27, _SPINE))
+
+
+def _draw_transformer(diagram: Diagram, x: float, lit: str) -> None:
+    for depth, layer in enumerate(LAYERS):
+        colour = GREEN if depth < _SHARED else VIOLET
+        _draw_part(diagram, (x + (depth - 1.5) * 24, _SPINE), (20, 52), "", colour, layer == lit)
+
+
+def _draw_part(
+    diagram: Diagram,
+    centre: tuple[float, float],
+    size: tuple[float, float],
+    label: str,
+    colour: str,
+    is_lit: bool,
+) -> None:
+    fill = (0.45 if label else 0.95) if is_lit else 0.14
+    diagram.box(centre, size, label, colour=colour, fill=fill, edge=3 if is_lit else 1)
+
+
+def _swatch(colour: str) -> str:
+    return f'<span style="color:{colour}">■</span>'

@@ -1,0 +1,96 @@
+"""What the lessons' pictures share: type that reads across a room, and panels placed by hand."""
+
+from typing import Any
+
+import plotly.graph_objects as go
+
+from tabnet_core.display.theme import styled
+
+TEXT_SIZE = 15
+PENGUIN_LABELS = {
+    "bill_length_mm": "bill length",
+    "bill_depth_mm": "bill depth",
+    "flipper_length_mm": "flipper",
+    "body_mass_g": "body mass",
+}
+Span = tuple[float, float]
+
+
+def number(value: float, digits: int = 2) -> str:
+    """With a real minus sign, and never −0.00."""
+    return f"{value:z.{digits}f}".replace("-", "−")
+
+
+def share(value: float) -> str:
+    """A mask entry. Only an exact zero reads 0, since that is what the lessons are about."""
+    if value == 0:
+        return "0"
+    return f"{value:.2f}" if value >= 0.005 else "&lt;.01"
+
+
+def listed(names: list[str]) -> str:
+    """a, b and c."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def spans(count: int, gap: float, within: Span = (0, 1)) -> list[Span]:
+    """Equal panels along one side of a figure."""
+    start, end = within
+    size = (end - start - gap * (count - 1)) / count
+    starts = [start + position * (size + gap) for position in range(count)]
+    return [(left, min(left + size, end)) for left in starts]
+
+
+class Panels:
+    """A figure of several plots. Plotly's `make_subplots` alone would use up a redraw's time."""
+
+    def __init__(self) -> None:
+        self.traces: list[dict[str, Any]] = []
+        self._axes: dict[str, dict[str, Any]] = {}
+        self._titles: list[dict[str, Any]] = []
+        self._suffix = ""
+
+    def open(
+        self,
+        across: Span,
+        up: Span = (0, 1),
+        title: str = "",
+        *,
+        x: dict[str, Any],
+        y: dict[str, Any],
+    ) -> None:
+        """Start a panel with these axis settings; `add` then draws in it."""
+        suffix = self._suffix = str(len(self._axes) // 2 + 1) if self._axes else ""
+        for letter, other, domain, own in (("x", "y", across, x), ("y", "x", up, y)):
+            self._axes[f"{letter}axis{suffix}"] = {
+                "domain": domain,
+                "anchor": f"{other}{suffix}",
+                "fixedrange": True,
+                "showgrid": False,
+                "zeroline": False,
+                "ticks": "",
+                "ticklabelstandoff": 5,
+                "tickfont": {"size": TEXT_SIZE - 1},
+                "title_font_size": TEXT_SIZE - 1,
+                "title_standoff": 6,
+                **own,
+            }
+        if title:
+            place = {"x": sum(across) / 2, "y": up[1], "xref": "paper", "yref": "paper"}
+            anchors = {"xanchor": "center", "yanchor": "bottom", "yshift": 2, "showarrow": False}
+            self._titles.append({"text": title, **place, **anchors})
+
+    def add(self, kind: str, **trace: Any) -> None:
+        axes = {"xaxis": f"x{self._suffix}", "yaxis": f"y{self._suffix}"}
+        self.traces.append({"type": kind, **axes, **trace})
+
+    def figure(self, height: int, **layout: Any) -> go.Figure:
+        own: dict[str, Any] = {
+            "annotations": self._titles,
+            "font": {"size": TEXT_SIZE},
+            "showlegend": False,
+        }
+        # Streamlit's padding would set an outline off from its panel.
+        own["margin_pad"] = 0
+        figure = go.Figure(self.traces, {**self._axes, **own})
+        return styled(figure, height=height, **layout)

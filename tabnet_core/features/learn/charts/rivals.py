@@ -1,0 +1,73 @@
+"""The last lesson: the table, two networks' attention, and two scores that need no model."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from tabnet_core.display.theme import GREY, ORANGE, colour_of
+from tabnet_core.features.learn.charts.attention import OUTLINE, attention_cells, feature_axis
+from tabnet_core.features.learn.charts.look import TEXT_SIZE, Panels, number, spans
+from tabnet_core.features.learn.rivals import TRUE_COLUMNS, Rivals
+
+_SHOWN_ROWS = 50
+
+
+def rivals_sentence(rivals: Rivals, choice: int) -> str:
+    tabnet, san, information, relieff = (
+        values[..., :TRUE_COLUMNS].sum(axis=-1)
+        for values in (rivals.tabnet, rivals.san, rivals.mutual_information, rivals.relieff)
+    )
+    return (
+        f"x1 and x2 get {tabnet[choice].mean():.0%} of TabNet's attention and "
+        f"{san[choice].mean():.0%} of SAN's. Mutual information scores them "
+        f"{number(information[choice])} in all, and ReliefF {number(relieff[choice])}."
+    )
+
+
+def rivals_figure(rivals: Rivals, choice: int) -> go.Figure:
+    panels, features = Panels(), rivals.points.shape[1]
+    _draw_table(panels, rivals.points, rivals.classes[choice])
+    networks = {"tabnet": ("TabNet", rivals.tabnet), "san": ("SAN", rivals.san)}
+    filters = {
+        "mutual_information": ("Mutual information", rivals.mutual_information),
+        "relieff": ("ReliefF", rivals.relieff),
+    }
+    places = iter(spans(4, 0.018, (0.36, 1)))
+    for key, (name, attention) in networks.items():
+        shown = attention[choice, :_SHOWN_ROWS]
+        zeros = f"{_SHOWN_ROWS} rows<br>{(shown == 0).mean():.0%} exactly 0"
+        x = {"showticklabels": False, "title_text": zeros}
+        y = feature_axis(features, named=key == "tabnet")
+        panels.open(next(places), title=f"<b>{name}</b>", x=x | OUTLINE, y=y | OUTLINE)
+        panels.add("heatmap", **attention_cells(shown, colour_of(key)))
+    for key, (name, scores) in filters.items():
+        # One scale for all the tables, so that a score can be seen to fall.
+        x = {"range": [min(scores.min(), 0), 1.6 * scores.max()], "showticklabels": False}
+        y = feature_axis(features, named=False)
+        panels.open(next(places), title=f"<b>{name}</b>", x=x | {"zeroline": True}, y=y)
+        _draw_scores(panels, scores[choice], colour_of(key))
+    return panels.figure(370)
+
+
+def _draw_table(panels: Panels, points: np.ndarray, classes: np.ndarray) -> None:
+    axis = {"range": [-1.05, 1.05], "dtick": 1, "zeroline": True}
+    x, y = ({**axis, "title_text": name} for name in ("x1", "x2"))
+    panels.open((0, 0.3), title="<b>The two classes</b>", x=x, y=y)
+    for label, (colour, symbol) in enumerate([(GREY, "x"), (ORANGE, "circle")]):
+        x1, x2 = points[classes == label, :TRUE_COLUMNS].T
+        marker = {"color": colour, "symbol": symbol, "size": 8, "opacity": 0.85}
+        panels.add("scatter", x=x1, y=x2, mode="markers", marker=marker, hoverinfo="skip")
+
+
+def _draw_scores(panels: Panels, scores: np.ndarray, colour: str) -> None:
+    hover = "%{x:.4f}<extra></extra>"
+    panels.add("bar", x=scores, orientation="h", marker={"color": colour}, hovertemplate=hover)
+    # Apart from the bars, whose own labels would go to the left of a score just under zero.
+    panels.add(
+        "scatter",
+        x=np.maximum(scores, 0),
+        mode="text",
+        text=[f" {number(score)}" for score in scores],
+        textposition="middle right",
+        textfont={"size": TEXT_SIZE - 1},
+        hoverinfo="skip",
+    )

@@ -1,0 +1,79 @@
+"""TabNet's masks on Syn4 after every epoch, under several sparsity weights."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tabnet_core.data.problem import Problem
+from tabnet_core.data.synthetic import SWITCH
+from tabnet_core.training.progress import Progress
+
+WEIGHTS = (0.0, 0.03, 0.1, 1.0)
+# Large batches and a low rate slow learning down enough to watch.
+SETTINGS = {
+    "n_members": 1,
+    "n_steps": 3,
+    "batch_size": 1000,
+    "learning_rate": 0.008,
+    "max_epochs": 16,
+    "patience": 16,
+}
+_SHOWN_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Forming:
+    """The first two axes are (weights, epochs), but for `weights` and `truth`."""
+
+    weights: np.ndarray
+    masks: np.ndarray  # (…, steps + 1, shown rows, features); the last one is the aggregate
+    truth: np.ndarray  # (shown rows, features); the rows are in the order of x11
+    columns_used: np.ndarray  # by a step for a row, on average over the test rows
+    on_truth: np.ndarray  # the share of the aggregate mask on the test rows' true features
+    auc: np.ndarray  # on the validation rows
+
+
+def columns_used(masks: np.ndarray) -> float:
+    return float((masks > 0).sum(axis=-1).mean())
+
+
+def share_on(truth: np.ndarray, attention: np.ndarray) -> float:
+    """The mean share of a row's attention that falls on its true features."""
+    return float((attention * truth).sum(axis=-1).mean())
+
+
+def watch_training(
+    problem: Problem,
+    truth: np.ndarray,
+    settings: dict[str, Any],
+    report: Callable[[float, str], None],
+) -> Forming:
+    """Train once for each weight, from the same seed. `truth` covers all of the problem's rows."""
+    from tabnet_core.models.on_problem import fit_on, tabnet_for
+
+    X, truth = problem.X.iloc[problem.split.test], truth[problem.split.test]
+    order = X[SWITCH].to_numpy().argsort()
+    shown = order[np.linspace(0, len(order) - 1, _SHOWN_ROWS).astype(int)]
+
+    def watch(position: int, weight: float) -> list[tuple[np.ndarray, float, float, float]]:
+        model, epochs = tabnet_for(problem, **settings, lambda_sparse=weight), []
+
+        def look(progress: Progress) -> None:
+            done = (position + progress.fraction) / len(WEIGHTS)
+            report(done, f"Sparsity weight {weight:g}, epoch {progress.epoch}")
+            seen = model.explain(X)
+            aggregate = seen.aggregate.to_numpy("float32")
+            masks = np.concatenate([seen.masks, aggregate[None]])[:, shown]
+            figures = columns_used(seen.masks), share_on(truth, aggregate), progress.valid_metric
+            epochs.append((masks, *figures))
+
+        fit_on(model, problem, callback=look)
+        return epochs
+
+    fits = [watch(position, weight) for position, weight in enumerate(WEIGHTS)]
+    masks, used, on_truth, auc = (
+        np.array([[epoch[part] for epoch in fit] for fit in fits]) for part in range(4)
+    )
+    return Forming(np.array(WEIGHTS), masks, truth[shown], used, on_truth, auc)

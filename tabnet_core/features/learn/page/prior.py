@@ -1,0 +1,37 @@
+"""Lesson: the prior and gamma."""
+
+import streamlit as st
+
+from tabnet_core.display.page.figures import show_chart
+from tabnet_core.features.learn.charts.prior import prior_figure, prior_sentence
+from tabnet_core.features.learn.page import frame
+from tabnet_core.features.learn.prior import run_steps
+
+_SCORES = (4.0, 3.5, 2.7, 2.5, 2.3, 2.1)
+_INTRO = """The **prior** remembers which columns have been used. It starts at 1, and after each
+step it is multiplied by *γ − mask*. The three steps below are given the very same scores, so
+whatever changes from mask to mask is the prior's doing."""
+_TRY = "At γ = 1 a used column is held back most. Raise γ until the steps stop moving on."
+_ARITHMETIC = r"""
+$$
+M_i = \operatorname{sparsemax}(P_{i-1} \cdot \text{scores}_i), \qquad
+P_i = P_{i-1} \cdot (\gamma - M_i), \qquad P_0 = 1
+$$
+
+A large γ makes $\gamma - M$ nearly the same for all columns, so none is held back. It also scales
+every score up, which sharpens the later masks. Each step is drawn on its own scale, and the dashed
+line is sparsemax's threshold.
+
+In a trained network each step computes its own scores, for each row, so the prior is a nudge and
+not a ban. Even a prior of 0 only makes a score 0, which still wins if the others are negative."""
+
+
+def show() -> None:
+    frame.introduce(_INTRO)
+    with frame.control() as result:
+        gamma = st.slider("γ, how freely columns are reused", 1.0, 3.0, 1.0, 0.1, "%.1f", "gamma")
+    steps = run_steps(_SCORES, gamma)
+    frame.conclude(result, prior_sentence(steps))
+    alt = "The prior, the scaled scores and the mask of three steps"
+    show_chart(prior_figure(steps), key="picture_prior", alt=alt)
+    frame.explain(_TRY, _ARITHMETIC)

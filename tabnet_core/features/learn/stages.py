@@ -1,0 +1,96 @@
+"""The models behind the lessons. Each lesson has an unlisted run, and one stage that trains it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from tabnet_core import __version__
+from tabnet_core.data.problem import Problem
+from tabnet_core.data.samples import SAMPLES
+from tabnet_core.data.synthetic import make_synthetic
+from tabnet_core.features.learn import filling, forming, layers, rivals
+from tabnet_core.runs.context import Context
+from tabnet_core.runs.job import Job
+from tabnet_core.runs.spec import RunSpec
+from tabnet_core.runs.store import Store
+from tabnet_core.training.progress import Callback
+
+
+def _penguins() -> pd.DataFrame:
+    """Only complete rows, so that every cell has a true value to show."""
+    return SAMPLES["penguins"].load().drop(columns="year").dropna()
+
+
+# By stage: the table, with its target last, and TabNet's arguments.
+_RECIPES: dict[str, tuple[Callable[[], pd.DataFrame], dict[str, Any]]] = {
+    "lesson_layers": (_penguins, layers.SETTINGS),
+    "lesson_forming": (lambda: make_synthetic("syn4").table, forming.SETTINGS),
+    "lesson_filling": (_penguins, filling.SETTINGS),
+    "lesson_rivals": (rivals.make_table, rivals.SETTINGS),
+}
+
+
+def lesson_job(store: Store, stage: str) -> Job:
+    """The same job for every visitor, until the version, the table or the settings change."""
+    make_table, settings = _RECIPES[stage]
+    table = make_table()
+    *columns, target = table.columns
+    spec = RunSpec(
+        name=f"{stage} {__version__}",
+        target=target,
+        task="classification",
+        columns=tuple(columns),
+        tabnet=settings,
+        device="cpu",  # Models this small train before a GPU has started.
+        listed=False,
+    )
+    return store.create(table, spec, reuse_within=float("inf")).job(stage)
+
+
+def seen_and_unseen(table: pd.DataFrame, problem: Problem) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows that the lesson's pretrainer learns from, and the test rows, shuffled."""
+    unseen = table.iloc[problem.split.test]
+    return table.drop(unseen.index), unseen.sample(frac=1, random_state=0)
+
+
+def record_layers(context: Context) -> None:
+    context.report(0, "Preparing the table")
+    from tabnet_core.models.on_problem import fit_on, tabnet_for
+
+    problem = context.problem
+    model = fit_on(tabnet_for(problem, **_settings(context)), problem, callback=_epochs(context))
+    # The row with the widest first mask has the most to show.
+    codes = problem.codes[problem.split.test]
+    row = (model.predictor_.trace(codes, 0).masks[0] > 0.05).sum(axis=1).argmax()
+    context.save("result", vars(layers.record_layers(model, codes[row])))
+
+
+def watch_training(context: Context) -> None:
+    context.report(0, "Preparing the table")
+    truth = make_synthetic("syn4").truth.to_numpy()
+    result = forming.watch_training(context.problem, truth, _settings(context), context.report)
+    context.save("result", vars(result))
+
+
+def pretrain(context: Context) -> None:
+    context.report(0, "Preparing the table")
+    from tabnet_core.models.pretrainer import TabNetPretrainer
+
+    seen, _ = seen_and_unseen(context.table, context.problem)
+    pretrainer = TabNetPretrainer(**_settings(context)).fit(seen, callback=_epochs(context))
+    context.save_model("pretrainer", pretrainer)
+
+
+def compare_methods(context: Context) -> None:
+    result = rivals.compare_methods(context.problem.X, _settings(context), context.report)
+    context.save("result", vars(result))
+
+
+def _settings(context: Context) -> dict[str, Any]:
+    spec = context.spec
+    return {**spec.tabnet, "device": spec.device, "random_state": spec.seed}
+
+
+def _epochs(context: Context) -> Callback:
+    return lambda progress: context.report(progress.fraction, f"Epoch {progress.epoch}")

@@ -1,0 +1,29 @@
+"""Opening a row of a heatmap on One row. Streamlit itself reports no clicks on heatmaps."""
+
+import streamlit as st
+
+from tabnet_core.display.page.current import go_to
+
+# A chart is built anew whenever it changes, so each is wired up when the pointer first meets it.
+_SCRIPT = """
+export default function ({ data, setTriggerValue }) {
+  const wire = (event) => {
+    const plot = event.target.closest?.(".js-plotly-plot");
+    if (!plot?.on || !plot.closest(data.charts)) return;
+    if (plot.openRow) plot.removeListener("plotly_click", plot.openRow);
+    plot.openRow = ({ points }) => setTriggerValue("row", String(points[0].x));
+    plot.on("plotly_click", plot.openRow);
+  };
+  document.addEventListener("pointerdown", wire, true);
+  return () => document.removeEventListener("pointerdown", wire, true);
+}
+"""
+_listener = st.components.v2.component("row_clicks", js=_SCRIPT)
+
+
+def open_clicked_row(*chart_keys: str) -> None:
+    """For charts whose x values are row numbers."""
+    charts = ", ".join(f".st-key-{key}" for key in chart_keys)
+    clicked = _listener(key="row_clicks", data={"charts": charts}, on_row_change=lambda: None)
+    if clicked.row is not None:
+        go_to("one_row", row=clicked.row, member=st.query_params.get("member"))

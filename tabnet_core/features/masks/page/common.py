@@ -1,0 +1,60 @@
+"""What the Masks and One row pages share."""
+
+import streamlit as st
+
+from tabnet_core.display.page.loading import load_result, load_table
+from tabnet_core.display.page.text import safe, show_warning
+from tabnet_core.features.masks.stages import read_masks, unseen_columns, unseen_note
+from tabnet_core.features.masks.view import MaskView
+from tabnet_core.features.train.charts import training_headline
+from tabnet_core.features.train.stages import TrainingSummary
+from tabnet_core.runs.run import Run
+
+_ENSEMBLE = "Ensemble"
+_MOST_NAMED_IN_A_NOTE = 3
+
+
+def load_masks(run: Run) -> MaskView:
+    return read_masks(run, load_table(run), load_result)
+
+
+def choose_member(view: MaskView) -> int | None:
+    """A member's position, or None for the ensemble."""
+    if view.members == 1:
+        return None
+    options = [_ENSEMBLE, *(f"Member {member + 1}" for member in range(view.members))]
+    # Not bound to the address: Streamlit would not let a bound value travel to another page.
+    asked = st.query_params.get("member")
+    st.session_state["member"] = asked if asked in options else _ENSEMBLE
+    chosen = st.selectbox(
+        "Network",
+        options,
+        key="member",
+        on_change=lambda: st.query_params.update(member=st.session_state["member"]),
+        width=150,
+        help=f"The model averages {view.members} networks, its members. Step 2 of one has nothing "
+        "to do with step 2 of another, so steps always come from one member. **Ensemble** takes "
+        f"them from member {view.facts.member + 1}, whose masks are closest to the average.",
+    )
+    return None if chosen == _ENSEMBLE else options.index(chosen) - 1
+
+
+def warn_if_untrained(run: Run) -> None:
+    summary = TrainingSummary.of(run)
+    if not summary.check.beats_baseline:
+        show_warning(
+            f"{training_headline(summary, run.spec)} Its masks may show nothing but noise."
+        )
+
+
+def show_unseen_columns(run: Run, view: MaskView) -> None:
+    unseen = unseen_columns(run, view.names)
+    if not unseen:
+        return
+    row = st.container(horizontal=True, vertical_alignment="center")
+    row.caption(safe(unseen_note(unseen, _MOST_NAMED_IN_A_NOTE)))
+    if max(map(len, unseen.values())) > _MOST_NAMED_IN_A_NOTE:
+        with row.popover("List them", type="tertiary"):
+            for reason, names in unseen.items():
+                st.markdown(f"**{reason.capitalize()}**")
+                st.text(", ".join(names))

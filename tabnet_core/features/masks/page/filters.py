@@ -1,0 +1,75 @@
+"""Widgets that select rows by a class, an outcome or a column's values."""
+
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from tabnet_core.display.labels import shorten
+from tabnet_core.display.page.text import safe
+from tabnet_core.features.masks.view import MaskView
+from tabnet_core.measures.cells import cell_text, is_ordered
+from tabnet_core.measures.conditions import Condition, OneOf, Within
+
+# What a widget starts on: every row, or one of two sides to compare.
+Start = Literal["all", "first", "second"]
+
+_STOPS = 101
+_MOST_LEVELS = 500
+_FILTERS_ACROSS = 3
+
+
+def facet_labels(view: MaskView) -> list[str]:
+    return [*view.own_facets, *view.column_facets]
+
+
+def choose_filters(view: MaskView, labels: list[str], key: str) -> list[Condition]:
+    """A widget for each label. Those left at "everything" give no condition."""
+    conditions = []
+    for start in range(0, len(labels), _FILTERS_ACROSS):
+        places = st.columns(_FILTERS_ACROSS, gap="medium")
+        for place, label in zip(places, labels[start : start + _FILTERS_ACROSS], strict=False):
+            with place:
+                conditions.append(choose_rows(view, label, safe(shorten(label, 40)), key, "all"))
+    return [condition for condition in conditions if condition]
+
+
+def choose_rows(view: MaskView, label: str, title: str, key: str, start: Start) -> Condition | None:
+    cells, key = view.facet(label), f"{key}-{start}-{label}"
+    if is_ordered(cells):
+        return _choose_range(cells, label, title, key, start)
+    present = [str(level) for level, count in cells.value_counts(sort=False).items() if count]
+    default = {"all": [], "first": present[:1], "second": present[1:2]}[start]
+    levels = st.multiselect(title, present[:_MOST_LEVELS], default, key=key, placeholder="Any")
+    return OneOf(label, tuple(levels)) if levels else None
+
+
+def _choose_range(
+    cells: pd.Series, label: str, title: str, key: str, start: Start
+) -> Within | None:
+    stops = range_stops(cells)
+    if len(stops) < 2:
+        st.caption(f"{title}: these rows have no two different values.")
+        return None
+    texts, last = list(stops), len(stops) - 1
+    middle = min(int((pd.Series(stops.values()) <= cells.median()).sum()), last)
+    first, final = {"all": (0, last), "first": (0, middle - 1), "second": (middle, last)}[start]
+    low, high = st.select_slider(title, texts, (texts[first], texts[final]), key=key)
+    if (low, high) == (texts[0], texts[last]):
+        return None
+    return Within(
+        label, None if low == texts[0] else stops[low], None if high == texts[last] else stops[high]
+    )
+
+
+def range_stops(cells: pd.Series) -> dict[str, Any]:
+    """A slider's stops by their text: every value if there are few, else percentiles.
+
+    Even steps would put most rows of a skewed column under the first stop.
+    """
+    values = cells.dropna().sort_values()
+    distinct = values.drop_duplicates()
+    if len(distinct) > _STOPS:
+        distinct = values.iloc[np.linspace(0, len(values) - 1, _STOPS).astype(int)]
+    return {cell_text(value): value for value in distinct.tolist()}

@@ -1,0 +1,73 @@
+"""What TabNet attended to, and whether that can be trusted."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from tabnet_core.display.blocks import Block, Chart, Section, Text
+from tabnet_core.display.subject import Subject
+from tabnet_core.features.masks import sentences
+from tabnet_core.features.masks.charts.faithfulness import faithfulness_chart
+from tabnet_core.features.masks.charts.heatmaps import COLUMNS_DRAWN, ROWS_DRAWN, mask_heatmaps
+from tabnet_core.features.masks.charts.summaries import clusters_chart, members_chart, steps_chart
+from tabnet_core.features.masks.faithfulness import Faithfulness
+from tabnet_core.features.masks.stages import read_masks, unseen_columns, unseen_note
+from tabnet_core.features.masks.view import MaskView
+
+
+def describe(subject: Subject) -> Section:
+    view = read_masks(subject.run, subject.table)
+    columns = view.top_columns(COLUMNS_DRAWN)
+    heatmaps = mask_heatmaps(view, columns=columns)
+    drawn = sentences.drawn_note(view, ROWS_DRAWN, columns)
+    blocks: list[Block] = [
+        Text(sentences.masks_basis(view), "caption"),
+        Chart(heatmaps if subject.include_rows else _anonymous(heatmaps), "Masks, row by row"),
+        Text(f"Each upright slice is one row's attention. {drawn}", "caption"),
+        Text(unseen_note(unseen_columns(subject.run, view.names)), "caption"),
+        Chart(steps_chart(view, columns), "Steps × columns"),
+        Text(sentences.steps_answer(view)),
+        *_clusters(subject, view, columns),
+    ]
+    if view.members > 1:
+        blocks.append(Chart(members_chart(view, columns), "Members of the ensemble"))
+        blocks.append(Text(sentences.members_answer(view)))
+    return Section(sentences.masks_headline(view), blocks + _faithfulness(subject))
+
+
+def _anonymous(heatmaps: go.Figure) -> go.Figure:
+    """Keep the attention, and drop each slice's row number and the cells in its hover text."""
+    for trace in heatmaps.data:
+        trace.x = np.arange(len(trace.x)).astype(str)
+        trace.text = trace.customdata = None
+        trace.hovertemplate = "%{y}<br>Mask %{z:.1%}<extra></extra>" if trace.coloraxis else None
+        trace.hoverinfo = None if trace.coloraxis else "skip"
+    return heatmaps
+
+
+def _clusters(subject: Subject, view: MaskView, columns: np.ndarray) -> list[Block]:
+    if len(view.clusters.rules) == 1:
+        return [Text(sentences.clusters_answer(view))]
+    blocks: list[Block] = [
+        Chart(clusters_chart(view, columns), "Clusters of rows"),
+        Text(sentences.clusters_answer(view)),
+    ]
+    for label in np.unique(view.clusters.labels):
+        attends, rule, results = sentences.describe_cluster(view, label)
+        told = [attends, rule, results] if subject.include_rows else [attends, results]
+        blocks.append(Text(f"Cluster {label + 1}: {' '.join(told)}", "caption"))
+    return blocks
+
+
+def _faithfulness(subject: Subject) -> list[Block]:
+    job = subject.run.job("faithfulness")
+    if not job.status.done:
+        return [Text("The check of the masks' faithfulness had not finished.", "note")]
+    result, has_classes = Faithfulness(**job.read("faithfulness")), bool(subject.problem.classes)
+    verdict = sentences.faithfulness_verdict(result)
+    if not result.has_choice:
+        return [Text(verdict)]
+    return [
+        Chart(faithfulness_chart(result, has_classes), "Are the masks faithful?"),
+        Text(verdict, "plain" if result.gain_over_random.side > 0 else "warning"),
+        Text(sentences.faithfulness_answer(result, has_classes), "caption"),
+    ]

@@ -1,0 +1,62 @@
+"""A prediction as a running total."""
+
+from typing import Any
+
+import numpy as np
+
+from tabnet_core.display.theme import GREY, NEGATIVE, POSITIVE, faded
+from tabnet_core.features.one_row.charts.panels import bars, on_panel, padded_range
+from tabnet_core.features.one_row.explanation import Explained
+
+
+def running_total(
+    place: int, row: Explained, levels: np.ndarray, labels: list[str], ends: list[tuple[str, float]]
+) -> list[dict[str, Any]]:
+    """A waterfall: a dot at the first level, a bar to each next one, and a dot for each end."""
+    changes = np.diff(levels)
+    dots = [(labels[0], levels[0]), *ends]
+    path = [*labels, *(label for label, _ in ends[:1])]
+    return [
+        {
+            "type": "scatter",
+            "x": np.append(levels, levels[-1])[: len(path)],
+            "y": path,
+            "mode": "lines",
+            "line": {"shape": "vh", "color": faded(GREY, 0.6), "width": 1},
+            "hoverinfo": "skip",
+            **on_panel(place),
+        },
+        bars(
+            place,
+            labels[1:],
+            changes,
+            base=levels[:-1],
+            text=[row.change(change) for change in changes],
+            width=0.55,
+            marker={"color": [POSITIVE if change > 0 else NEGATIVE for change in changes]},
+        ),
+        {
+            "type": "scatter",
+            "x": [level for _, level in dots],
+            "y": [label for label, _ in dots],
+            "text": [f"<b>{row.amount(level)}</b>" for _, level in dots],
+            "mode": "markers+text",
+            "textposition": [
+                "middle left" if level > np.mean([levels.min(), levels.max()]) else "middle right"
+                for _, level in dots
+            ],
+            "marker": {"color": GREY, "size": 9, "symbol": "diamond"},
+            "cliponaxis": False,
+            "hovertemplate": "%{y}: %{text}<extra></extra>",
+            **on_panel(place),
+        },
+    ]
+
+
+def total_axis(row: Explained, levels: np.ndarray) -> dict[str, Any]:
+    axis = {"range": padded_range(levels, 0.2, both_sides=True), "zeroline": False}
+    if not row.facts.classes:
+        return axis
+    # Our own ticks, or the room left for text would show chances below 0 and above 1.
+    step = next((step for step in (0.01, 0.02, 0.05, 0.1) if np.ptp(levels) < 4 * step), 0.25)
+    return axis | {"tickvals": np.linspace(0, 1, round(1 / step) + 1), "tickformat": ".0%"}

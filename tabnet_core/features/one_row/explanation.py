@@ -1,0 +1,128 @@
+"""Everything that the model computed for one row."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+from tabnet_core.features.masks.sample import MaskFacts, shares_of_steps
+from tabnet_core.features.one_row.row import Row
+from tabnet_core.features.rankings.methods.shap_tabnet import tabnet_shap
+from tabnet_core.measures.cells import cell_text, quantity_text
+
+_BARE_LABEL = re.compile(r"[-\d.]+|true|false|yes|no|[a-z]", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """One member's arithmetic, over the columns that the network sees."""
+
+    scores: np.ndarray  # (steps, columns)
+    priors: np.ndarray  # (steps + 1, columns): the last is what a further step would start from
+    thresholds: np.ndarray  # (steps,)
+    masks: np.ndarray  # (steps, columns)
+    shares: np.ndarray  # (steps,), of the decision
+    contributions: np.ndarray  # (steps, outputs): logits, or the target's units
+    bias: np.ndarray  # (outputs,)
+    gamma: float
+    mask_type: str
+
+    def __len__(self) -> int:
+        return len(self.masks)
+
+    @property
+    def products(self) -> np.ndarray:
+        return self.priors[:-1] * self.scores
+
+    @property
+    def totals(self) -> np.ndarray:
+        """(steps + 1, outputs): the bias, then the running sum after each step."""
+        return np.vstack([self.bias, self.contributions]).cumsum(axis=0)
+
+    @property
+    def build_up(self) -> np.ndarray:
+        """`totals` as predictions. The last is the member's own."""
+        return softmax(self.totals, axis=1) if len(self.bias) > 1 else self.totals
+
+
+@dataclass(frozen=True, eq=False)
+class Explained:
+    row: Row
+    facts: MaskFacts
+    outputs: np.ndarray  # (outputs,), of the whole model, as are the SHAP values
+    shap: np.ndarray  # (columns, outputs)
+    base: np.ndarray  # (outputs,): the prediction that the SHAP values start from
+    member: int
+    members: int
+    alone: bool  # whether `aggregate` is the member's own, or the ensemble's
+    steps: Steps
+    aggregate: np.ndarray  # (columns,)
+
+    @property
+    def names(self) -> list[str]:
+        return self.facts.names
+
+    def value(self, column: int) -> str:
+        return cell_text(self.row.cells[self.names[column]], 5)
+
+    def amount(self, output: float) -> str:
+        """A prediction as text."""
+        if not self.facts.classes:
+            return quantity_text(output, 4)
+        percent = f"{output:.1%}"
+        return {"100.0%": "over 99.9%", "0.0%": "under 0.1%"}.get(percent, percent)
+
+    def change(self, difference: float) -> str:
+        """A change of the prediction as text: points of probability, or the target's units."""
+        size = (
+            f"{abs(100 * difference):.1f}"
+            if self.facts.classes
+            else quantity_text(abs(difference), 3)
+        )
+        return size if size in ("0", "0.0") else f"{'−' if difference < 0 else '+'}{size}"
+
+    def label(self, output: int) -> str:
+        """A class by name. One such as 1 or yes says nothing without the target's name."""
+        name = self.facts.classes[output]
+        return f"{self.facts.target} = {name}" if _BARE_LABEL.fullmatch(name) else name
+
+    def subject(self, output: int) -> str:
+        """What an output is, in words."""
+        return f"chance of {self.label(output)}" if self.facts.classes else self.facts.target
+
+
+def explain_row(
+    model: Any, row: Row, facts: MaskFacts, background: np.ndarray, member: int | None = None
+) -> Explained:
+    """As in `model.explain`, no `member` gives the ensemble's aggregate and typical steps."""
+    predictor, seen, settings = model.predictor_, model.features_.columns, model.settings_
+    shown = facts.member if member is None else member
+    trace = predictor.trace(row.codes, shown)
+    masks, priors = trace.masks[:, 0, seen], trace.priors[:, 0, seen]
+    steps = Steps(
+        scores=trace.scores[:, 0, seen],
+        priors=np.vstack([priors, priors[-1] * (settings.gamma - masks[-1])]),
+        thresholds=trace.thresholds[:, 0],
+        masks=masks,
+        shares=shares_of_steps(trace.step_weights[0]),
+        contributions=trace.contributions[:, 0],
+        bias=trace.bias,
+        gamma=settings.gamma,
+        mask_type=settings.mask_type,
+    )
+    aggregates = predictor.member_aggregates(row.codes)[:, 0, seen]
+    shap = tabnet_shap(model, row.codes, background)
+    return Explained(
+        row=row,
+        facts=facts,
+        outputs=shap.predictions[0],
+        shap=shap.values[0, seen],
+        base=shap.base,
+        member=shown,
+        members=len(aggregates),
+        alone=member is not None,
+        steps=steps,
+        aggregate=aggregates.mean(axis=0) if member is None else aggregates[member],
+    )

@@ -1,0 +1,127 @@
+"""Stepping through one row, one move at a time."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from tabnet_core.display.page.figures import show_chart
+from tabnet_core.display.page.text import safe
+from tabnet_core.features.one_row.charts.steps import build_up_chart, step_chart, step_columns
+from tabnet_core.features.one_row.explanation import Explained
+from tabnet_core.features.one_row.page.loading import Case
+from tabnet_core.features.one_row.sentences import CONTRIBUTING, MOVES, SCORING
+
+
+@st.fragment
+def show_steps(case: Case, output: int) -> None:
+    row = case.now
+    step, move = _choose_moment(len(row.steps))
+    # A fixed height, so that the charts do not jump as the sentence changes.
+    with st.container(height=52, border=False):
+        st.markdown(safe(MOVES[move](row, step, output)))
+    show_chart(
+        step_chart(row, step, move, case.edits),
+        key="step",
+        alt="For each column: the prior, the score, their product, the mask and the next prior.",
+    )
+    show_chart(
+        build_up_chart(row, output, step, move),
+        key="build_up",
+        alt="The prediction after each step so far.",
+    )
+    st.caption(_footnote(row, step))
+    arithmetic = st.expander("The arithmetic", key="arithmetic", on_change="rerun")
+    if arithmetic.open:
+        with arithmetic:
+            _show_arithmetic(row, step)
+
+
+def _choose_moment(count: int) -> tuple[int, str]:
+    steps = [f"Step {step + 1}" for step in range(count)]
+    moments = [(step, move) for step in steps for move in MOVES]
+    plain: dict[str, Any] = {
+        "required": True,
+        "bind": "query-params",
+        "label_visibility": "collapsed",
+    }
+    row = st.container(horizontal=True, vertical_alignment="center", gap="small")
+    buttons = row.container(horizontal=True, width="content", gap="xsmall")
+    step = row.segmented_control("Step", steps, default=steps[0], key="step_shown", **plain)
+    move = row.segmented_control("Move", list(MOVES), default=SCORING, key="move", **plain)
+    place = moments.index((step, move))
+
+    def go(by: int) -> None:
+        # From the state, not from `place`: a quick second click arrives before the page is redrawn.
+        now = moments.index((st.session_state["step_shown"], st.session_state["move"]))
+        moment = moments[min(max(now + by, 0), len(moments) - 1)]
+        st.session_state["step_shown"], st.session_state["move"] = moment
+
+    buttons.button("Back", on_click=go, args=(-1,), disabled=place == 0)
+    buttons.button(
+        "Next", on_click=go, args=(1,), disabled=place == len(moments) - 1, type="primary"
+    )
+    return steps.index(step), move
+
+
+def _footnote(row: Explained, step: int) -> str:
+    notes = [f"The steps of member {row.member + 1} of {row.members}."] if row.members > 1 else []
+    columns = step_columns(row.steps)
+    if len(columns) < len(row.names):
+        share = row.steps.masks[step, columns].sum()
+        notes.append(
+            f"These {len(columns)} of {len(row.names):,} columns hold {share:.0%} of this step's "
+            "mask; the arithmetic lists them all."
+        )
+    if row.facts.classes:
+        notes.append(
+            f"A {CONTRIBUTING.lower()} adds to the logits; bars show it in points of chance."
+        )
+    return " ".join(notes)
+
+
+def _show_arithmetic(row: Explained, step: int) -> None:
+    steps = row.steps
+    excess = r"\text{prior} \times \text{score} - \text{threshold}"
+    mask = rf"\max({excess},\ 0)"
+    if steps.mask_type != "sparsemax":
+        mask = rf"\left({mask} \,/\, 2\right)^2"
+    following = rf"\text{{prior}} \times ({steps.gamma:g} - \text{{mask}})"
+    st.latex(rf"\text{{mask}} = {mask} \qquad \text{{next prior}} = {following}")
+    by_column = pd.DataFrame(
+        {
+            "Column": row.names,
+            "Value": [row.value(column) for column in range(len(row.names))],
+            "Prior": steps.priors[step],
+            "Score": steps.scores[step],
+            "Product": steps.products[step],
+            "Threshold": steps.thresholds[step],
+            "Mask": steps.masks[step],
+            "Next prior": steps.priors[step + 1],
+        }
+    )
+    _show_numbers(by_column.sort_values("Product", ascending=False))
+    is_classes = bool(row.facts.classes)
+    st.markdown(
+        "The bias and the steps' contributions add up to "
+        + (
+            "logits, and their softmax is the member's chances."
+            if is_classes
+            else "its prediction."
+        )
+    )
+    by_output = {
+        "Class" if is_classes else "Target": row.facts.classes or [row.facts.target],
+        "Bias": steps.bias,
+        **{f"Step {place + 1}": part for place, part in enumerate(steps.contributions)},
+        "Sum": steps.totals[-1],
+        **({"Softmax": steps.build_up[-1]} if is_classes else {}),
+        "Whole model": row.outputs,
+    }
+    _show_numbers(pd.DataFrame(by_output))
+
+
+def _show_numbers(frame: pd.DataFrame) -> None:
+    four_places = st.column_config.NumberColumn(format="%.4f")
+    numbers = dict.fromkeys(frame.select_dtypes("number").columns, four_places)
+    st.dataframe(frame, hide_index=True, column_config=numbers)

@@ -1,0 +1,114 @@
+"""The columns on which methods differ most, with a reason where the data supports one."""
+
+import numpy as np
+import pandas as pd
+
+from tabnet_core.data.problem import Problem
+from tabnet_core.features.rankings.findings import CONSENSUS, Findings
+from tabnet_core.features.rankings.method import Method, sample_rows
+from tabnet_core.features.rankings.methods.mutual_information import (
+    corrected_information,
+    entropy,
+    to_levels,
+    with_shuffles,
+)
+from tabnet_core.features.rankings.registry import all_methods
+from tabnet_core.models.fitted import MODEL_LABELS
+
+FIELDS = ["column", "high_method", "high_rank", "low_method", "low_rank", "reason"]
+
+_MOST_LISTED = 8
+_ROWS_FOR_LIKENESS = 2_000
+_ALIKE_CORRELATION, _ALIKE_INFORMATION = 0.9, 0.6
+_MANY_LEVELS = 50
+_STRETCHED = 0.05  # the middle 80% of the values, as a share of their range
+
+
+def largest_disagreements(findings: Findings) -> pd.DataFrame:
+    """Columns that one method puts near the top and another far below, the widest gap first."""
+    keys = [m.key for m in findings.methods if m.key in findings.counted and not m.erratic]
+    if len(keys) < 2:
+        return pd.DataFrame(columns=FIELDS)
+    ranks, count = findings.ranks[keys], len(findings.ranks)
+    # A score of nothing is no vote for a column, even where all the others are lower still.
+    earned = ranks.where(findings.scores[keys] > 0, count)
+    best, worst = earned.min(axis=1), ranks.max(axis=1)
+    notable = (best <= np.clip(count / 2, 2, 10)) & (worst - best >= np.clip(count / 3, 2, 15))
+    gaps = ((worst + 5) / (best + 5))[notable].nlargest(_MOST_LISTED)
+    listed = []
+    for name in gaps.index:
+        high, low = earned.loc[name].idxmin(), ranks.loc[name].idxmax()
+        reasons = [
+            _duplicate(findings.problem, name),
+            _no_effect_alone(findings, name, ranks.loc[name]),
+            _many_levels(all_methods()[high], name, ranks.loc[name], findings.levels),
+            _stretched(all_methods()[low], findings.problem, name),
+        ]
+        if (model := all_methods()[low].model) and findings.scores.loc[name, low] == 0:
+            reasons.append(f"{MODEL_LABELS[model]} never uses it.")
+        listed.append((name, high, best[name], low, worst[name], " ".join(filter(None, reasons))))
+    return pd.DataFrame(listed, columns=FIELDS)
+
+
+def _duplicate(problem: Problem, name: str) -> str:
+    twin = near_duplicate(problem, name)
+    return "" if twin is None else f"It nearly duplicates {twin!r}, and a model can use either."
+
+
+def _no_effect_alone(findings: Findings, name: str, ranks: pd.Series) -> str:
+    """For a column that seems to matter, yet that a one-column method cannot tell from noise."""
+    if findings.above_noise is None:
+        matters = findings.consensus[name] <= max(2, len(findings.consensus) / 4)
+    else:
+        matters = findings.above_noise.loc[name, CONSENSUS]
+    for key in (m.key for m in findings.methods if not m.sees_interactions and m.key in ranks):
+        scores = findings.scores[key]
+        floor = findings.noise.floor.loc[name, key] if findings.noise else 0.02 * scores.max()
+        if matters and scores[name] <= floor and ranks[key] >= ranks.drop(key).median() + 2:
+            return "It has no effect on its own, so it acts together with other columns."
+    return ""
+
+
+def _many_levels(high: Method, name: str, ranks: pd.Series, levels: pd.Series) -> str:
+    many = levels[name] >= max(_MANY_LEVELS, 4 * levels.min(), levels.median())
+    if many and high.favours_many_levels and ranks[high.key] < ranks.drop(high.key).min():
+        return f"It has {levels[name]:,} distinct values, and {high.label.lower()} favours many."
+    return ""
+
+
+def _stretched(low: Method, problem: Problem, name: str) -> str:
+    index = problem.names.index(name)
+    if not low.scales_by_range or problem.encoder.is_category[index]:
+        return ""
+    cuts = (
+        pd.Series(problem.codes[problem.split.train, index]).quantile([0, 0.1, 0.9, 1]).to_numpy()
+    )
+    if cuts[2] - cuts[1] < _STRETCHED * (cuts[3] - cuts[0]):
+        return f"A few extreme values stretch its range, so to {low.label} most rows look alike."
+    return ""
+
+
+def near_duplicate(problem: Problem, name: str) -> str | None:
+    """The column most like this one, if they are close: by Spearman, or by shared information."""
+    codes = problem.codes[sample_rows(problem.split.train, _ROWS_FOR_LIKENESS, 0)]
+    index, is_category = problem.names.index(name), problem.encoder.is_category
+    likeness = np.zeros(len(is_category))  # 1 is the threshold of either measure
+    both_numbers = ~is_category & ~is_category[index]
+    if both_numbers.any():
+        likeness[both_numbers] = _spearman(codes[:, both_numbers], codes[:, index])
+        likeness /= _ALIKE_CORRELATION
+    own = with_shuffles(to_levels(codes[:, index], None if is_category[index] else 16), seed=0)
+    for other in np.flatnonzero(~both_numbers):
+        levels = to_levels(codes[:, other], None if is_category[other] else 16)
+        content = (entropy(levels) + entropy(own[0])) / 2
+        likeness[other] = corrected_information(levels, own) / (content or 1) / _ALIKE_INFORMATION
+    likeness[index] = 0
+    return problem.names[likeness.argmax()] if likeness.max() >= 1 else None
+
+
+def _spearman(columns: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """In absolute value. Blanks take the middle rank, and constant columns give 0."""
+    ranks = pd.DataFrame(np.column_stack([own, columns])).rank(pct=True)
+    centred = (ranks - ranks.mean()).fillna(0).to_numpy()
+    unit = centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-9)
+    return np.abs(unit[:, 0] @ unit[:, 1:])

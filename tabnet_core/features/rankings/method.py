@@ -1,0 +1,62 @@
+"""What a ranking method is, and what it returns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from tabnet_core.data.problem import Problem
+from tabnet_core.models.fitted import Models
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """One method's answer for one problem."""
+
+    scores: np.ndarray  # one for each of the user's columns; higher is more important
+    rows: int  # how many rows the scores were computed from
+    note: str = ""  # anything else that the reader must know, in a sentence
+    details: dict[str, np.ndarray] = field(default_factory=dict)  # arrays for the method's charts
+
+
+@dataclass(frozen=True)
+class Method:
+    """A method as the registry lists it. The texts are shown to users as they stand."""
+
+    key: str
+    label: str
+    short_label: str  # under its family's name in the table of ranks
+    position: int  # methods are run and shown in this order
+    family: str  # methods that rest on the same evidence count once in the consensus
+    unit: str
+    measures: str
+    blind_to: str
+    rank: Callable[[Models], Ranking]
+    model: str | None = None  # the name under which `Models` holds the model behind it
+    rows: str = "training"  # or "validation"
+    classification_only: bool = False
+    sees_interactions: bool = True
+    favours_many_levels: bool = False
+    scales_by_range: bool = False
+    erratic: bool = False  # it disagrees with the others so often that this is no news
+
+    def applies_to(self, problem: Problem) -> bool:
+        return problem.is_classification or not self.classification_only
+
+
+def sample_rows(rows: np.ndarray, most: float, seed: int) -> np.ndarray:
+    """All of `rows`, or a sorted random `most` of them."""
+    if len(rows) <= most:
+        return rows
+    return np.sort(np.random.default_rng(seed).choice(rows, int(most), replace=False))
+
+
+def screening_note(network: Any) -> str:
+    dropped, total = len(network.screened_out_), network.n_features_in_
+    if not dropped:
+        return ""
+    return (
+        f"Trees first screened out {dropped:,} of the {total:,} columns. Those score 0, so this "
+        "ranking is not independent of the tree methods."
+    )

@@ -1,0 +1,76 @@
+"""Mutual information between each column and the target, less what chance alone gives."""
+
+import numpy as np
+
+from tabnet_core.features.rankings.method import Method, Ranking, sample_rows
+from tabnet_core.models.fitted import Models
+
+_MOST_ROWS = 100_000
+_MOST_BINS = 32
+_SHUFFLES = 8
+
+
+def to_levels(values: np.ndarray, bins: int | None) -> np.ndarray:
+    """Codes from 0, with blanks as a level of their own. Numbers go into about `bins` bins."""
+    distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    if bins is None or len(distinct) <= bins:
+        return codes
+    # A value that fills a bin alone, such as the 0 of a rarely used field, gets that bin, so
+    # that the other values still have the rest.
+    alone = (counts * bins >= len(values)) | np.isnan(distinct)
+    spread = np.where(alone, 0, counts)
+    bin_of = (spread.cumsum() - spread) * max(1, bins - alone.sum()) // max(1, spread.sum())
+    bin_of[alone] = bins + 1 + np.arange(alone.sum())
+    return bin_of[codes]
+
+
+def entropy(codes: np.ndarray) -> float:
+    # An id against many classes has far more possible pairs than there are rows.
+    sparse = codes.max() > 10 * len(codes)
+    counts = np.unique_counts(codes).counts if sparse else np.bincount(codes)
+    shares = counts[counts > 0] / len(codes)
+    return float(-(shares * np.log(shares)).sum())
+
+
+def with_shuffles(codes: np.ndarray, seed: int) -> np.ndarray:
+    """`codes` in row 0, and shuffles of them below."""
+    rng = np.random.default_rng(seed)
+    return np.array([codes, *(rng.permutation(codes) for _ in range(_SHUFFLES))])
+
+
+def corrected_information(column: np.ndarray, targets: np.ndarray) -> float:
+    """In nats. `targets` comes from `with_shuffles`.
+
+    Shuffling leaves both single entropies as they are, so only the joint entropy differs.
+    """
+    pairs = column * (targets[0].max() + 1) + targets
+    joint = [entropy(codes) for codes in pairs]
+    gain = float(np.mean(joint[1:])) - joint[0]
+    return gain if gain > 1e-12 else 0.0
+
+
+def _rank(models: Models) -> Ranking:
+    problem = models.problem
+    rows = sample_rows(problem.split.train, _MOST_ROWS, models.seed)
+    bins = int(np.clip(np.cbrt(len(rows)), 3, _MOST_BINS))
+    target = to_levels(problem.y[rows], None if problem.is_classification else max(3, bins // 2))
+    targets = with_shuffles(target, models.seed)
+    scores = [
+        corrected_information(to_levels(column[rows], None if is_category else bins), targets)
+        for column, is_category in zip(problem.codes.T, problem.encoder.is_category, strict=True)
+    ]
+    return Ranking(np.array(scores), len(rows))
+
+
+MUTUAL_INFORMATION = Method(
+    key="mutual_information",
+    label="Mutual information",
+    short_label="Mutual info",
+    position=70,
+    family="Filter",
+    unit="nats above chance",
+    measures="How much one column alone tells about the target, beyond chance. It needs no model.",
+    blind_to="Columns that matter only together. It also gives full credit to each of two copies.",
+    rank=_rank,
+    sees_interactions=False,
+)

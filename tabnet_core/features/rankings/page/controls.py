@@ -1,0 +1,26 @@
+"""Controls that several tabs use."""
+
+from collections.abc import Sequence
+from math import ceil
+
+import streamlit as st
+
+from tabnet_core.features.rankings.registry import label_of
+
+
+def pick_method(label: str, keys: Sequence[str], preferred: str | None, key: str) -> str:
+    index = keys.index(preferred) if preferred in keys else 0
+    return st.selectbox(label, keys, index, format_func=label_of, key=key, width=240)
+
+
+def pick_page(names: list[str], size: int, key: str) -> list[str]:
+    """A stretch of the ordered names that fits in one chart."""
+    if len(names) <= size:
+        return names
+
+    def describe(page: int) -> str:
+        return f"{page * size + 1:,} to {min(len(names), (page + 1) * size):,} of {len(names):,}"
+
+    pages = range(ceil(len(names) / size))
+    page = st.selectbox("Columns, by rank", pages, format_func=describe, key=key, width=240)
+    return names[page * size : (page + 1) * size]

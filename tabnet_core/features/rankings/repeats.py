@@ -1,0 +1,56 @@
+"""One repeat: a new seed, a subsample of the training rows, fresh decoys and models of its own."""
+
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from tabnet_core.errors import TabNetLensWarning
+from tabnet_core.features.rankings.decoys import choose_sources, column_kinds, shuffled_copies
+from tabnet_core.features.rankings.first_pass import apply_method
+from tabnet_core.features.rankings.method import Method
+from tabnet_core.measures.thinning import thinned
+from tabnet_core.models.fitted import Models
+
+DEFAULT_REPEATS = 5
+_SHARE_OF_ROWS, _MOST_ROWS, _MOST_HELD_OUT = 0.8, 12_000, 3_000
+
+
+def rows_a_repeat(training_rows: int) -> int:
+    return min(round(_SHARE_OF_ROWS * training_rows), _MOST_ROWS)
+
+
+def run_repeat(
+    shown: Models,
+    methods: list[Method],
+    repeat: int,
+    repeats: int,
+    before_each: Callable[[Method], object] = lambda method: None,
+) -> pd.DataFrame:
+    """Score the columns and some decoys. Of `shown`, only the problem and settings are used.
+
+    The result has a row for each column, in the table's order, then one for each decoy. It holds
+    `repeat`, `is_decoy`, `kind` and each method's scores, which are NaN where the method failed.
+    """
+    rng = np.random.default_rng([shown.seed, repeat])
+    rows = rows_a_repeat(len(shown.problem.split.train))
+    sample = thinned(shown.problem, train=rows, held_out=_MOST_HELD_OUT, rng=rng)
+    kinds = column_kinds(shown.problem)
+    sources = choose_sources(kinds, repeat, repeats, shown.seed)
+    table = pd.concat([sample.X, shuffled_copies(sample, sources, rng)], axis=1)
+    # Trees break ties by position, so decoys must not always come last.
+    order = rng.permutation(table.shape[1])
+    problem = sample.with_features(table.iloc[:, order])
+    models = Models(problem, seed=int(rng.integers(2**31)), settings=shown.settings)
+
+    scores = {}
+    for method in methods:
+        before_each(method)
+        # The first pass has given the warnings already, and these would name decoys.
+        with warnings.catch_warnings(action="ignore", category=TabNetLensWarning):
+            outcome = apply_method(method, models)
+        scores[method.key] = np.nan if isinstance(outcome, str) else outcome.scores[order.argsort()]
+    is_decoy = np.arange(len(order)) >= len(kinds)
+    all_kinds = np.concatenate([kinds, kinds[sources]])
+    return pd.DataFrame({"repeat": repeat, "is_decoy": is_decoy, "kind": all_kinds, **scores})

@@ -1,0 +1,103 @@
+"""Which columns matter, and how sure that is."""
+
+import pandas as pd
+
+from tabnet_core.display.blocks import Block, Chart, Section, Table, Text
+from tabnet_core.display.subject import Subject
+from tabnet_core.features.rankings import sentences
+from tabnet_core.features.rankings.agreement import agreement_matrix
+from tabnet_core.features.rankings.charts.agreement import agreement_heatmap
+from tabnet_core.features.rankings.charts.common import VERDICT_LABELS
+from tabnet_core.features.rankings.charts.retraining import retraining_chart
+from tabnet_core.features.rankings.charts.shap import (
+    ShapView,
+    beeswarm,
+    dependence_plot,
+    direction_sentence,
+)
+from tabnet_core.features.rankings.charts.stability import stability_chart
+from tabnet_core.features.rankings.findings import CONSENSUS, Findings
+from tabnet_core.features.rankings.registry import label_of
+from tabnet_core.features.rankings.stages import read_findings, read_proofs
+from tabnet_core.features.rankings.tables import method_table
+
+_COLUMNS_DRAWN = 25
+
+
+def describe(subject: Subject) -> Section:
+    findings = read_findings(subject.run, subject.problem)
+    if findings is None:
+        return Section("No method gave a ranking.")
+    method, top = findings.counted[0], findings.order()[:_COLUMNS_DRAWN]
+    blocks: list[Block] = [
+        Text(sentences.basis(findings), "caption"),
+        *(Text(caution, "warning") for caution in sentences.cautions(findings)),
+        Table(_ranks(findings)),
+        Text(f"{_legend(findings)} {sentences.model_scores(findings)}", "caption"),
+        Chart(stability_chart(findings, method, top), "How stable the ranks are"),
+        Text(sentences.repeats_note(findings), "caption"),
+    ]
+    if min(findings.scores.shape) > 1:
+        matrix = agreement_matrix(findings.scores, "spearman", None)
+        blocks.append(Chart(agreement_heatmap(matrix, signed=True), "How far the methods agree"))
+        blocks.append(Text(sentences.agreement_answer(findings)))
+    blocks += _proof(subject) + _direction(subject, findings) + _methods(subject, findings)
+    return Section(sentences.answer(findings), blocks)
+
+
+def _ranks(findings: Findings) -> pd.DataFrame:
+    ranks = findings.all_ranks.astype(str)
+    if findings.finished_repeats:
+        best, worst = (edge[CONSENSUS].astype(str) for edge in findings.rank_range)
+        ranks[CONSENSUS] += (" (" + best + "–" + worst + ")").where(best != worst, "")
+    if findings.above_noise is not None:
+        ranks = ranks.mask(findings.above_noise[ranks.columns], ranks + " ✓")
+    if findings.verdicts is not None:
+        ranks.insert(0, "Verdict", findings.verdicts.map(VERDICT_LABELS))
+    heads = {method.key: method.label for method in findings.methods} | {CONSENSUS: "Consensus"}
+    return ranks.loc[findings.order()].rename(columns=heads).rename_axis("Column")
+
+
+def _legend(findings: Findings) -> str:
+    if findings.above_noise is None:
+        return "1 is the most important. The noise floor had not been measured yet."
+    return (
+        "1 is the most important; brackets hold the best and worst rank over the repeats. "
+        "✓ marks a column that reliably beats its decoys."
+    )
+
+
+def _proof(subject: Subject) -> list[Block]:
+    proofs = read_proofs(subject.run.job("retraining")).values()
+    proof = next((proof for proof in proofs if proof.smallest_k is not None), None)
+    if proof is None:
+        return []
+    return [
+        Chart(retraining_chart(proof), "Proof by retraining"),
+        Text(sentences.proof_answer(proof)),
+        Text(sentences.proof_note(proof), "caption"),
+    ]
+
+
+def _direction(subject: Subject, findings: Findings) -> list[Block]:
+    """Every dot of these charts is a row, with its value."""
+    models = [name for name in ("tabnet", "xgboost") if f"shap_{name}" in findings.first.rankings]
+    if not (subject.include_rows and models):
+        return []
+    output = int(len(subject.problem.classes) == 2)
+    view = ShapView.of(findings, models[0], output, subject.run.spec.target)
+    return [
+        Chart(beeswarm(view), f"Direction, by {label_of(f'shap_{models[0]}')}"),
+        Text(direction_sentence(view)),
+        Chart(dependence_plot(view, view.order[0]), f"The effect of {view.order[0]}"),
+    ]
+
+
+def _methods(subject: Subject, findings: Findings) -> list[Block]:
+    heads = {"measures": "Measures", "blind_to": "Blind to"}
+    methods = method_table(findings)[list(heads)].rename(index=label_of, columns=heads)
+    skipped = [
+        Text(subject.discreet(f"{label_of(key)} gave no ranking. {reason}"), "caption")
+        for key, reason in findings.first.skipped.items()
+    ]
+    return [Text("The methods", "heading"), Table(methods.rename_axis("Method")), *skipped]

@@ -1,0 +1,223 @@
+"""The findings in words. All of it is plain text that may hold the user's column names."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from tabnet_core.errors import quote_some
+from tabnet_core.features.rankings.agreement import (
+    agreement_matrix,
+    default_k,
+    fuji_area,
+    fuji_curve,
+    shuffled_fuji_curve,
+    top_k_overlap,
+)
+from tabnet_core.features.rankings.findings import Findings
+from tabnet_core.features.rankings.method import Method
+from tabnet_core.features.rankings.noise_floor import MATTERS, NOISE, RELIABLY, UNCLEAR
+from tabnet_core.features.rankings.registry import label_of
+from tabnet_core.features.rankings.repeats import rows_a_repeat
+from tabnet_core.features.rankings.retraining import RANDOM, TOLERANCE, Proof
+from tabnet_core.measures.baseline import BaselineCheck
+from tabnet_core.measures.metrics import METRICS
+from tabnet_core.models.fitted import MODEL_LABELS
+
+_CLAUSES = {
+    MATTERS: ("clearly matters", "clearly matter", 5),
+    UNCLEAR: ("is unclear", "are unclear", 3),
+    NOISE: ("cannot be told from noise", "cannot be told from noise", 3),
+}
+# Long names lose their middle, since they often differ only at the end.
+_NAME_HEAD, _NAME_TAIL = 22, 13
+_LIST_LENGTH = 75  # in characters: fewer names are listed when they are long
+_MOST_NOISE_NAMED = 10
+
+
+def in_words(names: Sequence[str], most: int = 5) -> str:
+    """`a, b and c`, or `a, b and 7 more`."""
+    longest = _NAME_HEAD + 1 + _NAME_TAIL
+    items = [n if len(n) <= longest else f"{n[:_NAME_HEAD]}…{n[-_NAME_TAIL:]}" for n in names]
+    most = max(1, int((np.cumsum([len(item) for item in items[:most]]) <= _LIST_LENGTH).sum()))
+    if len(items) > most + 1:
+        items = [*items[:most], f"{len(items) - most:,} more"]
+    return " and ".join([", ".join(items[:-1]), items[-1]]) if len(items) > 1 else "".join(items)
+
+
+def answer(findings: Findings) -> str:
+    """Which columns matter, which are unclear and which cannot be told from noise."""
+    order = findings.order()
+    if findings.verdicts is None:
+        top = order[: max(1, min(3, len(order) // 2))]
+        verb = "ranks" if len(top) == 1 else "rank"
+        return f"{in_words(top)} {verb} highest; the noise floor is not measured yet."
+    verdicts = findings.verdicts[order]
+    if (verdicts == NOISE).all():
+        return "No column can be told from noise."
+    clauses = [] if (verdicts == MATTERS).any() else ["No column clearly matters"]
+    for verdict, (singular, plural, most) in _CLAUSES.items():
+        names = list(verdicts.index[verdicts == verdict])
+        if verdict == NOISE and len(names) > _MOST_NOISE_NAMED:
+            clauses.append(f"the other {len(names):,} {plural}")
+        elif names:
+            clauses.append(f"{in_words(names, most)} {singular if len(names) == 1 else plural}")
+    return f"{'; '.join(clauses)}."
+
+
+def basis(findings: Findings) -> str:
+    """What the answer rests on."""
+    counted = [method for method in findings.methods if method.key in findings.counted]
+    families = len({method.family for method in counted})
+    text = f"From {_count(len(counted), 'method')} in {_count(families, 'family', 'families')}"
+    done, planned = findings.finished_repeats, findings.planned_repeats
+    if findings.verdicts is None:
+        return f"{text}. A high rank alone does not show that a column matters."
+    repeats = f"{done} repeats" if done >= planned else f"{done} of {planned} repeats so far"
+    return f"{text}, each set against shuffled decoy columns in {repeats}."
+
+
+def cautions(findings: Findings) -> list[str]:
+    """Models that did not learn, and columns that look like ids."""
+    notes = []
+    if weak := findings.weak_models:
+        left_out = len(findings.counted) < len(findings.methods)
+        scores = [f"{MODEL_LABELS[m]} ({score_text(findings.first.checks[m])})" for m in weak]
+        notes.append(
+            f"Not clearly better than the baseline on the test rows: {', '.join(scores)}. "
+            "A ranking from such a model may mean nothing"
+            + (", so it is left out of the consensus." if left_out else ".")
+        )
+    if ids := _id_like(findings):
+        notes.append(
+            f"Nearly every row has its own value in {quote_some(ids)}, as in an id. Models can "
+            "memorise such a column and rank it high; leave it out unless it is a quantity."
+        )
+    return notes
+
+
+def _id_like(findings: Findings) -> list[str]:
+    """Categories, or whole numbers that count the rows, with almost no value repeated."""
+    problem = findings.problem
+    distinct = findings.levels.to_numpy() >= 0.95 * len(problem.split.train)
+    found = []
+    for index in np.flatnonzero(distinct & (len(problem.split.train) >= 20)):
+        values, kind = problem.codes[:, index], problem.encoder.columns[index].kind
+        counting = (values % 1 == 0).all() and np.ptp(values) < 2 * len(values)
+        if kind == "category" or (kind == "number" and counting):
+            found.append(problem.names[index])
+    return found
+
+
+def score_text(check: BaselineCheck) -> str:
+    metric = METRICS[check.metric]
+    return f"{metric.label} {metric.format(check.score)} against {metric.format(check.baseline)}"
+
+
+def model_scores(findings: Findings) -> str:
+    checks = findings.first.checks
+    if not checks:
+        return ""
+    first = next(iter(checks.values()))
+    metric = METRICS[first.metric]
+    scores = [
+        f"{label} {metric.format(checks[name].score)}"
+        for name, label in MODEL_LABELS.items()
+        if name in checks
+    ]
+    return f"Test {metric.label}: {', '.join(scores)}; baseline {metric.format(first.baseline)}."
+
+
+def source_of(findings: Findings, method: Method) -> str:
+    """On which rows and which model a method's scores were measured."""
+    ranking, split = findings.first.rankings[method.key], findings.problem.split
+    available = len(split.valid if method.rows == "validation" else split.train)
+    share = "all" if ranking.rows == available else f"a sample of {ranking.rows:,} of the"
+    parts = [f"On {share} {available:,} {method.rows} rows.", ranking.note]
+    if method.model in findings.first.checks:
+        score = score_text(findings.first.checks[method.model])
+        parts.append(f"{MODEL_LABELS[method.model]}'s test score: {score} for the baseline.")
+    return " ".join(part for part in parts if part)
+
+
+def repeats_note(findings: Findings) -> str:
+    if findings.repeats is None:
+        return "Ranges and decoys appear here as the repeats finish."
+    rows = rows_a_repeat(len(findings.problem.split.train))
+    decoys = findings.repeats["is_decoy"].sum() // findings.finished_repeats
+    return (
+        f"Each repeat trains new models on about {rows:,} training rows, with {decoys:,} shuffled "
+        "copies of real columns added as decoys. A bar spans the best and worst rank seen. "
+        f"A column passes for a method when, in at least {RELIABLY:.0%} of the repeats, it beats "
+        "the best score that any decoy of its type and number of levels reached."
+    )
+
+
+def agreement_answer(findings: Findings) -> str:
+    """How alike the orders of different families are."""
+    family = {method.key: method.family for method in findings.methods}
+    matrix = agreement_matrix(findings.scores, "spearman")
+    pairs = {(a, b): matrix.loc[a, b] for a, b in combinations(family, 2) if family[a] != family[b]}
+    values = pd.Series(pairs, dtype=float).dropna()
+    if values.empty:
+        return "There are no two families of methods to compare."
+    middle = values.median()
+    degree = "closely" if middle >= 0.8 else "in part" if middle >= 0.4 else "little"
+    a, b = map(label_of, values.idxmax())
+    return (
+        f"Methods of different families agree {degree} on the order (median Spearman "
+        f"{middle:.2f}); {a} and {b} agree most."
+    )
+
+
+def pair_note(findings: Findings, first: str, second: str) -> str:
+    pair = findings.scores[[first, second]]
+    r, s = pair.to_numpy().T
+    k, spearman = default_k(len(r)), agreement_matrix(pair, "spearman").iloc[0, 1]
+    return (
+        f"FUJI area {fuji_area(fuji_curve(r, s), len(r)):.2f}, where shuffled scores give "
+        f"{fuji_area(shuffled_fuji_curve(r, s), len(r)):.2f}. "
+        f"Spearman {'undefined' if np.isnan(spearman) else format(spearman, '.2f')}. "
+        f"They share {top_k_overlap(r, s, k):.0%} of their top {k}."
+    )
+
+
+def proof_note(proof: Proof) -> str:
+    return (
+        f"Each point is a new model, fitted on {proof.training_rows:,} training rows and scored on "
+        f"{proof.test_rows:,} test rows. The winner has the highest curve on average. A score "
+        f"is kept when it gives up at most {TOLERANCE:.0%} of the gain over the baseline "
+        f"({proof.metric.format(proof.baseline)}). Winner and k are picked on the same test rows, "
+        "so they look a little better here than they will on new ones."
+    )
+
+
+def proof_answer(proof: Proof) -> str:
+    """Which ranking wins, and the smallest k that keeps the score."""
+    metric = proof.metric
+    if proof.columns == 1:
+        return "With a single column, all rankings are the same."
+    if not proof.learned:
+        return (
+            f"Even with all columns this model is not clearly better than the baseline "
+            f"({metric.label} {metric.format(proof.with_all)}), so it cannot judge the rankings."
+        )
+    winner, *tied = proof.leaders
+    if RANDOM in tied:
+        start = f"No ranking clearly beats a random order; {label_of(winner)} does best"
+    else:
+        level = f", level with {in_words([label_of(key) for key in tied], 2)}" if tied else ""
+        start = f"{label_of(winner)} wins on this table{level}"
+    if proof.smallest_k is None or proof.smallest_k_score is None:
+        return f"{start}."
+    with_all = f"{metric.format(proof.with_all)} with all {proof.columns:,}"
+    if proof.smallest_k == proof.columns:
+        return f"{start}. No shorter list keeps the {metric.label} of {with_all} columns."
+    top = "top column keeps" if proof.smallest_k == 1 else f"top {proof.smallest_k} columns keep"
+    score = f"{metric.label} {metric.format(proof.smallest_k_score)}"
+    return f"{start}. Its {top} the score: {score}, against {with_all}."
+
+
+def _count(number: int, singular: str, plural: str = "") -> str:
+    return f"{number} {singular if number == 1 else plural or singular + 's'}"

@@ -1,0 +1,105 @@
+"""The editable table of columns, and the first rows."""
+
+import secrets
+
+import pandas as pd
+import streamlit as st
+from streamlit import column_config
+
+from tabnet_core.data.choices import Remedy
+from tabnet_core.data.reading.options import Kind
+from tabnet_core.data.review import Review
+from tabnet_core.display.theme import GREY
+from tabnet_core.features.table.drafts import Draft, open_draft
+from tabnet_core.features.table.page.state import apply
+
+_TYPE_NAMES: dict[Kind, str] = {
+    "number": "Number",
+    "category": "Category",
+    "boolean": "Yes/no",
+    "date": "Date",
+}
+_KINDS = {label: kind for kind, label in _TYPE_NAMES.items()}
+_ROW_PIXELS = 33
+_MOST_LISTED = 20
+_PREVIEW_ROWS, _PREVIEW_COLUMNS = 200, 100
+_BAR_COLOUR = "#6f9af4"  # quieter than the blue of charts, since every row has some
+_CONFIG = {
+    "Use": column_config.CheckboxColumn(width=62, help="Untick a column to ignore it."),
+    "Type": column_config.SelectboxColumn(
+        options=list(_KINDS), required=True, width=95, help="Double-click a cell to change it."
+    ),
+    "Missing": column_config.ProgressColumn(
+        format="%.3g%%", min_value=0, max_value=100, width=110, color=GREY
+    ),
+    "Distinct": column_config.NumberColumn(format="localized", width=75),
+    "Histogram": column_config.BarChartColumn(y_min=0, y_max=1, width=120, color=_BAR_COLOUR),
+}
+
+
+def show_columns(draft: Draft, review: Review) -> None:
+    rows = [_describe(name, review) for name in review.summaries]
+    key = _editor_key(draft)
+    st.data_editor(
+        pd.DataFrame(rows),
+        key=key,
+        on_change=_save_edits,
+        args=(draft, key, list(review.summaries)),
+        column_config={**_CONFIG, "Column": column_config.TextColumn(width=_name_width(review))},
+        disabled=[name for name in rows[0] if name not in ("Use", "Type")],
+        hide_index=True,
+        row_height=_ROW_PIXELS,
+        height="content" if len(rows) <= _MOST_LISTED else _MOST_LISTED * _ROW_PIXELS,
+        alt="The table's columns, with their types and summaries",
+    )
+
+
+def _editor_key(draft: Draft) -> str:
+    """The editor remembers its edits, so it must start afresh when anything else changes the
+    choices. After its own edits it keeps its key, and with that its scroll position."""
+    key, accounted_for = st.session_state.get("column_editor", ("", None))
+    if accounted_for != draft:
+        key = f"columns-{secrets.token_hex(4)}"
+        st.session_state["column_editor"] = key, draft
+    return key
+
+
+def _name_width(review: Review) -> int:
+    """In pixels. A character of three bytes, as in Chinese, is about twice as wide as others."""
+    longest = max((len(name) + len(name.encode())) / 2 for name in review.summaries)
+    return int(min(max(90, 20 + 7 * longest), 230))
+
+
+def _describe(name: str, review: Review) -> dict[str, object]:
+    summary = review.summaries[name]
+    tallest = max(summary.histogram, default=1)
+    return {
+        "Use": name not in review.ignored,
+        "Column": name,
+        "Type": _TYPE_NAMES[summary.kind],
+        "Missing": round(100 * summary.missing_share, 2),
+        "Distinct": summary.distinct,
+        "Histogram": [round(count / tallest, 3) for count in summary.histogram],
+        "Values": " · ".join(filter(None, (review.remark(name), summary.description))),
+    }
+
+
+def _save_edits(draft: Draft, key: str, names: list[str]) -> None:
+    edits = {names[int(row)]: edit for row, edit in st.session_state[key]["edited_rows"].items()}
+    use = {name: bool(edit["Use"]) for name, edit in edits.items() if "Use" in edit}
+    types = {name: _KINDS[edit["Type"]] for name, edit in edits.items() if edit.get("Type")}
+    apply(draft, Remedy("Edit", use=use, types=types))
+    st.session_state["column_editor"] = key, open_draft(draft.id)
+
+
+def show_preview(review: Review) -> None:
+    shown = review.table.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS]
+    days = {
+        str(name): column_config.DateColumn()
+        for name, cells in shown.items()
+        if cells.dtype.kind == "M" and cells.dt.normalize().equals(cells)
+    }
+    st.dataframe(shown, column_config=days, placeholder="", alt="The first rows of the table")
+    if shown.shape != review.table.shape:
+        columns = f" and {shown.shape[1]} columns" if len(review.summaries) > shown.shape[1] else ""
+        st.caption(f"The first {len(shown)} rows{columns}.")

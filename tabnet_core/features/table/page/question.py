@@ -1,0 +1,87 @@
+"""What to predict and how to split, with the button that starts it all."""
+
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from tabnet_core.data.choices import Choices
+from tabnet_core.data.review import Review
+from tabnet_core.data.splitting import SplitRule
+from tabnet_core.display.page import starting
+from tabnet_core.features.table.drafts import Draft, spec_for
+from tabnet_core.features.table.page.state import bound
+
+_SPLITS = {"random": "Random", "group": "By group", "time": "By time"}
+_SPLIT_HELP = (
+    "70% of the rows train, 15% tell training when to stop, and 15% test. **Random** keeps each "
+    "class's share. **By group** keeps rows with the same value together, such as one patient's. "
+    "**By time** tests on the latest rows."
+)
+
+
+def show_question(draft: Draft, review: Review) -> None:
+    rule = review.choices.split
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.selectbox(
+            "Target",
+            list(review.summaries),
+            help="The column to predict.",
+            **bound(draft, "target", review.target, lambda c, v: replace(c, target=v, task=None)),
+        )
+        st.selectbox(
+            "Task",
+            ("classification", "regression"),
+            format_func=str.capitalize,
+            help="Classification predicts a label, regression a number.",
+            **bound(draft, "task", review.task, lambda c, v: replace(c, task=v)),
+        )
+        st.selectbox(
+            "Split",
+            _SPLITS,
+            format_func=_SPLITS.__getitem__,
+            help=_SPLIT_HELP,
+            **bound(draft, "split", rule.kind, lambda c, v: _with_split(c, v, review)),
+        )
+        if rule.kind != "random":
+            _pick_split_column(draft, review, rule)
+        st.button("Analyse", type="primary", width=170, **starting.keeping_press(draft.id))
+    if review.found("error"):
+        # The error is on the page already, and pressing the button adds nothing to it.
+        starting.forget_press()
+    elif starting.is_pressed(draft.id):
+        with starting.answering_press():
+            spec = spec_for(review, draft.name)
+            spec = replace(spec, reading={**spec.reading, "draft": draft.id})
+            starting.start_run(review.table, spec)
+
+
+def _pick_split_column(draft: Draft, review: Review, rule: SplitRule) -> None:
+    columns = _split_columns(review, rule.kind)
+    st.selectbox(
+        "Group column" if rule.kind == "group" else "Time column",
+        columns,
+        index=None,
+        placeholder="Choose a column",
+        **bound(
+            draft,
+            "split_column",
+            rule.column if rule.column in columns else None,
+            lambda choices, column: replace(choices, split=SplitRule(rule.kind, column)),
+        ),
+    )
+
+
+def _split_columns(review: Review, kind: str) -> list[str]:
+    kinds = ("date", "number") if kind == "time" else ("date", "number", "category")
+    return [
+        name
+        for name, summary in review.summaries.items()
+        if name != review.target and summary.kind in kinds and summary.distinct > 2
+    ]
+
+
+def _with_split(choices: Choices, kind: Any, review: Review) -> Choices:
+    """A split by time starts on the first column of dates; nothing suggests a group as surely."""
+    dates = (name for name in _split_columns(review, kind) if review.summaries[name].kind == "date")
+    return replace(choices, split=SplitRule(kind, next(dates, None) if kind == "time" else None))

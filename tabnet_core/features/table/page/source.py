@@ -1,0 +1,82 @@
+"""Where a table comes from: an upload, a sample, or an earlier upload."""
+
+import streamlit as st
+
+from tabnet_core.data.reading.limits import MAX_FILE_BYTES, MEGABYTE
+from tabnet_core.data.samples import SAMPLES, Sample
+from tabnet_core.display.labels import shorten
+from tabnet_core.display.page import visitor
+from tabnet_core.display.page.text import safe
+from tabnet_core.features.table.drafts import Draft, create_draft, drafts_of
+from tabnet_core.features.table.page.state import select_draft
+
+_FORMATS = "CSV or other delimited text, Excel, ODS, Parquet, JSON or ARFF, also gzipped or zipped."
+
+
+def show_source(draft: Draft | None) -> None:
+    if draft is None:
+        st.markdown("Upload a table with one row for each case, and a column you want to predict.")
+    upload, samples = st.columns([3, 2], vertical_alignment="center")
+    # A new key empties the widget once its file is on disk, and frees the memory.
+    key = f"upload-{st.session_state.get('uploads', 0)}"
+    upload.file_uploader(
+        "Upload a table",
+        key=key,
+        on_change=_take_upload,
+        args=(key,),
+        max_upload_size=MAX_FILE_BYTES // MEGABYTE,
+        label_visibility="collapsed",
+    )
+    st.session_state["sample"] = draft.sample if draft and draft.sample in SAMPLES else None
+    samples.selectbox(
+        "Sample",
+        SAMPLES,
+        index=None,
+        format_func=lambda name: SAMPLES[name].title,
+        key="sample",
+        on_change=lambda: _take_sample(SAMPLES.get(st.session_state["sample"])),
+        placeholder="Or pick a sample",
+        label_visibility="collapsed",
+    )
+    if draft is None:
+        st.caption(_FORMATS)
+        _show_recent()
+        _show_samples()
+
+
+def _take_upload(key: str) -> None:
+    if file := st.session_state.get(key):
+        st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
+        select_draft(create_draft(file.name, file.getvalue(), visitor.owner()))
+
+
+def _take_sample(sample: Sample | None) -> None:
+    if sample is not None:
+        content = sample.load().to_csv(index=False).encode()
+        select_draft(create_draft(sample.title, content, visitor.owner(), sample.key))
+
+
+def _show_recent() -> None:
+    if recent := [draft for draft in drafts_of(visitor.owner()) if draft.sample is None][:4]:
+        st.subheader("Continue with a table", anchor=False)
+        with st.container(horizontal=True):
+            for draft in recent:
+                label = safe(shorten(draft.name, 32))
+                st.button(label, key=f"recent-{draft.id}", on_click=select_draft, args=(draft,))
+
+
+def _show_samples() -> None:
+    st.subheader("No table at hand?", anchor=False)
+    real = [sample for sample in SAMPLES.values() if sample.file]
+    for column, sample in zip(st.columns(len(real), border=True), real, strict=True):
+        column.button(
+            sample.title,
+            key=f"sample-{sample.key}",
+            on_click=_take_sample,
+            args=(sample,),
+            width="stretch",
+        )
+        column.caption(safe(sample.description))
+    st.caption(
+        "The list above also has Syn1 to Syn6: generated tables whose true columns are known."
+    )

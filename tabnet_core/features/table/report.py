@@ -1,0 +1,61 @@
+"""The table: its size, warnings, target and columns."""
+
+import pandas as pd
+
+from tabnet_core.data.fixes import Fix
+from tabnet_core.data.summaries import ColumnSummary, summarise
+from tabnet_core.display.blocks import Block, Chart, Section, Table, Text
+from tabnet_core.display.subject import Subject
+from tabnet_core.features.table.charts import target_chart
+from tabnet_core.measures.cells import cell_text
+
+# A level with fewer rows, such as a name, points at single rows.
+_FEWEST_ROWS_OF_A_LEVEL = 5
+_PREVIEW_ROWS, _PREVIEW_COLUMNS = 20, 50
+
+
+def describe(subject: Subject) -> Section:
+    spec, table = subject.run.spec, subject.table
+    fixes = [Fix.from_json(fix).describe() for fix in spec.reading.get("fixes", [])]
+    found = spec.reading.get("format", {})
+    blocks: list[Block] = [
+        Text(" · ".join(f"{label}: {value}" for label, value in found.items()), "caption"),
+        *(Text(subject.discreet(warning), "warning") for warning in spec.warnings),
+        *(Text(subject.discreet(fix), "note") for fix in fixes),
+        Chart(target_chart(table[spec.target], spec.task), f"The target, {spec.target}"),
+        Text("Columns", "heading"),
+        Table(_columns(subject)),
+    ]
+    if subject.include_rows:
+        first = table.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS].astype(object).map(cell_text)
+        blocks += [Text("The first rows", "heading"), Table(first.rename_axis("Row"))]
+    return Section(
+        f"{spec.reading.get('file', spec.name)} has {len(table):,} rows and {table.shape[1]:,} "
+        f"columns, of which {len(spec.columns):,} are used to predict {spec.target}.",
+        blocks,
+    )
+
+
+def _columns(subject: Subject) -> pd.DataFrame:
+    spec = subject.run.spec
+    ignored = {name: f"Ignored: {why}" for name, why in spec.reading.get("ignored", {}).items()}
+    roles = ignored | dict.fromkeys(spec.columns, "Input") | {spec.target: "Target"}
+    rows = {
+        name: {
+            "Role": roles.get(name, "Ignored"),
+            "Type": summary.kind,
+            "Missing": f"{100 * summary.missing_share:.3g}%",
+            "Distinct": f"{summary.distinct:,}",
+            "Values": summary.description if _may_describe(subject, summary, roles) else "",
+        }
+        for name, summary in summarise(subject.table).items()
+    }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Column")
+
+
+def _may_describe(subject: Subject, summary: ColumnSummary, roles: dict[str, str]) -> bool:
+    if subject.include_rows:
+        return True
+    counts = summary.histogram[:3] if summary.kind == "category" else [summary.filled]
+    is_used = roles.get(summary.name) in ("Input", "Target")
+    return is_used and min(counts, default=0) >= _FEWEST_ROWS_OF_A_LEVEL

@@ -1,0 +1,153 @@
+"""The top of the Train page: did it learn, the curves, and the state of every stage."""
+
+import streamlit as st
+
+from tabnet_core.display.labels import duration
+from tabnet_core.display.page import visitor
+from tabnet_core.display.page.current import link_to
+from tabnet_core.display.page.figures import show_chart
+from tabnet_core.display.page.loading import load_result
+from tabnet_core.display.page.text import headline, safe, show_note, show_warning
+from tabnet_core.display.page.waiting import describe, show_progress, show_stopped
+from tabnet_core.features.train.charts import (
+    baseline_name,
+    in_sentence,
+    loss_curves,
+    metric_curve,
+    screening_note,
+    training_headline,
+)
+from tabnet_core.features.train.page.settings import DEVICES
+from tabnet_core.features.train.stages import TrainingSummary
+from tabnet_core.measures.metrics import METRICS
+from tabnet_core.runs.job import Job, Status
+from tabnet_core.runs.run import Run
+
+_REDRAW_SECONDS = visitor.poll_seconds(1.0)
+_BADGES = {
+    "absent": ":gray-badge[Not started]",
+    "queued": ":gray-badge[:material/schedule: Waiting]",
+    "blocked": ":gray-badge[:material/pause: On hold]",
+    "running": ":blue-badge[:material/play_arrow: Running]",
+    "done": ":green-badge[:material/check: Done]",
+    "failed": ":red-badge[:material/error: Failed]",
+    "cancelled": ":orange-badge[:material/stop: Cancelled]",
+    "interrupted": ":orange-badge[:material/warning: Interrupted]",
+}
+
+
+def show_training(run: Run) -> None:
+    job = run.job("tabnet")
+    if job.status.state == "absent":
+        run.start()
+    status = job.status
+    if status.active:
+        _follow_training(job)
+        return
+    if status.done:
+        _show_result(run)
+    else:
+        show_stopped(job, status)
+    _show_curves(run)
+
+
+@st.fragment(run_every=_REDRAW_SECONDS)
+def _follow_training(job: Job) -> None:
+    status = job.status
+    if not status.active:
+        st.rerun()
+    show_progress(job, status)
+    _show_curves(job.run)
+
+
+def _show_result(run: Run) -> None:
+    summary = TrainingSummary.of(run)
+    check, rows = summary.check, summary.rows
+    metric = METRICS[check.metric]
+    headline(
+        training_headline(summary, run.spec),
+        f"It learned from {rows['train']:,} rows and used {rows['valid']:,} others to decide when "
+        "to stop. The test rows played no part in training.",
+    )
+    if not check.beats_baseline:
+        show_warning(
+            "The masks and rankings of such a model mean little. Check the target and the columns "
+            "on the Data page, or add rows."
+        )
+    jobs = (*run.job("tabnet").needs, run.job("tabnet"))
+    for warning in dict.fromkeys(warning for job in jobs for warning in job.status.warnings):
+        show_warning(warning)
+    score, baseline, seconds, device = st.columns(4)
+    score.metric(f"Test {in_sentence(metric)}", metric.format(check.score), help=metric.meaning)
+    baseline.metric(
+        "Baseline", metric.format(check.baseline), help=f"The score of {baseline_name(run.spec)}."
+    )
+    seconds.metric("Training time", duration(summary.fit_seconds))
+    device.metric("Device", _device_name(summary.device))
+    if note := screening_note(summary, run.spec):
+        show_note(note)
+        with st.expander("Columns set aside"):
+            st.dataframe({"Column": summary.screened_out}, height=240)
+    with st.container(horizontal=True, gap="medium"):
+        link_to("masks", "See which columns it used", icon=":material/grid_view:")
+        link_to("rankings", "See which columns matter", icon=":material/leaderboard:")
+        link_to("comparison", "Compare it with XGBoost", icon=":material/compare_arrows:")
+
+
+def _device_name(device: str) -> str:
+    return DEVICES.get(device.partition(":")[0], safe(device))
+
+
+def _show_curves(run: Run) -> None:
+    training, pretraining = run.job("tabnet"), run.job("pretrain")
+    if training.has("history") and len(history := load_result(training, "history")):
+        left, right = st.columns(2, gap="medium")
+        with left:
+            show_chart(loss_curves(history), key="loss", alt="Loss after each epoch")
+        with right:
+            show_chart(metric_curve(history), key="metric", alt="Validation score by epoch")
+        if not training.status.done:
+            st.caption(f"Device: {_device_name(history['device'].iloc[-1])}")
+    if pretraining.has("history") and len(history := load_result(pretraining, "history")):
+        st.subheader("Pretraining", anchor=False)
+        if pretraining.has("summary"):
+            used = load_result(pretraining, "summary")
+            st.caption(
+                f"TabNet first learned to fill in hidden cells of {used['rows']:,} rows, "
+                f"{used['unlabelled']:,} of them without a target."
+            )
+        figure = loss_curves(history, "Reconstruction error")
+        show_chart(figure, key="reconstruction", alt="Reconstruction error after each epoch")
+
+
+def show_stages(run: Run) -> None:
+    is_active = any(job.status.active for job in run.jobs())
+    st.fragment(_list_stages, run_every=_REDRAW_SECONDS if is_active else None)(run, is_active)
+
+
+def _list_stages(run: Run, was_active: bool) -> None:
+    statuses = [(job, job.status) for job in run.jobs()]
+    is_active = any(status.active for _, status in statuses)
+    if is_active != was_active:
+        st.rerun()
+    unfinished = [job for job, status in statuses if status.stopped or status.state == "absent"]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader("Stages", anchor=False)
+        if any(job.stage.automatic for job in unfinished):
+            st.button("Resume all", on_click=run.start)
+        if is_active and visitor.owns(run):
+            st.button("Stop all", on_click=run.cancel)
+    with st.container(border=True, gap="xsmall", key="stages"):
+        for job, status in statuses:
+            # Pages ask for many small jobs; once done, those are of no interest here.
+            if job.stage.automatic or job.stage.slow or not status.done:
+                with st.container(horizontal=True, vertical_alignment="center"):
+                    st.markdown(job.stage.title, width=220)
+                    st.markdown(_BADGES[status.state], width=120)
+                    st.caption(safe(_detail(job, status)))
+
+
+def _detail(job: Job, status: Status) -> str:
+    if status.active:
+        return describe(job, status)
+    return duration(status.seconds) if status.done else status.message

@@ -1,0 +1,145 @@
+"""The settings form. Training again never changes a run: it makes a new one."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+import streamlit as st
+
+from tabnet_core.display.page import starting
+from tabnet_core.display.page.current import own_runs
+from tabnet_core.display.page.loading import load_table
+from tabnet_core.errors import TabNetLensError
+from tabnet_core.features.train.stages import TrainingSummary
+from tabnet_core.runs.run import Run
+from tabnet_core.runs.spec import RunSpec
+
+_PRESETS = {
+    "default": ("Default", "A small ensemble, sized to the table."),
+    "thorough": ("Thorough", "Spends more time for accuracy."),
+    "paper": ("Paper", "One network, exactly as published."),
+}
+DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "GPU (CUDA)", "mps": "Apple GPU"}
+
+
+@dataclass(frozen=True)
+class _Number:
+    name: str
+    label: str
+    help: str
+    least: float
+    most: float
+    step: float = 1
+
+
+_NUMBERS = (
+    _Number("n_steps", "Decision steps", "Each step has its own mask.", 1, 10),
+    _Number("n_d", "Decision width", "What each step passes to the output.", 1, 256),
+    _Number("n_a", "Attention width", "What each step passes to the next mask.", 1, 256),
+    _Number("n_members", "Ensemble members", "More give steadier masks, in more time.", 1, 32),
+    _Number("gamma", "Gamma", "At 1, steps avoid reusing a column the most.", 1.0, 5.0, 0.1),
+    _Number("lambda_sparse", "Sparsity weight", "Higher gives narrower masks.", 0.0, 1.0, 0.001),
+    _Number("n_shared", "Shared layers", "GLU layers that all steps share.", 0, 5),
+    _Number("n_independent", "Own layers", "GLU layers of each step alone.", 0, 5),
+    _Number("max_epochs", "Most epochs", "Passes over the training rows.", 1, 10_000),
+    _Number("patience", "Patience", "Epochs without a gain before it stops.", 1, 10_000),
+    _Number("batch_size", "Batch size", "Rows in each update.", 2, 65_536),
+    _Number("learning_rate", "Learning rate", "The size of the updates.", 1e-5, 1.0, 0.001),
+)
+
+
+def show_settings(run: Run) -> None:
+    # The key holds the run, so that opening another one shows its settings.
+    with st.form(f"settings-{run.id}"):
+        spec = _read_form(run)
+        st.form_submit_button(
+            "Train as a new run", type="primary", **starting.keeping_press(run.id)
+        )
+    if starting.is_pressed(run.id):
+        with starting.answering_press():
+            if set(spec.exclude) >= set(spec.columns):
+                raise TabNetLensError("Every column is excluded. Leave TabNet at least one.")
+            starting.start_run(load_table(run), replace(spec, name=_next_name(spec)))
+
+
+def _read_form(run: Run) -> RunSpec:
+    spec = run.spec
+    earlier = spec.tabnet.get("preset", "default")
+    preset = st.radio(
+        "Preset",
+        _PRESETS,
+        index=list(_PRESETS).index(earlier) if earlier in _PRESETS else 0,
+        format_func=lambda name: _PRESETS[name][0],
+        captions=[caption for _, caption in _PRESETS.values()],
+        horizontal=True,
+    )
+    pretrain = st.toggle(
+        "Pretrain first",
+        spec.pretrain,
+        help="TabNet first learns to fill in hidden cells, also from rows whose target is blank. "
+        "It helps most when few rows have a target.",
+    )
+    exclude = st.multiselect(
+        "Columns excluded from attention",
+        spec.columns,
+        spec.exclude,
+        placeholder="None",
+        help="They have no influence at all on TabNet, and TabNet vs XGBoost withholds them from "
+        "its rivals. The other rankings still see them.",
+    )
+    with st.expander("Expert settings"):
+        st.caption("An empty field takes the preset's choice. Grey values are this run's.")
+        used = TrainingSummary.of(run).settings if run.job("tabnet").status.done else {}
+        tabnet = {**spec.tabnet, "preset": preset, **_read_numbers(run, used)}
+        mask, device, seed, _ = st.columns(4)
+        kinds = ["sparsemax", "entmax"]
+        tabnet["mask_type"] = mask.selectbox(
+            "Mask function",
+            kinds,
+            kinds.index(tabnet["mask_type"]) if tabnet.get("mask_type") in kinds else None,
+            key=f"mask_type-{run.id}",
+            placeholder=used.get("mask_type", "From the preset"),
+        )
+        devices = {spec.device: spec.device} | DEVICES
+        return replace(
+            spec,
+            tabnet={name: value for name, value in tabnet.items() if value is not None},
+            pretrain=pretrain,
+            exclude=tuple(exclude),
+            device=device.selectbox("Device", devices, format_func=devices.__getitem__),
+            seed=seed.number_input(
+                "Seed", 0, 2**32 - 1, spec.seed, help="Decides the split and the starting weights."
+            ),
+        )
+
+
+def _read_numbers(run: Run, used: dict[str, Any]) -> dict[str, Any]:
+    chosen, values = run.spec.tabnet, {}
+    for position, number in enumerate(_NUMBERS):
+        if position % 4 == 0:
+            columns = st.columns(4)
+        kind = type(number.step)
+        value = None if chosen.get(number.name) is None else kind(chosen[number.name])
+        # A run from the command line or from tuning may lie outside the form's range.
+        reach = [number.least, number.most] + ([] if value is None else [value])
+        values[number.name] = columns[position % 4].number_input(
+            number.label,
+            min(reach),
+            max(reach),
+            value,
+            number.step,
+            key=f"{number.name}-{run.id}",
+            format="%g" if kind is float else None,
+            placeholder="From the preset"
+            if used.get(number.name) is None
+            else f"{used[number.name]:g}",
+            help=f"{number.help} In Python: `{number.name}`.",
+        )
+    return values
+
+
+def _next_name(spec: RunSpec) -> str:
+    stem = re.sub(r" \(\d+\)$", "", spec.name)
+    taken = {run.spec.name for run in own_runs()} | {spec.name}
+    names = (f"{stem} ({number})" for number in range(2, len(taken) + 3))
+    return next(name for name in names if name not in taken)

@@ -1,0 +1,66 @@
+"""Whether the model learned, and the settings, seed and versions behind it."""
+
+from tabnet_core.display.blocks import Block, Chart, Section, Text, facts
+from tabnet_core.display.labels import duration
+from tabnet_core.display.subject import Subject
+from tabnet_core.features.train.charts import (
+    loss_curves,
+    metric_curve,
+    screening_note,
+    training_headline,
+)
+from tabnet_core.features.train.stages import TrainingSummary
+
+
+def describe(subject: Subject) -> Section:
+    run = subject.run
+    job, summary = run.job("tabnet"), TrainingSummary.of(run)
+    history, rows = job.read("history"), summary.rows
+    blocks: list[Block] = [
+        Text(
+            f"Trained on {rows['train']:,} rows in {duration(summary.fit_seconds)} on "
+            f"{summary.device.upper()}; {rows['valid']:,} others decided when to stop.",
+            "caption",
+        ),
+        *(Text(subject.discreet(warning), "warning") for warning in job.status.warnings),
+        Text(screening_note(summary, run.spec) or "", "note"),
+        Chart(loss_curves(history), "Loss", is_narrow=True),
+        Chart(metric_curve(history), "Validation score", is_narrow=True),
+    ]
+    if not summary.check.beats_baseline:
+        blocks.insert(0, Text("The masks and rankings of such a model mean little.", "warning"))
+    if run.spec.pretrain:
+        curves = loss_curves(run.job("pretrain").read("history"), "Reconstruction error")
+        blocks.append(Chart(curves, "Pretraining"))
+    return Section(training_headline(summary, run.spec), blocks)
+
+
+def describe_settings(subject: Subject) -> Section:
+    run, spec = subject.run, subject.run.spec
+    split = spec.split.kind + (f", by {spec.split.column}" if spec.split.column else "")
+    chosen = {
+        "Target": spec.target,
+        "Task": spec.task,
+        "Split": split,
+        "Seed": spec.seed,
+        "Classes balanced": "yes" if spec.balance_classes else "no",
+        "Preset": spec.tabnet.get("preset", "default"),
+        "Pretrained": "yes" if spec.pretrain else "no",
+        "Excluded from attention": ", ".join(spec.exclude) or "none",
+        "The table's SHA-256": f"{run.digest[:16]}…",
+    }
+    used = TrainingSummary.of(run).settings if run.job("tabnet").status.done else spec.tabnet
+    tabnet = ", ".join(
+        f"{name}={value:.6g}" if isinstance(value, float) else f"{name}={value}"
+        for name, value in used.items()
+    )
+    return Section(
+        f"Seed {spec.seed} decided the split, the samples and every model's starting point.",
+        [
+            facts(chosen, "Setting", "Value"),
+            facts(dict(run.versions), "Library", "Version"),
+            Text("TabNet's settings in full", "heading"),
+            Text(tabnet, "caption"),
+        ],
+        is_result=False,
+    )

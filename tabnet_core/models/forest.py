@@ -1,0 +1,58 @@
+"""A random forest on a problem's codes."""
+
+import time
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from tabnet_core.data.problem import Problem
+from tabnet_core.models.threads import thread_count
+
+# Bounds time and memory on long tables: each tree draws its own rows.
+_MOST_ROWS_A_TREE = 10_000
+_SMALL_TABLE_ROWS = 2_000
+# Every node holds a share for each class, which with hundreds of classes would take gigabytes.
+_MANY_CLASSES, _LEAVES_TIMES_CLASSES = 50, 250_000
+
+
+@dataclass(frozen=True)
+class Forest:
+    estimator: Any  # scikit-learn's RandomForestClassifier or RandomForestRegressor
+    n_outputs: int
+    rows_a_tree: int
+    fit_seconds: float
+
+    @classmethod
+    def fit(cls, problem: Problem, *, random_state: int = 0) -> Self:
+        from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+        start, train = time.perf_counter(), problem.split.train
+        shared = {
+            "n_estimators": 200 if len(train) <= _SMALL_TABLE_ROWS else 100,
+            "max_samples": _MOST_ROWS_A_TREE if len(train) > _MOST_ROWS_A_TREE else None,
+            "n_jobs": thread_count(),
+            "random_state": random_state,
+        }
+        if problem.is_classification:
+            classes = len(problem.classes)
+            leaves = _LEAVES_TIMES_CLASSES // classes if classes > _MANY_CLASSES else None
+            estimator = RandomForestClassifier(min_samples_leaf=2, max_leaf_nodes=leaves, **shared)
+        else:
+            # Breiman's third of the columns a split, but not so many that wide tables crawl.
+            columns = len(problem.names)
+            tried = int(np.ceil(min(columns / 3, 2 * np.sqrt(columns))))
+            estimator = RandomForestRegressor(min_samples_leaf=3, max_features=tried, **shared)
+        estimator.fit(
+            problem.codes[train], problem.y[train], sample_weight=problem.weights_of(train)
+        )
+        drawn = min(len(train), _MOST_ROWS_A_TREE)
+        return cls(estimator, len(problem.classes) or 1, drawn, time.perf_counter() - start)
+
+    def outputs(self, codes: np.ndarray) -> np.ndarray:
+        """(rows, classes) of probabilities, or (rows, 1) in the target's units."""
+        if self.n_outputs == 1:
+            return self.estimator.predict(codes)[:, None]
+        probabilities = np.zeros((len(codes), self.n_outputs))  # a class may have no training row
+        probabilities[:, self.estimator.classes_] = self.estimator.predict_proba(codes)
+        return probabilities

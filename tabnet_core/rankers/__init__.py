@@ -1,1 +1,0 @@
-"""Methods that score a table's columns, and the models that they share."""

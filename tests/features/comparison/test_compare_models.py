@@ -1,0 +1,126 @@
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+
+from tabnet_core import TabNetLensError, compare_models
+from tabnet_core.data.problem import make_problem
+from tabnet_core.errors import TabNetLensWarning
+from tabnet_core.features.comparison import api
+from tabnet_core.features.comparison.contest import USUAL, Contest
+from tabnet_core.features.comparison.folds import Recipe
+from tabnet_core.models.linear import LinearModel
+
+QUICK = {
+    "tabnet": {"n_members": 1, "max_epochs": 6},
+    "xgboost": {"learning_rate": 0.3, "patience": 5},
+}
+RIVALS = ["tabnet", "xgboost"]
+
+
+@pytest.fixture
+def quick(monkeypatch):
+    """Shorter training, for tests that are not about how good the models are."""
+    monkeypatch.setattr(api, "Recipe", lambda seed: Recipe(seed, QUICK))
+
+
+def table(rows=300, columns=4):
+    return pd.DataFrame(np.random.default_rng(0).normal(size=(rows, columns))).add_prefix("x")
+
+
+def test_random_labels_score_at_chance_for_every_model(quick):
+    y = np.random.default_rng(1).choice(["no", "yes"], 600)
+    with joblib.parallel_config(backend="threading", n_jobs=2):
+        found = compare_models(table(600), y, folds=2, extra_models=["san"])
+    assert set(found.summary.index) == {*USUAL, "average", "san"}
+    assert found.summary[["auc", "accuracy"]].to_numpy() == pytest.approx(0.5, abs=0.08)
+    assert found.winner is None
+    assert repr(found).startswith("No clear winner")
+
+
+def test_a_planted_winner_is_found():
+    # A sum of many columns suits a network; trees must build it out of steps.
+    X = table(800, 12)
+    found = compare_models(X, X.sum(axis=1), folds=1, metric="rmse")
+    assert found.winner == "tabnet"
+    assert 0 < found.interval[0] < found.difference < found.interval[1]
+    rmse = found.summary["rmse"]
+    assert found.difference == pytest.approx(rmse["xgboost"] - rmse["tabnet"])
+    assert "Linear model beats both." in found.cautions
+    assert (found.costs.loc[RIVALS].drop(columns="device") > 0).all(axis=None)
+
+
+def test_a_planted_loser_is_found_by_cross_validation(monkeypatch):
+    untrained = {"n_members": 1, "max_epochs": 1, "learning_rate": 1e-7}
+    monkeypatch.setattr(api, "Recipe", lambda seed: Recipe(seed, QUICK | {"tabnet": untrained}))
+    X = table()
+    found = compare_models(X, X["x0"] ** 2, folds=3)
+    assert (found.metric, found.winner) == ("r2", "xgboost")
+
+
+@pytest.mark.parametrize("keys", ["groups", "times"])
+def test_a_target_that_only_a_leak_could_give_stays_unknown(keys, quick):
+    rng = np.random.default_rng(0)
+    unit = rng.permutation(600) // 10
+    X, y = table(60).iloc[unit], rng.normal(size=60)[unit]
+    leaky = compare_models(X, y, folds=1)
+    honest = compare_models(X, y, folds=2, **{keys: unit})
+    assert leaky.summary.loc["xgboost", "r2"] > 0.9
+    assert (honest.summary["r2"] < 0.15).all()
+
+
+def test_no_model_is_fitted_on_test_rows():
+    X = table().assign(city=lambda X: np.where(X["x1"] > 0, "a", "b"))
+    problem = make_problem(X, X["x0"] + X["x1"])
+    kept, spoilt = problem.split.test[0], problem.split.test[1:]
+    other = problem.with_features(X.copy())
+    other.X.iloc[spoilt] = [99.0, np.nan, -5.0, 0.0, "new"]
+    object.__setattr__(other, "y", np.where(np.isin(np.arange(300), [kept, *spoilt]), 7, problem.y))
+    first, second = (Contest(Recipe(0, QUICK).models(p)) for p in (problem, other))
+    for contest in (first, second):
+        contest.enter(USUAL)
+    for name in USUAL:
+        assert first.entries[name].outputs[0] == pytest.approx(second.entries[name].outputs[0])
+
+
+def test_weights_act_on_every_model_alike():
+    y = np.arange(400) % 10 == 0
+    problem = make_problem(table(400) > 0, y, sample_weight=np.where(y, 20.0, 1.0))
+    contest = Contest(Recipe(0, QUICK).models(problem))
+    contest.enter(USUAL)
+    for name, entry in contest.entries.items():
+        assert entry.outputs[:, 1].mean() > 0.35, name
+
+
+def test_a_column_kept_from_tabnet_is_kept_from_its_rivals():
+    X = table()
+    settings = QUICK | {"tabnet": QUICK["tabnet"] | {"exclude": ["x0"]}}
+    contest = Contest(Recipe(0, settings).models(make_problem(X, X["x0"])))
+    contest.enter(USUAL)
+    assert (contest.scoreboard().summary()["r2"] < 0.15).all()
+
+
+def test_a_context_model_that_fails_is_left_out(quick, monkeypatch):
+    def fail(problem):
+        raise ValueError("No room.")
+
+    monkeypatch.setattr(LinearModel, "fit", fail)
+    with pytest.warns(TabNetLensWarning, match="Linear model is left out. No room"):
+        found = compare_models(table(60), np.arange(60) % 3, folds=1)
+    assert "linear" not in found.summary.index
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"folds": 0}, "whole number"),
+        ({"folds": 50}, "50 folds do not fit"),
+        ({"metric": "rmse"}, "not a classification metric"),
+        ({"extra_models": ["catboost"]}, "'catboost'"),
+        ({"groups": [1, 2]}, "one value a row"),
+        ({"groups": range(30), "times": range(30)}, "only one"),
+    ],
+)
+def test_bad_arguments_are_refused_before_any_training(options, message):
+    with pytest.raises(TabNetLensError, match=message):
+        compare_models(table(30), np.arange(30) % 2, **options)

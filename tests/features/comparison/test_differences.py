@@ -1,0 +1,53 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from tabnet_core.data.problem import make_problem
+from tabnet_core.errors import TabNetLensWarning
+from tabnet_core.features.comparison import differences
+from tabnet_core.measures.metrics import METRICS
+
+
+@pytest.fixture
+def problem():
+    """Each row's target is its position in the table, and some rows have none."""
+    y = pd.Series(np.arange(2000.0)).mask(lambda y: y % 10 == 0)
+    with pytest.warns(TabNetLensWarning):
+        return make_problem(pd.DataFrame({"x": np.arange(2000)}), y)
+
+
+def test_disagreements_point_at_rows_of_the_users_table(problem):
+    y = problem.y[problem.split.test, None]
+    rows = differences.disagreements(problem, {"tabnet": y, "xgboost": 2 * y}, count=3)
+    assert rows["row"].tolist() == rows["actual"].tolist() == y[:-4:-1, 0].tolist()
+    assert set(rows["closer"]) == {"TabNet"}
+
+
+def test_slices_find_where_one_model_fails(problem):
+    city = pd.Series(["北京", "Oslo", None])[np.arange(2000) % 3]
+    y = problem.y[problem.split.test, None]
+    outputs = {"tabnet": y + 1, "xgboost": y + np.where(y % 3 == 1, 5, 1)}
+    slices = differences.score_by_slice(problem, outputs, city, METRICS["mae"])
+    assert slices.set_index("slice")["gain"].to_dict() == {"北京": 0, "Oslo": 4, "(blank)": 0}
+    assert (
+        differences.slice_sentence(slices) == "Clearly ahead: TabNet in 1 of the 3 slices judged."
+    )
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        pd.Series(np.arange(2000) / 7),
+        pd.Series(np.arange(2000).clip(1500), dtype="Int64").mask(lambda v: v % 9 == 0),
+        pd.Series(pd.date_range("2020-01-01", periods=2000, tz="UTC")),
+        pd.Series(np.arange(2000) % 50).astype(str).astype("category"),
+        pd.Series([True, False, None, True] * 500, dtype="boolean"),
+        pd.Series(np.full(2000, np.nan)),
+    ],
+)
+def test_every_test_row_is_in_exactly_one_slice(problem, cells):
+    y = problem.y[problem.split.test, None]
+    slices = differences.score_by_slice(problem, {"tabnet": y, "xgboost": y}, cells, METRICS["r2"])
+    assert slices["rows"].sum() == len(y)
+    assert slices["slice"].is_unique
+    assert len(slices) <= 14

@@ -1,0 +1,80 @@
+import json
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+
+from tabnet_core.data.problem import make_problem
+from tabnet_core.features.comparison.scoreboard import Cost, FoldResult, Scoreboard
+from tabnet_core.features.comparison.verdict import amount, average_sentence, cautions, verdict
+from tabnet_core.measures.intervals import Interval
+
+PROBLEM = make_problem(np.arange(2000.0)[:, None], np.arange(2000) % 7 + 0.5)
+Y = PROBLEM.y[PROBLEM.split.test, None]
+
+
+def costs(tabnet=8.0):
+    return {"tabnet": Cost(tabnet, 0.1, 10, "cpu", 1), "xgboost": Cost(1.0, 0.1, 10, "cpu", 1)}
+
+
+def board(seconds=8.0, **errors):
+    outputs = {name: Y + error for name, error in ({"baseline": 9} | errors).items()}
+    return Scoreboard.of_split(PROBLEM, outputs, costs(seconds))
+
+
+def test_the_winner_its_margin_and_its_cost_make_one_sentence():
+    assert verdict(board(tabnet=1, xgboost=3), "mae").startswith("TabNet wins on MAE by 2.0")
+    assert verdict(board(tabnet=1, xgboost=3), "r2").endswith(", but trains 8× slower.")
+    assert verdict(board(tabnet=3, xgboost=1), "rmse").startswith("XGBoost wins on RMSE by 2.0")
+    assert verdict(board(1.5, tabnet=3, xgboost=1), "r2").endswith(", and trains 1.5× faster.")
+    assert verdict(board(1.1, tabnet=1, xgboost=1), "mae") == (
+        "No clear winner: both have the same MAE, and TabNet trains in about the same time."
+    )
+
+
+def test_a_gap_within_the_noise_has_no_winner():
+    noise = np.random.default_rng(0).normal(size=Y.shape)
+    found = board(tabnet=noise, xgboost=1.01 * noise[::-1])
+    assert found.winner("mae") is None
+    assert verdict(found, "mae").startswith("No clear winner: TabNet leads on MAE by 0.0")
+    assert average_sentence(found, "mae").startswith("Their average beats both")
+
+
+def test_cautions_name_a_simpler_model_that_does_as_well():
+    assert cautions(board(tabnet=1, xgboost=2, linear=3), "mae") == []
+    assert "trivial baseline" in cautions(board(tabnet=10, xgboost=11), "mae")[0]
+    assert "Linear model beats both." in cautions(board(tabnet=1, xgboost=2, linear=0.5), "mae")
+
+
+def test_an_undefined_metric_says_why():
+    problem = make_problem(np.arange(40.0)[:, None], np.arange(40) == 0)
+    same = np.tile([0.9, 0.1], (len(problem.split.test), 1))
+    found = Scoreboard.of_split(problem, dict.fromkeys([*costs(), "baseline"], same), costs())
+    assert (found.default_metric, found.winner("auc")) == ("accuracy", None)
+    assert "undefined here, because the scored rows all have the same" in verdict(found, "auc")
+
+
+def test_folds_are_averaged_and_survive_json():
+    def fold(gap):
+        scores = {"tabnet": 10 - gap, "xgboost": 10, "baseline": 20}
+        by_metric = {name: dict.fromkeys(["r2", "rmse", "mae"], s) for name, s in scores.items()}
+        return FoldResult(by_metric, costs(gap), test_rows=100, learning_rows=400)
+
+    found = Scoreboard.of_folds(PROBLEM, [fold(gap) for gap in range(1, 6)])
+    assert Scoreboard.from_dict(json.loads(json.dumps(asdict(found)))) == found
+    assert verdict(found, "rmse") == (
+        "TabNet wins on RMSE by 3.0 (95% interval 0.1 to 5.9), but trains 3× slower."
+    )
+
+
+@pytest.mark.parametrize(
+    ("limits", "text"),
+    [
+        ((0.0121, 0.0004, 0.0238), "0.0121 (95% interval 0.0004 to 0.0238)"),
+        ((1234.5, -210.2, 2679.2), "1,234 (95% interval −210 to 2,679)"),
+        ((2e-5, -0.00179, 0.00183), "under 0.0001 (95% interval −0.0018 to 0.0018)"),
+        ((0.5, np.nan, np.nan), "0.50 (too little data for an interval)"),
+    ],
+)
+def test_a_limit_never_rounds_to_zero(limits, text):
+    assert amount(Interval(*limits)) == text

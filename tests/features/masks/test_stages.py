@@ -1,0 +1,159 @@
+"""The Masks and One row results against the estimator's own public answers."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import brentq
+
+from tabnet_core.errors import TabNetLensError
+from tabnet_core.features.masks.faithfulness import LEAST, MOST, RANDOM, Faithfulness
+from tabnet_core.features.masks.picks import LEAST_SURE, MOST_WRONG
+from tabnet_core.features.masks.stages import read_masks, unseen_columns
+from tabnet_core.features.one_row.charts.overview import overview_chart
+from tabnet_core.features.one_row.charts.steps import build_up_chart, step_chart
+from tabnet_core.features.one_row.charts.what_if import sweep_chart
+from tabnet_core.features.one_row.explanation import explain_row
+from tabnet_core.features.one_row.row import Row, values_to_try
+from tabnet_core.features.one_row.sentences import MOVES, row_headline
+from tabnet_core.features.rankings.methods.shap_tabnet import background_rows
+from tabnet_core.runs.context import load_run_model
+from tabnet_core.runs.execute import run_here
+from tabnet_core.runs.store import Store
+
+pytestmark = pytest.mark.filterwarnings("ignore:1 of 300 rows")
+
+
+@pytest.fixture(scope="module")
+def prices(tmp_path_factory, make_run):
+    """Regression with entmax, every type of column, and a first row without a target."""
+    rng, rows = np.random.default_rng(0), 300
+    table = pd.DataFrame(
+        {
+            "area": rng.normal(size=rows),
+            "noise": np.where(np.arange(rows) % 7, rng.normal(size=rows), np.nan),
+            "garden": rng.random(rows) < 0.5,
+            "city": rng.choice(["Oslo", "北京"], rows),
+            "sold": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.permutation(rows), "D"),
+            "same": 1,
+            "secret": rng.normal(size=rows),
+        }
+    )
+    table["price"] = (300_000 + 50_000 * table["area"]).mask(table.index == 0)
+    tabnet = {"n_members": 2, "max_epochs": 20, "mask_type": "entmax"}
+    run = make_run(
+        Store(tmp_path_factory.mktemp("prices")), table, exclude=("secret",), tabnet=tabnet
+    )
+    run_here(run, [run.job("faithfulness")])
+    return run
+
+
+@pytest.fixture(params=["finished_run", "prices"])
+def run(request):
+    return request.getfixturevalue(request.param)
+
+
+def predict(model, X):
+    return model.predict_proba(X) if hasattr(model, "classes_") else model.predict(X)[:, None]
+
+
+def explained(run, number, edits=None, member=None):
+    model, table = load_run_model(run, "tabnet"), run.table()
+    row = Row.of(table, number, model.encoder_).edited(edits or {})
+    background = background_rows(model, run.problem(), 0)[::6]
+    return explain_row(model, row, read_masks(run, table).facts, background, member)
+
+
+@pytest.mark.parametrize("member", [None, 1])
+def test_stored_masks_are_those_that_explain_gives(run, member):
+    model, table = load_run_model(run, "tabnet"), run.table()
+    view = read_masks(run, table).of_member(member)
+    X = table[list(run.spec.columns)].iloc[view.table_rows]
+    expected, seen = model.explain(X, member=member), X.columns.get_indexer(view.names)
+    assert sorted(view.table_rows) == table.index[table[run.spec.target].notna()].tolist()
+    assert view.member == expected.member
+    np.testing.assert_allclose(view.masks, expected.masks[..., seen], atol=1e-5)
+    np.testing.assert_allclose(view.aggregate, expected.aggregate[view.names], atol=1e-5)
+    np.testing.assert_allclose(view.outputs, predict(model, X), rtol=1e-5, atol=1e-6)
+    assert view.step_shares.sum() == pytest.approx(1)
+
+
+def test_columns_without_attention_are_named_with_the_reason(prices):
+    assert unseen_columns(prices, read_masks(prices, prices.table()).names) == {
+        "excluded in the settings": ["secret"],
+        "constant in the training rows": ["same"],
+    }
+
+
+def test_the_most_wrong_row_is_the_test_row_with_the_largest_error(prices):
+    problem, picks = prices.problem(), prices.job("masks").read("picks")
+    test = prices.table().iloc[problem.source_rows[problem.split.test]]
+    predicted = load_run_model(prices, "tabnet").predict(test[list(prices.spec.columns)])
+    assert picks[MOST_WRONG][0] == (test["price"] - predicted).abs().idxmax()
+    parts = prices.job("masks").read("parts")
+    assert parts[0] == -1 and np.flatnonzero(parts == 2).tolist() == sorted(test.index)
+    assert picks[LEAST_SURE] and set(picks[LEAST_SURE]) <= set(test.index)
+
+
+def test_masks_of_a_model_with_one_true_column_are_faithful(prices):
+    result = Faithfulness(**prices.job("faithfulness").read("faithfulness"))
+    assert result.move(MOST) > 2 * result.move(RANDOM) > 4 * result.move(LEAST)
+    assert result.gain_over_random.side == 1
+
+
+def test_the_arithmetic_on_one_row_adds_up(run):
+    members = [explained(run, 4, member=member) for member in (0, 1)]
+    for steps in (row.steps for row in members):
+        scale, power = (1, 1) if steps.mask_type == "sparsemax" else (2, 2)
+        for step, products in enumerate(steps.products):
+
+            def mask(threshold, products=products, scale=scale, power=power):
+                return (np.maximum(products - threshold, 0) / scale) ** power
+
+            threshold = brentq(lambda t: mask(t).sum() - 1, products.max() - 3, products.max())
+            assert steps.thresholds[step] == pytest.approx(threshold, abs=1e-4)
+            np.testing.assert_allclose(steps.masks[step], mask(threshold), atol=1e-4)
+        used = np.cumprod(steps.gamma - steps.masks, axis=0)
+        np.testing.assert_allclose(steps.priors[1:], used, rtol=1e-5)
+    row = members[0]
+    built_up = np.mean([each.steps.build_up[-1] for each in members], axis=0)
+    np.testing.assert_allclose(built_up, row.outputs, rtol=1e-4, atol=1e-5)
+    np.testing.assert_allclose(row.steps.shares @ row.steps.masks, row.aggregate, atol=1e-5)
+    np.testing.assert_allclose(row.base + row.shap.sum(axis=0), row.outputs, rtol=1e-4, atol=1e-5)
+
+
+def test_an_edit_gives_what_the_edited_table_would(prices):
+    edits = {"area": 1.5, "noise": None, "garden": "True", "city": "北京", "sold": "2020-03-01"}
+    X = prices.table().iloc[[0], :-1]
+    X = X.assign(area=1.5, noise=np.nan, garden=True, city="北京", sold=pd.Timestamp("2020-03-01"))
+    model, row = load_run_model(prices, "tabnet"), explained(prices, 0, edits)
+    assert row.outputs == pytest.approx(model.predict(X))
+    np.testing.assert_allclose(row.aggregate, model.explain(X).aggregate[row.names].iloc[0], 1e-4)
+    before = explained(prices, 0)
+    assert "no true value" in row_headline(0, before, before)
+    waterfall = overview_chart(row, before, 0, edits).data[-2]
+    assert waterfall.base[-1] + waterfall.x[-1] == pytest.approx(row.outputs[0])
+
+
+@pytest.mark.parametrize(
+    "edits", [{"area": "wide"}, {"area": np.inf}, {"city": "Rome"}, {"sold": "soon"}, {"nope": 1}]
+)
+def test_an_impossible_edit_is_refused_by_name(prices, edits):
+    with pytest.raises(TabNetLensError, match=next(iter(edits))):
+        explained(prices, 1, edits)
+
+
+def test_a_sweep_passes_through_the_rows_own_prediction(prices):
+    row, table, model = explained(prices, 7), prices.table(), load_run_model(prices, "tabnet")
+    for name in ("area", "garden", "city", "sold", "same"):
+        values = values_to_try(row.row.coders[name], table[name], row.row.cells[name])
+        predictions = model.predictor_.outputs(row.row.varied(name, values))[:, 0]
+        own = values.tolist().index(row.row.cells[name])
+        assert predictions[own] == pytest.approx(row.outputs[0])
+        assert sweep_chart(row, name, values, predictions, 0).data
+
+
+def test_the_threshold_and_the_contribution_appear_when_their_move_comes(finished_run):
+    row = explained(finished_run, 4)
+    lines = [[shape.x0 for shape in step_chart(row, 1, move).layout.shapes] for move in MOVES]
+    assert lines == [[], *[[row.steps.thresholds[1]]] * 4]
+    assert [len(build_up_chart(row, 0, 1, move).data[1].x) for move in MOVES] == [1, 1, 1, 2, 2]

@@ -1,0 +1,163 @@
+"""The public call, mostly with the methods that need no network, since they are quick."""
+
+from dataclasses import replace
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+
+from tabnet_core import TabNetLensError, TabNetLensWarning, rank_features
+from tabnet_core.features.rankings.method import Ranking
+from tabnet_core.features.rankings.registry import all_methods
+from tabnet_core.models import fitted as models
+
+MODEL_FREE = ["mutual_information", "relieff"]
+QUICK = [*MODEL_FREE, "random_forest", "shap_xgboost"]
+
+
+def normals(rows, columns):
+    return pd.DataFrame(np.random.default_rng(0).normal(size=(rows, columns))).add_prefix("x")
+
+
+@pytest.fixture(scope="module")
+def hidden_pair():
+    """x0 acts alone, a and b only together, and the other nine not at all."""
+    X = normals(1200, 10)
+    a, b = np.random.default_rng(1).random((2, 1200)) < 0.5
+    return X.assign(a=a, b=b), X["x0"] + 3 * (a ^ b) > 1.5
+
+
+@pytest.fixture(scope="module")
+def result(hidden_pair):
+    return rank_features(*hidden_pair, methods=QUICK, repeats=5)
+
+
+def test_the_true_columns_pass_though_mutual_information_misses_the_pair(result):
+    assert set(result.verdicts[result.verdicts == "matters"].index) == {"x0", "a", "b"}
+    assert set(result.consensus.nsmallest(3).index) == {"x0", "a", "b"}
+    assert list(result.above_noise) == [*QUICK, "consensus"]
+    assert not result.above_noise.loc[["a", "b"], "mutual_information"].any()
+    assert "clearly matter;" in result.summary
+    assert result.summary.endswith("cannot be told from noise.")
+
+
+def test_ranks_follow_scores_and_lie_within_their_ranges(result, hidden_pair):
+    assert list(result.scores.index) == list(hidden_pair[0])
+    assert result.ranks.idxmin().equals(result.scores.idxmax())
+    assert (result.best_ranks[QUICK] <= result.ranks).all(axis=None)
+    assert (result.worst_ranks[QUICK] >= result.ranks).all(axis=None)
+    spread = (result.worst_ranks - result.best_ranks)["consensus"]
+    assert spread[["x0", "a", "b"]].max() <= 2 < spread.max()
+
+
+def test_decoys_do_not_touch_the_scores(result, hidden_pair):
+    alone = rank_features(*hidden_pair, methods=QUICK)
+    pd.testing.assert_frame_equal(alone.scores, result.scores)
+    assert alone.above_noise is alone.best_ranks is None
+
+
+def test_retraining_finds_that_three_columns_are_enough(result):
+    proof = result.retrain()
+    assert proof.smallest_k == 3
+    assert proof.winner not in ("mutual_information", "random")
+    assert proof.curves.loc[3, proof.winner] > 0.97 > 0.8 > proof.curves.loc[3, "random"]
+    assert "top 3 columns keep the score" in proof.summary
+
+
+def test_the_smallest_k_is_found_between_the_sizes_tried():
+    X = normals(400, 9)
+    ranking = rank_features(X, X.iloc[:, 2:7].sum(axis=1), methods=["random_forest"])
+    proof = ranking.retrain("linear")
+    assert 5 not in proof.curves.index
+    assert (proof.smallest_k, proof.metric) == (5, "r2")
+
+
+def test_shap_values_have_the_sign_of_the_effect_for_each_class(result, hidden_pair):
+    values = result.shap_values("xgboost", label=True)
+    assert values["x0"].corr(hidden_pair[0]["x0"]) > 0.5
+    pd.testing.assert_frame_equal(result.shap_values("xgboost", label=False), -values)
+    with pytest.raises(TabNetLensError, match="shap_tabnet"):
+        result.shap_values("tabnet")
+    with pytest.raises(TabNetLensError, match="not a class"):
+        result.shap_values("xgboost", label="maybe")
+
+
+def test_a_column_without_an_effect_of_its_own_is_explained(result):
+    listed = result.disagreements().set_index("column")
+    pair = listed.loc[listed.index.isin(["a", "b"])]
+    assert len(pair) == 2
+    assert pair["reason"].str.contains("no effect on its own").all()
+
+
+def test_a_near_duplicate_is_explained():
+    X = normals(500, 8)
+    X["level"] = pd.cut(X["x0"], [-9, -1, 0, 1, 9]).astype(str)
+    X["code"] = X["level"].str[::-1]
+    listed = rank_features(X, X["level"].str.contains("-"), methods=QUICK).disagreements()
+    assert "nearly duplicates 'level'" in listed.set_index("column").loc["code", "reason"]
+
+
+def test_a_random_id_is_flagged_and_a_weak_flag_passes():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.random((1500, 5)) < 0.5).add_prefix("flag")
+    X["id"] = rng.permutation(1500)
+    y = rng.random(1500) < 0.35 + 0.3 * X["flag0"]
+    with pytest.warns(TabNetLensWarning) as caught:
+        result = rank_features(X, y, methods=QUICK, repeats=3)
+    assert any("own value in 'id'" in str(warning.message) for warning in caught)
+    assert result.ranks.loc["id", "random_forest"] == 1
+    assert result.above_noise.loc[["flag0", "id"], "consensus"].tolist() == [True, False]
+    assert result.consensus.idxmin() == "flag0"
+
+
+def test_on_pure_noise_nothing_passes_and_the_model_is_called_out():
+    y = np.random.default_rng(1).integers(2, size=400)
+    with pytest.warns(TabNetLensWarning, match="baseline on the test rows: XGBoost"):
+        result = rank_features(
+            normals(400, 20), y, methods=[*MODEL_FREE, "shap_xgboost"], repeats=5
+        )
+    assert result.above_noise["consensus"].mean() <= 0.05
+    assert result.methods["in_consensus"].tolist() == [True, True, False]
+    assert result.retrain("linear").winner is None
+
+
+def test_a_failing_model_is_tried_once_and_the_others_go_on(monkeypatch):
+    attempts = []
+    monkeypatch.setitem(models._FITTERS, "san", lambda *_: attempts.append(1) or 1 / 0)
+    nonsense = replace(all_methods()["relieff"], rank=lambda _: Ranking(np.full(3, np.nan), 1))
+    monkeypatch.setitem(all_methods(), "relieff", nonsense)
+    X = normals(60, 3)
+    with pytest.warns(TabNetLensWarning, match="gave no ranking"):
+        result = rank_features(
+            X, X["x0"], methods=["san", "san_correct", "san_global", *MODEL_FREE]
+        )
+    assert list(result.scores) == ["mutual_information"]
+    assert "ZeroDivisionError" in result.skipped["san_global"]
+    assert "classification only" in result.skipped["san_correct"]
+    assert "not numbers" in result.skipped["relieff"]
+    assert attempts == [1]
+
+
+def test_arrays_keep_their_labels_and_parallel_repeats_agree():
+    X = normals(80, 4).to_numpy()
+    options = {"methods": MODEL_FREE, "repeats": 2}
+    result = rank_features(X, X[:, 2], **options)
+    assert result.consensus.idxmin() == 2
+    with joblib.parallel_config("threading", n_jobs=2):
+        assert rank_features(X, X[:, 2], **options).worst_ranks.equals(result.worst_ranks)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"methods": ["lasso"]}, "no method 'lasso'. Choose from 'tabnet'"),
+        ({"methods": []}, "empty"),
+        ({"repeats": 0}, "repeats=0"),
+        ({"task": "ranking"}, "task='ranking'"),
+        ({"random_state": "a"}, "random_state='a'"),
+    ],
+)
+def test_bad_arguments_are_named(options, message):
+    with pytest.raises(TabNetLensError, match=message):
+        rank_features(normals(20, 2), np.arange(20), **options)

@@ -1,0 +1,65 @@
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tabnet_core.features.rankings import stages as rankings
+from tabnet_core.features.rankings.registry import all_methods
+from tabnet_core.features.rankings.stages import read_findings, read_first_pass, read_proofs
+from tabnet_core.features.rankings.tables import full_table
+from tabnet_core.runs import files
+from tabnet_core.runs.context import load_run_model
+from tabnet_core.runs.execute import run_here
+from tabnet_core.runs.job import Status
+
+
+def test_a_finished_run_holds_every_method_on_the_model_that_other_pages_show(finished_run):
+    findings = read_findings(finished_run, finished_run.problem())
+    model = load_run_model(finished_run, "tabnet")
+    assert list(findings.scores) == list(all_methods())
+    assert model.encoder_.names == list(findings.scores.index)
+    np.testing.assert_array_equal(findings.scores["tabnet"], model.feature_importances_)
+    assert findings.finished_repeats == 5
+    assert findings.verdicts["bill_length_mm"] == "matters" != findings.verdicts["year"]
+    table = full_table(findings)
+    assert table["consensus_rank"].is_monotonic_increasing
+    assert {"verdict", "relieff_score", "relieff_worst_rank", "san_above_noise"} < set(table)
+    proofs = read_proofs(finished_run.job("retraining"))
+    assert [proof.smallest_k < proof.columns for proof in proofs.values()] == [True, True]
+
+
+def test_interrupted_repeats_carry_on_where_they_stopped(own_run, monkeypatch):
+    job, asked = own_run.job("repeats"), []
+    whole = job.read("repeats")
+    files.save_value(job.folder, "repeats", whole[whole["repeat"] < 3])
+    job.write_status(Status("interrupted"))
+    assert read_findings(own_run, own_run.problem()).finished_repeats == 3
+
+    def stored_repeat(models, methods, repeat, *_):
+        asked.append(repeat)
+        return whole[whole["repeat"] == repeat]
+
+    monkeypatch.setattr(rankings, "run_repeat", stored_repeat)
+    run_here(own_run, [job])
+    assert asked == [3, 4]
+    pd.testing.assert_frame_equal(job.read("repeats"), whole)
+
+
+def test_the_other_methods_stand_without_tabnet(own_run):
+    for stage in ("tabnet", "tabnet_rankings", "repeats"):
+        shutil.rmtree(own_run.job(stage).folder)
+    findings = read_findings(own_run, own_run.problem())
+    assert not own_run.job("rankings").needs
+    assert {method.family for method in findings.methods} == {"SAN", "Filter", "Relief", "Trees"}
+
+
+def test_another_san_leaves_the_table_alone(own_run):
+    before = read_findings(own_run, own_run.problem()).scores
+    job = own_run.job("other_san", n_heads=4, width=16)
+    run_here(own_run, [job])
+    other = read_first_pass([job])
+    assert other.checks["san"].beats_baseline
+    assert other.rankings["san"].scores.sum() == pytest.approx(1)
+    assert not np.allclose(other.rankings["san"].scores, before["san"])
+    assert read_findings(own_run, own_run.problem()).scores.equals(before)
