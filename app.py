@@ -3,26 +3,16 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
+from tabnet_core.display.feature import Feature
 from tabnet_core.display.page import current, shell, starting
 from tabnet_core.display.page.text import errors_as_messages
 from tabnet_core.display.page.visitor import VisitorCookie
-
-# File under pages/, title, icon.
-PAGES = (
-    ("data", "Data", "table"),
-    ("train", "Train", "model_training"),
-    ("masks", "Masks", "grid_view"),
-    ("one_row", "One row", "table_rows"),
-    ("rankings", "Rankings", "leaderboard"),
-    ("comparison", "TabNet vs XGBoost", "compare_arrows"),
-    ("export", "Export", "download"),
-    ("learn", "Learn", "school"),
-)
+from tabnet_core.features import all_features
 
 
 def main() -> None:
     # Icons go on the menu alone: a page's own icon would be fetched from Google as the favicon.
-    menu = [(_page(name, title), f":material/{icon}:") for name, title, icon in PAGES]
+    menu = [(_page(feature), f":material/{feature.icon}:") for feature in all_features()]
     page = st.navigation([page for page, _ in menu], position="hidden")
     st.set_page_config(
         f"{page.title} · TabNet Lens", shell.LOGO, layout="wide", initial_sidebar_state=230
@@ -37,9 +27,13 @@ def main() -> None:
         page.run()
 
 
-def _page(name: str, title: str) -> st.Page:
-    address = name.replace("_", "-")
-    return st.Page(f"pages/{name}.py", title=title, url_path=address, default=name == "data")
+def _page(feature: Feature) -> st.Page:
+    return st.Page(
+        f"pages/{feature.page}.py",
+        title=feature.title,
+        url_path=feature.address,
+        default=feature.page == "data",
+    )
 
 
 # Without st.App, a deep link to a cold server would run the file in pages/ alone, skipping main.

@@ -11,6 +11,7 @@ from tabnet_core.features.comparison.page.scores import show_scores
 from tabnet_core.features.comparison.page.tuning import show_tuning
 from tabnet_core.features.comparison.page.two_runs import show_two_runs
 from tabnet_core.features.comparison.page.verdict import show_verdict
+from tabnet_core.features.comparison.stages import compare
 
 SECTIONS = {
     "Scores and costs": show_scores,
@@ -22,10 +23,10 @@ SECTIONS = {
 }
 
 run = require_run()
-job = run.job("comparison")
+job = run.job(compare)
 with st.container():
     wait_for(job, partial=True)
-if job.has("scoreboard"):
+if job.result_so_far:
     view = show_verdict(run)
     tabs = st.tabs(list(SECTIONS), key="section", bind="query-params")
     for tab, show in zip(tabs, SECTIONS.values(), strict=True):

@@ -14,6 +14,7 @@ from tabnet_core.features.export.page.downloads import (
 )
 from tabnet_core.features.export.page.importing import show_import
 from tabnet_core.features.export.page.predictions import show_predictions
+from tabnet_core.features.train.stages import train
 
 run = current_run()
 if run is None:
@@ -29,7 +30,7 @@ else:
             show_run_file(run)
         with st.container(border=True):
             st.subheader("Predict new rows", anchor=False)
-            if is_trained := wait_for(run.job("tabnet")):
+            if is_trained := wait_for(run.job(train)):
                 show_predictions(run)
         if is_trained:
             show_python(run)

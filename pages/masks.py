@@ -5,9 +5,10 @@ from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.features.masks.page.clicks import open_clicked_row
 from tabnet_core.features.masks.page.explorer import show_explorer
 from tabnet_core.features.masks.page.sections import show_sections
+from tabnet_core.features.masks.stages import collect_masks
 
 run = require_run()
-if wait_for(run.job("masks")):
+if wait_for(run.job(collect_masks)):
     view, columns = show_explorer(run)
     open_clicked_row("masks", "groups")
     if len(view):

@@ -10,12 +10,13 @@ from tabnet_core.features.masks.page.common import (
     show_unseen_columns,
     warn_if_untrained,
 )
+from tabnet_core.features.masks.stages import collect_masks
 from tabnet_core.features.one_row.page.loading import load_case
 from tabnet_core.features.one_row.page.picker import open_row, show_picker
 from tabnet_core.features.one_row.page.sections import choose_output, show_case
 
 run = require_run()
-if wait_for(run.job("masks")):
+if wait_for(run.job(collect_masks)):
     view = load_masks(run)
     controls = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
     with st.container():

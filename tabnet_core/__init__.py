@@ -10,16 +10,16 @@ from typing import Any
 __version__ = "0.1.0"
 
 _HOME_OF = {
-    "SANClassifier": "estimators.san",
-    "SANRegressor": "estimators.san",
-    "TabNetClassifier": "estimators.tabnet",
+    "SANClassifier": "models.san",
+    "SANRegressor": "models.san",
+    "TabNetClassifier": "models.tabnet",
     "TabNetLensError": "errors",
     "TabNetLensWarning": "errors",
-    "TabNetPretrainer": "estimators.pretrainer",
-    "TabNetRegressor": "estimators.tabnet",
-    "compare_models": "evaluation.comparison.api",
-    "load_model": "estimators.loading",
-    "rank_features": "evaluation.ranking.api",
+    "TabNetPretrainer": "models.pretrainer",
+    "TabNetRegressor": "models.tabnet",
+    "compare_models": "features.comparison.api",
+    "load_model": "models.loading",
+    "rank_features": "features.rankings.api",
     "read_table": "data.reading.api",
 }
 

@@ -1,6 +1,6 @@
 """A table whose every name and label tries to be markup, code or a formula.
 
-`tests/export/format-1.tabnet-run` is a finished run of it. That file must never be made again:
+`fixtures/runs-v1/awkward.tabnet-run` is a finished run of it. That file must never be made again:
 it stands for the runs that users have saved. A later format gets a file of its own, from
 `python -m tests.awkward OUT.tabnet-run`.
 """
@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-SAVED_RUN = Path(__file__).parents[1] / "fixtures" / "runs-v1" / "awkward.tabnet-run"
+SAVED_RUN = Path(__file__).parent / "fixtures" / "runs-v1" / "awkward.tabnet-run"
 
 SCRIPT, IMAGE, MATHS, FORMULA = "</script><script>hit=1", "![x](trap.png)", "$a$ ~~b~~", "=1+1"
 LINK, QUOTES = '<a href="trap">x</a>', "'''\"\"\" \\ {0} %{x}"
@@ -50,11 +50,13 @@ def make_saved_run(folder):
     from tabnet_core.data.choices import Choices
     from tabnet_core.data.reading.options import ColumnType, ReadOptions
     from tabnet_core.data.review import review_file
+    from tabnet_core.features import all_features
     from tabnet_core.features.table.drafts import spec_for
     from tabnet_core.runs.archive import pack_run
     from tabnet_core.runs.execute import run_here
     from tabnet_core.runs.store import Store
 
+    all_features()
     awkward_table().to_csv(folder / "table.csv", index=False)
     choices = Choices(ReadOptions(types={FORMULA: ColumnType("number")}))
     review = review_file(folder / "table.csv", choices)

@@ -22,11 +22,17 @@ def home(tmp_path, monkeypatch):
     return tmp_path / "home"
 
 
-@pytest.fixture
-def store(home):
+def store_at(home):
+    from tabnet_core.features import all_features
     from tabnet_core.runs.store import Store
 
+    all_features()
     return Store(home)
+
+
+@pytest.fixture
+def store(home):
+    return store_at(home)
 
 
 @pytest.fixture(scope="session")
@@ -54,9 +60,7 @@ def make_run():
 @pytest.fixture(scope="session")
 def shared_store(tmp_path_factory):
     """The home of `finished_run`, and of the browser tests' server."""
-    from tabnet_core.runs.store import Store
-
-    return Store(tmp_path_factory.mktemp("shared-home"))
+    return store_at(tmp_path_factory.mktemp("shared-home"))
 
 
 @pytest.fixture(scope="session")
@@ -74,3 +78,12 @@ def own_run(finished_run, store):
     """A copy of `finished_run` in this test's home, to alter at will."""
     shutil.copytree(finished_run.folder, store.folder / finished_run.id)
     return store.open(finished_run.id)
+
+
+@pytest.fixture
+def saved_run(store):
+    """A run of format version 1 whose every name is awkward, imported into this test's home."""
+    from tabnet_core.runs.archive import unpack_run
+    from tests.awkward import SAVED_RUN
+
+    return unpack_run(SAVED_RUN.read_bytes(), store)

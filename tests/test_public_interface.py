@@ -1,13 +1,20 @@
-"""Everything that users may rely on. Add to these lists freely; changing an entry breaks them."""
+"""Everything that users may rely on. Add to these lists freely; changing an entry breaks them.
+
+The keys of `--json` are held to what the release printed, in test_saved_runs.py.
+"""
 
 import argparse
-import dataclasses
 import inspect
+import subprocess
+import sys
 
 import pytest
 
 import tabnet_core
+from tabnet_core.bundle import BUNDLE
 from tabnet_core.cli.main import build_parser
+from tabnet_core.features import all_features
+from tabnet_core.features.rankings import all_methods
 
 TABNET = (
     "* preset='default' n_d n_a n_steps gamma lambda_sparse n_shared n_independent mask_type "
@@ -57,6 +64,24 @@ COMMANDS = {
 }
 
 
+ADDRESSES = "data train masks one-row rankings comparison export learn"
+
+FITTED = (
+    "classes_ feature_importances_ history_ settings_ member_ screened_out_ device_ fit_seconds_ "
+    "n_features_in_"
+)
+EPOCH = "epoch fraction seconds seconds_left train_loss valid_loss valid_metric metric_name device"
+RANKING = (
+    "above_noise agreement best_ranks consensus disagreements methods ranks retrain scores "
+    "shap_values skipped summary verdicts worst_ranks"
+)
+RANKERS = (
+    "tabnet san san_correct san_global mutual_information relieff random_forest shap_tabnet "
+    "shap_xgboost permutation"
+)
+COMPARISON = "summary costs metric difference interval winner verdict cautions"
+
+
 def described(function):
     words = []
     for name, parameter in inspect.signature(function).parameters.items():
@@ -67,68 +92,62 @@ def described(function):
     return " ".join(words).removeprefix("self ")
 
 
-def test_names_and_signatures():
+def assert_keeps(function, promised):
+    """The promised parameters keep their kind and default, and positional ones their place."""
+    (by_place, _, by_name), (found_by_place, _, found_by_name) = (
+        text.partition("*") for text in (promised, described(function))
+    )
+    assert found_by_place.split() == by_place.split()
+    assert set(by_name.split()) <= set(found_by_name.split())
+
+
+@pytest.mark.parametrize("name", SIGNATURES)
+def test_signatures(name):
+    assert_keeps(getattr(tabnet_core, name), SIGNATURES[name])
+    for method, promised in METHODS.get(name, {}).items():
+        assert_keeps(getattr(getattr(tabnet_core, name), method), promised)
+
+
+def test_every_public_name_is_listed_here():
     assert set(tabnet_core.__all__) == {*SIGNATURES, "TabNetLensError", "TabNetLensWarning"}
-    assert {name: described(getattr(tabnet_core, name)) for name in SIGNATURES} == SIGNATURES
     assert issubclass(tabnet_core.TabNetLensError, ValueError)
     assert issubclass(tabnet_core.TabNetLensWarning, UserWarning)
 
 
-@pytest.mark.parametrize("name", METHODS)
-def test_methods(name):
-    estimator = getattr(tabnet_core, name)
-    assert {method: described(getattr(estimator, method)) for method in METHODS[name]} == (
-        METHODS[name]
-    )
-
-
 def test_what_is_returned():
-    from tabnet_core.features.comparison.api import Comparison
-    from tabnet_core.features.rankings.registry import all_methods
-    from tabnet_core.features.rankings.result import Retraining
-    from tabnet_core.models.explanation import Explanation
-    from tabnet_core.training.progress import Progress
-
-    fields = {
-        Explanation: "masks priors step_weights aggregate member",
-        Comparison: "summary costs metric difference interval winner verdict cautions",
-        Retraining: "summary metric curves with_all winner smallest_k",
-        Progress: "epoch fraction seconds seconds_left train_loss valid_loss valid_metric "
-        "metric_name device",
-        tuple(all_methods()): "tabnet san san_correct san_global mutual_information relieff "
-        "random_forest shap_tabnet shap_xgboost permutation",
-    }
-    for kind, names in fields.items():
-        found = kind if isinstance(kind, tuple) else [f.name for f in dataclasses.fields(kind)]
-        assert set(found) == set(names.split())
-
-    X = [[row % 7, row % 5] for row in range(40)]
-    ranking = tabnet_core.rank_features(X, [a > 3 for a, _ in X], methods=["mutual_information"])
-    assert " ".join(name for name in dir(ranking) if name[0] != "_") == (
-        "above_noise agreement best_ranks consensus disagreements methods ranks retrain scores "
-        "shap_values skipped summary verdicts worst_ranks"
+    X = [[row % 7, row % 5] for row in range(60)]
+    y, epochs = [a > 3 for a, _ in X], []
+    model = tabnet_core.TabNetClassifier(n_members=2, max_epochs=2).fit(
+        X, y, callback=epochs.append
     )
+    ranking = tabnet_core.rank_features(X, y, methods=["mutual_information"])
+    promised = [
+        (model, FITTED),
+        (model.explain(X), "masks priors step_weights aggregate member"),
+        (epochs[0], EPOCH),
+        (ranking, RANKING),
+        (ranking.retrain("linear"), "summary metric curves with_all winner smallest_k"),
+        (tabnet_core.compare_models(X, y, folds=1), COMPARISON),
+    ]
+    for returned, names in promised:
+        assert set(names.split()) <= set(dir(returned))
+    assert set(RANKERS.split()) <= set(all_methods())
 
 
 def test_commands_and_flags():
     (commands,) = (a for a in build_parser()._actions if isinstance(a, argparse._SubParsersAction))
-    found = {
-        name: " ".join((a.option_strings or [a.metavar])[0] for a in parser._actions[1:])
-        for name, parser in commands.choices.items()
-    }
-    assert found == COMMANDS
+    for name, flags in COMMANDS.items():
+        found = {(a.option_strings or [a.metavar])[0] for a in commands.choices[name]._actions}
+        assert set(flags.split()) <= found
 
 
 def test_page_addresses():
-    from app import PAGES
+    assert set(ADDRESSES.split()) <= {feature.address for feature in all_features()}
 
-    assert {name.replace("_", "-"): title for name, title, _ in PAGES} == {
-        "data": "Data",
-        "train": "Train",
-        "masks": "Masks",
-        "one-row": "One row",
-        "rankings": "Rankings",
-        "comparison": "TabNet vs XGBoost",
-        "export": "Export",
-        "learn": "Learn",
-    }
+
+def test_the_dashboard_starts_without_the_heavy_libraries():
+    code = (
+        "import sys, app; app.all_features();"
+        "print(*{'torch', 'numba', 'shap', 'xgboost', 'sklearn'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=BUNDLE).strip() == b""

@@ -12,6 +12,8 @@ import pytest
 
 from tabnet_core import load_model
 from tabnet_core.cli.main import main
+from tabnet_core.features.rankings import read_findings
+from tabnet_core.runs.context import Workspace
 
 FOLDER = Path(__file__).parent / "fixtures" / "runs-v1"
 
@@ -77,3 +79,20 @@ def test_masks(results, expected, store):
     explanation = load_model(run.model_path("tabnet")).explain(rows)
     np.testing.assert_allclose(explanation.masks, expected["masks"], atol=1e-4)
     np.testing.assert_allclose(explanation.aggregate, expected["aggregate"], atol=1e-4)
+
+
+def test_every_stage_is_found_and_its_result_loads(results, expected, store):
+    run = store.open(results["id"])
+    jobs = [job for job in run.jobs() if job.folder.exists()]
+    assert len(jobs) == len(list(run.folder.glob("stages/*"))) == 14
+    assert all(job.status.done and isinstance(job.result, job.stage.result_type) for job in jobs)
+    assert_holds(read_findings(run, run.problem()).scores.to_dict("list"), expected["scores"])
+
+
+def test_the_split_and_the_models_give_the_stored_outputs(results, store):
+    run = store.open(results["id"])
+    problem, stored = run.problem(), run.job("comparison").result.outputs
+    for model in ("tabnet", "xgboost"):
+        outputs = Workspace(run).models.outputs(model, problem.codes[problem.split.test])
+        np.testing.assert_allclose(outputs, stored[model], rtol=1e-4, atol=1e-5)
+    assert load_model(run.model_path("pretrainer")).impute(problem.X).shape == problem.X.shape

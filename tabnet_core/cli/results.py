@@ -13,20 +13,17 @@ from tabnet_core.cli.destinations import write_file
 from tabnet_core.cli.output import print_json, printable
 from tabnet_core.cli.progress import StageBars
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning, quote_some
-from tabnet_core.features.comparison.two_runs import read_scoreboard, scored_jobs
-from tabnet_core.features.comparison.verdict import verdict
-from tabnet_core.features.export.report.document import report_html
-from tabnet_core.features.masks.sentences import masks_headline
-from tabnet_core.features.masks.stages import read_masks
-from tabnet_core.features.rankings.sentences import answer
-from tabnet_core.features.rankings.stages import read_findings
-from tabnet_core.features.train.charts import training_headline
-from tabnet_core.features.train.stages import TrainingSummary
+from tabnet_core.features import all_features
+from tabnet_core.features.export import report_html
+from tabnet_core.features.train import train, training_summary
 from tabnet_core.runs.archive import pack_run
+from tabnet_core.runs.context import Workspace
 from tabnet_core.runs.execute import run_here
 from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.store import Store
+
+all_features()  # registers the stages
 
 SHORT_ID = 8
 _SHORTEST_ID = 4
@@ -48,7 +45,7 @@ def find_run(store: Store, wanted: str) -> Run:
 
 
 def require_model(run: Run) -> Path:
-    if not (run.job("tabnet").status.done and run.model_path("tabnet").is_file()):
+    if not (run.job(train).status.done and run.model_path("tabnet").is_file()):
         raise TabNetLensError(f"This run has no trained model yet. {how_to_resume(run)}")
     return run.model_path("tabnet")
 
@@ -86,8 +83,8 @@ def outline(run: Run) -> dict[str, Any]:
         "stages": stages,
         "test": None,
     }
-    if stages["tabnet"] == "done" and run.job("tabnet").has("summary"):
-        check = TrainingSummary.of(run).check
+    if run.job(train).status.done:
+        check = training_summary(run).check
         scores = {"score": _finite(check.score), "baseline": _finite(check.baseline)}
         outlined["test"] = {"metric": check.metric, **scores, "learned": check.beats_baseline}
     return outlined
@@ -115,34 +112,13 @@ def tell(run: Run, arguments: argparse.Namespace, paths: dict[str, Path]) -> Non
 
 
 def _results(run: Run) -> dict[str, Any]:
-    answers: dict[str, str] = {}
+    workspace = Workspace(run)
+    results: dict[str, Any] = outline(run) | {"answers": {}}
+    for feature in all_features():
+        results |= feature.as_json(workspace)
+        results["answers"] |= feature.answers(workspace)
     raised = [warning for job in run.automatic_jobs() for warning in job.status.warnings]
-    results = outline(run) | {"answers": answers, "ranking": None, "comparison": None}
-    results["warnings"] = list(dict.fromkeys([*run.spec.warnings, *raised]))
-    if results["test"]:
-        answers["training"] = training_headline(TrainingSummary.of(run), run.spec)
-    if run.job("masks").status.done:
-        answers["masks"] = masks_headline(read_masks(run, run.table()))
-    if findings := read_findings(run, run.problem()):
-        answers["ranking"] = answer(findings)
-        verdicts = {} if findings.verdicts is None else findings.verdicts
-        results["ranking"] = [
-            {"column": name, "verdict": verdicts.get(name), "ranks": ranks}
-            for name, ranks in findings.all_ranks.loc[findings.order()].to_dict("index").items()
-        ]
-    if jobs := scored_jobs(run):
-        board = read_scoreboard(list(jobs.values())[-1])
-        metric, scores = board.default_metric, board.summary().to_dict("index")
-        answers["comparison"] = verdict(board, metric)
-        results["comparison"] = {
-            "metric": metric,
-            "winner": board.winner(metric),
-            "scores": {
-                model: {key: _finite(value) for key, value in row.items()}
-                for model, row in scores.items()
-            },
-        }
-    return results
+    return results | {"warnings": list(dict.fromkeys([*run.spec.warnings, *raised]))}
 
 
 def _finite(value: float) -> float | None:

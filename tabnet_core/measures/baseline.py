@@ -54,3 +54,8 @@ def check_against_baseline(problem: Problem, test_outputs: np.ndarray) -> Baseli
     bootstrap = PairedBootstrap(deciding, y, outputs, units=resampling_units(problem))
     score, baseline = (metric.score(y, values) for values in outputs.values())
     return BaselineCheck(metric.key, score, baseline, bootstrap.gain("model", "baseline").side > 0)
+
+
+def score_text(check: BaselineCheck) -> str:
+    metric = METRICS[check.metric]
+    return f"{metric.label} {metric.format(check.score)} against {metric.format(check.baseline)}"

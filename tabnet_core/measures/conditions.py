@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tabnet_core.features.rankings.sentences import in_words
 from tabnet_core.measures.cells import as_levels, cell_text, is_ordered
+from tabnet_core.words import in_words
 
 _CUTS = np.linspace(0.02, 0.98, 49)
 _COMMONEST_LEVELS = 12

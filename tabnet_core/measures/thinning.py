@@ -37,3 +37,10 @@ def _draw(problem: Problem, rows: np.ndarray, most: int, rng: np.random.Generato
     draws = pd.Series(rng.random(len(rows))).groupby(strata)
     before = draws.rank(method="first") - 1
     return rows[(before * len(rows) < draws.transform("size") * most).to_numpy()]
+
+
+def sample_rows(rows: np.ndarray, most: float, seed: int) -> np.ndarray:
+    """All of `rows`, or a sorted random `most` of them."""
+    if len(rows) <= most:
+        return rows
+    return np.sort(np.random.default_rng(seed).choice(rows, int(most), replace=False))

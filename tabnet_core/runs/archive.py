@@ -31,7 +31,7 @@ _DIGEST_LENGTH = 64
 # All that a run may hold. No such name can leave its folder, or be a lock or a stop request.
 _MEMBER = re.compile(
     r"run\.json|table\.parquet|models/\w{1,64}"
-    r"|stages/\w{1,64}(-[0-9a-f]{12})?/[\w-]{1,64}\.(json|parquet|safetensors)",
+    r"|stages/\w{1,64}(-[0-9a-f]{12})?/[\w-]{1,64}\.(zip|json|parquet|safetensors)",
     re.ASCII,
 )
 _BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
@@ -40,7 +40,8 @@ _BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Ru
 def pack_run(run: Run) -> bytes:
     """The table, models and results so far; not the owner, nor new rows and their predictions."""
     run.table()  # Refuses a damaged table here, where the original can still be found.
-    record = files.load_value(run.folder / "run.json")
+    record = files.load_json(run.folder / "run.json")
+    record["format_version"] = FORMAT_VERSION  # An older run may have gained newer results.
     record["spec"] |= {"owner": "", "listed": True}
     record["spec"]["reading"].pop("draft", None)  # It is the address of an upload on this server.
     packed = io.BytesIO()
@@ -61,7 +62,7 @@ def _stored_files(run: Run) -> Iterator[Path]:
     yield run.folder / "table.parquet"
     for job in run.jobs():
         status = job.folder / "status.json"
-        if job.stage.name != "predict" and status.is_file():
+        if not job.stage.private and status.is_file():
             yield status
             yield from sorted(set(job.folder.iterdir()) - {status})
     yield from sorted(run.folder.glob("models/*"))
@@ -90,7 +91,7 @@ def unpack_run(content: bytes, store: Store, owner: str = "") -> Run:
             record["spec"] |= {"owner": owner, "listed": True}
             with files.atomic(folder) as temporary:
                 _extract(archive, temporary)
-                files.save_value(temporary, "run", record)
+                files.save_json(temporary / "run.json", record)
                 _check_contents(temporary)
     except TabNetLensError:
         raise
@@ -111,7 +112,7 @@ def _checked_record(archive: zipfile.ZipFile, content: bytes) -> dict:
     if record["format_version"] > FORMAT_VERSION:
         raise TabNetLensError(
             f"This run file has format version {record['format_version']}, from a newer TabNet "
-            f"Lens; this one reads version {FORMAT_VERSION}. Update TabNet Lens to open it."
+            f"Lens; this one reads up to version {FORMAT_VERSION}. Update TabNet Lens to open it."
         )
     for entry in entries:
         if not _MEMBER.fullmatch(entry.filename):
@@ -149,7 +150,7 @@ def _check_contents(folder: Path) -> None:
         status = read_status(stage)
         if status.active:
             stopped = replace(status, state="interrupted", message="", fraction=None, pid=None)
-            files.save_value(stage, "status", stopped)
+            files.save_json(stage / "status.json", stopped)
 
 
 def _check_size(size: int) -> None:

@@ -2,18 +2,22 @@
 
 import time
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Generic
 
 import pandas as pd
 from filelock import FileLock
 
 from tabnet_core.data.problem import Problem
+from tabnet_core.errors import TabNetLensError
 from tabnet_core.models.fitted import Models
 from tabnet_core.runs import files
 from tabnet_core.runs.job import Job, Status
+from tabnet_core.runs.results import save_result
 from tabnet_core.runs.run import Run, problem_of
+from tabnet_core.runs.stage import Result
 
 _REPORT_SECONDS = 0.25
 
@@ -80,11 +84,14 @@ def load_run_model(run: Run, name: str) -> Any:
     return load_model(path)
 
 
-class Context:
+class Context(Generic[Result]):
     """The first argument of every stage."""
 
     def __init__(
-        self, job: Job, workspace: Workspace, observer: Callable[[Job, Status], None] | None = None
+        self,
+        job: Job[Result],
+        workspace: Workspace,
+        observer: Callable[[Job, Status], None] | None = None,
     ) -> None:
         self.job = job
         self.run = job.run
@@ -119,14 +126,17 @@ class Context:
             fraction = min(max(float(fraction), 0.0), 1.0)
         self.publish(fraction=fraction, message=message, seconds_left=seconds_left)
 
-    def save(self, name: str, value: Any) -> None:
-        """Store a DataFrame, an array, a dict of arrays or JSON; pages read it at once.
-
-        Saving a name again replaces it, which is how partial results grow. They outlive a cancel
-        or a crash, so a stage can carry on from `job.read(name)`.
-        """
-        files.save_value(self.job.folder, name, value)
+    def save(self, result: Result) -> None:
+        """Store the result so far, which pages show at once and which outlives a stop or crash."""
+        save_result(self.job.folder, result)
         self.publish(revision=self.status.revision + 1)
+
+    def saved(self) -> Result | None:
+        """A copy of what an earlier attempt saved, to carry on from."""
+        try:
+            return deepcopy(self.job.result_so_far)
+        except TabNetLensError:
+            return None
 
     def save_model(self, name: str, model: Any) -> None:
         """Store anything with a `save(path)` at `run.model_path(name)`."""

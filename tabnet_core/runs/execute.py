@@ -13,6 +13,7 @@ from tabnet_core.errors import TabNetLensError, TabNetLensWarning
 from tabnet_core.runs import files
 from tabnet_core.runs.context import Context, Stopped, Workspace
 from tabnet_core.runs.job import Job, State, Status
+from tabnet_core.runs.results import save_result
 from tabnet_core.runs.run import Run
 
 Observer = Callable[[Job, Status], None]
@@ -58,13 +59,14 @@ def execute(job: Job, workspace: Workspace, observer: Observer | None = None) ->
         warnings.simplefilter("always", TabNetLensWarning)
         state, message = _call(job, context)
     notes = [str(w.message) for w in caught if issubclass(w.category, TabNetLensWarning)]
-    context.status = replace(context.status, warnings=list(dict.fromkeys(notes)))
+    revision = context.status.revision + 1
+    context.status = replace(context.status, warnings=list(dict.fromkeys(notes)), revision=revision)
     context.publish(state=state, message=message, fraction=None, seconds_left=None, pid=None)
 
 
 def _call(job: Job, context: Context) -> tuple[State, str]:
     try:
-        job.stage.load()(context, **job.parameters)
+        save_result(job.folder, job.stage.function(context, **job.parameters))
     except Stopped:
         return job.asked_to_stop or "cancelled", ""
     except TabNetLensError as error:

@@ -1,6 +1,7 @@
-"""Atomic writes, and the three kinds of file a run holds: JSON, Parquet and safetensors."""
+"""Atomic writes, locks, and what to say when a file cannot be written or read."""
 
 import errno
+import io
 import json
 import secrets
 import shutil
@@ -13,14 +14,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
-from safetensors import SafetensorError
-from safetensors import numpy as safetensors
 
 from tabnet_core.errors import TabNetLensError
 
-_SUFFIXES = (".json", ".parquet", ".safetensors")
-_LONE_ARRAY = "__array__"
 _LEAST_FREE_BYTES = 1 << 20
 
 
@@ -103,37 +101,22 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"A {type(value).__name__} cannot be stored as JSON.")
 
 
-def save_value(folder: Path, name: str, value: Any) -> None:
-    """Store a DataFrame as Parquet, an array or dict of arrays as safetensors, the rest as JSON."""
-    if isinstance(value, np.ndarray):
-        value = {_LONE_ARRAY: value}
-    if isinstance(value, pd.DataFrame):
-        suffix, content = ".parquet", value.to_parquet()
-    elif isinstance(value, dict) and value and all(type(v) is np.ndarray for v in value.values()):
-        arrays = {key: np.asarray(array, order="C") for key, array in value.items()}
-        suffix, content = ".safetensors", safetensors.save(arrays)
-    else:
-        suffix, content = ".json", to_json(value).encode()
-    with atomic(folder / f"{name}{suffix}") as temporary:
-        temporary.write_bytes(content)
+def save_json(path: Path, value: Any) -> None:
+    with atomic(path) as temporary:
+        temporary.write_text(to_json(value))
 
 
-def find_value(folder: Path, name: str) -> Path | None:
-    paths = (folder / f"{name}{suffix}" for suffix in _SUFFIXES)
-    return next((path for path in paths if path.is_file()), None)
-
-
-def load_value(path: Path) -> Any:
-    """Read what `save_value` wrote."""
+def load_json(path: Path) -> Any:
     try:
-        if path.suffix == ".parquet":
-            return pd.read_parquet(path)
-        if path.suffix == ".json":
-            return json.loads(path.read_bytes())
-        arrays = safetensors.load(path.read_bytes())
-        return arrays.get(_LONE_ARRAY, arrays)
-    except (OSError, ValueError, SafetensorError) as error:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
         raise damaged(path) from error
+
+
+def read_parquet(content: bytes) -> pd.DataFrame:
+    # With threads, Arrow reserves gigabytes for a table of many thousand columns.
+    table = pq.ParquetFile(io.BytesIO(content)).read(use_threads=False, use_pandas_metadata=True)
+    return table.to_pandas(use_threads=False)
 
 
 def damaged(path: Path) -> TabNetLensError:

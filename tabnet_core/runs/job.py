@@ -4,13 +4,14 @@ import hashlib
 import json
 import time
 from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Generic, Literal, get_args
 
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.runs import files
-from tabnet_core.runs.stage import Stage
-from tabnet_core.runs.stages import STAGES
+from tabnet_core.runs.results import load_result, result_files
+from tabnet_core.runs.stage import Result, Stage
 
 if TYPE_CHECKING:
     from tabnet_core.runs.run import Run
@@ -50,10 +51,10 @@ class Status:
         return self.state in ("blocked", "failed", "cancelled", "interrupted")
 
 
-class Job:
+class Job(Generic[Result]):
     """A handle: making one starts nothing. Equal parameters lead to the same folder."""
 
-    def __init__(self, run: "Run", stage: Stage, parameters: dict[str, Any]) -> None:
+    def __init__(self, run: "Run", stage: Stage[Result], parameters: dict[str, Any]) -> None:
         self.run = run
         self.stage = stage
         self.parameters: dict[str, Any] = json.loads(files.to_json(parameters))
@@ -63,23 +64,23 @@ class Job:
         self.lock_path = self.folder / ".lock"
         self._stop_path = self.folder / ".stop"
 
-    def has(self, name: str) -> bool:
-        return files.find_value(self.folder, name) is not None
+    @property
+    def result(self) -> Result:
+        """Of a job that is done. Every reader gets the same object, so never change it."""
+        result = self.result_so_far
+        if result is None:
+            raise files.damaged(self.folder)
+        return result
 
-    def path_of(self, name: str) -> Path:
-        path = files.find_value(self.folder, name)
-        if path is None:
-            raise files.damaged(self.folder / name)
-        return path
-
-    def read(self, name: str) -> Any:
-        """A result that the stage saved under this name."""
-        return files.load_value(self.path_of(name))
+    @property
+    def result_so_far(self) -> Result | None:
+        """What the stage saved last, whether or not it has finished."""
+        stamps = tuple((path, _stamp(path)) for path in result_files(self.folder))
+        return _cached_result(self.stage, stamps) if stamps else None
 
     @property
     def needs(self) -> list["Job"]:
-        stages = (STAGES[name] for name in self.stage.needs)
-        return [Job(self.run, stage, {}) for stage in stages if stage.applies(self.run.spec)]
+        return [Job(self.run, s, {}) for s in self.stage.needs if s.applies(self.run.spec)]
 
     @property
     def status(self) -> Status:
@@ -97,7 +98,9 @@ class Job:
         return status
 
     def write_status(self, status: Status) -> None:
-        files.save_value(self.folder, "status", asdict(replace(status, parameters=self.parameters)))
+        files.save_json(
+            self.folder / "status.json", asdict(replace(status, parameters=self.parameters))
+        )
 
     def request(self) -> None:
         """Queue this job and what it needs, unless done or under way. Saved results are kept."""
@@ -143,13 +146,23 @@ class Job:
             return None
 
 
+def _stamp(path: Path) -> tuple[int, int, int]:
+    found = path.stat()
+    return found.st_ino, found.st_mtime_ns, found.st_size
+
+
+@lru_cache(maxsize=128)
+def _cached_result(stage: Stage, stamps: tuple[tuple[Path, object], ...]) -> Any:
+    return load_result([path for path, _ in stamps], stage.result_type, stage.from_format_1)
+
+
 def read_status(folder: Path) -> Status:
     """The status as last written. A damaged one counts as a failure, which can be run again."""
     path = folder / "status.json"
     if not path.exists():
         return Status()
     try:
-        status = Status(**files.load_value(path))
+        status = Status(**files.load_json(path))
         # The queue reads these of every run, so one bad file must not stop it.
         is_sound = isinstance(status.parameters, dict) and isinstance(status.requested, int | float)
         if is_sound and status.state in get_args(State):

@@ -15,7 +15,7 @@ from tabnet_core.runs.run import queue_lock
 from tabnet_core.runs.schedule import Capacity, Queue
 from tabnet_core.runs.store import Store
 
-WORKER_MODULE = "tabnet_core.runs.worker"
+WORKER_MODULE = "tabnet_core.worker"
 
 _TICK_SECONDS = 0.3
 # A worker that dies at once, say on a full disk, is not restarted in a tight loop.

@@ -1,7 +1,6 @@
 """A run: a folder with a table, a spec, fitted models and the results of each stage."""
 
 import hashlib
-import io
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
@@ -17,7 +16,7 @@ from tabnet_core.errors import TabNetLensError
 from tabnet_core.runs import files
 from tabnet_core.runs.job import Job, read_status
 from tabnet_core.runs.spec import FORMAT_VERSION, RunSpec
-from tabnet_core.runs.stages import STAGES
+from tabnet_core.runs.stage import STAGES, Result, Stage, automatic_stages
 
 
 class Run:
@@ -27,7 +26,7 @@ class Run:
         self.id = folder.name
         self.home = folder.parent.parent
         path = folder / "run.json"
-        self._record = files.load_value(path)
+        self._record = files.load_json(path)
         try:
             _refuse_newer(self._record["format_version"])
             self.spec = RunSpec.from_dict(self._record["spec"])
@@ -46,7 +45,7 @@ class Run:
         content = path.read_bytes() if path.is_file() else b""
         if hashlib.sha256(content).hexdigest() != self.digest:
             raise files.damaged(path)
-        return pd.read_parquet(io.BytesIO(content))
+        return files.read_parquet(content)
 
     def problem(self) -> Problem:
         return problem_of(self.table(), self.spec)
@@ -58,25 +57,25 @@ class Run:
         if not name.strip():
             raise TabNetLensError("A run needs a name. Type one and try again.")
         spec = replace(self.spec, name=name.strip())
-        files.save_value(self.folder, "run", {**self._record, "spec": spec.to_dict()})
+        files.save_json(self.folder / "run.json", {**self._record, "spec": spec.to_dict()})
         self.spec = spec
 
-    def job(self, stage: str, /, **parameters: Any) -> Job:
+    def job(self, stage: Stage[Result] | str, /, **parameters: Any) -> Job[Result]:
         """The handle of a stage with these parameters, which must be plain JSON values."""
-        return Job(self, STAGES[stage], parameters)
+        return Job(self, STAGES[stage] if isinstance(stage, str) else stage, parameters)
 
     def automatic_jobs(self) -> list[Job]:
-        return [self.job(s.name) for s in STAGES.values() if s.automatic and s.applies(self.spec)]
+        return [self.job(stage) for stage in automatic_stages() if stage.applies(self.spec)]
 
-    def requested_jobs(self, stage: str | None = None) -> list[Job]:
+    def requested_jobs(self, stage: Stage[Result] | None = None) -> list[Job[Result]]:
         """The jobs asked for beyond the automatic ones, oldest first."""
         found = []
         for folder in self.folder.glob("stages/*"):
             name, _, has_parameters = folder.name.partition("-")
-            wanted = name in STAGES and stage in (None, name)
+            wanted = name in STAGES and stage in (None, STAGES[name])
             if wanted and (has_parameters or not STAGES[name].automatic):
                 status = read_status(folder)
-                job = self.job(name, **status.parameters)
+                job: Job = self.job(name, **status.parameters)
                 if job.folder == folder:
                     found.append((status.requested, job))
         return [job for _, job in sorted(found, key=lambda pair: pair[0])]

@@ -13,7 +13,6 @@ from joblib import cpu_count
 
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.runs.job import Job, Status
-from tabnet_core.runs.stages import STAGES
 from tabnet_core.runs.store import Store
 
 _MOST_WORKERS = 8
@@ -103,5 +102,5 @@ class Queue:
 def _order(job: Job, status: Status) -> tuple[int, int, float]:
     # Earlier stages first, so that everyone in a class sees masks before anyone waits for
     # rankings. A quick job that someone asked for goes before them all: they are looking at it.
-    position = list(STAGES).index(job.stage.name) if job.stage.automatic else -1
+    position = -1 if job.stage.place is None else job.stage.place
     return lane_of(job), position, status.requested

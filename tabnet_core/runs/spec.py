@@ -6,7 +6,7 @@ from typing import Any
 from tabnet_core.data.splitting import SplitRule
 from tabnet_core.data.target import Task
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,27 +1,67 @@
-"""What a stage is. The list of them is in `stages/__init__.py`."""
+"""What a stage is, and the register of them. Features fill it with the `stage` decorator."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
+from functools import cached_property
+from typing import Any, Generic, TypeVar, get_type_hints
 
 from tabnet_core.runs.spec import RunSpec
 
+Result = TypeVar("Result")
 
-@dataclass(frozen=True)
-class Stage:
-    name: str
+STAGES: dict[str, "Stage"] = {}
+
+
+@dataclass(frozen=True, eq=False)
+class Stage(Generic[Result]):
+    function: Callable[..., Result]  # called as function(context, **parameters)
+    name: str  # of its folder
     title: str
-    # "module:function" under runs/stages, called as function(context, **parameters). It is text
-    # so that listing the stages imports none of them.
-    function: str
-    # Automatic stages that must be done first.
-    needs: tuple[str, ...] = ()
-    # Starts with every run. The others wait for a request, which can carry parameters.
-    automatic: bool = False
-    # Takes many fits, so it must leave a worker free for quick stages.
-    slow: bool = False
-    applies: Callable[[RunSpec], bool] = lambda spec: True
+    needs: tuple["Stage", ...]
+    place: int | None
+    slow: bool
+    private: bool
+    applies: Callable[[RunSpec], bool]
+    from_format_1: Callable[[dict[str, Any]], Any]
 
-    def load(self) -> Callable[..., None]:
-        module, function = self.function.split(":")
-        return getattr(import_module(f"tabnet_core.runs.stages.{module}"), function)
+    @property
+    def automatic(self) -> bool:
+        return self.place is not None
+
+    @cached_property
+    def result_type(self) -> type[Result]:
+        return get_type_hints(self.function)["return"]
+
+
+def stage(
+    name: str,
+    title: str,
+    *,
+    needs: tuple[Stage, ...] = (),
+    place: int | None = None,
+    slow: bool = False,
+    private: bool = False,
+    applies: Callable[[RunSpec], bool] = lambda spec: True,
+    from_format_1: Callable[[dict[str, Any]], Any] = lambda files: files,
+) -> Callable[[Callable[..., Result]], Stage[Result]]:
+    """Register a function of a `Context` that returns a dataclass, as its annotation names.
+
+    Args:
+        needs: automatic stages that must be done first.
+        place: its turn among the stages that start with every run. Without one it waits for a
+            request, which can carry parameters.
+        slow: it takes many fits, so it must leave a worker free for quick stages.
+        private: its result belongs to one visitor, and is never exported.
+        from_format_1: turns that format's files, by name, into the fields of the result.
+    """
+
+    def register(function: Callable[..., Result]) -> Stage[Result]:
+        made = Stage(function, name, title, needs, place, slow, private, applies, from_format_1)
+        STAGES[name] = made
+        return made
+
+    return register
+
+
+def automatic_stages() -> list[Stage]:
+    return sorted((s for s in STAGES.values() if s.automatic), key=lambda s: s.place or 0)

@@ -1,6 +1,6 @@
 """The worker process: takes jobs from the queue until there are none, then leaves.
 
-Started by `pool.py` as `python -m tabnet_core.runs.worker HOME SLOT WORKERS [warm]`.
+Started by `pool.py` as `python -m tabnet_core.worker HOME SLOT WORKERS [warm]`.
 """
 
 import os
@@ -136,7 +136,3 @@ def main(home: str, slot: str, workers: str, warm: str = "") -> None:
         if warm:
             import_module("tabnet_core.models.on_problem")
         Worker(store, int(workers)).work()
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

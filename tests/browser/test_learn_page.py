@@ -94,7 +94,7 @@ def test_the_lessons_that_train_a_model(tab, shared_store):
     expect(result(tab)).to_contain_text("Mutual information scores them 0.3")
 
     damaged = lesson_job(shared_store, "lesson_layers")
-    damaged.path_of("result").write_bytes(b"")
+    damaged.folder.joinpath("result.zip").write_bytes(b"")
     page.locator(".st-key-lesson_tabs").get_by_text("4 · Transformer").click()
     tab.press("Train it again")
     expect(page.get_by_text("is damaged")).to_have_count(0)

@@ -115,7 +115,7 @@ def test_an_edit_changes_prediction_and_masks_and_survives_a_refresh(tab, finish
 def test_picking_a_row_and_stepping_through_it(tab, finished_run):
     page = tab.open("one-row", run=finished_run.id, row=9999, edits="{")
     expect(page.get_by_text("There is no row 9999")).to_be_visible()
-    for number in finished_run.job("masks").read("picks")["Most wrong"][:2]:
+    for number in finished_run.job("masks").result.picks["Most wrong"][:2]:
         tab.press("Most wrong")
         expect(answer(page)).to_contain_text(f"For row {number},")
 

@@ -8,7 +8,7 @@ ENDLESS = {"n_members": 1, "max_epochs": 10_000, "patience": 10_000, "batch_size
 
 
 def epochs(job):
-    return len(job.read("history")) if job.has("history") else 0
+    return len(job.result.history) if job.result_so_far else 0
 
 
 def test_training_goes_on_under_a_changed_setting_and_cancel_stops_it_in_both_tabs(

@@ -2,15 +2,14 @@ import pytest
 
 
 @pytest.fixture
-def toys(monkeypatch):
+def toys(store, monkeypatch):
     """Swap the real stages for toy ones, here and in workers."""
     from tabnet_core.runs import pool
-    from tabnet_core.runs.stages import STAGES
+    from tabnet_core.runs.stage import STAGES
     from tests.runs import toys
 
     real = dict(STAGES)
-    STAGES.clear()
-    STAGES.update(toys.TOYS)
+    toys.register()
     monkeypatch.setattr(pool, "WORKER_MODULE", toys.__name__)
     yield toys
     STAGES.clear()

@@ -6,6 +6,7 @@ from importlib import import_module
 
 import psutil
 
+from tabnet_core.features import all_features
 from tabnet_core.runs import worker
 from tabnet_core.runs.context import Context
 
@@ -19,8 +20,8 @@ SLOW_IMPORTS = (
 save = Context.save
 
 
-def save_and_die(context, name, value):
-    save(context, name, value)
+def save_and_die(context, result):
+    save(context, result)
     mark = context.run.home / f"killed-{context.job.key}"
     if not mark.exists():
         mark.touch()
@@ -37,6 +38,7 @@ def fork_after_each_death():
 
 
 if __name__ == "__main__":
+    all_features()
     Context.save = save_and_die
     if sys.platform == "linux":
         fork_after_each_death()

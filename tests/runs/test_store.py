@@ -2,8 +2,6 @@
 
 import json
 import os
-import subprocess
-import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -14,10 +12,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tabnet_core.bundle import BUNDLE
 from tabnet_core.data.splitting import SplitRule
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.runs import files
 from tabnet_core.runs.execute import run_here
 from tabnet_core.runs.spec import RunSpec
 from tabnet_core.runs.store import Store
@@ -47,19 +43,6 @@ def test_a_run_comes_back_as_it_was_stored(store):
 def test_a_column_of_numbers_and_words_is_kept_as_text(store):
     table = pd.DataFrame({"x": [10.0, "OK", None], "y": [1, 2, 3]})
     assert store.create(table, SPEC).table()["x"].fillna("").tolist() == ["10.0", "OK", ""]
-
-
-@pytest.mark.parametrize(
-    "value",
-    [
-        np.arange(6, dtype=np.float32).reshape(2, 3).T,
-        {"a": np.array([True, False]), "b": np.empty((0, 2))},
-        {"score": np.float32(0.5), "undefined": float("nan"), "names": ["é"]},
-    ],
-)
-def test_results_come_back_as_saved(tmp_path, value):
-    files.save_value(tmp_path, "result", value)
-    np.testing.assert_equal(files.load_value(files.find_value(tmp_path, "result")), value)
 
 
 def test_a_double_click_makes_one_run(store):
@@ -173,7 +156,7 @@ def test_a_disk_that_fills_during_a_stage_fails_it_with_a_message(toys, store):
     with room_for(1000):
         run_here(run, [job])
     assert "no room left" in job.status.message
-    assert not job.has("answer")
+    assert job.result_so_far is None
     run_here(run, [job])
     assert job.status.done
 
@@ -195,11 +178,3 @@ def test_a_read_only_home_gives_a_message_and_its_runs_still_open():
             assert store.runs()[0].table().equals(TABLE)
         finally:
             os.seteuid(user)
-
-
-def test_the_dashboard_starts_without_the_heavy_libraries():
-    code = (
-        "import sys, app, tabnet_core.features.train.page.progress, tabnet_core.features.train.page.settings;"
-        "print(*{'torch', 'shap', 'xgboost', 'sklearn.ensemble'} & set(sys.modules))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=BUNDLE).strip() == b""

@@ -33,8 +33,8 @@ def test_a_killed_worker_keeps_finished_stages_and_resumes(toys, pool, store, ma
     toys.gate(second).unlink()
     run.start()
     pool.until(lambda: states(run) == ["done"] * 3)
-    assert [job.read("attempts") for job in run.automatic_jobs()] == [1, 2, 1]
-    assert second.read("answer")["threads"] == "1"
+    assert [job.result.attempts for job in run.automatic_jobs()] == [1, 2, 1]
+    assert second.result.given["threads"] == "1"
 
 
 def test_every_real_stage_survives_its_worker_being_killed(pool, store, make_run, monkeypatch):
@@ -63,7 +63,7 @@ def test_cancel_stops_a_stage_whether_or_not_it_listens(toys, pool, store, make_
     run.cancel()
     pool.until(lambda: deaf_worker.poll() is not None)
     assert {job.status.state for job in run.jobs()} == {"cancelled"}
-    assert not listening.has("answer")
+    assert listening.result.given is None
 
 
 def test_resuming_before_a_cancel_takes_effect_loses_nothing(toys, store, make_run):
@@ -100,11 +100,11 @@ def test_a_new_run_does_not_wait_for_slow_stages(toys, pool, store, make_run):
     new.start()
     pool.until(lambda: new.job("second").status.done)
     assert search.status.state == "running"
-    assert search.read("attempts") == 1
+    assert search.result.attempts == 1
 
     toys.gate(repeats).unlink()
     pool.until(lambda: states(old) == states(new) == ["done"] * 3)
-    assert repeats.read("attempts") > 1
+    assert repeats.result.attempts > 1
 
 
 def test_jobs_queue_behind_a_bounded_number_of_workers(toys, pool, store, make_run):
@@ -118,7 +118,7 @@ def test_jobs_queue_behind_a_bounded_number_of_workers(toys, pool, store, make_r
         toys.gate(job).unlink()
     pool.until(lambda: all(states(run) == ["done"] * 3 for run in runs))
     assert len(pool.processes) == 2
-    assert {job.read("attempts") for run in runs for job in run.automatic_jobs()[:2]} == {1}
+    assert {job.result.attempts for run in runs for job in run.automatic_jobs()[:2]} == {1}
 
 
 def test_no_worker_outlives_the_dashboard_for_long(toys, pool, store, make_run, monkeypatch):
@@ -173,6 +173,6 @@ def test_a_stage_fails_alone_and_says_why(toys, store, make_run, kind, message):
 def test_parameters_name_a_job_and_reach_its_stage(toys, store, make_run):
     run = make_run(store)
     run_here(run, [run.job("search", sizes=(1, 2), depth=3), run.job("search", depth=4)])
-    assert run.job("search", depth=3, sizes=[1, 2]).read("answer")["sizes"] == [1, 2]
+    assert run.job("search", depth=3, sizes=[1, 2]).result.given["sizes"] == [1, 2]
     assert [job.parameters["depth"] for job in store.open(run.id).requested_jobs()] == [3, 4]
     assert run.job("search", depth=5).status.state == "absent"

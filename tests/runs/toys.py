@@ -4,25 +4,17 @@ import os
 import sys
 import time
 import warnings
+from dataclasses import dataclass
 
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning
 from tabnet_core.runs import worker
-from tabnet_core.runs.stage import Stage
-from tabnet_core.runs.stages import STAGES
+from tabnet_core.runs.stage import STAGES, stage
 
-TOYS = {
-    stage.name: stage
-    for stage in (
-        Stage("first", "First", "toys:gated", automatic=True),
-        Stage("second", "Second", "toys:gated", ("first",), automatic=True),
-        Stage("repeats", "Repeats", "toys:gated", ("second",), automatic=True, slow=True),
-        Stage("search", "Search", "toys:gated", ("first",), slow=True),
-        Stage("bulky", "Bulky", "toys:bulky"),
-        Stage("deaf", "Deaf", "toys:deaf"),
-        Stage("faulty", "Faulty", "toys:faulty"),
-    )
-}
-sys.modules["tabnet_core.runs.stages.toys"] = sys.modules[__name__]
+
+@dataclass
+class Answer:
+    attempts: int = 1
+    given: dict | None = None  # once it is done
 
 
 def gate(job):
@@ -30,31 +22,40 @@ def gate(job):
     return job.run.folder / f"gate-{job.stage.name}"
 
 
-def gated(context, **parameters):
-    attempts = context.job.read("attempts") if context.job.has("attempts") else 0
-    context.save("attempts", attempts + 1)
+def gated(context, **parameters) -> Answer:
+    attempts = saved.attempts + 1 if (saved := context.saved()) else 1
+    context.save(Answer(attempts))
     while gate(context.job).exists():
         context.report(0.5, "Waiting")
         time.sleep(0.02)
-    context.save("answer", {"threads": os.environ.get("OMP_NUM_THREADS"), **parameters})
+    return Answer(attempts, {"threads": os.environ.get("OMP_NUM_THREADS"), **parameters})
 
 
-def bulky(context):
-    context.save("answer", "x" * 2000)
+def bulky(context) -> Answer:
+    return Answer(given={"text": "x" * 2000})
 
 
-def deaf(context):
+def deaf(context) -> Answer:
     time.sleep(600)
 
 
-def faulty(context, kind):
+def faulty(context, kind) -> Answer:
     warnings.warn("Mind this.", TabNetLensWarning, stacklevel=1)
     raise {"refusal": TabNetLensError("No good."), "bug": KeyError("x"), "memory": MemoryError}[
         kind
     ]
 
 
-if __name__ == "__main__":
+def register():
     STAGES.clear()
-    STAGES.update(TOYS)
+    first = stage("first", "First", place=1)(gated)
+    second = stage("second", "Second", needs=(first,), place=2)(gated)
+    stage("repeats", "Repeats", needs=(second,), place=3, slow=True)(gated)
+    stage("search", "Search", needs=(first,), slow=True)(gated)
+    for function in (bulky, deaf, faulty):
+        stage(function.__name__, function.__name__.title())(function)
+
+
+if __name__ == "__main__":
+    register()
     worker.main(*sys.argv[1:])

@@ -88,7 +88,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     from tabnet_core.cli.results import finish, refuse_failures, tell
     from tabnet_core.data.review import review_file
-    from tabnet_core.features.table.drafts import spec_for
+    from tabnet_core.features.comparison import cross_validate
+    from tabnet_core.features.table import spec_for
     from tabnet_core.runs.run import problem_of
     from tabnet_core.runs.store import Store
 
@@ -99,7 +100,7 @@ def run(arguments: argparse.Namespace) -> None:
     made = Store().create(review.table, spec, reuse_within=0)
     jobs = [job for job in made.automatic_jobs() if not (arguments.quick and job.stage.slow)]
     if arguments.folds:
-        jobs.append(made.job("cross_validation", folds=arguments.folds, extra=[]))
+        jobs.append(made.job(cross_validate, folds=arguments.folds, extra=[]))
     finish(made, jobs)
     tell(made, arguments, paths)
     refuse_failures(jobs)

@@ -50,12 +50,12 @@ def run(arguments: argparse.Namespace) -> None:
 
     from tabnet_core.cli.progress import Bar
     from tabnet_core.cli.results import require_model
-    from tabnet_core.features.export.new_rows import read_new_rows
-    from tabnet_core.features.export.predictions import (
+    from tabnet_core.features.export import (
         FORMATS,
         as_records,
         file_bytes,
         predict_rows,
+        read_new_rows,
     )
     from tabnet_core.runs.context import load_run_model
 

@@ -53,7 +53,7 @@ def run(arguments: argparse.Namespace) -> None:
             found = unpack_run(read_run_file(arguments.source), store)
         else:
             found = find_run(store, arguments.run)
-        jobs = [job for job in found.jobs() if arguments.resume and job.stage.name != "predict"]
+        jobs = [job for job in found.jobs() if arguments.resume and not job.stage.private]
         finish(found, jobs)
         tell(found, arguments, paths)
         refuse_failures(jobs)

@@ -1,26 +1,16 @@
 """Cached reading of a run. Every visitor gets the same objects, so never change one in place.
 
-Keys are digests and file stamps: Streamlit's own hashing reads only a sample of a large table.
+Keys are digests and folders: Streamlit's own hashing reads only a sample of a large table.
 """
 
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from tabnet_core.data.problem import Problem
-from tabnet_core.runs import files
 from tabnet_core.runs.context import load_run_model
-from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run, problem_of
-
-
-def load_result(job: Job, name: str) -> Any:
-    """`job.read(name)`, read again only when the stage saves it again."""
-    path = job.path_of(name)
-    stamp = path.stat()
-    return _result(str(path), stamp.st_mtime_ns, stamp.st_size)
 
 
 def load_table(run: Run) -> pd.DataFrame:
@@ -34,11 +24,6 @@ def load_problem(run: Run) -> Problem:
 def load_model(run: Run, name: str = "tabnet") -> Any:
     """A fitted model. This imports torch into the server, so prefer stored results."""
     return _model(str(run.folder), name, run)
-
-
-@st.cache_resource(max_entries=256, ttl="30m", show_spinner=False)
-def _result(path: str, modified: int, size: int) -> Any:
-    return files.load_value(Path(path))
 
 
 @st.cache_resource(max_entries=12, ttl="30m", show_spinner=False)

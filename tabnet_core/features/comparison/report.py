@@ -1,11 +1,16 @@
 """The verdict on TabNet and XGBoost, with the scores and costs behind it."""
 
+from typing import Any
+
+import numpy as np
+
 from tabnet_core.display.blocks import Block, Chart, Section, Table, Text
 from tabnet_core.display.subject import Subject
 from tabnet_core.features.comparison.charts import classes, regression, scores
-from tabnet_core.features.comparison.scoreboard import RIVALS, positive_class
-from tabnet_core.features.comparison.two_runs import read_scoreboard, scored_jobs
+from tabnet_core.features.comparison.scoreboard import RIVALS, Scoreboard, positive_class
+from tabnet_core.features.comparison.stages import compare, read_scoreboard, scored_jobs, tune
 from tabnet_core.features.comparison.verdict import basis, cautions, verdict
+from tabnet_core.runs.context import Workspace
 
 _THRESHOLD = 0.5
 
@@ -29,7 +34,7 @@ def describe(subject: Subject) -> Section:
 
 
 def _predictions(subject: Subject) -> list[Block]:
-    problem, stored = subject.problem, subject.run.job("comparison").read("outputs")
+    problem, stored = subject.problem, subject.run.job(compare).result.outputs
     outputs, y = {name: stored[name] for name in RIVALS}, problem.y[problem.split.test]
     if not problem.is_classification:
         blocks: list[Block] = [Text(regression.errors_sentence(problem, outputs))]
@@ -54,7 +59,7 @@ def _predictions(subject: Subject) -> list[Block]:
 
 
 def _tuned(subject: Subject) -> list[Block]:
-    done = [job for job in subject.run.requested_jobs("tuning") if job.status.done]
+    done = [job for job in subject.run.requested_jobs(tune) if job.status.done]
     if not done:
         return []
     board = read_scoreboard(done[-1])
@@ -63,3 +68,22 @@ def _tuned(subject: Subject) -> list[Block]:
         Text(verdict(board, done[-1].parameters["metric"])),
         Table(scores.score_table(board)),
     ]
+
+
+def answers(workspace: Workspace) -> dict[str, str]:
+    board = _strongest_scoreboard(workspace)
+    return {"comparison": verdict(board, board.default_metric)} if board else {}
+
+
+def as_json(workspace: Workspace) -> dict[str, Any]:
+    board = _strongest_scoreboard(workspace)
+    if board is None:
+        return {"comparison": None}
+    metric, scores = board.default_metric, board.summary()
+    defined = scores.astype(object).where(np.isfinite(scores), None).to_dict("index")
+    return {"comparison": {"metric": metric, "winner": board.winner(metric), "scores": defined}}
+
+
+def _strongest_scoreboard(workspace: Workspace) -> Scoreboard | None:
+    jobs = list(scored_jobs(workspace.run).values())
+    return read_scoreboard(jobs[-1]) if jobs else None

@@ -1,9 +1,9 @@
 """Every model's score on every metric, and every paired difference, each with its interval."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import permutations
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -101,14 +101,6 @@ class Scoreboard:
             }
         ).rename_axis("model")
 
-    @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
-        restored: dict[str, Any] = {
-            part: {metric: _revive(Interval, found) for metric, found in stored[part].items()}
-            for part in ("scores", "gains")
-        }
-        return cls(**{**stored, **restored, "costs": _revive(Cost, stored["costs"])})
-
 
 @dataclass(frozen=True)
 class FoldResult:
@@ -116,10 +108,6 @@ class FoldResult:
     costs: dict[str, Cost]
     test_rows: int
     learning_rows: int  # training and validation
-
-    @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
-        return cls(**{**stored, "costs": _revive(Cost, stored["costs"])})
 
 
 def metrics_of(problem: Problem) -> list[Metric]:
@@ -156,7 +144,3 @@ def _intervals(
 def _mean_cost(costs: list[Cost]) -> Cost:
     means = np.mean([(c.fit_seconds, c.predict_seconds, c.size_bytes) for c in costs], axis=0)
     return Cost(means[0], means[1], means[2], costs[0].device, costs[0].threads)
-
-
-def _revive(kind: Callable[..., Any], stored: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: kind(**fields) for name, fields in stored.items()}

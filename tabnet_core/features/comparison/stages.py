@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -13,49 +13,89 @@ from tabnet_core.features.comparison.folds import Recipe, play_folds, split_into
 from tabnet_core.features.comparison.learning_curve import LearningCurve
 from tabnet_core.features.comparison.scoreboard import LABELS, RIVALS, FoldResult, Scoreboard
 from tabnet_core.features.comparison.trials import Trial
+from tabnet_core.features.train import train
+from tabnet_core.measures.intervals import Interval
 from tabnet_core.measures.metrics import METRICS
 from tabnet_core.runs.context import Context
+from tabnet_core.runs.job import Job
+from tabnet_core.runs.run import Run
+from tabnet_core.runs.stage import stage
+
+SHARED_SPLIT = "Shared split"
 
 _REDRAW_SECONDS = 2.0
 
 
-def compare(context: Context, extra: Sequence[str] = ()) -> None:
-    """Saves "scoreboard", "outputs" for the test rows and "histories", once XGBoost is in."""
+@dataclass(frozen=True, eq=False)
+class SharedSplit:
+    scoreboard: Scoreboard
+    outputs: dict[str, np.ndarray]  # by model, for the test rows
+    histories: pd.DataFrame  # model, seconds, valid_loss
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    folds: list[FoldResult]
+    scoreboard: Scoreboard | None = None  # once all folds are in
+
+
+@dataclass(frozen=True, eq=False)
+class MoreData:
+    scores: pd.DataFrame
+    # By metric and model, from the last doubling; empty until the curve is whole.
+    gains: dict[str, dict[str, Interval]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Tuning:
+    trials: list[Trial]
+    scoreboard: Scoreboard | None = None  # of the best two, at the end
+
+
+def _compare(context: Context[SharedSplit], extra: Sequence[str] = ()) -> SharedSplit:
     contest, names = Contest(context.models), [*USUAL, *extra]
     for done, name in enumerate(names):
         context.report(done / len(names), LABELS[name])
         contest.enter([name])
         # The verdict need not wait for the models that only give it context.
-        if name == names[-1] or (name == "baseline" and not extra):
-            _save_contest(context, contest)
+        if name == "baseline" and not extra:
+            context.save(_result_of(contest))
+    return _result_of(contest)
 
 
-def _save_contest(context: Context, contest: Contest) -> None:
+def _result_of(contest: Contest) -> SharedSplit:
     entries = contest.entries
     histories = {name: e.history for name, e in entries.items() if e.history is not None}
-    context.save("outputs", {name: entry.outputs for name, entry in entries.items()})
-    context.save("histories", pd.concat(histories, names=["model"]).reset_index("model"))
-    context.save("scoreboard", contest.scoreboard())
+    return SharedSplit(
+        contest.scoreboard(),
+        {name: entry.outputs for name, entry in entries.items()},
+        pd.concat(histories, names=["model"]).reset_index("model"),
+    )
 
 
-def cross_validate(context: Context, folds: int, extra: Sequence[str] = ()) -> None:
-    """Saves "folds" as they finish, and carries on from them; then "scoreboard"."""
-    saved = context.job.read("folds") if context.job.has("folds") else []
-    results = [FoldResult.from_dict(fold) for fold in saved]
+compare = stage("comparison", "XGBoost comparison", needs=(train,), place=30)(_compare)
+compare_more = stage("more_models", "More models", needs=(compare,), slow=True)(_compare)
+
+
+@stage("cross_validation", "Cross-validation", needs=(compare,), slow=True)
+def cross_validate(
+    context: Context[CrossValidation], folds: int, extra: Sequence[str] = ()
+) -> CrossValidation:
+    results = saved.folds if (saved := context.saved()) else []
     waiting = split_into_folds(context.problem, folds, context.spec.seed)[len(results) :]
     context.report(len(results) / folds, f"Fold {min(len(results) + 1, folds)} of {folds}")
     for result in play_folds(waiting, [*USUAL, *extra], _recipe(context)):
         results.append(result)
-        context.save("folds", results)
+        context.save(CrossValidation(results))
         left = (folds - len(results)) * sum(cost.fit_seconds for cost in result.costs.values())
         context.report(
             len(results) / folds, f"Fold {min(len(results) + 1, folds)} of {folds}", left
         )
-    context.save("scoreboard", Scoreboard.of_folds(context.problem, results))
+    return CrossValidation(results, Scoreboard.of_folds(context.problem, results))
 
 
-def trace_learning_curve(context: Context) -> None:
-    """Saves "scores" as they come, then "gains" from the last doubling."""
+@stage("learning_curve", "Learning curves", needs=(compare,), slow=True)
+def trace_learning_curve(context: Context[MoreData]) -> MoreData:
     problem, recipe = context.problem, replace(_recipe(context), pretrain=False)
     pretrained = recipe.fit_pretrainer(
         problem, callback=lambda epoch: context.report(0.1 * epoch.fraction, "Pretraining")
@@ -74,15 +114,15 @@ def trace_learning_curve(context: Context) -> None:
         return {name: outputs_of(*found, sample.split.test) for name, found in fitted.items()}
 
     for scores in curve.trace(fit, recipe.seed):
-        context.save("scores", scores)
-    context.save("gains", curve.doubling_gains())
+        context.save(MoreData(scores))
+    return MoreData(scores, curve.doubling_gains())
 
 
-def tune(context: Context, seconds: float, metric: str) -> None:
-    """Saves "trials" as they finish, and carries on from them; then the best two's "scoreboard"."""
+@stage("tuning", "Tuning", needs=(compare,), slow=True)
+def tune(context: Context[Tuning], seconds: float, metric: str) -> Tuning:
     from tabnet_core.features.comparison.tuning import Search
 
-    earlier = [Trial(**t) for t in context.job.read("trials")] if context.job.has("trials") else []
+    earlier = saved.trials if (saved := context.saved()) else []
     contest, recipe = Contest(context.models), _recipe(context)
     search = Search(contest, recipe, METRICS[metric], seconds=seconds, earlier=earlier)
     shown, shown_at = 0, 0.0
@@ -91,17 +131,32 @@ def tune(context: Context, seconds: float, metric: str) -> None:
         nonlocal shown, shown_at
         # Each save redraws the page, and XGBoost can finish many trials a second.
         if len(search.trials) > shown and time.monotonic() - shown_at > _REDRAW_SECONDS:
-            context.save("trials", search.trials)
+            context.save(Tuning(search.trials))
             shown, shown_at = len(search.trials), time.monotonic()
         context.report(fraction, f"Trial {len(search.trials) - 1}", 2 * seconds * (1 - fraction))
 
     try:
         search.run(report)
     finally:
-        context.save("trials", search.trials)
+        context.save(Tuning(search.trials))
     context.report(1, "Scoring the two best on the test rows")
-    context.save("scoreboard", search.scoreboard())
+    return Tuning(search.trials, search.scoreboard())
 
 
 def _recipe(context: Context) -> Recipe:
     return Recipe(context.spec.seed, context.models.settings, context.spec.pretrain)
+
+
+def scored_jobs(run: Run) -> dict[str, Job]:
+    """The jobs that hold a scoreboard, by label. The last has the strongest evidence."""
+    added = [job for job in run.requested_jobs(compare_more) if job.status.done]
+    shared = added[-1] if added else run.job(compare)
+    if shared.result_so_far is None:
+        return {}
+    folded = [job for job in run.requested_jobs(cross_validate) if job.status.done]
+    folded.sort(key=lambda job: job.parameters["folds"])
+    return {SHARED_SPLIT: shared} | {f"{job.parameters['folds']} folds": job for job in folded}
+
+
+def read_scoreboard(job: Job) -> Scoreboard:
+    return job.result.scoreboard

@@ -1,4 +1,4 @@
-"""Reading a run's comparison, and setting two runs side by side."""
+"""Two runs side by side."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -8,27 +8,11 @@ import pandas as pd
 
 from tabnet_core.data.problem import Problem
 from tabnet_core.features.comparison.scoreboard import Scoreboard, bootstrap
+from tabnet_core.features.comparison.stages import compare, read_scoreboard
 from tabnet_core.features.comparison.verdict import amount, inline
-from tabnet_core.features.train.stages import TrainingSummary
+from tabnet_core.features.train import training_summary
 from tabnet_core.measures.metrics import METRICS
-from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run
-
-SHARED_SPLIT = "Shared split"
-
-
-def scored_jobs(run: Run) -> dict[str, Job]:
-    """The jobs that hold a "scoreboard", by label. The last has the strongest evidence."""
-    added = [job for job in run.requested_jobs("more_models") if job.status.done]
-    shared = added[-1] if added else run.job("comparison")
-    folded = [job for job in run.requested_jobs("cross_validation") if job.status.done]
-    folded.sort(key=lambda job: job.parameters["folds"])
-    jobs = {SHARED_SPLIT: shared} | {f"{job.parameters['folds']} folds": job for job in folded}
-    return {label: job for label, job in jobs.items() if job.has("scoreboard")}
-
-
-def read_scoreboard(job: Job) -> Scoreboard:
-    return Scoreboard.from_dict(job.read("scoreboard"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +25,7 @@ class Side:
 
     @classmethod
     def of(cls, run: Run, problem: Problem) -> Self:
-        return cls(run, problem, read_scoreboard(run.job("comparison")))
+        return cls(run, problem, read_scoreboard(run.job(compare)))
 
     def settings(self) -> dict[str, Any]:
         """What decided the run, with the preset's choices filled in."""
@@ -57,11 +41,11 @@ class Side:
             "Excluded from attention": ", ".join(spec.exclude) or "none",
             "Device": self.board.costs["tabnet"].device,
             "preset": spec.tabnet.get("preset", "default"),
-            **TrainingSummary.of(self.run).settings,
+            **training_summary(self.run).settings,
         }
 
     def test_outputs(self) -> np.ndarray:
-        return self.run.job("comparison").read("outputs")["tabnet"]
+        return self.run.job(compare).result.outputs["tabnet"]
 
 
 def differing_settings(this: Side, other: Side) -> pd.DataFrame:

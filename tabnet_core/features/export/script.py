@@ -12,7 +12,7 @@ from safetensors import SafetensorError, safe_open
 
 from tabnet_core import __version__
 from tabnet_core.features.export.names import file_name
-from tabnet_core.features.train.stages import TrainingSummary, pretraining_rows
+from tabnet_core.features.train import pretraining_rows, train, training_summary
 from tabnet_core.runs import files
 from tabnet_core.runs.context import Context, Workspace
 from tabnet_core.runs.run import Run
@@ -73,7 +73,7 @@ _DIFFERENT = (
 
 def run_script(run: Run) -> str:
     """Of a run whose "tabnet" stage is done."""
-    spec, check = run.spec, TrainingSummary.of(run).check
+    spec, check = run.spec, training_summary(run).check
     estimator = "TabNetClassifier" if spec.task == "classification" else "TabNetRegressor"
     settings = {**spec.tabnet, "device": spec.device, "random_state": spec.seed}
     if spec.exclude:
@@ -107,7 +107,7 @@ def run_script(run: Run) -> str:
 
 def script_table(run: Run) -> bytes:
     """The Parquet file that the script reads."""
-    context = Context(run.job("tabnet"), Workspace(run))
+    context = Context(run.job(train), Workspace(run))
     problem, spec = context.problem, run.spec
     parts = np.full(len(context.table), "unused", dtype=object)
     parts[pretraining_rows(context)] = "unlabelled"

@@ -2,21 +2,32 @@
 
 import re
 import shutil
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.export.new_rows import read_new_rows
-from tabnet_core.features.export.predictions import FORMATS, file_bytes, predict_rows
+from tabnet_core.features.export.predictions import FORMATS, Summary, file_bytes, predict_rows
+from tabnet_core.features.train import train
 from tabnet_core.runs import files
 from tabnet_core.runs.context import Context, load_run_model
 from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run
+from tabnet_core.runs.stage import stage
 from tabnet_core.runs.store import new_id
 
 _KEPT_UPLOADS = 20  # for each run, which a class may share
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 100, 50
 _REMEDY = "Add or rename those columns, or choose to treat them as blank."
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    summary: Summary
+    preview: pd.DataFrame
 
 
 def keep_upload(run: Run, content: bytes) -> str:
@@ -38,7 +49,7 @@ def find_upload(run: Run, upload: str) -> Path | None:
 
 def forget_upload(run: Run, upload: str) -> None:
     """Remove the file and all predictions made from it."""
-    for job in run.requested_jobs("predict"):
+    for job in run.requested_jobs(predict):
         if job.parameters.get("upload") == upload:
             job.cancel()
             shutil.rmtree(job.folder, ignore_errors=True)
@@ -50,10 +61,11 @@ def output_path(job: Job) -> Path:
     return job.folder / "output"
 
 
+@stage("predict", "Predictions", needs=(train,), private=True)
 def predict(
     context: Context, upload: str, file_format: str, allow_missing: bool, reading: dict[str, Any]
-) -> None:
-    """Saves "summary" and "preview", and the whole file at `output_path`."""
+) -> Predictions:
+    """The whole file goes to `output_path`."""
     context.report(0, "Reading the rows")
     source = find_upload(context.run, upload)
     if source is None or file_format not in FORMATS:
@@ -73,5 +85,4 @@ def predict(
     with files.atomic(output_path(context.job)) as temporary:
         temporary.write_bytes(content)
     shown = [*summary.added, *new.given.columns][: len(summary.added) + _PREVIEW_COLUMNS]
-    context.save("preview", table[shown].head(_PREVIEW_ROWS))
-    context.save("summary", summary)
+    return Predictions(summary, table[shown].head(_PREVIEW_ROWS))

@@ -9,7 +9,7 @@ import pandas as pd
 
 from tabnet_core.data.problem import make_problem
 from tabnet_core.data.splitting import make_split
-from tabnet_core.features.rankings.registry import all_methods
+from tabnet_core.features.rankings import all_methods
 from tabnet_core.models.fitted import Models
 
 COLUMNS = [f"x{number}" for number in range(1, 7)]

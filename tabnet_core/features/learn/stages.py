@@ -1,6 +1,8 @@
 """The models behind the lessons. Each lesson has an unlisted run, and one stage that trains it."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 import pandas as pd
@@ -13,6 +15,7 @@ from tabnet_core.features.learn import filling, forming, layers, rivals
 from tabnet_core.runs.context import Context
 from tabnet_core.runs.job import Job
 from tabnet_core.runs.spec import RunSpec
+from tabnet_core.runs.stage import stage
 from tabnet_core.runs.store import Store
 from tabnet_core.training.progress import Callback
 
@@ -54,7 +57,8 @@ def seen_and_unseen(table: pd.DataFrame, problem: Problem) -> tuple[pd.DataFrame
     return table.drop(unseen.index), unseen.sample(frac=1, random_state=0)
 
 
-def record_layers(context: Context) -> None:
+@stage("lesson_layers", "The lesson's network", from_format_1=itemgetter("result"))
+def record_layers(context: Context) -> layers.LayerPass:
     context.report(0, "Preparing the table")
     from tabnet_core.models.on_problem import fit_on, tabnet_for
 
@@ -63,28 +67,35 @@ def record_layers(context: Context) -> None:
     # The row with the widest first mask has the most to show.
     codes = problem.codes[problem.split.test]
     row = (model.predictor_.trace(codes, 0).masks[0] > 0.05).sum(axis=1).argmax()
-    context.save("result", vars(layers.record_layers(model, codes[row])))
+    return layers.record_layers(model, codes[row])
 
 
-def watch_training(context: Context) -> None:
+@stage("lesson_forming", "The lesson's networks", from_format_1=itemgetter("result"))
+def watch_training(context: Context) -> forming.Forming:
     context.report(0, "Preparing the table")
     truth = make_synthetic("syn4").truth.to_numpy()
-    result = forming.watch_training(context.problem, truth, _settings(context), context.report)
-    context.save("result", vars(result))
+    return forming.watch_training(context.problem, truth, _settings(context), context.report)
 
 
-def pretrain(context: Context) -> None:
+@dataclass(frozen=True)
+class Pretrained:
+    """All that this lesson needs is in its model."""
+
+
+@stage("lesson_filling", "The lesson's pretraining")
+def pretrain(context: Context) -> Pretrained:
     context.report(0, "Preparing the table")
     from tabnet_core.models.pretrainer import TabNetPretrainer
 
     seen, _ = seen_and_unseen(context.table, context.problem)
     pretrainer = TabNetPretrainer(**_settings(context)).fit(seen, callback=_epochs(context))
     context.save_model("pretrainer", pretrainer)
+    return Pretrained()
 
 
-def compare_methods(context: Context) -> None:
-    result = rivals.compare_methods(context.problem.X, _settings(context), context.report)
-    context.save("result", vars(result))
+@stage("lesson_rivals", "The lesson's models", from_format_1=itemgetter("result"))
+def compare_methods(context: Context) -> rivals.Rivals:
+    return rivals.compare_methods(context.problem.X, _settings(context), context.report)
 
 
 def _settings(context: Context) -> dict[str, Any]:

@@ -1,1 +1,27 @@
-"""What a trained TabNet attended to over many rows, and how far to trust it."""
+"""Masks: which columns did each step look at, for which rows?"""
+
+from tabnet_core.display.feature import Feature, ReportPart
+from tabnet_core.features.masks import report
+from tabnet_core.features.masks.picks import LEAST_SURE, MOST_WRONG, TYPICAL
+from tabnet_core.features.masks.sample import PARTS, MaskFacts, shares_of_steps
+from tabnet_core.features.masks.stages import collect_masks
+
+__all__ = [
+    "LEAST_SURE",
+    "MOST_WRONG",
+    "PARTS",
+    "TYPICAL",
+    "MaskFacts",
+    "collect_masks",
+    "shares_of_steps",
+]
+
+FEATURE = Feature(
+    page="masks",
+    title="Masks",
+    icon="grid_view",
+    group="Understand",
+    position=60,
+    report=(ReportPart("Masks", 60, report.describe, after=(collect_masks,)),),
+    answers=report.answers,
+)

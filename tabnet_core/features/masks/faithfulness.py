@@ -12,9 +12,9 @@ import numpy as np
 from scipy.special import stdtrit
 
 from tabnet_core.data.problem import Problem
-from tabnet_core.features.rankings.method import sample_rows
-from tabnet_core.features.rankings.methods.shap_tabnet import background_rows, tabnet_shap
 from tabnet_core.measures.intervals import Interval
+from tabnet_core.measures.tabnet_shap import background_rows, tabnet_shap
+from tabnet_core.measures.thinning import sample_rows
 
 MOST, SHAP, RANDOM, LEAST = "Most attended", "SHAP's choice", "Random", "Least attended"
 CHOICES = (MOST, SHAP, RANDOM, LEAST)

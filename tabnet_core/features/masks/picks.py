@@ -7,7 +7,7 @@ import numpy as np
 from tabnet_core.data.problem import Problem
 from tabnet_core.features.masks.sample import errors_of
 from tabnet_core.features.masks.view import MaskView
-from tabnet_core.features.rankings.method import sample_rows
+from tabnet_core.measures.thinning import sample_rows
 
 TYPICAL, MOST_WRONG, LEAST_SURE = "Typical", "Most wrong", "Least sure"
 

@@ -9,9 +9,15 @@ from tabnet_core.features.masks import sentences
 from tabnet_core.features.masks.charts.faithfulness import faithfulness_chart
 from tabnet_core.features.masks.charts.heatmaps import COLUMNS_DRAWN, ROWS_DRAWN, mask_heatmaps
 from tabnet_core.features.masks.charts.summaries import clusters_chart, members_chart, steps_chart
-from tabnet_core.features.masks.faithfulness import Faithfulness
-from tabnet_core.features.masks.stages import read_masks, unseen_columns, unseen_note
+from tabnet_core.features.masks.stages import (
+    check_faithfulness,
+    collect_masks,
+    read_masks,
+    unseen_columns,
+    unseen_note,
+)
 from tabnet_core.features.masks.view import MaskView
+from tabnet_core.runs.context import Workspace
 
 
 def describe(subject: Subject) -> Section:
@@ -59,10 +65,10 @@ def _clusters(subject: Subject, view: MaskView, columns: np.ndarray) -> list[Blo
 
 
 def _faithfulness(subject: Subject) -> list[Block]:
-    job = subject.run.job("faithfulness")
+    job = subject.run.job(check_faithfulness)
     if not job.status.done:
         return [Text("The check of the masks' faithfulness had not finished.", "note")]
-    result, has_classes = Faithfulness(**job.read("faithfulness")), bool(subject.problem.classes)
+    result, has_classes = job.result, bool(subject.problem.classes)
     verdict = sentences.faithfulness_verdict(result)
     if not result.has_choice:
         return [Text(verdict)]
@@ -71,3 +77,9 @@ def _faithfulness(subject: Subject) -> list[Block]:
         Text(verdict, "plain" if result.gain_over_random.side > 0 else "warning"),
         Text(sentences.faithfulness_answer(result, has_classes), "caption"),
     ]
+
+
+def answers(workspace: Workspace) -> dict[str, str]:
+    if not workspace.run.job(collect_masks).status.done:
+        return {}
+    return {"masks": sentences.masks_headline(read_masks(workspace.run, workspace.table))}

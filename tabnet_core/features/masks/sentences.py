@@ -5,23 +5,13 @@ import numpy as np
 from tabnet_core.features.masks.agreement import chance_overlap, mean_overlap
 from tabnet_core.features.masks.faithfulness import LEAST, MOST, RANDOM, SHAP, Faithfulness
 from tabnet_core.features.masks.view import CLASS, OUTCOME, MaskView
-from tabnet_core.features.rankings.sentences import in_words
 from tabnet_core.measures.cells import quantity_text
+from tabnet_core.words import in_words, with_shares
 
 # A rule is quoted when at least this share of its rows is in the cluster, and the other way round.
 _GOOD_RULE = 0.65
 _DISTINCT_SILHOUETTE = 0.5
 _NOTABLE_SHARE = 0.02
-
-
-def with_shares(names: list[str], shares: np.ndarray, most: int = 3) -> str:
-    """`a (40%), b (25%) and c (9%)`, for the largest shares."""
-    top = [index for index in np.argsort(-shares, kind="stable")[:most] if shares[index] > 0]
-    return listed([f"{in_words([names[index]])} ({shares[index]:.0%})" for index in top])
-
-
-def listed(phrases: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
 
 
 def masks_headline(view: MaskView) -> str:

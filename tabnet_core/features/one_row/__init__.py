@@ -1,1 +1,11 @@
-"""One row of a table through a trained TabNet, as it is or with edited values."""
+"""One row: why this prediction, and what would change it?"""
+
+from tabnet_core.display.feature import Feature
+
+FEATURE = Feature(
+    page="one_row",
+    title="One row",
+    icon="table_rows",
+    group="Understand",
+    position=70,
+)

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from tabnet_core.features.masks.sample import MaskFacts, shares_of_steps
+from tabnet_core.features.masks import MaskFacts, shares_of_steps
 from tabnet_core.features.one_row.row import Row
-from tabnet_core.features.rankings.methods.shap_tabnet import tabnet_shap
 from tabnet_core.measures.cells import cell_text, quantity_text
+from tabnet_core.measures.tabnet_shap import tabnet_shap
 
 _BARE_LABEL = re.compile(r"[-\d.]+|true|false|yes|no|[a-z]", re.IGNORECASE)
 

@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from tabnet_core.data.encoding import level_key
-from tabnet_core.features.masks.sentences import listed, with_shares
 from tabnet_core.features.one_row.explanation import Explained
-from tabnet_core.features.rankings.sentences import in_words
 from tabnet_core.measures.cells import cell_text, quantity_text
+from tabnet_core.words import in_words, listed, with_shares
 
 
 def row_headline(number: int, now: Explained, before: Explained) -> str:

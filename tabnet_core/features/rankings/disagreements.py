@@ -5,7 +5,7 @@ import pandas as pd
 
 from tabnet_core.data.problem import Problem
 from tabnet_core.features.rankings.findings import CONSENSUS, Findings
-from tabnet_core.features.rankings.method import Method, sample_rows
+from tabnet_core.features.rankings.method import Method
 from tabnet_core.features.rankings.methods.mutual_information import (
     corrected_information,
     entropy,
@@ -13,6 +13,7 @@ from tabnet_core.features.rankings.methods.mutual_information import (
     with_shuffles,
 )
 from tabnet_core.features.rankings.registry import all_methods
+from tabnet_core.measures.thinning import sample_rows
 from tabnet_core.models.fitted import MODEL_LABELS
 
 FIELDS = ["column", "high_method", "high_rank", "low_method", "low_rank", "reason"]

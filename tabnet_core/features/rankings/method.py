@@ -45,13 +45,6 @@ class Method:
         return problem.is_classification or not self.classification_only
 
 
-def sample_rows(rows: np.ndarray, most: float, seed: int) -> np.ndarray:
-    """All of `rows`, or a sorted random `most` of them."""
-    if len(rows) <= most:
-        return rows
-    return np.sort(np.random.default_rng(seed).choice(rows, int(most), replace=False))
-
-
 def screening_note(network: Any) -> str:
     dropped, total = len(network.screened_out_), network.n_features_in_
     if not dropped:

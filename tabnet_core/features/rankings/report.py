@@ -1,5 +1,7 @@
 """Which columns matter, and how sure that is."""
 
+from typing import Any
+
 import pandas as pd
 
 from tabnet_core.display.blocks import Block, Chart, Section, Table, Text
@@ -18,8 +20,9 @@ from tabnet_core.features.rankings.charts.shap import (
 from tabnet_core.features.rankings.charts.stability import stability_chart
 from tabnet_core.features.rankings.findings import CONSENSUS, Findings
 from tabnet_core.features.rankings.registry import label_of
-from tabnet_core.features.rankings.stages import read_findings, read_proofs
+from tabnet_core.features.rankings.stages import read_findings, read_proofs, retrain
 from tabnet_core.features.rankings.tables import method_table
+from tabnet_core.runs.context import Workspace
 
 _COLUMNS_DRAWN = 25
 
@@ -68,7 +71,7 @@ def _legend(findings: Findings) -> str:
 
 
 def _proof(subject: Subject) -> list[Block]:
-    proofs = read_proofs(subject.run.job("retraining")).values()
+    proofs = read_proofs(subject.run.job(retrain)).values()
     proof = next((proof for proof in proofs if proof.smallest_k is not None), None)
     if proof is None:
         return []
@@ -101,3 +104,20 @@ def _methods(subject: Subject, findings: Findings) -> list[Block]:
         for key, reason in findings.first.skipped.items()
     ]
     return [Text("The methods", "heading"), Table(methods.rename_axis("Method")), *skipped]
+
+
+def answers(workspace: Workspace) -> dict[str, str]:
+    findings = read_findings(workspace.run, workspace.problem)
+    return {"ranking": sentences.answer(findings)} if findings else {}
+
+
+def as_json(workspace: Workspace) -> dict[str, Any]:
+    findings = read_findings(workspace.run, workspace.problem)
+    if findings is None:
+        return {"ranking": None}
+    verdicts = {} if findings.verdicts is None else findings.verdicts
+    ranks = findings.all_ranks.loc[findings.order()].to_dict("index")
+    columns = [
+        {"column": name, "verdict": verdicts.get(name), "ranks": ranks[name]} for name in ranks
+    ]
+    return {"ranking": columns}

@@ -1,6 +1,5 @@
 """The findings in words. All of it is plain text that may hold the user's column names."""
 
-from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
@@ -21,29 +20,17 @@ from tabnet_core.features.rankings.noise_floor import MATTERS, NOISE, RELIABLY, 
 from tabnet_core.features.rankings.registry import label_of
 from tabnet_core.features.rankings.repeats import rows_a_repeat
 from tabnet_core.features.rankings.retraining import RANDOM, TOLERANCE, Proof
-from tabnet_core.measures.baseline import BaselineCheck
+from tabnet_core.measures.baseline import score_text
 from tabnet_core.measures.metrics import METRICS
 from tabnet_core.models.fitted import MODEL_LABELS
+from tabnet_core.words import in_words
 
 _CLAUSES = {
     MATTERS: ("clearly matters", "clearly matter", 5),
     UNCLEAR: ("is unclear", "are unclear", 3),
     NOISE: ("cannot be told from noise", "cannot be told from noise", 3),
 }
-# Long names lose their middle, since they often differ only at the end.
-_NAME_HEAD, _NAME_TAIL = 22, 13
-_LIST_LENGTH = 75  # in characters: fewer names are listed when they are long
 _MOST_NOISE_NAMED = 10
-
-
-def in_words(names: Sequence[str], most: int = 5) -> str:
-    """`a, b and c`, or `a, b and 7 more`."""
-    longest = _NAME_HEAD + 1 + _NAME_TAIL
-    items = [n if len(n) <= longest else f"{n[:_NAME_HEAD]}…{n[-_NAME_TAIL:]}" for n in names]
-    most = max(1, int((np.cumsum([len(item) for item in items[:most]]) <= _LIST_LENGTH).sum()))
-    if len(items) > most + 1:
-        items = [*items[:most], f"{len(items) - most:,} more"]
-    return " and ".join([", ".join(items[:-1]), items[-1]]) if len(items) > 1 else "".join(items)
 
 
 def answer(findings: Findings) -> str:
@@ -108,11 +95,6 @@ def _id_like(findings: Findings) -> list[str]:
         if kind == "category" or (kind == "number" and counting):
             found.append(problem.names[index])
     return found
-
-
-def score_text(check: BaselineCheck) -> str:
-    metric = METRICS[check.metric]
-    return f"{metric.label} {metric.format(check.score)} against {metric.format(check.baseline)}"
 
 
 def model_scores(findings: Findings) -> str:

@@ -32,7 +32,7 @@ class Draft:
 
     def with_choices(self, choices: Choices) -> "Draft":
         changed = replace(self, choices=choices)
-        files.save_value(self.file.parent, "draft", changed)
+        files.save_json(self.file.parent / "draft.json", changed)
         return changed
 
     def delete(self) -> None:
@@ -58,7 +58,7 @@ def open_draft(draft_id: str) -> Draft | None:
     """None if there is no such draft, or it is damaged: uploading again is the cure for both."""
     if re.fullmatch(r"[0-9a-f]+", draft_id):
         with suppress(TabNetLensError, KeyError, TypeError, AttributeError):
-            saved = files.load_value(_folder() / draft_id / "draft.json")
+            saved = files.load_json(_folder() / draft_id / "draft.json")
             return Draft(
                 **{**saved, "id": draft_id, "choices": Choices.from_json(saved["choices"])}
             )

@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from tabnet_core.display.theme import GREY, colour_of, styled
 from tabnet_core.errors import quote_some
-from tabnet_core.features.train.stages import TrainingSummary
+from tabnet_core.features.train.results import TrainingSummary
 from tabnet_core.measures.metrics import METRICS, Metric
 from tabnet_core.runs.spec import RunSpec
 

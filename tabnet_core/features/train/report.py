@@ -9,13 +9,14 @@ from tabnet_core.features.train.charts import (
     screening_note,
     training_headline,
 )
-from tabnet_core.features.train.stages import TrainingSummary
+from tabnet_core.features.train.stages import pretrain, train, training_summary
+from tabnet_core.runs.context import Workspace
 
 
 def describe(subject: Subject) -> Section:
     run = subject.run
-    job, summary = run.job("tabnet"), TrainingSummary.of(run)
-    history, rows = job.read("history"), summary.rows
+    job, summary = run.job(train), training_summary(run)
+    history, rows = job.result.history, summary.rows
     blocks: list[Block] = [
         Text(
             f"Trained on {rows['train']:,} rows in {duration(summary.fit_seconds)} on "
@@ -30,7 +31,7 @@ def describe(subject: Subject) -> Section:
     if not summary.check.beats_baseline:
         blocks.insert(0, Text("The masks and rankings of such a model mean little.", "warning"))
     if run.spec.pretrain:
-        curves = loss_curves(run.job("pretrain").read("history"), "Reconstruction error")
+        curves = loss_curves(run.job(pretrain).result.history, "Reconstruction error")
         blocks.append(Chart(curves, "Pretraining"))
     return Section(training_headline(summary, run.spec), blocks)
 
@@ -49,7 +50,7 @@ def describe_settings(subject: Subject) -> Section:
         "Excluded from attention": ", ".join(spec.exclude) or "none",
         "The table's SHA-256": f"{run.digest[:16]}…",
     }
-    used = TrainingSummary.of(run).settings if run.job("tabnet").status.done else spec.tabnet
+    used = training_summary(run).settings if run.job(train).status.done else spec.tabnet
     tabnet = ", ".join(
         f"{name}={value:.6g}" if isinstance(value, float) else f"{name}={value}"
         for name, value in used.items()
@@ -64,3 +65,10 @@ def describe_settings(subject: Subject) -> Section:
         ],
         is_result=False,
     )
+
+
+def answers(workspace: Workspace) -> dict[str, str]:
+    run = workspace.run
+    if not run.job(train).status.done:
+        return {}
+    return {"training": training_headline(training_summary(run), run.spec)}

@@ -16,7 +16,7 @@ def open_section(run, section):
 
 def test_disputed_rows_link_to_one_row(own_run):
     links = open_section(own_run, "Where they differ").dataframe[0].value["Row"]
-    problem, outputs = own_run.problem(), own_run.job("comparison").read("outputs")
+    problem, outputs = own_run.problem(), own_run.job("comparison").result.outputs
     widest = abs(outputs["tabnet"] - outputs["xgboost"]).sum(1).argmax()
     row = problem.source_rows[problem.split.test[widest]]
     assert links[0] == f"one-row?run={own_run.id}&row={row}"

@@ -2,34 +2,29 @@ import numpy as np
 import pytest
 
 from tabnet_core.features.comparison.contest import USUAL
-from tabnet_core.features.comparison.two_runs import (
-    Side,
-    differing_settings,
-    read_scoreboard,
-    score_move_sentence,
-    scored_jobs,
-)
-from tabnet_core.features.train.stages import TrainingSummary
+from tabnet_core.features.comparison.stages import read_scoreboard, scored_jobs
+from tabnet_core.features.comparison.two_runs import Side, differing_settings, score_move_sentence
+from tabnet_core.features.train.stages import training_summary
 from tabnet_core.runs.execute import run_here
 
 
 def test_the_comparison_scores_the_runs_own_tabnet(finished_run):
-    job, summary = finished_run.job("comparison"), TrainingSummary.of(finished_run)
+    job, summary = finished_run.job("comparison"), training_summary(finished_run)
     board = read_scoreboard(job)
     assert set(board.costs) == set(USUAL)
     assert board.scores[summary.check.metric]["tabnet"].estimate == summary.check.score
     assert board.costs["tabnet"].fit_seconds == summary.fit_seconds
-    assert set(job.read("histories")["model"]) == {"tabnet", "xgboost"}
+    assert set(job.result.histories["model"]) == {"tabnet", "xgboost"}
 
 
 def test_cancelled_cross_validation_carries_on_and_becomes_the_verdict(own_run):
     job = own_run.job("cross_validation", folds=2, extra=[])
-    run_here(own_run, [job], lambda job, status: job.has("folds") and job.cancel())
+    run_here(own_run, [job], lambda job, status: job.result_so_far and job.cancel())
     assert job.status.state == "cancelled"
-    (first,) = job.read("folds")
+    (first,) = job.result.folds
     assert "2 folds" not in scored_jobs(own_run)
     run_here(own_run, [job])
-    assert job.read("folds")[0]["costs"] == first["costs"]
+    assert job.result.folds[0].costs == first.costs
     assert read_scoreboard(scored_jobs(own_run)["2 folds"]).test_rows == own_run.rows
 
 
@@ -37,14 +32,14 @@ def test_learning_curves_end_at_the_runs_own_scores(store, make_run, finished_ru
     run = make_run(store, finished_run.table().iloc[::5], tabnet={"n_members": 1, "max_epochs": 2})
     job = run.job("learning_curve")
     run_here(run, [job])
-    scores = job.read("scores")
+    scores = job.result.scores
     last = scores[scores["labels"] == scores["labels"].max()].set_index("model")["log_loss"]
     own = read_scoreboard(run.job("comparison")).summary()["log_loss"]
     assert list(last.index) == ["tabnet", "xgboost", "tabnet_pretrained"]
     assert last[["tabnet", "xgboost"]].tolist() == pytest.approx(
         own[["tabnet", "xgboost"]].tolist()
     )
-    assert np.isfinite(job.read("gains")["log_loss"]["tabnet"]["low"])
+    assert np.isfinite(job.result.gains["log_loss"]["tabnet"].low)
 
 
 def test_two_runs_are_paired_only_on_the_same_test_rows(own_run, store, make_run):

@@ -37,7 +37,7 @@ def expected_chances(run, rows, **changes):
 def test_shuffled_columns_give_the_models_own_outputs_and_top_columns(saved_run, monkeypatch):
     monkeypatch.setattr(predictions, "_CELLS_AT_ONCE", 1)
     job = predict(saved_run, awkward.awkward_table().iloc[:, ::-1])
-    found, model = job.read("preview"), load_run_model(saved_run, "tabnet")
+    found, model = job.result.preview, load_run_model(saved_run, "tabnet")
     X = saved_run.table()[list(saved_run.spec.columns)]
     np.testing.assert_allclose(found[CHANCES], model.predict_proba(X[:100]))
     assert list(found["prediction"]) == list(model.predict(X[:100]))
@@ -45,14 +45,14 @@ def test_shuffled_columns_give_the_models_own_outputs_and_top_columns(saved_run,
     assert list(found["top_column_1"]) == list(attention.idxmax(axis=1))
     np.testing.assert_allclose(found["top_share_2"], np.sort(attention)[:, -2], atol=1e-4)
     right = (model.predict(X) == saved_run.table()[TARGET]).mean()
-    assert f"{right:.1%} are right" in job.read("summary")["sentence"]
-    assert job.read("summary")["extra"] == [TARGET, "id"]
+    assert f"{right:.1%} are right" in job.result.summary.sentence
+    assert job.result.summary.extra == [TARGET, "id"]
 
 
 def test_one_row_is_read_with_the_training_types(saved_run):
     days = saved_run.table()[LINK].dt
     row = int(np.flatnonzero((days.day <= 12) & (days.day != days.month))[0])
-    found = predict(saved_run, awkward.awkward_table().iloc[[row]]).read("preview")
+    found = predict(saved_run, awkward.awkward_table().iloc[[row]]).result.preview
     assert found[LINK][0] == saved_run.table()[LINK][row]
     np.testing.assert_allclose(found[CHANCES], expected_chances(saved_run, [row]))
 
@@ -60,7 +60,7 @@ def test_one_row_is_read_with_the_training_types(saved_run):
 def test_the_users_cells_pass_through_as_written(saved_run):
     extra = {"prediction": ["a", "b"], "zip": ["007", "NA"], "price": ["$5", "$6"]}
     table = awkward.awkward_table()[6:8].assign(**extra)
-    found = predict(saved_run, table).read("preview")
+    found = predict(saved_run, table).result.preview
     for name in [*extra, QUOTES, FORMULA]:
         assert list(found[name]) == list(table[name])
     assert set(found["prediction_"]) <= set(CLASSES)
@@ -69,10 +69,10 @@ def test_the_users_cells_pass_through_as_written(saved_run):
 def test_unseen_levels_are_counted_and_read_as_blank(saved_run):
     table = awkward.awkward_table()[:3].assign(**{IMAGE: ["new", "newer", ""]})
     job = predict(saved_run, table)
-    assert job.read("summary")["unseen"] == {IMAGE: 2}
-    assert "'new', 'newer'" in job.read("summary")["warnings"][-1]
+    assert job.result.summary.unseen == {IMAGE: 2}
+    assert "'new', 'newer'" in job.result.summary.warnings[-1]
     blank = expected_chances(saved_run, [0, 1, 2], **{IMAGE: None})
-    np.testing.assert_allclose(job.read("preview")[CHANCES], blank)
+    np.testing.assert_allclose(job.result.preview[CHANCES], blank)
 
 
 def test_missing_columns_are_named_and_blank_only_on_request(saved_run):
@@ -81,9 +81,9 @@ def test_missing_columns_are_named_and_blank_only_on_request(saved_run):
     assert f"lacks {MATHS!r}, {LINK!r}" in message
     assert f"called {MATHS.upper()!r}" in message
     job = predict(saved_run, table, allow_missing=True)
-    assert job.read("summary")["missing"] == [MATHS, LINK]
+    assert job.result.summary.missing == [MATHS, LINK]
     blank = expected_chances(saved_run, [0, 1, 2], **{MATHS: np.nan, LINK: pd.NaT})
-    np.testing.assert_allclose(job.read("preview")[CHANCES], blank)
+    np.testing.assert_allclose(job.result.preview[CHANCES], blank)
     unrelated = pd.DataFrame({"a": [1, 2], "b": [3, 4]})
     assert predict(saved_run, unrelated, allow_missing=True).status.state == "failed"
 

@@ -8,13 +8,13 @@ from html import unescape
 
 import numpy as np
 
-from tabnet_core.features.comparison.two_runs import read_scoreboard, scored_jobs
+from tabnet_core.features.comparison.stages import read_scoreboard, scored_jobs
 from tabnet_core.features.comparison.verdict import verdict
 from tabnet_core.features.export.report.document import report_html
 from tabnet_core.features.rankings.sentences import answer
 from tabnet_core.features.rankings.stages import read_findings
 from tabnet_core.features.train.charts import training_headline
-from tabnet_core.features.train.stages import TrainingSummary
+from tabnet_core.features.train.stages import training_summary
 from tests.awkward import MATHS, SCRIPT, SECRET
 
 
@@ -46,7 +46,7 @@ def test_it_gives_the_answers_of_the_pages_but_no_rows(saved_run):
     html = without_scripts(report_html(saved_run))
     board = read_scoreboard(scored_jobs(saved_run)["3 folds"])
     expected = [
-        training_headline(TrainingSummary.of(saved_run), saved_run.spec),
+        training_headline(training_summary(saved_run), saved_run.spec),
         answer(read_findings(saved_run, saved_run.problem())),
         verdict(board, board.default_metric),
         "TabNet attends most to",
@@ -74,7 +74,7 @@ def test_it_holds_rows_when_asked(saved_run):
 
 def test_missing_and_damaged_parts_are_named_and_the_rest_is_kept(saved_run):
     shutil.rmtree(saved_run.job("comparison").folder)
-    saved_run.job("masks").path_of("sample").write_bytes(b"")
+    saved_run.job("masks").folder.joinpath("result.zip").write_bytes(b"")
     html = without_scripts(report_html(saved_run))
     assert "had not finished when the report was made" in html
     assert "stored results of this part are damaged" in html

@@ -9,12 +9,12 @@ import torch
 
 import tabnet_core
 from tabnet_core.data.splitting import SplitRule
-from tabnet_core.features.comparison.two_runs import read_scoreboard
+from tabnet_core.features.comparison.stages import read_scoreboard
 from tabnet_core.features.export.names import file_name
 from tabnet_core.features.export.report.document import report_html
 from tabnet_core.features.export.script import TABLE_ENDING, run_script, script_table
 from tabnet_core.features.rankings.stages import read_findings
-from tabnet_core.features.train.stages import TrainingSummary
+from tabnet_core.features.train.stages import training_summary
 from tabnet_core.runs.context import load_run_model
 from tabnet_core.runs.execute import run_here
 from tests.awkward import FORMULA, IMAGE, LINK, MATHS, NAME, QUOTES, TARGET, awkward_table
@@ -35,7 +35,7 @@ def execute(run, folder, script):
     (folder / file_name(run, TABLE_ENDING)).write_bytes(script_table(run))
     (folder / "script.py").write_text(script, encoding="utf-8")
     names = runpy.run_path(str(folder / "script.py"))
-    assert names["score"] == pytest.approx(TrainingSummary.of(run).check.score, abs=1e-9)
+    assert names["score"] == pytest.approx(training_summary(run).check.score, abs=1e-9)
     X = run.table()[list(run.spec.columns)]
     stored = load_run_model(run, "tabnet")
     assert (names["model"].explain(X).aggregate == stored.explain(X).aggregate).all(axis=None)

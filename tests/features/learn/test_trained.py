@@ -36,7 +36,7 @@ def test_the_recorded_layers_obey_the_equations_that_the_lesson_prints(store, mo
     monkeypatch.setitem(layers.SETTINGS, "max_epochs", 3)
     job = lesson_job(store, "lesson_layers")
     run_here(job.run, [job])
-    row = layers.LayerPass(**job.read("result"))
+    row = job.result
     gated = row.values * row.gates
     assert row.states.shape == (4, 8)
     assert_allclose(row.mask, select(row.scores.tolist()).masks["sparsemax"], atol=1e-5)

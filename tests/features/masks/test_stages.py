@@ -6,7 +6,7 @@ import pytest
 from scipy.optimize import brentq
 
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.features.masks.faithfulness import LEAST, MOST, RANDOM, Faithfulness
+from tabnet_core.features.masks.faithfulness import LEAST, MOST, RANDOM
 from tabnet_core.features.masks.picks import LEAST_SURE, MOST_WRONG
 from tabnet_core.features.masks.stages import read_masks, unseen_columns
 from tabnet_core.features.one_row.charts.overview import overview_chart
@@ -15,7 +15,7 @@ from tabnet_core.features.one_row.charts.what_if import sweep_chart
 from tabnet_core.features.one_row.explanation import explain_row
 from tabnet_core.features.one_row.row import Row, values_to_try
 from tabnet_core.features.one_row.sentences import MOVES, row_headline
-from tabnet_core.features.rankings.methods.shap_tabnet import background_rows
+from tabnet_core.measures.tabnet_shap import background_rows
 from tabnet_core.runs.context import load_run_model
 from tabnet_core.runs.execute import run_here
 from tabnet_core.runs.store import Store
@@ -85,17 +85,17 @@ def test_columns_without_attention_are_named_with_the_reason(prices):
 
 
 def test_the_most_wrong_row_is_the_test_row_with_the_largest_error(prices):
-    problem, picks = prices.problem(), prices.job("masks").read("picks")
+    problem, picks = prices.problem(), prices.job("masks").result.picks
     test = prices.table().iloc[problem.source_rows[problem.split.test]]
     predicted = load_run_model(prices, "tabnet").predict(test[list(prices.spec.columns)])
     assert picks[MOST_WRONG][0] == (test["price"] - predicted).abs().idxmax()
-    parts = prices.job("masks").read("parts")
+    parts = prices.job("masks").result.parts
     assert parts[0] == -1 and np.flatnonzero(parts == 2).tolist() == sorted(test.index)
     assert picks[LEAST_SURE] and set(picks[LEAST_SURE]) <= set(test.index)
 
 
 def test_masks_of_a_model_with_one_true_column_are_faithful(prices):
-    result = Faithfulness(**prices.job("faithfulness").read("faithfulness"))
+    result = prices.job("faithfulness").result
     assert result.move(MOST) > 2 * result.move(RANDOM) > 4 * result.move(LEAST)
     assert result.gain_over_random.side == 1
 

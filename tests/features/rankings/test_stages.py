@@ -8,10 +8,10 @@ from tabnet_core.features.rankings import stages as rankings
 from tabnet_core.features.rankings.registry import all_methods
 from tabnet_core.features.rankings.stages import read_findings, read_first_pass, read_proofs
 from tabnet_core.features.rankings.tables import full_table
-from tabnet_core.runs import files
 from tabnet_core.runs.context import load_run_model
 from tabnet_core.runs.execute import run_here
 from tabnet_core.runs.job import Status
+from tabnet_core.runs.results import save_result
 
 
 def test_a_finished_run_holds_every_method_on_the_model_that_other_pages_show(finished_run):
@@ -31,8 +31,8 @@ def test_a_finished_run_holds_every_method_on_the_model_that_other_pages_show(fi
 
 def test_interrupted_repeats_carry_on_where_they_stopped(own_run, monkeypatch):
     job, asked = own_run.job("repeats"), []
-    whole = job.read("repeats")
-    files.save_value(job.folder, "repeats", whole[whole["repeat"] < 3])
+    whole = job.result.repeats
+    save_result(job.folder, rankings.Repeats(whole[whole["repeat"] < 3]))
     job.write_status(Status("interrupted"))
     assert read_findings(own_run, own_run.problem()).finished_repeats == 3
 
@@ -43,7 +43,7 @@ def test_interrupted_repeats_carry_on_where_they_stopped(own_run, monkeypatch):
     monkeypatch.setattr(rankings, "run_repeat", stored_repeat)
     run_here(own_run, [job])
     assert asked == [3, 4]
-    pd.testing.assert_frame_equal(job.read("repeats"), whole)
+    pd.testing.assert_frame_equal(job.result.repeats, whole)
 
 
 def test_the_other_methods_stand_without_tabnet(own_run):

@@ -4,7 +4,7 @@ import pytest
 
 from tabnet_core.data.splitting import SplitRule
 from tabnet_core.features.train.charts import training_headline
-from tabnet_core.features.train.stages import TrainingSummary, pretraining_rows
+from tabnet_core.features.train.stages import pretraining_rows, training_summary
 from tabnet_core.runs.context import Context, Workspace, load_run_model
 from tabnet_core.runs.execute import run_here
 
@@ -26,7 +26,7 @@ def test_the_summary_scores_the_stored_model_on_the_test_rows(finished_run):
     predicted = load_run_model(finished_run, "tabnet").predict(
         test[list(finished_run.spec.columns)]
     )
-    check = TrainingSummary.of(finished_run).check
+    check = training_summary(finished_run).check
     assert check.score == pytest.approx((predicted == test["species"]).mean())
     assert check.baseline == pytest.approx((test["species"] == "Adelie").mean())
 
@@ -34,7 +34,7 @@ def test_the_summary_scores_the_stored_model_on_the_test_rows(finished_run):
 def test_noise_is_not_called_learned_and_an_excluded_column_gets_no_attention(store, make_run):
     run = make_run(store, noise(), exclude=("b",))
     run_here(run, [run.job("tabnet")])
-    assert "did not clearly beat" in training_headline(TrainingSummary.of(run), run.spec)
+    assert "did not clearly beat" in training_headline(training_summary(run), run.spec)
     assert load_run_model(run, "tabnet").feature_importances_[1] == 0
 
 

@@ -13,7 +13,7 @@ from tabnet_core.features.comparison.charts import differences as charts
 from tabnet_core.features.comparison.page.view import View, load_importances, section
 from tabnet_core.features.comparison.scoreboard import LABELS, RIVALS
 from tabnet_core.features.comparison.verdict import average_sentence
-from tabnet_core.features.rankings.stages import FIRST_PASS
+from tabnet_core.features.rankings import FIRST_PASS
 from tabnet_core.measures.metrics import plain_number
 
 _IMPORTANCES = {"tabnet": "TabNet (masks)", "shap_xgboost": "XGBoost (SHAP)"}

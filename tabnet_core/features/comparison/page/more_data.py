@@ -3,7 +3,6 @@
 import streamlit as st
 
 from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.loading import load_result
 from tabnet_core.display.page.text import safe
 from tabnet_core.display.page.waiting import on_request
 from tabnet_core.features.comparison.charts.effort import learning_curve_chart
@@ -12,20 +11,19 @@ from tabnet_core.features.comparison.learning_curve import (
     pretraining_sentence,
 )
 from tabnet_core.features.comparison.page.view import View, section
-from tabnet_core.measures.intervals import Interval
+from tabnet_core.features.comparison.stages import trace_learning_curve
 
 
 def show_more_data(view: View) -> None:
     section("Would more data help?")
-    job, metric = view.run.job("learning_curve"), view.metric
+    job, metric = view.run.job(trace_learning_curve), view.metric
     with st.container():
         if on_request(job, "Draw learning curves", partial=True):
-            scores, stored = load_result(job, "scores"), load_result(job, "gains")[metric.key]
-            gains = {name: Interval(**fields) for name, fields in stored.items()}
+            scores, gains = job.result.scores, job.result.gains[metric.key]
             sentence = more_data_sentence(scores, gains, metric.key)
             st.markdown(safe(f"{sentence} {pretraining_sentence(scores, metric.key)}"))
-    if job.has("scores"):
-        figure = learning_curve_chart(load_result(job, "scores"), metric)
+    if curve := job.result_so_far:
+        figure = learning_curve_chart(curve.scores, metric)
         show_chart(figure, key="learning_curve", alt="Test score against labelled rows.")
     st.caption(
         "XGBoost, TabNet and pretrained TabNet are trained on fewer labelled rows and scored on "

@@ -4,13 +4,13 @@ import numpy as np
 import streamlit as st
 
 from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.loading import load_result
 from tabnet_core.display.page.text import safe
 from tabnet_core.display.page.waiting import on_request
 from tabnet_core.features.comparison.charts import scores as charts
 from tabnet_core.features.comparison.contest import OPTIONAL
 from tabnet_core.features.comparison.page.view import View, section, show_table
-from tabnet_core.features.comparison.scoreboard import LABELS, FoldResult, positive_class
+from tabnet_core.features.comparison.scoreboard import LABELS, positive_class
+from tabnet_core.features.comparison.stages import compare_more, cross_validate
 from tabnet_core.measures.metrics import METRICS
 
 
@@ -30,7 +30,7 @@ def show_scores(view: View) -> None:
         show_chart(figure, key="score_against_time", alt="Each model's score and training time.")
     with right:
         st.markdown("**Validation loss while training**")
-        histories = view.shared_result("histories")
+        histories = view.shared.histories
         figure = charts.validation_chart(histories, view.problem.is_classification)
         show_chart(figure, key="validation", alt="Validation loss over wall time.")
     _offer_more_models(view)
@@ -39,9 +39,7 @@ def show_scores(view: View) -> None:
 def _show_gap(view: View) -> None:
     section("The gap between the two")
     last = list(view.jobs.values())[-1]
-    folds = (
-        [FoldResult.from_dict(f) for f in load_result(last, "folds")] if last.has("folds") else []
-    )
+    folds = last.result.folds if last.stage is cross_validate else []
     figure = charts.difference_chart(view.boards, view.metric.key, folds)
     show_chart(figure, key="difference", alt="The paired difference with its 95% interval.")
     st.caption(
@@ -75,7 +73,7 @@ def _cost_notes(view: View) -> list[str]:
 
 
 def _offer_more_models(view: View) -> None:
-    asked = view.last_asked("more_models", "extra", [])
+    asked = view.last_asked(compare_more, "extra", [])
     with st.expander("Add models", expanded=bool(asked)):
         chosen = st.multiselect(
             "Also compare",
@@ -85,4 +83,4 @@ def _offer_more_models(view: View) -> None:
             key=f"add-{view.run.id}",
         )
         if chosen:
-            on_request(view.run.job("more_models", extra=sorted(chosen)), "Train them")
+            on_request(view.run.job(compare_more, extra=sorted(chosen)), "Train them")

@@ -9,15 +9,15 @@ import streamlit as st
 from tabnet_core.display.labels import duration
 from tabnet_core.display.page import starting
 from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.loading import load_result, load_table
+from tabnet_core.display.page.loading import load_table
 from tabnet_core.display.page.text import headline, safe
 from tabnet_core.display.page.waiting import on_request
 from tabnet_core.features.comparison.charts.effort import tuning_chart
 from tabnet_core.features.comparison.charts.scores import score_table
 from tabnet_core.features.comparison.page.view import View, section, show_table
 from tabnet_core.features.comparison.scoreboard import LABELS, RIVALS
+from tabnet_core.features.comparison.stages import SHARED_SPLIT, read_scoreboard, tune
 from tabnet_core.features.comparison.trials import Trial, best_trial, search_sentence
-from tabnet_core.features.comparison.two_runs import SHARED_SPLIT, read_scoreboard
 from tabnet_core.features.comparison.verdict import verdict
 from tabnet_core.measures.metrics import METRICS, Metric
 from tabnet_core.runs.job import Job
@@ -34,10 +34,10 @@ def show_tuning(view: View) -> None:
         f"{view.metric.label} on the validation rows. The test rows are used once, at the end.",
     )
     job = _choose_job(view)
-    if not job.has("trials"):
+    if job.result_so_far is None:
         return
     metric = METRICS[job.parameters["metric"]]
-    trials = [Trial(**trial) for trial in load_result(job, "trials")]
+    trials = job.result.trials
     if job.status.done:
         board = read_scoreboard(job)
         detail = search_sentence(trials, len(view.problem.split.valid))
@@ -58,7 +58,7 @@ def show_tuning(view: View) -> None:
 def _choose_job(view: View) -> Job:
     slower = max(view.board.costs[name].fit_seconds for name in RIVALS)
     enough = next((s for s in _BUDGETS if s >= _TRIALS_WANTED * slower), max(_BUDGETS))
-    first = view.last_asked("tuning", "seconds", enough)
+    first = view.last_asked(tune, "seconds", enough)
     budgets = dict(sorted(({first: duration(first)} | _BUDGETS).items()))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         seconds = st.selectbox(
@@ -69,7 +69,7 @@ def _choose_job(view: View) -> Job:
             key=f"budget-{view.run.id}",
             width=180,
         )
-        job = view.job_in_sight("tuning", seconds=seconds, metric=view.metric.key)
+        job = view.job_in_sight(tune, seconds=seconds, metric=view.metric.key)
         on_request(job, "Start tuning", partial=True)
     return job
 

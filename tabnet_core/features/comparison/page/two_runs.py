@@ -18,6 +18,7 @@ from tabnet_core.features.comparison.charts.differences import (
 from tabnet_core.features.comparison.charts.scores import cost_table, score_table
 from tabnet_core.features.comparison.page.view import View, load_importances, section, show_table
 from tabnet_core.features.comparison.scoreboard import LABELS, RIVALS
+from tabnet_core.features.comparison.stages import compare
 from tabnet_core.features.comparison.two_runs import Side, differing_settings, score_move_sentence
 from tabnet_core.runs.run import Run
 
@@ -43,7 +44,7 @@ def show_two_runs(view: View) -> None:
 
 
 def _choose_other(run: Run) -> Run | None:
-    others = [r for r in own_runs() if r.id != run.id and r.job("comparison").has("scoreboard")]
+    others = [r for r in own_runs() if r.id != run.id and r.job(compare).status.done]
     others.sort(key=lambda other: other.digest != run.digest)  # runs on the same table first
     labels = {
         r.id: f"{r.spec.name} · {datetime.fromtimestamp(r.created):%d %b %H:%M} · {r.id[:4]}"

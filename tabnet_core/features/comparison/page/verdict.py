@@ -3,13 +3,17 @@
 import streamlit as st
 
 from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.loading import load_result
 from tabnet_core.display.page.text import headline, show_note, show_warning
 from tabnet_core.display.page.waiting import on_request
 from tabnet_core.features.comparison.charts.scores import overview_chart
 from tabnet_core.features.comparison.page.view import View
 from tabnet_core.features.comparison.scoreboard import Scoreboard
-from tabnet_core.features.comparison.two_runs import SHARED_SPLIT, scored_jobs
+from tabnet_core.features.comparison.stages import (
+    SHARED_SPLIT,
+    cross_validate,
+    read_scoreboard,
+    scored_jobs,
+)
 from tabnet_core.features.comparison.verdict import basis, cautions, verdict
 from tabnet_core.measures.metrics import METRICS, Metric
 from tabnet_core.runs.run import Run
@@ -19,9 +23,7 @@ _FOLDS = (3, 5, 10)
 
 def show_verdict(run: Run) -> View:
     jobs = scored_jobs(run)
-    boards = {
-        key: Scoreboard.from_dict(load_result(job, "scoreboard")) for key, job in jobs.items()
-    }
+    boards = {key: read_scoreboard(job) for key, job in jobs.items()}
     answer = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         metric = _choose_metric(boards[SHARED_SPLIT])
@@ -61,7 +63,7 @@ def _choose_metric(board: Scoreboard) -> Metric:
 
 def _offer_cross_validation(view: View) -> None:
     row = st.container(horizontal=True, vertical_alignment="center")
-    last = view.last_asked("cross_validation", "folds", 5)
+    last = view.last_asked(cross_validate, "folds", 5)
     choices = sorted({*_FOLDS, last})
     folds = row.selectbox(
         "Folds",
@@ -73,7 +75,7 @@ def _offer_cross_validation(view: View) -> None:
         width=120,
     )
     extra = view.jobs[SHARED_SPLIT].parameters.get("extra", [])
-    job = view.job_in_sight("cross_validation", folds=folds, extra=extra)
+    job = view.job_in_sight(cross_validate, folds=folds, extra=extra)
     with row:
         if on_request(job, "Cross-validate"):
             st.caption("Cross-validation is done.")

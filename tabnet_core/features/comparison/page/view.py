@@ -8,14 +8,15 @@ import pandas as pd
 import streamlit as st
 
 from tabnet_core.data.problem import Problem
-from tabnet_core.display.page.loading import load_problem, load_result
+from tabnet_core.display.page.loading import load_problem
 from tabnet_core.display.page.text import safe
 from tabnet_core.features.comparison.scoreboard import RIVALS, Scoreboard
-from tabnet_core.features.comparison.two_runs import SHARED_SPLIT
-from tabnet_core.features.rankings.page.loading import load_findings
+from tabnet_core.features.comparison.stages import SHARED_SPLIT, SharedSplit
+from tabnet_core.features.rankings import read_findings
 from tabnet_core.measures.metrics import Metric
 from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run
+from tabnet_core.runs.stage import Stage
 
 
 @dataclass(frozen=True)
@@ -37,18 +38,18 @@ class View:
     @property
     def outputs(self) -> dict[str, np.ndarray]:
         """TabNet's and XGBoost's, for the test rows of the shared split."""
-        outputs = self.shared_result("outputs")
-        return {name: outputs[name] for name in RIVALS}
+        return {name: self.shared.outputs[name] for name in RIVALS}
 
-    def shared_result(self, name: str) -> Any:
-        return load_result(self.jobs[SHARED_SPLIT], name)
+    @property
+    def shared(self) -> SharedSplit:
+        return self.jobs[SHARED_SPLIT].result
 
-    def job_in_sight(self, stage: str, **parameters: Any) -> Job:
+    def job_in_sight(self, stage: Stage, **parameters: Any) -> Job:
         """The job that the controls describe, unless one is under way: it must keep its Cancel."""
         under_way = (job for job in self.run.requested_jobs(stage) if job.status.active)
         return next(under_way, self.run.job(stage, **parameters))
 
-    def last_asked(self, stage: str, parameter: str, default: Any) -> Any:
+    def last_asked(self, stage: Stage, parameter: str, default: Any) -> Any:
         """A control's starting value, so that a refresh comes back to the same job."""
         jobs = self.run.requested_jobs(stage)
         return jobs[-1].parameters.get(parameter, default) if jobs else default
@@ -56,7 +57,7 @@ class View:
 
 def load_importances(run: Run) -> pd.DataFrame:
     """Features × the ranking methods that have finished."""
-    findings = load_findings(run)
+    findings = read_findings(run, load_problem(run))
     return pd.DataFrame() if findings is None else findings.scores
 
 

@@ -10,9 +10,9 @@ from tabnet_core.display.page.text import headline
 from tabnet_core.features.export.names import file_name
 from tabnet_core.features.export.report.document import report_html
 from tabnet_core.features.export.script import TABLE_ENDING, run_script, script_table
-from tabnet_core.features.masks.sentences import listed
 from tabnet_core.runs.archive import SUFFIX, pack_run
 from tabnet_core.runs.run import Run
+from tabnet_core.words import listed
 
 _POLL_SECONDS = 2.0
 _MODEL_ENDING = "-model.safetensors"

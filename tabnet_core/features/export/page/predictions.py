@@ -5,7 +5,6 @@ from typing import Any
 import streamlit as st
 
 from tabnet_core.data.reading.limits import MAX_FILE_BYTES, MEGABYTE
-from tabnet_core.display.page.loading import load_result
 from tabnet_core.display.page.text import safe, show_error, show_warning
 from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.errors import quote_some
@@ -17,6 +16,7 @@ from tabnet_core.features.export.stages import (
     forget_upload,
     keep_upload,
     output_path,
+    predict,
 )
 from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run
@@ -52,7 +52,7 @@ def show_predictions(run: Run) -> None:
             return
         if not wait_for(job):
             return
-        _show_summary(Summary(**load_result(job, "summary")))
+        _show_summary(job.result.summary)
     with button:
         name = file_name(run, f"-predictions.{job.parameters['file_format']}")
         offer("Download predictions", name, output_path(job).read_bytes, type="primary")
@@ -81,7 +81,7 @@ def _choose_job(run: Run, upload: str) -> Job:
     with st.popover("How to read it", type="tertiary"):
         reading = _choose_reading(upload)
     return run.job(
-        "predict",
+        predict,
         upload=upload,
         file_format=_FORMATS[chosen],
         allow_missing=allow_missing,
@@ -111,7 +111,7 @@ def _show_summary(summary: Summary) -> None:
 
 
 def _show_preview(job: Job) -> None:
-    summary, preview = Summary(**load_result(job, "summary")), load_result(job, "preview")
+    summary, preview = job.result.summary, job.result.preview
     shares = {
         name: st.column_config.NumberColumn(format="percent")
         for name in summary.added

@@ -1,7 +1,6 @@
 """Putting the sections into one page, with Plotly inside it."""
 
 import json
-from collections.abc import Callable
 from datetime import datetime
 from importlib.resources import files
 
@@ -12,24 +11,11 @@ from plotly.offline import get_plotlyjs
 
 from tabnet_core import __version__
 from tabnet_core.display.blocks import Section
+from tabnet_core.display.feature import ReportPart
 from tabnet_core.display.subject import Subject
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.features.comparison import report as comparison
-from tabnet_core.features.masks import report as masks
-from tabnet_core.features.rankings import report as rankings
-from tabnet_core.features.table import report as data
-from tabnet_core.features.train import report as training
+from tabnet_core.features import all_features
 from tabnet_core.runs.run import Run
-
-# Title, the stages of which one must be done, and what builds it.
-_SECTIONS: tuple[tuple[str, tuple[str, ...], Callable[[Subject], Section]], ...] = (
-    ("Data", (), data.describe),
-    ("Model quality", ("tabnet",), training.describe),
-    ("Masks", ("masks",), masks.describe),
-    ("Rankings", ("rankings", "tabnet_rankings"), rankings.describe),
-    ("TabNet vs XGBoost", ("comparison",), comparison.describe),
-    ("Settings", (), training.describe_settings),
-)
 
 
 def report_html(run: Run, *, include_rows: bool = False) -> str:
@@ -42,20 +28,25 @@ def report_html(run: Run, *, include_rows: bool = False) -> str:
         created=datetime.fromtimestamp(run.created),
         version=__version__,
         include_rows=include_rows,
-        sections={title: _section(subject, needs, build) for title, needs, build in _SECTIONS},
+        sections={part.title: _section(subject, part) for part in _parts()},
         style=_asset("report.css"),
         scripts=[get_plotlyjs(), _asset("report.js")],
     )
 
 
-def _section(subject: Subject, stages: tuple[str, ...], build: Callable[..., Section]) -> Section:
-    statuses = [subject.run.job(stage).status for stage in stages]
+def _parts() -> list[ReportPart]:
+    parts = (part for feature in all_features() for part in feature.report)
+    return sorted(parts, key=lambda part: part.position)
+
+
+def _section(subject: Subject, part: ReportPart) -> Section:
+    statuses = [subject.run.job(stage).status for stage in part.after]
     if statuses and not any(status.done for status in statuses):
         failed = any(status.state == "failed" for status in statuses)
         state = "failed" if failed else "had not finished when the report was made"
         return Section(f"This part of the analysis {state}.")
     try:
-        return build(subject)
+        return part.build(subject)
     except TabNetLensError:
         # The error's own text names a folder on this machine.
         return Section("The stored results of this part are damaged.")

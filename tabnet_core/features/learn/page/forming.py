@@ -1,9 +1,7 @@
 """Lesson: masks forming on Syn4."""
 
 from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.loading import load_result
 from tabnet_core.features.learn.charts.forming import forming_figure, forming_sentence
-from tabnet_core.features.learn.forming import Forming
 from tabnet_core.features.learn.page import frame
 from tabnet_core.features.learn.page.training import when_trained
 
@@ -28,7 +26,7 @@ steer them without being in them."""
 
 def show() -> None:
     frame.introduce(_INTRO)
-    forming = when_trained("lesson_forming", lambda job: Forming(**load_result(job, "result")))
+    forming = when_trained("lesson_forming", lambda job: job.result)
     if forming is None:
         return
     with frame.control() as result:

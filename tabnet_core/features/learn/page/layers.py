@@ -1,7 +1,6 @@
 """Lesson: the feature transformer."""
 
 from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.loading import load_result
 from tabnet_core.features.learn.charts.layers import PARTS, layers_figure, layers_sentence
 from tabnet_core.features.learn.layers import LayerPass
 from tabnet_core.features.learn.page import frame
@@ -30,7 +29,7 @@ page differs in its sizes and in how it embeds a column."""
 
 
 def _load(job: Job) -> tuple[LayerPass, list[str]]:
-    return LayerPass(**load_result(job, "result")), list(job.run.spec.columns)
+    return job.result, list(job.run.spec.columns)
 
 
 def show() -> None:

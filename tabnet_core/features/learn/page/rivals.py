@@ -1,11 +1,9 @@
 """Lesson: SAN's attention, mutual information and ReliefF."""
 
 from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.loading import load_result
 from tabnet_core.features.learn.charts.rivals import rivals_figure, rivals_sentence
 from tabnet_core.features.learn.page import frame
 from tabnet_core.features.learn.page.training import when_trained
-from tabnet_core.features.learn.rivals import Rivals
 
 _INTRO = """Only x1 and x2 matter here. **SAN** attends once, with softmax, so no column ever gets
 0; TabNet's sparsemax can switch one off. **Mutual information** looks at one column at a time, and
@@ -30,7 +28,7 @@ are close in $x_2$, those of the other class lie across $x_1 = 0$, and ReliefF c
 
 def show() -> None:
     frame.introduce(_INTRO)
-    rivals = when_trained("lesson_rivals", lambda job: Rivals(**load_result(job, "result")))
+    rivals = when_trained("lesson_rivals", lambda job: job.result)
     if rivals is None:
         return
     with frame.control() as result:

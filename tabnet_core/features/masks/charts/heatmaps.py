@@ -11,9 +11,9 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tabnet_core.display.labels import axis_labels, plain, shorten
+from tabnet_core.display.margins import fixed_margins
+from tabnet_core.display.mask_scale import mask_scale
 from tabnet_core.display.theme import styled
-from tabnet_core.features.masks.charts.margins import fixed_margins
-from tabnet_core.features.masks.charts.scale import mask_scale
 from tabnet_core.features.masks.charts.strip import Strip, strip_of
 from tabnet_core.features.masks.ordering import Ordering, order_rows
 from tabnet_core.features.masks.view import SIMILARITY, MaskView

@@ -4,6 +4,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tabnet_core.display.labels import axis_labels
+from tabnet_core.display.margins import fixed_margins
+from tabnet_core.display.mask_scale import category_axis, share_cells
 from tabnet_core.display.theme import (
     BLUE,
     GREY,
@@ -15,8 +17,6 @@ from tabnet_core.display.theme import (
     styled,
 )
 from tabnet_core.features.masks.agreement import overlaps
-from tabnet_core.features.masks.charts.margins import fixed_margins
-from tabnet_core.features.masks.charts.scale import category_axis, share_cells
 from tabnet_core.features.masks.view import MaskView
 
 _SHAPES = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star", "triangle-down")

@@ -2,12 +2,11 @@
 
 import streamlit as st
 
-from tabnet_core.display.page.loading import load_result, load_table
+from tabnet_core.display.page.loading import load_table
 from tabnet_core.display.page.text import safe, show_warning
 from tabnet_core.features.masks.stages import read_masks, unseen_columns, unseen_note
 from tabnet_core.features.masks.view import MaskView
-from tabnet_core.features.train.charts import training_headline
-from tabnet_core.features.train.stages import TrainingSummary
+from tabnet_core.features.train import training_headline, training_summary
 from tabnet_core.runs.run import Run
 
 _ENSEMBLE = "Ensemble"
@@ -15,7 +14,7 @@ _MOST_NAMED_IN_A_NOTE = 3
 
 
 def load_masks(run: Run) -> MaskView:
-    return read_masks(run, load_table(run), load_result)
+    return read_masks(run, load_table(run))
 
 
 def choose_member(view: MaskView) -> int | None:
@@ -40,7 +39,7 @@ def choose_member(view: MaskView) -> int | None:
 
 
 def warn_if_untrained(run: Run) -> None:
-    summary = TrainingSummary.of(run)
+    summary = training_summary(run)
     if not summary.check.beats_baseline:
         show_warning(
             f"{training_headline(summary, run.spec)} Its masks may show nothing but noise."

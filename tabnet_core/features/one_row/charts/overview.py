@@ -6,8 +6,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tabnet_core.display.labels import plain, shorten
+from tabnet_core.display.mask_scale import category_axis, share_cells, share_text
 from tabnet_core.display.theme import BLUE, GREY, faded
-from tabnet_core.features.masks.charts.scale import category_axis, share_cells, share_text
 from tabnet_core.features.one_row.charts.panels import bars, cell_labels, padded_range, side_by_side
 from tabnet_core.features.one_row.charts.waterfall import running_total, total_axis
 from tabnet_core.features.one_row.explanation import Explained

@@ -7,9 +7,9 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tabnet_core.display.labels import axis_labels, shorten
+from tabnet_core.display.margins import fixed_margins
+from tabnet_core.display.mask_scale import category_axis
 from tabnet_core.display.theme import height_for, styled
-from tabnet_core.features.masks.charts.margins import fixed_margins
-from tabnet_core.features.masks.charts.scale import category_axis
 from tabnet_core.features.one_row.explanation import Explained
 
 _GUTTER = 0.035

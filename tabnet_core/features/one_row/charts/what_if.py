@@ -5,8 +5,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from tabnet_core.display.labels import axis_labels, plain, shorten
+from tabnet_core.display.mask_scale import category_axis
 from tabnet_core.display.theme import BLUE, ORANGE, height_for, styled
-from tabnet_core.features.masks.charts.scale import category_axis
 from tabnet_core.features.one_row.explanation import Explained
 from tabnet_core.measures.cells import cell_text
 

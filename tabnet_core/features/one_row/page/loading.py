@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from tabnet_core.display.page.loading import load_model, load_result, load_table
+from tabnet_core.display.page.loading import load_model, load_table
 from tabnet_core.display.page.text import show_warning
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.features.masks.sample import PARTS, MaskFacts
+from tabnet_core.features.masks import PARTS, collect_masks
 from tabnet_core.features.one_row.explanation import Explained, explain_row
 from tabnet_core.features.one_row.page.address import current_edits, set_edits
 from tabnet_core.features.one_row.row import Edits, Row
@@ -41,16 +41,15 @@ def load_case(run: Run, number: int, member: int | None) -> Case:
 
 def part_of(run: Run, number: int) -> str | None:
     """The part of the split that holds a row of the table; None for one without a target."""
-    part = load_result(run.job("masks"), "parts")[number]
+    part = run.job(collect_masks).result.parts[number]
     return PARTS[part] if part >= 0 else None
 
 
 @st.cache_resource(max_entries=256, ttl="30m", show_spinner=False)
 def _explained(folder: str, number: int, member: int | None, edits: str, _run: Run) -> Explained:
     row = _row(folder, number, _run).edited(json.loads(edits))
-    job = _run.job("masks")
-    facts = MaskFacts(**load_result(job, "facts"))
-    return explain_row(load_model(_run), row, facts, load_result(job, "background"), member)
+    masks = _run.job(collect_masks).result
+    return explain_row(load_model(_run), row, masks.facts, masks.background, member)
 
 
 @st.cache_resource(max_entries=64, ttl="30m", show_spinner=False)

@@ -5,9 +5,9 @@ import pandas as pd
 import streamlit as st
 
 from tabnet_core.data.checks.unusable import has_id_name
-from tabnet_core.display.page.loading import load_result, load_table
+from tabnet_core.display.page.loading import load_table
 from tabnet_core.display.page.text import safe
-from tabnet_core.features.masks.picks import LEAST_SURE, MOST_WRONG, TYPICAL
+from tabnet_core.features.masks import LEAST_SURE, MOST_WRONG, TYPICAL, collect_masks
 from tabnet_core.features.one_row.page.address import current_row, select_row
 from tabnet_core.measures.cells import cell_text
 from tabnet_core.runs.run import Run
@@ -61,7 +61,7 @@ def _follow(label: str, number: int) -> None:
 
 
 def _picks(run: Run) -> dict[str, list[int]]:
-    return load_result(run.job("masks"), "picks")
+    return run.job(collect_masks).result.picks
 
 
 def _find(run: Run) -> None:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from tabnet_core.features.rankings.method import Method, Ranking, sample_rows
+from tabnet_core.features.rankings.method import Method, Ranking
+from tabnet_core.measures.thinning import sample_rows
 from tabnet_core.models.fitted import Models
 
 _MOST_ROWS = 100_000

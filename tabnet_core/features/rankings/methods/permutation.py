@@ -3,7 +3,8 @@
 import numpy as np
 
 from tabnet_core.data.problem import Problem
-from tabnet_core.features.rankings.method import Method, Ranking, sample_rows, screening_note
+from tabnet_core.features.rankings.method import Method, Ranking, screening_note
+from tabnet_core.measures.thinning import sample_rows
 from tabnet_core.models.fitted import Models
 
 _EVALUATIONS_IN_ALL = 150_000

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tabnet_core.features.rankings.method import Method, Ranking, sample_rows
+from tabnet_core.features.rankings.method import Method, Ranking
+from tabnet_core.measures.thinning import sample_rows
 from tabnet_core.models.fitted import Models
 
 NEIGHBOURS = 10

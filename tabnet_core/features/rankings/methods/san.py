@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from tabnet_core.features.rankings.method import Method, Ranking, sample_rows, screening_note
+from tabnet_core.features.rankings.method import Method, Ranking, screening_note
+from tabnet_core.measures.thinning import sample_rows
 from tabnet_core.models.fitted import Models
 
 _HEATMAP_ROWS = 200

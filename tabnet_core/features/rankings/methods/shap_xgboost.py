@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from tabnet_core.features.rankings.method import Method, Ranking, sample_rows
+from tabnet_core.features.rankings.method import Method, Ranking
 from tabnet_core.measures.shapley import ShapValues, affordable_rows
+from tabnet_core.measures.thinning import sample_rows
 from tabnet_core.models.boosting import BoostedTrees
 from tabnet_core.models.fitted import Models
 

@@ -3,11 +3,12 @@
 import pandas as pd
 import streamlit as st
 
-from tabnet_core.display.page.loading import load_problem, load_result
+from tabnet_core.display.page.loading import load_problem
 from tabnet_core.features.rankings.disagreements import largest_disagreements
 from tabnet_core.features.rankings.findings import Findings
-from tabnet_core.features.rankings.stages import FIRST_PASS, read_findings
+from tabnet_core.features.rankings.stages import FIRST_PASS, read_findings, repeat_rankings
 from tabnet_core.runs.run import Run
+from tabnet_core.runs.stage import Stage
 
 
 def load_findings(run: Run) -> Findings | None:
@@ -21,13 +22,14 @@ def load_disagreements(run: Run, findings: Findings) -> pd.DataFrame:
 
 
 def _stamp(run: Run) -> str:
-    statuses = [run.job(stage).status for stage in (*FIRST_PASS, "repeats")]
+    stages: list[Stage] = [*FIRST_PASS, repeat_rankings]
+    statuses = [run.job(stage).status for stage in stages]
     return f"{run.folder} {[(status.requested, status.revision) for status in statuses]}"
 
 
 @st.cache_resource(max_entries=24, ttl="30m", show_spinner=False)
 def _findings(stamp: str, _run: Run) -> Findings | None:
-    return read_findings(_run, load_problem(_run), load_result)
+    return read_findings(_run, load_problem(_run))
 
 
 @st.cache_resource(max_entries=24, ttl="30m", show_spinner=False)

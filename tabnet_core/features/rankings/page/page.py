@@ -13,7 +13,7 @@ from tabnet_core.features.rankings.page.retraining import show_retraining
 from tabnet_core.features.rankings.page.san import show_san
 from tabnet_core.features.rankings.registry import all_methods
 from tabnet_core.features.rankings.sentences import answer, basis, cautions
-from tabnet_core.features.rankings.stages import FIRST_PASS
+from tabnet_core.features.rankings.stages import FIRST_PASS, repeat_rankings
 from tabnet_core.runs.run import Run
 
 _TABS = {
@@ -32,7 +32,7 @@ def follow_stages(run: Run) -> None:
     """Show how the unfinished stages stand. The page runs again with each new result."""
     first_pass_done = [wait_for(run.job(stage), partial=True) for stage in FIRST_PASS]
     if all(first_pass_done):
-        wait_for(run.job("repeats"), partial=True)
+        wait_for(run.job(repeat_rankings), partial=True)
 
 
 def show_answer(findings: Findings) -> None:

@@ -3,22 +3,21 @@
 import streamlit as st
 
 from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.loading import load_result
 from tabnet_core.display.page.text import safe
 from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.features.rankings.charts.retraining import retraining_chart
 from tabnet_core.features.rankings.findings import Findings
 from tabnet_core.features.rankings.retraining import EVALUATORS, Proof
 from tabnet_core.features.rankings.sentences import proof_answer, proof_note
-from tabnet_core.features.rankings.stages import read_proofs
+from tabnet_core.features.rankings.stages import read_proofs, retrain
 from tabnet_core.runs.run import Run
 
 
 def show_retraining(run: Run, findings: Findings) -> None:
-    job = run.job("retraining")
+    job = run.job(retrain)
     with st.container():
         wait_for(job, partial=True, key="tab")
-    if proofs := read_proofs(job, load_result):
+    if proofs := read_proofs(job):
         _show_proofs(proofs)
     else:
         st.caption("A good ranking lets a new model score well on only its top few columns.")

@@ -3,17 +3,17 @@
 import streamlit as st
 
 from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.loading import load_result
 from tabnet_core.display.page.text import safe, show_note, show_warning
 from tabnet_core.display.page.waiting import on_request
 from tabnet_core.features.rankings.charts.san import attention_heatmap
 from tabnet_core.features.rankings.charts.scores import scores_chart
 from tabnet_core.features.rankings.findings import Findings
 from tabnet_core.features.rankings.registry import methods_on
-from tabnet_core.features.rankings.sentences import in_words, score_text
-from tabnet_core.features.rankings.stages import read_first_pass
+from tabnet_core.features.rankings.stages import other_san, read_first_pass
+from tabnet_core.measures.baseline import score_text
 from tabnet_core.models.san_defaults import DEFAULT_HEADS, DEFAULT_WIDTH
 from tabnet_core.runs.run import Run
+from tabnet_core.words import in_words
 
 _MOST_COLUMNS = 25
 
@@ -25,11 +25,11 @@ def show_san(run: Run, findings: Findings) -> None:
         width = _pick("Width", (16, 32, 64, 128, 256, 512), DEFAULT_WIDTH)
     first = findings.first
     if (heads, width) != (DEFAULT_HEADS, DEFAULT_WIDTH):
-        job = run.job("other_san", n_heads=heads, width=width)
+        job = run.job(other_san, n_heads=heads, width=width)
         st.caption("The table above keeps the default SAN.")
         if not on_request(job, "Train this SAN"):
             return
-        first = read_first_pass([job], load_result)
+        first = read_first_pass([job])
     if "san" not in first.rankings:
         show_note(f"SAN has no ranking. {first.skipped.get('san', 'It is still to be trained.')}")
         return

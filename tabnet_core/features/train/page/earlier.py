@@ -11,7 +11,7 @@ from tabnet_core.display.labels import shorten
 from tabnet_core.display.page import current, visitor
 from tabnet_core.display.page.text import errors_as_messages, safe, show_warning
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.features.train.stages import TrainingSummary
+from tabnet_core.features.train.stages import train, training_summary
 from tabnet_core.measures.metrics import METRICS
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.store import Store
@@ -79,11 +79,11 @@ def _close_dialog() -> None:
 
 
 def _outcome(run: Run) -> str:
-    status = run.job("tabnet").status
+    status = run.job(train).status
     if not status.done:
         return {"absent": "not started", "blocked": "on hold"}.get(status.state, status.state)
     with suppress(TabNetLensError):
-        check = TrainingSummary.of(run).check
+        check = training_summary(run).check
         metric = METRICS[check.metric]
         return f"{metric.label} {metric.format(check.score)}"
     return "damaged"

@@ -6,7 +6,6 @@ from tabnet_core.display.labels import duration
 from tabnet_core.display.page import visitor
 from tabnet_core.display.page.current import link_to
 from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.loading import load_result
 from tabnet_core.display.page.text import headline, safe, show_note, show_warning
 from tabnet_core.display.page.waiting import describe, show_progress, show_stopped
 from tabnet_core.features.train.charts import (
@@ -18,7 +17,7 @@ from tabnet_core.features.train.charts import (
     training_headline,
 )
 from tabnet_core.features.train.page.settings import DEVICES
-from tabnet_core.features.train.stages import TrainingSummary
+from tabnet_core.features.train.stages import pretrain, train, training_summary
 from tabnet_core.measures.metrics import METRICS
 from tabnet_core.runs.job import Job, Status
 from tabnet_core.runs.run import Run
@@ -37,7 +36,7 @@ _BADGES = {
 
 
 def show_training(run: Run) -> None:
-    job = run.job("tabnet")
+    job = run.job(train)
     if job.status.state == "absent":
         run.start()
     status = job.status
@@ -61,7 +60,7 @@ def _follow_training(job: Job) -> None:
 
 
 def _show_result(run: Run) -> None:
-    summary = TrainingSummary.of(run)
+    summary = training_summary(run)
     check, rows = summary.check, summary.rows
     metric = METRICS[check.metric]
     headline(
@@ -74,7 +73,7 @@ def _show_result(run: Run) -> None:
             "The masks and rankings of such a model mean little. Check the target and the columns "
             "on the Data page, or add rows."
         )
-    jobs = (*run.job("tabnet").needs, run.job("tabnet"))
+    jobs = (*run.job(train).needs, run.job(train))
     for warning in dict.fromkeys(warning for job in jobs for warning in job.status.warnings):
         show_warning(warning)
     score, baseline, seconds, device = st.columns(4)
@@ -99,8 +98,8 @@ def _device_name(device: str) -> str:
 
 
 def _show_curves(run: Run) -> None:
-    training, pretraining = run.job("tabnet"), run.job("pretrain")
-    if training.has("history") and len(history := load_result(training, "history")):
+    training, pretraining = run.job(train), run.job(pretrain)
+    if (trained := training.result_so_far) and len(history := trained.history):
         left, right = st.columns(2, gap="medium")
         with left:
             show_chart(loss_curves(history), key="loss", alt="Loss after each epoch")
@@ -108,13 +107,12 @@ def _show_curves(run: Run) -> None:
             show_chart(metric_curve(history), key="metric", alt="Validation score by epoch")
         if not training.status.done:
             st.caption(f"Device: {_device_name(history['device'].iloc[-1])}")
-    if pretraining.has("history") and len(history := load_result(pretraining, "history")):
+    if (pretrained := pretraining.result_so_far) and len(history := pretrained.history):
         st.subheader("Pretraining", anchor=False)
-        if pretraining.has("summary"):
-            used = load_result(pretraining, "summary")
+        if used := pretrained.summary:
             st.caption(
-                f"TabNet first learned to fill in hidden cells of {used['rows']:,} rows, "
-                f"{used['unlabelled']:,} of them without a target."
+                f"TabNet first learned to fill in hidden cells of {used.rows:,} rows, "
+                f"{used.unlabelled:,} of them without a target."
             )
         figure = loss_curves(history, "Reconstruction error")
         show_chart(figure, key="reconstruction", alt="Reconstruction error after each epoch")

@@ -10,7 +10,7 @@ from tabnet_core.display.page import starting
 from tabnet_core.display.page.current import own_runs
 from tabnet_core.display.page.loading import load_table
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.features.train.stages import TrainingSummary
+from tabnet_core.features.train.stages import train, training_summary
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.spec import RunSpec
 
@@ -89,7 +89,7 @@ def _read_form(run: Run) -> RunSpec:
     )
     with st.expander("Expert settings"):
         st.caption("An empty field takes the preset's choice. Grey values are this run's.")
-        used = TrainingSummary.of(run).settings if run.job("tabnet").status.done else {}
+        used = training_summary(run).settings if run.job(train).status.done else {}
         tabnet = {**spec.tabnet, "preset": preset, **_read_numbers(run, used)}
         mask, device, seed, _ = st.columns(4)
         kinds = ["sparsemax", "entmax"]

@@ -1,7 +1,5 @@
 """What every method in the registry must do, and what the model-based ones must add up to."""
 
-import subprocess
-import sys
 from dataclasses import replace
 from functools import cache
 
@@ -11,9 +9,9 @@ import pytest
 
 from tabnet_core.data.problem import make_problem
 from tabnet_core.features.rankings import methods
-from tabnet_core.features.rankings.methods.shap_tabnet import background_rows, tabnet_shap
 from tabnet_core.features.rankings.registry import all_methods
 from tabnet_core.measures.shapley import ShapValues
+from tabnet_core.measures.tabnet_shap import background_rows, tabnet_shap
 from tabnet_core.models import fitted as models
 from tabnet_core.models.fitted import Models
 
@@ -105,14 +103,6 @@ def test_tabnet_shap_matches_the_exact_explainer(import_oracle):
     found = tabnet_shap(model, codes, background)
     np.testing.assert_allclose(found.values, expected.values, atol=1e-6)
     np.testing.assert_allclose(found.base, expected.base_values[0], atol=1e-6)
-
-
-def test_listing_the_methods_loads_no_heavy_library():
-    script = (
-        "import sys, tabnet_core.features.rankings.page.page, tabnet_core.features.rankings.registry as r;"
-        "r.all_methods(); print({'torch', 'numba', 'shap', 'xgboost', 'sklearn'} & {*sys.modules})"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
 
 
 def test_a_method_is_added_by_one_file(tmp_path, monkeypatch):

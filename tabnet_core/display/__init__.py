@@ -1,0 +1,1 @@
+"""What features share to show their results: theme, labels, report blocks, pieces of pages."""

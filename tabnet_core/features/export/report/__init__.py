@@ -1,0 +1,1 @@
+"""The report: one HTML file, assembled from the parts that the features give."""

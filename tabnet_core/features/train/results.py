@@ -1,0 +1,36 @@
+"""What training leaves beside the model."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from tabnet_core.measures.baseline import BaselineCheck
+
+
+@dataclass(frozen=True)
+class TrainingSummary:
+    check: BaselineCheck  # on the test rows
+    device: str
+    fit_seconds: float
+    rows: dict[str, int]  # train, valid and test
+    settings: dict[str, Any]  # as used, with the preset's choices filled in
+    screened_out: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    history: pd.DataFrame  # one row an epoch
+    summary: TrainingSummary | None = None  # once it is done
+
+
+@dataclass(frozen=True)
+class PretrainingSummary:
+    rows: int
+    unlabelled: int
+
+
+@dataclass(frozen=True, eq=False)
+class Pretraining:
+    history: pd.DataFrame
+    summary: PretrainingSummary | None = None

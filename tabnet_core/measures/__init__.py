@@ -1,0 +1,1 @@
+"""What several features measure with: metrics, intervals, samples of rows, Shapley values."""

@@ -1,0 +1,10 @@
+"""A worker that knows every feature's stages. `runs/pool.py` starts it."""
+
+import sys
+
+from tabnet_core.features import all_features
+from tabnet_core.runs.worker import main
+
+if __name__ == "__main__":
+    all_features()
+    main(*sys.argv[1:])
