@@ -1,12 +1,14 @@
 """Conditions on rows: the user's filters, and the rules that describe a cluster."""
 
+import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from tabnet_core.errors import TabNetLensError
 from tabnet_core.measures.cells import as_levels, cell_text, is_ordered
 from tabnet_core.words import in_words
 
@@ -36,6 +38,8 @@ class Within:
         name, low, high = in_words([self.name]), cell_text(self.low), cell_text(self.high)
         if self.low is None:
             return f"{name} is not blank" if self.high is None else f"{name} ≤ {high}"
+        if low == high:
+            return f"{name} is {low}"
         return f"{name} ≥ {low}" if self.high is None else f"{name} is from {low} to {high}"
 
 
@@ -63,6 +67,50 @@ Condition = Within | OneOf
 
 def all_of(conditions: Sequence[Condition]) -> str:
     return " and ".join(map(str, conditions))
+
+
+def rows_meeting(table: pd.DataFrame, conditions: Sequence[Condition]) -> np.ndarray:
+    """Which rows of a table, with its cells as they were read, meet all the conditions."""
+    meets = np.ones(len(table), dtype=bool)
+    for condition in conditions:
+        try:
+            cells = table[condition.name]
+            meets &= condition.holds(as_levels(cells) if isinstance(condition, OneOf) else cells)
+        except (KeyError, TypeError) as error:
+            raise TabNetLensError(
+                f"The condition '{condition}' does not fit this table's columns. Choose it again."
+            ) from error
+    return meets
+
+
+def conditions_text(conditions: Sequence[Condition]) -> str:
+    """As JSON, short enough for an address."""
+    given = [
+        {key: value for key, value in asdict(c).items() if value is not None and value is not False}
+        for c in conditions
+    ]
+    return json.dumps(given, ensure_ascii=False, separators=(",", ":"), default=_plain_limit)
+
+
+def _plain_limit(limit: Any) -> Any:
+    return limit.isoformat() if isinstance(limit, pd.Timestamp) else limit.item()
+
+
+def read_conditions(text: str) -> list[Condition]:
+    """The reverse of `conditions_text`."""
+    try:
+        return [_read_condition(**given) for given in json.loads(text)]
+    except (TypeError, ValueError, OverflowError) as error:
+        raise TabNetLensError("These conditions cannot be read. Choose them again.") from error
+
+
+def _read_condition(
+    name: str, levels: Any = None, negated: bool = False, **limits: float | str
+) -> Condition:
+    if levels is not None:
+        return OneOf(str(name), tuple(map(str, levels)), bool(negated))
+    typed = {key: pd.Timestamp(v) if isinstance(v, str) else v + 0 for key, v in limits.items()}
+    return Within(str(name), **typed)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from tabnet_core.features.masks import report
 from tabnet_core.features.masks.picks import LEAST_SURE, MOST_WRONG, TYPICAL
 from tabnet_core.features.masks.sample import PARTS, MaskFacts, shares_of_steps
 from tabnet_core.features.masks.stages import collect_masks
+from tabnet_core.features.masks.view import segment_address
 
 __all__ = [
     "LEAST_SURE",
@@ -13,6 +14,7 @@ __all__ = [
     "TYPICAL",
     "MaskFacts",
     "collect_masks",
+    "segment_address",
     "shares_of_steps",
 ]
 

@@ -10,13 +10,18 @@ import pandas as pd
 
 from tabnet_core.features.masks.sample import PARTS, MaskFacts, MaskSample, errors_of
 from tabnet_core.measures.cells import as_levels, is_ordered
-from tabnet_core.measures.conditions import Condition, Rule, all_of
+from tabnet_core.measures.conditions import Condition, Rule, all_of, conditions_text
 
 # What rows can be ordered, filtered and grouped by, beside the table's own columns.
 CLUSTER, CLASS, TRUE_VALUE = "Cluster", "True class", "True value"
 PREDICTION, ERROR, OUTCOME, PART = "Prediction", "Error", "Right or wrong", "Part of the split"
 SIMILARITY = "Similarity"
 _OURS = {CLUSTER, CLASS, TRUE_VALUE, PREDICTION, ERROR, OUTCOME, PART, SIMILARITY}
+
+
+def segment_address(conditions: Sequence[Condition]) -> dict[str, str]:
+    """The parameters that open Masks with these rows of the table beside the others."""
+    return {"segment": conditions_text(conditions), "section": "Two groups"}
 
 
 @dataclass(frozen=True, eq=False)
