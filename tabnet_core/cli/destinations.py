@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from tabnet_core.errors import TabNetLensError
+from tabnet_core.writing import write_file as write_file
 
 
 def add_destination_flags(parser: argparse.ArgumentParser) -> None:
@@ -36,12 +37,3 @@ def writable(path: Path, source: str | None = None) -> Path:
     if source and path.resolve() == Path(source).expanduser().resolve():
         raise TabNetLensError(f"{path} is the file to read. Choose another name for the output.")
     return path
-
-
-def write_file(path: Path, content: bytes) -> None:
-    try:
-        path.write_bytes(content)
-    except OSError as error:
-        raise TabNetLensError(
-            f"Cannot write {path}: {error.strerror}. Free some space, or choose another place."
-        ) from error

@@ -9,7 +9,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from tabnet_core.cli.destinations import write_file
 from tabnet_core.cli.output import print_json, printable
 from tabnet_core.cli.progress import StageBars
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning, quote_some
@@ -22,6 +21,7 @@ from tabnet_core.runs.execute import run_here
 from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.store import Store
+from tabnet_core.writing import write_file
 
 all_features()  # registers the stages
 

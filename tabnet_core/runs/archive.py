@@ -30,7 +30,7 @@ _SEAL = b"tabnet-lens run, sha256 "
 _DIGEST_LENGTH = 64
 # All that a run may hold. No such name can leave its folder, or be a lock or a stop request.
 _MEMBER = re.compile(
-    r"run\.json|table\.parquet|models/\w{1,64}"
+    r"run\.json|table\.parquet|models/\w{1,64}|choices/\w{1,64}/result\.zip"
     r"|stages/\w{1,64}(-[0-9a-f]{12})?/[\w-]{1,64}\.(zip|json|parquet|safetensors)",
     re.ASCII,
 )
@@ -40,6 +40,7 @@ _BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Ru
 def pack_run(run: Run) -> bytes:
     """The table, models and results so far; not the owner, nor new rows and their predictions."""
     run.table()  # Refuses a damaged table here, where the original can still be found.
+    run.refuse_damage()
     record = files.load_json(run.folder / "run.json")
     record["format_version"] = FORMAT_VERSION  # An older run may have gained newer results.
     record["spec"] |= {"owner": "", "listed": True}
@@ -65,7 +66,7 @@ def _stored_files(run: Run) -> Iterator[Path]:
         if not job.stage.private and status.is_file():
             yield status
             yield from sorted(set(job.folder.iterdir()) - {status})
-    yield from sorted(run.folder.glob("models/*"))
+    yield from sorted([*run.folder.glob("models/*"), *run.folder.glob("choices/*/*")])
 
 
 def _digest(content: bytes | memoryview) -> bytes:
@@ -130,7 +131,7 @@ def _extract(archive: zipfile.ZipFile, folder: Path) -> None:
     (folder / "stages").mkdir(parents=True)
     for entry in archive.infolist():
         path = folder / entry.filename
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         with archive.open(entry) as source, path.open("wb") as target:
             shutil.copyfileobj(source, target)
 

@@ -5,12 +5,11 @@ import os
 import time
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
 
 from filelock import FileLock
 
-from tabnet_core.errors import TabNetLensError, TabNetLensWarning
-from tabnet_core.runs import files
+from tabnet_core.errors import MEMORY_REMEDY, TabNetLensError, TabNetLensWarning, is_out_of_memory
+from tabnet_core.runs import damage, files
 from tabnet_core.runs.context import Context, Stopped, Workspace
 from tabnet_core.runs.job import Job, State, Status
 from tabnet_core.runs.results import save_result
@@ -59,9 +58,16 @@ def execute(job: Job, workspace: Workspace, observer: Observer | None = None) ->
         warnings.simplefilter("always", TabNetLensWarning)
         state, message = _call(job, context)
     notes = [str(w.message) for w in caught if issubclass(w.category, TabNetLensWarning)]
-    revision = context.status.revision + 1
-    context.status = replace(context.status, warnings=list(dict.fromkeys(notes)), revision=revision)
-    context.publish(state=state, message=message, fraction=None, seconds_left=None, pid=None)
+    context.publish(
+        state=state,
+        message=message,
+        fraction=None,
+        seconds_left=None,
+        pid=None,
+        revision=context.status.revision + 1,
+        warnings=list(dict.fromkeys(notes)),
+        digests=damage.digests_of(job) if state == "done" else {},
+    )
 
 
 def _call(job: Job, context: Context) -> tuple[State, str]:
@@ -71,9 +77,9 @@ def _call(job: Job, context: Context) -> tuple[State, str]:
         return job.asked_to_stop or "cancelled", ""
     except TabNetLensError as error:
         return "failed", str(error)
-    except MemoryError:
-        return "failed", "It ran out of memory. Close other programs, or use fewer rows or columns."
     except Exception as error:
+        if is_out_of_memory(error):
+            return "failed", f"It ran out of memory. {MEMORY_REMEDY}"
         _log.exception("Stage %s of run %s failed", job.key, job.run.id)
         try:
             files.require_room(job.run.home)

@@ -1,14 +1,14 @@
 """Atomic writes, locks, and what to say when a file cannot be written or read."""
 
 import errno
+import hashlib
 import io
 import json
-import secrets
 import shutil
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, is_dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
 from tabnet_core.errors import TabNetLensError
+from tabnet_core.writing import patiently, replacing
 
 _LEAST_FREE_BYTES = 1 << 20
 
@@ -53,26 +54,8 @@ def require_room(folder: Path) -> None:
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Give a temporary path that replaces `path` at the end: readers see all of it or nothing."""
-    temporary = path.with_name(f".{secrets.token_hex(4)}-{path.name}")
-    with writing_to(path.parent):
-        try:
-            yield temporary
-            _replace(temporary, path)
-        finally:
-            if temporary.is_dir():
-                shutil.rmtree(temporary, ignore_errors=True)
-            with suppress(OSError):
-                temporary.unlink()
-
-
-def _replace(source: Path, target: Path) -> None:
-    # Windows refuses to replace a file in the moment that another process reads it.
-    for _ in range(20):
-        with suppress(PermissionError):
-            source.replace(target)
-            return
-        time.sleep(0.025)
-    source.replace(target)
+    with writing_to(path.parent), replacing(path) as temporary:
+        yield temporary
 
 
 def is_locked(path: Path) -> bool:
@@ -108,7 +91,7 @@ def save_json(path: Path, value: Any) -> None:
 
 def load_json(path: Path) -> Any:
     try:
-        return json.loads(path.read_bytes())
+        return json.loads(patiently(path.read_bytes))
     except (OSError, ValueError) as error:
         raise damaged(path) from error
 
@@ -120,7 +103,33 @@ def read_parquet(content: bytes) -> pd.DataFrame:
 
 
 def damaged(path: Path) -> TabNetLensError:
+    if path.parent.name in ("stages", "models"):
+        return TabNetLensError(
+            f"This run's {path.parent.name}/{path.name} is missing or damaged. Resume on the "
+            "Train page, or `tabnet-lens runs RUN --resume`, rebuilds it and keeps the rest."
+        )
     return TabNetLensError(
         f"{path} is missing or damaged. Delete this run on the Train page and analyse the "
         "table again; other runs are not affected."
     )
+
+
+def stamp(path: Path) -> tuple[int, ...]:
+    """Changes whenever the file does."""
+    try:
+        found = path.stat()
+    except OSError:
+        return ()
+    return found.st_ino, found.st_mtime_ns, found.st_ctime_ns, found.st_size
+
+
+def digest(path: Path) -> str:
+    """The file's SHA-256, or nothing if it cannot be read."""
+    return _digest(path, stamp(path))
+
+
+@lru_cache(maxsize=4096)
+def _digest(path: Path, stamp: tuple[int, ...]) -> str:
+    with suppress(OSError), patiently(lambda: path.open("rb")) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+    return ""

@@ -9,16 +9,25 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Literal, get_args
 
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.runs import files
-from tabnet_core.runs.results import load_result, result_files
+from tabnet_core.runs import damage, files
+from tabnet_core.runs.results import STATUS_FILE, load_result, result_files
 from tabnet_core.runs.stage import Result, Stage
+from tabnet_core.words import listed
 
 if TYPE_CHECKING:
     from tabnet_core.runs.run import Run
 
 # "absent" was never asked for; "blocked" is queued behind a stage that stopped short.
 State = Literal[
-    "absent", "queued", "blocked", "running", "done", "failed", "cancelled", "interrupted"
+    "absent",
+    "queued",
+    "blocked",
+    "running",
+    "done",
+    "failed",
+    "cancelled",
+    "interrupted",
+    "damaged",
 ]
 
 
@@ -36,6 +45,8 @@ class Status:
     warnings: list[str] = field(default_factory=list)
     parameters: dict[str, Any] = field(default_factory=dict)
     pid: int | None = None
+    # Of a job that is done: the SHA-256 of each file that it left, by its path in the run.
+    digests: dict[str, str] = field(default_factory=dict)
 
     @property
     def done(self) -> bool:
@@ -48,7 +59,7 @@ class Status:
     @property
     def stopped(self) -> bool:
         """Asked for, but will not finish unless it is resumed."""
-        return self.state in ("blocked", "failed", "cancelled", "interrupted")
+        return self.state in ("blocked", "failed", "cancelled", "interrupted", "damaged")
 
 
 class Job(Generic[Result]):
@@ -75,7 +86,7 @@ class Job(Generic[Result]):
     @property
     def result_so_far(self) -> Result | None:
         """What the stage saved last, whether or not it has finished."""
-        stamps = tuple((path, _stamp(path)) for path in result_files(self.folder))
+        stamps = tuple((path, files.stamp(path)) for path in result_files(self.folder))
         return _cached_result(self.stage, stamps) if stamps else None
 
     @property
@@ -90,6 +101,9 @@ class Job(Generic[Result]):
             status = read_status(self.folder)
             if status.state == "running":
                 return replace(status, state="interrupted", message="")
+        if status.done and (damaged := damage.damaged_files(self, status.digests)):
+            names = listed([path.relative_to(self.run.folder).as_posix() for path in damaged])
+            return replace(status, state="damaged", message=f"Missing or altered: {names}.")
         if status.state == "queued":
             for need in self.needs:
                 if need.status.stopped:
@@ -99,7 +113,7 @@ class Job(Generic[Result]):
 
     def write_status(self, status: Status) -> None:
         files.save_json(
-            self.folder / "status.json", asdict(replace(status, parameters=self.parameters))
+            self.folder / STATUS_FILE, asdict(replace(status, parameters=self.parameters))
         )
 
     def request(self) -> None:
@@ -124,6 +138,8 @@ class Job(Generic[Result]):
         with files.writing_to(self.folder):
             self.folder.mkdir(exist_ok=True)
             self._stop_path.unlink(missing_ok=True)
+            if (status := read_status(self.folder)).done:
+                damage.discard_damage(self, status.digests)
 
     def cancel(self) -> None:
         with self.run.queue_lock():
@@ -146,11 +162,6 @@ class Job(Generic[Result]):
             return None
 
 
-def _stamp(path: Path) -> tuple[int, int, int]:
-    found = path.stat()
-    return found.st_ino, found.st_mtime_ns, found.st_size
-
-
 @lru_cache(maxsize=128)
 def _cached_result(stage: Stage, stamps: tuple[tuple[Path, object], ...]) -> Any:
     return load_result([path for path, _ in stamps], stage.result_type, stage.from_format_1)
@@ -158,15 +169,15 @@ def _cached_result(stage: Stage, stamps: tuple[tuple[Path, object], ...]) -> Any
 
 def read_status(folder: Path) -> Status:
     """The status as last written. A damaged one counts as a failure, which can be run again."""
-    path = folder / "status.json"
+    path = folder / STATUS_FILE
     if not path.exists():
         return Status()
     try:
         status = Status(**files.load_json(path))
         # The queue reads these of every run, so one bad file must not stop it.
-        is_sound = isinstance(status.parameters, dict) and isinstance(status.requested, int | float)
+        is_sound = isinstance(status.parameters | status.digests, dict) and status.requested >= 0
         if is_sound and status.state in get_args(State):
             return status
     except (TabNetLensError, TypeError):
         pass
-    return Status("failed", "Its status file is damaged.")
+    return Status("damaged", "Its status file is damaged.")

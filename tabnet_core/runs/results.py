@@ -21,8 +21,9 @@ from safetensors.numpy import load as load_arrays
 
 from tabnet_core.runs import files
 from tabnet_core.runs.stage import Result
+from tabnet_core.writing import patiently
 
-RESULT_FILE = "result.zip"
+RESULT_FILE, STATUS_FILE = "result.zip", "status.json"
 
 _FIELDS = "result.json"
 _ENTRY = "$entry"
@@ -70,7 +71,7 @@ def result_files(folder: Path) -> list[Path]:
     if (folder / RESULT_FILE).is_file():
         return [folder / RESULT_FILE]
     found = (path for path in folder.glob("[!.]*") if path.suffix in _FORMAT_1_READERS)
-    return sorted(path for path in found if path.stem != "status")
+    return sorted(path for path in found if path.name != STATUS_FILE)
 
 
 def load_result(
@@ -79,14 +80,16 @@ def load_result(
     try:
         if paths[0].name == RESULT_FILE:
             return _converter.structure(_unzip(paths[0]), kind)
-        stored = {path.stem: _FORMAT_1_READERS[path.suffix](path.read_bytes()) for path in paths}
+        stored = {
+            path.stem: _FORMAT_1_READERS[path.suffix](patiently(path.read_bytes)) for path in paths
+        }
         return _converter.structure(from_format_1(stored), kind)
     except _DAMAGE + _LIBRARY_DAMAGE as error:
         raise files.damaged(paths[0].parent) from error
 
 
 def _unzip(path: Path) -> Any:
-    with zipfile.ZipFile(io.BytesIO(path.read_bytes())) as archive:
+    with zipfile.ZipFile(io.BytesIO(patiently(path.read_bytes))) as archive:
         entries = {entry: archive.read(entry) for entry in archive.namelist()}
 
     def revive(stored: dict[str, Any]) -> Any:

@@ -1,22 +1,30 @@
 """A run: a folder with a table, a spec, fitted models and the results of each stage."""
 
 import hashlib
+import platform
+import shutil
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
+from functools import cache
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from filelock import FileLock
 
+from tabnet_core import __version__
 from tabnet_core.data.problem import Problem, make_problem
 from tabnet_core.data.splitting import split_keys
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.runs import files
 from tabnet_core.runs.job import Job, read_status
+from tabnet_core.runs.results import load_result, result_files, save_result
 from tabnet_core.runs.spec import FORMAT_VERSION, RunSpec
 from tabnet_core.runs.stage import STAGES, Result, Stage, automatic_stages
+
+_LIBRARIES = ("torch", "numpy", "pandas", "scikit-learn", "xgboost", "xgboost-cpu", "shap")
 
 
 class Run:
@@ -53,6 +61,33 @@ class Run:
     def model_path(self, name: str) -> Path:
         return self.folder / "models" / name
 
+    @property
+    def is_from_other_versions(self) -> bool:
+        return self.versions != library_versions()
+
+    def choice(self, kind: type[Result]) -> Result | None:
+        """What the user chose after the run was made, such as a threshold. None until then."""
+        if paths := result_files(self._choice_folder(kind)):
+            try:
+                return load_result(paths, kind, lambda files: files)
+            except TabNetLensError as error:
+                name = kind.__name__.lower()
+                raise TabNetLensError(f"This run's {name} is damaged. Choose it again.") from error
+        return None
+
+    def choose(self, choice: object) -> None:
+        """Keep a dataclass with the run. The name of its class is part of the format."""
+        folder = self._choice_folder(type(choice))
+        with files.writing_to(self.folder):
+            folder.mkdir(parents=True, exist_ok=True)
+        save_result(folder, choice)
+
+    def forget(self, kind: type) -> None:
+        shutil.rmtree(self._choice_folder(kind), ignore_errors=True)
+
+    def _choice_folder(self, kind: type) -> Path:
+        return self.folder / "choices" / kind.__name__.lower()
+
     def rename(self, name: str) -> None:
         if not name.strip():
             raise TabNetLensError("A run needs a name. Type one and try again.")
@@ -82,6 +117,14 @@ class Run:
 
     def jobs(self) -> list[Job]:
         return self.automatic_jobs() + self.requested_jobs()
+
+    def refuse_damage(self) -> None:
+        statuses = {job.stage.title: job.status for job in self.jobs() if not job.stage.private}
+        if damage := [f"{t}: {s.message}" for t, s in statuses.items() if s.state == "damaged"]:
+            raise TabNetLensError(
+                f"This run is damaged. {' '.join(damage)} Resume on the Train page, or "
+                f"`tabnet-lens runs {self.id[:8]} --resume`, rebuilds that and keeps the rest."
+            )
 
     def start(self) -> None:
         """Queue every automatic stage that is not done: the way to begin, and to resume."""
@@ -136,3 +179,12 @@ def _refuse_newer(version: int) -> None:
             f"This run has format version {version}, and this TabNet Lens reads up to version "
             f"{FORMAT_VERSION}. Update TabNet Lens to open it."
         )
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    versions = {"tabnet-lens": __version__, "python": platform.python_version()}
+    for library in _LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[library] = metadata.version(library)
+    return versions

@@ -21,6 +21,7 @@ class Stage(Generic[Result]):
     place: int | None
     slow: bool
     private: bool
+    models: tuple[str, ...]
     applies: Callable[[RunSpec], bool]
     from_format_1: Callable[[dict[str, Any]], Any]
 
@@ -41,6 +42,7 @@ def stage(
     place: int | None = None,
     slow: bool = False,
     private: bool = False,
+    models: tuple[str, ...] = (),
     applies: Callable[[RunSpec], bool] = lambda spec: True,
     from_format_1: Callable[[dict[str, Any]], Any] = lambda files: files,
 ) -> Callable[[Callable[..., Result]], Stage[Result]]:
@@ -52,11 +54,14 @@ def stage(
             request, which can carry parameters.
         slow: it takes many fits, so it must leave a worker free for quick stages.
         private: its result belongs to one visitor, and is never exported.
+        models: the stored models that it leaves, and rebuilds if they are damaged.
         from_format_1: turns that format's files, by name, into the fields of the result.
     """
 
     def register(function: Callable[..., Result]) -> Stage[Result]:
-        made = Stage(function, name, title, needs, place, slow, private, applies, from_format_1)
+        made = Stage(
+            function, name, title, needs, place, slow, private, models, applies, from_format_1
+        )
         STAGES[name] = made
         return made
 

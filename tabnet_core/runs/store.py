@@ -2,29 +2,25 @@
 
 import hashlib
 import os
-import platform
 import re
 import secrets
 import shutil
 import time
 from contextlib import suppress
 from dataclasses import replace
-from importlib import metadata
 from pathlib import Path
 
 import pandas as pd
 from platformdirs import user_data_path
 
-from tabnet_core import __version__
 from tabnet_core.errors import TabNetLensError, quote_some
 from tabnet_core.runs import files
-from tabnet_core.runs.run import Run, queue_lock
+from tabnet_core.runs.run import Run, library_versions, queue_lock
 from tabnet_core.runs.spec import FORMAT_VERSION, RunSpec
 
 _ID = re.compile(r"[0-9a-f]{24}")
 _DOUBLE_CLICK_SECONDS = 10.0
 _STOP_SECONDS = 10.0
-_LIBRARIES = ("torch", "numpy", "pandas", "scikit-learn", "xgboost", "xgboost-cpu", "shap")
 
 
 def new_id() -> str:
@@ -60,7 +56,7 @@ class Store:
                 "created": time.time(),
                 "rows": len(table),
                 "digest": digest,
-                "versions": _versions(),
+                "versions": library_versions(),
                 "spec": spec.to_dict(),
             }
             folder = self.folder / new_id()
@@ -135,11 +131,3 @@ def _to_parquet(table: pd.DataFrame, spec: RunSpec) -> bytes:
         if pd.api.types.infer_dtype(table[name]).startswith("mixed"):
             table[name] = table[name].astype("str")
     return table.to_parquet(index=False)
-
-
-def _versions() -> dict[str, str]:
-    versions = {"tabnet-lens": __version__, "python": platform.python_version()}
-    for library in _LIBRARIES:
-        with suppress(metadata.PackageNotFoundError):
-            versions[library] = metadata.version(library)
-    return versions

@@ -126,8 +126,8 @@ def test_a_file_without_a_sound_table_and_record_is_refused(changes, store):
 
 
 def test_a_newer_format_is_refused_by_name(store):
-    newer = with_record(format_version=2) | {"something/new": "x"}
-    refused(repacked(newer, sealed=False), store, "version 2, from a newer TabNet Lens")
+    newer = with_record(format_version=99) | {"something/new": "x"}
+    refused(repacked(newer, sealed=False), store, "version 99, from a newer TabNet Lens")
 
 
 def test_a_file_that_unpacks_to_too_much_is_refused(store, monkeypatch):

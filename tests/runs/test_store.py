@@ -91,7 +91,7 @@ def edit_record(**changes):
         (lambda path: path.write_bytes(path.read_bytes()[:40]), "missing or damaged"),
         (lambda path: path.write_text("[]"), "missing or damaged"),
         (edit_record(spec={"name": "Toy"}), "missing or damaged"),
-        (edit_record(format_version=2, spec="anything"), "Update TabNet Lens"),
+        (edit_record(format_version=99, spec="anything"), "Update TabNet Lens"),
     ],
 )
 def test_a_bad_folder_gives_a_message_and_other_runs_still_open(store, damage, message):
@@ -117,7 +117,7 @@ def test_a_damaged_status_can_be_run_again(toys, store, content):
     run = store.create(TABLE, SPEC)
     run_here(run)
     (run.job("second").folder / "status.json").write_text(content)
-    assert run.job("second").status.state == "failed"
+    assert run.job("second").status.state == "damaged"
     run_here(run)
     assert run.job("second").status.done
 

@@ -1,0 +1,152 @@
+"""Independent fits, on this machine's cores or on a Dask cluster. joblib does the scheduling."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+from joblib import Parallel, cpu_count, delayed, parallel_config
+from joblib.parallel import get_active_backend
+
+from tabnet_core.errors import TabNetLensError, TabNetLensWarning
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+# Called often during a task, with anything, so that it serves as a fit's progress. It stops the
+# task by raising.
+Tick = Callable[..., None]
+
+CLUSTER_VARIABLE = "TABNET_LENS_CLUSTER"
+
+_MOST_PROCESSES = 8  # each holds torch and a copy of the table
+_CONNECT_SECONDS = 4
+_is_in_task = ContextVar("is_in_task", default=False)
+
+
+def thread_count() -> int:
+    """`OMP_NUM_THREADS` where set, as torch and XGBoost read it; else one a physical core."""
+    setting = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, int(setting)) if setting.isdigit() else cpu_count(only_physical_cores=True)
+
+
+def fan_out(
+    work: Callable[[Item, Tick], Result], items: Sequence[Item], tick: Tick = lambda *_: None
+) -> Iterator[Result]:
+    """Yield `work(item, tick)` for each item, in order, as they finish.
+
+    `work` is a `partial` that holds the table, so that it travels to a cluster once. It may run
+    twice, so it must change nothing, and it must return no tensors. `tick` reaches it only when it
+    runs in this process; elsewhere it gets one that raises once nobody waits for the result.
+    """
+    if len(items) < 2 or _is_in_task.get():
+        yield from (work(item, tick) for item in items)
+        return
+    with _cluster_of_environment():
+        parallel, client = _parallel()
+        if client is None and parallel.n_jobs == 1:
+            yield from (work(item, tick) for item in items)
+            return
+        sent = work if client is None else _send(client, work)
+        for result, notes in _results(parallel, sent, items, client is not None):
+            for note in notes:
+                warnings.warn(note, TabNetLensWarning, stacklevel=2)
+            tick()
+            yield result
+
+
+def slots() -> int:
+    """How many tasks run at once, for a search that must choose its batches."""
+    with _cluster_of_environment():
+        parallel, _ = _parallel()
+        return get_active_backend()[0].effective_n_jobs(parallel.n_jobs)
+
+
+def _parallel() -> tuple[Parallel, Any]:
+    """By the caller's `parallel_config` if there is one, and with its Dask client if it has one."""
+    backend, jobs = get_active_backend()
+    # Copies, not read-only maps: torch wants to own its arrays.
+    options: dict[str, Any] = {"return_as": "generator", "batch_size": 1, "max_nbytes": None}
+    if client := getattr(backend, "client", None):
+        return Parallel(jobs or -1, pre_dispatch="all", **options), client
+    if jobs is not None:
+        return Parallel(**options), None
+    # One thread each, as on a Dask worker: sums then run in the same order, and results are equal.
+    with parallel_config("loky", inner_max_num_threads=1):
+        return Parallel(min(thread_count(), _MOST_PROCESSES), **options), None
+
+
+def _send(client: Any, work: Callable) -> Any:
+    """As a task and not by `scatter`: the scheduler can then give it to a dead worker's heir."""
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a large graph
+        return client.submit(lambda: work, pure=False)
+
+
+def _results(parallel: Parallel, work: Any, items: Sequence, is_remote: bool) -> Iterator[Any]:
+    results = parallel(delayed(_task)(work, item, is_remote) for item in items)
+    try:
+        yield from results
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # that a stop cancels the rest
+            results.close()
+
+
+def _task(work: Callable, item: Any, is_remote: bool) -> tuple[Any, list[str]]:
+    """The result, and our warnings, which would otherwise stay in the other process."""
+    token = _is_in_task.set(True)
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", TabNetLensWarning)
+            result = work(item, _stop_if_cancelled if is_remote else lambda *_: None)
+    finally:
+        _is_in_task.reset(token)
+    return result, [str(w.message) for w in caught if issubclass(w.category, TabNetLensWarning)]
+
+
+def _stop_if_cancelled(*_: object) -> None:
+    """Dask does not end a running task when it is cancelled or its client leaves, but marks it."""
+    from distributed import get_worker
+
+    worker = get_worker()
+    if worker.state.tasks[worker.get_current_task()].state == "cancelled":
+        raise KeyboardInterrupt
+
+
+def _cluster_of_environment() -> Any:
+    is_chosen = get_active_backend()[1] is not None
+    return nullcontext() if is_chosen else on_cluster(os.environ.get(CLUSTER_VARIABLE))
+
+
+@contextmanager
+def on_cluster(address: str | None) -> Iterator[None]:
+    """Send independent fits to the Dask scheduler at this address, if there is one."""
+    if not address:
+        yield
+        return
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise TabNetLensError(
+            'A cluster needs Dask. Install it with `pip install "dask[distributed]"`.'
+        ) from error
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise TabNetLensError(
+            f"No Dask scheduler answers at {address}. Check that it is running, and that the "
+            "address is the one it printed, such as tcp://127.0.0.1:8786."
+        ) from error
+    with client:
+        _require_workers(client, address)
+        with parallel_config("dask", n_jobs=-1, client=client):
+            yield
+
+
+def _require_workers(client: Any, address: str) -> None:
+    try:
+        client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+    except TimeoutError as error:
+        raise TabNetLensError(
+            f"The cluster at {address} has no workers. Start one with `dask worker {address}`."
+        ) from error
