@@ -1,10 +1,12 @@
 """The dashboard. Start it with `python run.py` or `streamlit run app.py`."""
 
+from contextlib import suppress
+
 import streamlit as st
 from starlette.middleware import Middleware
 
 from tabnet_core.display.feature import Feature
-from tabnet_core.display.page import current, shell, starting
+from tabnet_core.display.page import current, moving, shell
 from tabnet_core.display.page.text import errors_as_messages
 from tabnet_core.display.page.visitor import VisitorCookie
 from tabnet_core.features import all_features
@@ -12,19 +14,20 @@ from tabnet_core.features import all_features
 
 def main() -> None:
     # Icons go on the menu alone: a page's own icon would be fetched from Google as the favicon.
-    menu = [(_page(feature), f":material/{feature.icon}:") for feature in all_features()]
-    page = st.navigation([page for page, _ in menu], position="hidden")
+    menu = [(feature, _page(feature)) for feature in all_features()]
+    page = st.navigation([page for _, page in menu], position="hidden")
     st.set_page_config(
         f"{page.title} · TabNet Lens", shell.LOGO, layout="wide", initial_sidebar_state=230
     )
-    starting.enter_page(page.title)
+    moving.arrive(next(feature.page for feature, entry in menu if entry.title == page.title))
     workers = current.pool()
     if page.title == "Data":
         workers.expect_work()
     shell.show_sidebar(menu)
     st.title(page.title, anchor=False)
-    with errors_as_messages():
+    with suppress(current.NothingToShow), st.container(), errors_as_messages():
         page.run()
+    moving.leave()
 
 
 def _page(feature: Feature) -> st.Page:

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from tabnet_core.data.samples import SAMPLES
+from tabnet_core.display.page.current import NothingToShow
 from tabnet_core.display.page.figures import show_chart
 from tabnet_core.display.page.text import headline, show_error
 from tabnet_core.errors import TabNetLensError
@@ -17,14 +18,14 @@ from tabnet_core.features.table.page.state import current_draft, load_review
 draft = current_draft()
 show_source(draft)
 if draft is None:
-    st.stop()
+    raise NothingToShow
 
 try:
     review = load_review(draft)
 except TabNetLensError as error:
     show_error(f"{draft.name} could not be read. {error}")
     show_reading(draft, None)
-    st.stop()
+    raise NothingToShow from None
 
 if sample := SAMPLES.get(draft.sample or ""):
     detail = f"{sample.description} Source: {sample.source}. Licence: {sample.licence}."

@@ -1,16 +1,21 @@
 """The run that this tab is looking at. Its id lives in the address, as `?run=`."""
 
 from pathlib import Path
-from typing import NoReturn
 
 import streamlit as st
 
 from tabnet_core.display.page import visitor
+from tabnet_core.display.page.moving import go_to as go_to
+from tabnet_core.display.page.moving import link_query
 from tabnet_core.display.page.text import errors_as_messages
 from tabnet_core.runs.pool import Pool
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.schedule import capacity
 from tabnet_core.runs.store import Store
+
+
+class NothingToShow(Exception):
+    """Ends a page early. `st.stop` would end the whole script, and any move to another page."""
 
 
 def pool() -> Pool:
@@ -26,19 +31,7 @@ def _pool_of(home: str) -> Pool:
 
 
 def run_id() -> str | None:
-    """From the address; a link that dropped it gets it back from the session."""
-    found = st.query_params.get("run") or st.session_state.get("run_id")
-    if found:
-        select_run(found)
-    return found
-
-
-def select_run(chosen: str | None) -> None:
-    st.session_state["run_id"] = chosen
-    if chosen is None:
-        st.query_params.pop("run", None)
-    elif st.query_params.get("run") != chosen:
-        st.query_params["run"] = chosen
+    return st.query_params.get("run") or None
 
 
 def own_runs() -> list[Run]:
@@ -62,7 +55,7 @@ def require_run() -> Run:
     run = current_run()
     if run is None:
         show_no_run()
-        st.stop()
+        raise NothingToShow
     return run
 
 
@@ -79,16 +72,5 @@ def show_no_run() -> None:
 def link_to(page: str, label: str, *, icon: str | None = None, **query: object) -> None:
     """A link to pages/<page>.py that keeps the run. The label is Markdown."""
     st.page_link(
-        f"pages/{page}.py", label=f":blue[{label}]", icon=icon, query_params=address(**query)
+        f"pages/{page}.py", label=f":blue[{label}]", icon=icon, query_params=link_query(**query)
     )
-
-
-def go_to(page: str, **query: object) -> NoReturn:
-    st.switch_page(f"pages/{page}.py", query_params=address(**query))
-
-
-def address(**query: object) -> dict[str, str]:
-    """A link's parameters, with the two that every page hands on: the run and the upload."""
-    upload = st.query_params.get("table") or st.session_state.get("table_id")
-    merged = {"run": st.session_state.get("run_id"), "table": upload, **query}
-    return {name: str(value) for name, value in merged.items() if value is not None}

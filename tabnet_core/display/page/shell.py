@@ -1,11 +1,15 @@
 """What surrounds every page: the menu, the run picker and the handling of refusals."""
 
 from datetime import datetime
+from itertools import groupby
+from pathlib import Path
 
 import streamlit as st
 
+from tabnet_core.display.feature import Feature
 from tabnet_core.display.labels import shorten
 from tabnet_core.display.page import current
+from tabnet_core.display.page.moving import go_to, link_query
 from tabnet_core.display.page.text import show_error
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.runs.run import Run
@@ -20,18 +24,21 @@ LOGO = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">
 <rect x="14.5" y="14.5" width="5" height="5" rx="1" fill="#e08a00"/></g></svg>"""
 
 
-def show_sidebar(menu: list[tuple[st.Page, str]]) -> None:
-    run_id = current.run_id()
-    query = current.address()
+def show_sidebar(menu: list[tuple[Feature, st.Page]]) -> None:
+    st.html(Path(__file__).with_name("style.css"))
+    query = link_query()
     with st.sidebar:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             st.image(LOGO, width=30)
             st.markdown("**TabNet Lens**")
         # Our own links, because Streamlit's menu drops the run from the address.
-        with st.container(key="menu"):
-            for page, icon in menu:
-                st.page_link(page, icon=icon, query_params=query, width="stretch")
-        _pick_run(run_id)
+        with st.container(key="menu", gap=None):
+            for group, entries in groupby(menu, lambda entry: entry[0].group):
+                st.caption(group)
+                for feature, page in entries:
+                    icon = f":material/{feature.icon}:"
+                    st.page_link(page, icon=icon, query_params=query, width="stretch")
+        _pick_run(current.run_id())
 
 
 def _pick_run(run_id: str | None) -> None:
@@ -46,7 +53,7 @@ def _pick_run(run_id: str | None) -> None:
         format_func=lambda option: labels.get(option, option),
         key="run_picker",
         placeholder="Open a run",
-        on_change=lambda: current.select_run(st.session_state["run_picker"]),
+        on_change=lambda: go_to(run=st.session_state["run_picker"], table=None),
     )
 
 

@@ -8,9 +8,10 @@ import streamlit as st
 from tabnet_core.data.choices import Choices
 from tabnet_core.data.review import Review
 from tabnet_core.data.splitting import SplitRule
-from tabnet_core.display.page import starting
+from tabnet_core.display.page.starting import create_run, start_button
 from tabnet_core.features.table.drafts import Draft, spec_for
 from tabnet_core.features.table.page.state import bound
+from tabnet_core.runs.spec import RunSpec
 
 _SPLITS = {"random": "Random", "group": "By group", "time": "By time"}
 _SPLIT_HELP = (
@@ -45,15 +46,19 @@ def show_question(draft: Draft, review: Review) -> None:
         )
         if rule.kind != "random":
             _pick_split_column(draft, review, rule)
-        st.button("Analyse", type="primary", width=170, **starting.keeping_press(draft.id))
-    if review.found("error"):
-        # The error is on the page already, and pressing the button adds nothing to it.
-        starting.forget_press()
-    elif starting.is_pressed(draft.id):
-        with starting.answering_press():
-            spec = spec_for(review, draft.name)
-            spec = replace(spec, reading={**spec.reading, "draft": draft.id})
-            starting.start_run(review.table, spec)
+        start_button(
+            "Analyse",
+            lambda owner: create_run(review.table, _spec(draft, review), owner),
+            key="analyse",
+            type="primary",
+            width=170,
+            disabled=bool(review.found("error")),
+        )
+
+
+def _spec(draft: Draft, review: Review) -> RunSpec:
+    spec = spec_for(review, draft.name)
+    return replace(spec, reading={**spec.reading, "draft": draft.id})
 
 
 def _pick_split_column(draft: Draft, review: Review, rule: SplitRule) -> None:

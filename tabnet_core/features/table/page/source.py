@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from tabnet_core.data.reading.limits import MAX_FILE_BYTES, MEGABYTE
 from tabnet_core.data.samples import SAMPLES, Sample
 from tabnet_core.display.labels import shorten
 from tabnet_core.display.page import visitor
 from tabnet_core.display.page.text import safe
+from tabnet_core.display.page.uploads import ask_for_file
 from tabnet_core.features.table.drafts import Draft, create_draft, drafts_of
 from tabnet_core.features.table.page.state import select_draft
 
@@ -17,16 +17,14 @@ def show_source(draft: Draft | None) -> None:
     if draft is None:
         st.markdown("Upload a table with one row for each case, and a column you want to predict.")
     upload, samples = st.columns([3, 2], vertical_alignment="center")
-    # A new key empties the widget once its file is on disk, and frees the memory.
-    key = f"upload-{st.session_state.get('uploads', 0)}"
-    upload.file_uploader(
-        "Upload a table",
-        key=key,
-        on_change=_take_upload,
-        args=(key,),
-        max_upload_size=MAX_FILE_BYTES // MEGABYTE,
-        label_visibility="collapsed",
-    )
+    owner = visitor.owner()
+    with upload:
+        ask_for_file(
+            "Upload a table",
+            lambda name, content: {"table": create_draft(name, content, owner).id},
+            key="upload",
+            label_visibility="collapsed",
+        )
     st.session_state["sample"] = draft.sample if draft and draft.sample in SAMPLES else None
     samples.selectbox(
         "Sample",
@@ -42,12 +40,6 @@ def show_source(draft: Draft | None) -> None:
         st.caption(_FORMATS)
         _show_recent()
         _show_samples()
-
-
-def _take_upload(key: str) -> None:
-    if file := st.session_state.get(key):
-        st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
-        select_draft(create_draft(file.name, file.getvalue(), visitor.owner()))
 
 
 def _take_sample(sample: Sample | None) -> None:

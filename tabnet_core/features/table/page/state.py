@@ -13,6 +13,7 @@ from tabnet_core.data.reading.api import read
 from tabnet_core.data.reading.result import Reading
 from tabnet_core.data.review import FixedTable, Review, review_table
 from tabnet_core.display.page import current, visitor
+from tabnet_core.display.page.moving import go_to
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.table.drafts import Draft, open_draft
 from tabnet_core.runs.files import to_json
@@ -21,12 +22,11 @@ from tabnet_core.runs.store import Store
 
 def current_draft() -> Draft | None:
     """From the address, else from the session, else the one that the open run came from."""
-    chosen = st.query_params.get("table") or st.session_state.get("table_id")
+    chosen = st.query_params.get("table")
     draft = open_draft(chosen or _draft_of_run())
     if draft is None or draft.owner != visitor.owner():
         st.query_params.pop("table", None)
         return None
-    select_draft(draft)
     return draft
 
 
@@ -38,9 +38,7 @@ def _draft_of_run() -> str:
 
 
 def select_draft(draft: Draft) -> None:
-    st.session_state["table_id"] = draft.id
-    if st.query_params.get("table") != draft.id:
-        st.query_params["table"] = draft.id
+    go_to(table=draft.id)
 
 
 def change(draft: Draft, edit: Callable[[Choices], Choices]) -> None:

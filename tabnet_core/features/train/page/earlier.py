@@ -9,6 +9,7 @@ import streamlit as st
 
 from tabnet_core.display.labels import shorten
 from tabnet_core.display.page import current, visitor
+from tabnet_core.display.page.moving import go_to
 from tabnet_core.display.page.text import errors_as_messages, safe, show_warning
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.train.stages import train, training_summary
@@ -60,7 +61,7 @@ def _show_run(run: Run) -> None:
         if is_open:
             st.badge("Open now")
         else:
-            st.button("Open", key=f"open-{run.id}", on_click=current.select_run, args=(run.id,))
+            st.button("Open", key=f"open-{run.id}", on_click=partial(go_to, run=run.id, table=None))
         _dialog_button("Rename", run.id, partial(_ask_name, run))
         _dialog_button("Delete", run.id, partial(_confirm_delete, run.id, run.spec.name))
 
@@ -107,5 +108,5 @@ def _confirm_delete(run_id: str, name: str) -> None:
             Store().delete(run_id)
             _close_dialog()
             if run_id == current.run_id():
-                current.select_run(None)
+                go_to(run=None)
             st.rerun()

@@ -1,14 +1,11 @@
 """The settings form. Training again never changes a run: it makes a new one."""
 
-import re
 from dataclasses import dataclass, replace
 from typing import Any
 
 import streamlit as st
 
-from tabnet_core.display.page import starting
-from tabnet_core.display.page.current import own_runs
-from tabnet_core.display.page.loading import load_table
+from tabnet_core.display.page.starting import new_run_button
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.train.stages import train, training_summary
 from tabnet_core.runs.run import Run
@@ -52,14 +49,20 @@ def show_settings(run: Run) -> None:
     # The key holds the run, so that opening another one shows its settings.
     with st.form(f"settings-{run.id}"):
         spec = _read_form(run)
-        st.form_submit_button(
-            "Train as a new run", type="primary", **starting.keeping_press(run.id)
+        new_run_button(
+            "Train as a new run",
+            run,
+            lambda: _checked(spec),
+            key="train_again",
+            in_form=True,
+            type="primary",
         )
-    if starting.is_pressed(run.id):
-        with starting.answering_press():
-            if set(spec.exclude) >= set(spec.columns):
-                raise TabNetLensError("Every column is excluded. Leave TabNet at least one.")
-            starting.start_run(load_table(run), replace(spec, name=_next_name(spec)))
+
+
+def _checked(spec: RunSpec) -> RunSpec:
+    if set(spec.exclude) >= set(spec.columns):
+        raise TabNetLensError("Every column is excluded. Leave TabNet at least one.")
+    return spec
 
 
 def _read_form(run: Run) -> RunSpec:
@@ -136,10 +139,3 @@ def _read_numbers(run: Run, used: dict[str, Any]) -> dict[str, Any]:
             help=f"{number.help} In Python: `{number.name}`.",
         )
     return values
-
-
-def _next_name(spec: RunSpec) -> str:
-    stem = re.sub(r" \(\d+\)$", "", spec.name)
-    taken = {run.spec.name for run in own_runs()} | {spec.name}
-    names = (f"{stem} ({number})" for number in range(2, len(taken) + 3))
-    return next(name for name in names if name not in taken)

@@ -1,0 +1,77 @@
+"""Moving to another address, which only the browser does.
+
+Each message from the browser names the address that it was sent from. If the server moved, as with
+`st.switch_page`, a message already on its way would move it back, and the history's last entry
+would be spoiled. So the server only notes the destination, and draws a link that follows itself.
+"""
+
+import secrets
+import threading
+from dataclasses import dataclass, field
+
+import streamlit as st
+
+from tabnet_core.display.page.address import as_query
+
+# The link is drawn a moment after this script runs. The nonce makes the browser run it again.
+_FOLLOW = """<script>/* {nonce} */ (function follow(tries) {{
+    const link = document.querySelector(".st-key-destination a");
+    if (link) link.click(); else if (tries) setTimeout(follow, 20, tries - 1);
+}})(500)</script>"""
+_TO_TOP = """<script>/* {place} */
+document.querySelector('[data-testid="stMain"]').scrollTo(0, 0)</script>"""
+
+
+@dataclass
+class Tab:
+    """What a tab has been asked to do, and has not yet done.
+
+    A new message stops a script at its next use of Streamlit, `st.session_state` included, and
+    starts another beside it. Work on this plain object, under its lock, is done whole and once.
+    """
+
+    page: str = ""
+    pressed: str | None = None
+    destination: tuple[str, dict[str, list[str]]] | None = None
+    uploads: int = 0
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+def this_tab() -> Tab:
+    return st.session_state.setdefault("tab_errands", Tab())
+
+
+def link_query(**query: object) -> dict[str, list[str]]:
+    """A link's parameters, with the two that every page hands on: the run and the upload."""
+    return as_query({name: st.query_params.get(name) for name in ("run", "table")} | query)
+
+
+def go_to(page: str | None = None, **query: object) -> None:
+    """Open pages/<page>.py, or this page, as a link would. The script carries on meanwhile."""
+    tab = this_tab()
+    tab.destination = page or tab.page, link_query(**query)
+
+
+def arrive(page: str) -> None:
+    """Comes first in every script."""
+    tab = this_tab()
+    if page != tab.page or (tab.destination and _is_here(page, *tab.destination)):
+        tab.page, tab.pressed, tab.destination = page, None, None
+
+
+def _is_here(page: str, wanted_page: str, query: dict[str, list[str]]) -> bool:
+    names = {"run", "table", *query}
+    return page == wanted_page and all(st.query_params.get_all(n) == query.get(n, []) for n in names)
+
+
+def leave() -> None:
+    """Comes last in every script."""
+    tab = this_tab()
+    with st.container(key="backstage"):
+        place = tab.page, st.query_params.get("run"), st.query_params.get("lesson")
+        st.html(_TO_TOP.format(place=hash(place)), unsafe_allow_javascript=True)
+        if tab.destination:
+            page, query = tab.destination
+            with st.container(key="destination"):
+                st.page_link(f"pages/{page}.py", label="Continue", query_params=query)
+            st.html(_FOLLOW.format(nonce=secrets.token_hex(4)), unsafe_allow_javascript=True)
