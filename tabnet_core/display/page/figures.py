@@ -5,6 +5,8 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
+from tabnet_core.display.page.screen import is_narrow
+
 _CONFIG = {
     "displaylogo": False,
     "showSendToCloud": False,
@@ -18,4 +20,6 @@ def show_chart(figure: go.Figure, *, key: str, alt: str | None = None, **options
 
     `alt` describes it for screen readers. `options` go to st.plotly_chart, such as on_select.
     """
-    return st.plotly_chart(figure, key=key, alt=alt, config=_CONFIG, **options)
+    # Without a pointer to hover, the toolbar would always cover the chart's top.
+    config = _CONFIG | {"displayModeBar": False if is_narrow() else "hover"}
+    return st.plotly_chart(figure, key=key, alt=alt, config=config, **options)

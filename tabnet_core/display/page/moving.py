@@ -61,7 +61,9 @@ def arrive(page: str) -> None:
 
 def _is_here(page: str, wanted_page: str, query: dict[str, list[str]]) -> bool:
     names = {"run", "table", *query}
-    return page == wanted_page and all(st.query_params.get_all(n) == query.get(n, []) for n in names)
+    return page == wanted_page and all(
+        st.query_params.get_all(n) == query.get(n, []) for n in names
+    )
 
 
 def leave() -> None:

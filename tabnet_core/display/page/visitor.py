@@ -4,6 +4,7 @@ browsers apart by a random cookie."""
 import hashlib
 import os
 import secrets
+from typing import Any
 
 import streamlit as st
 from starlette.datastructures import MutableHeaders
@@ -40,6 +41,11 @@ def owner() -> str:
 
 def owns(run: Run) -> bool:
     return not is_hosted() or run.spec.owner == owner()
+
+
+def owner_only(run: Run) -> dict[str, Any]:
+    """The arguments of a widget that changes a run. The server ignores a disabled widget."""
+    return {} if owns(run) else {"disabled": True, "help": "Only who started this run can do this."}
 
 
 class VisitorCookie:
