@@ -37,6 +37,14 @@ _REAL = (
         "penguins.csv",
     ),
     Sample(
+        "churn",
+        "Customer churn",
+        "Who will leave, and whom should we call? 7,043 customers of a telephone company.",
+        "A sample table of IBM Watson Analytics",
+        "Distributed with the R package modeldata (MIT)",
+        "churn.csv.gz",
+    ),
+    Sample(
         "adult",
         "Adult",
         "Who earns over $50,000 a year? 32,561 census records with numbers, text and blanks.",

@@ -7,6 +7,7 @@ from tabnet_core.data.target import infer_task
 
 SHAPES = {
     "adult": (32_561, 15),
+    "churn": (7_043, 21),
     "penguins": (344, 8),
     "breast_cancer": (569, 31),
     "diabetes": (442, 11),
