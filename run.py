@@ -12,7 +12,9 @@ from __future__ import annotations
 import argparse
 import contextlib
 import hashlib
+import importlib
 import os
+import platform
 import signal
 import subprocess
 import sys
@@ -20,11 +22,16 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 OLDEST_PYTHON = (3, 11)
+# Windows refuses longer paths unless it is told otherwise; the deepest file is one of torch's.
+LONGEST_PATH, DEEPEST_FILE = 259, len("/.venv/Lib/site-packages/") + 171
 
 
 def main(arguments: list[str]) -> int:
     is_test = arguments[:1] == ["test"]
     command = ["pytest", *arguments[1:]] if is_test else dashboard_command(arguments)
+    reason = obstacle()
+    if reason:
+        sys.exit(reason)
     python = ensure_environment(ROOT / ".venv")
     install(python, "requirements-dev.txt" if is_test else "requirements.txt")
     return run_module(python, command)
@@ -39,7 +46,33 @@ def dashboard_command(arguments: list[str]) -> list[str]:
     port = parser.parse_args(arguments).port
     if port is not None and not 0 < port < 65536:
         parser.error("--port must be from 1 to 65535")
-    return ["streamlit", "run", "app.py"] + ([f"--server.port={port}"] if port else [])
+    return ["tabnet_core", "app"] + ([f"--port={port}"] if port else [])
+
+
+def obstacle() -> str:
+    """Why the libraries cannot be installed here, where that is known before pip says it badly."""
+    if sys.platform == "darwin" and platform.machine() != "arm64":
+        return (
+            "PyTorch no longer supports Intel Macs, so TabNet Lens cannot run on one. Use it in a "
+            "browser from a server (docs/classroom.md). If this Mac has an Apple chip, this Python "
+            "is an Intel build: install one from python.org, delete .venv and run this again."
+        )
+    room = LONGEST_PATH - DEEPEST_FILE
+    if sys.platform == "win32" and len(str(ROOT)) > room and not allows_long_paths():
+        return (
+            f"The path of this folder has {len(str(ROOT))} characters, and with more than {room} "
+            "Windows refuses some of PyTorch's files. Move the folder to a short path such as "
+            "C:\\tabnet-lens, or turn on Windows' long paths, and run this again."
+        )
+    return ""
+
+
+def allows_long_paths() -> bool:
+    winreg = importlib.import_module("winreg")
+    settings = r"SYSTEM\CurrentControlSet\Control\FileSystem"
+    with contextlib.suppress(OSError), winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, settings) as key:
+        return winreg.QueryValueEx(key, "LongPathsEnabled")[0] == 1
+    return False
 
 
 def ensure_environment(folder: Path) -> Path:

@@ -17,8 +17,10 @@ _HOME_OF = {
     "TabNetLensWarning": "errors",
     "TabNetPretrainer": "models.pretrainer",
     "TabNetRegressor": "models.tabnet",
+    "analyse": "analysis.notebook",
     "compare_models": "features.comparison.api",
     "load_model": "models.loading",
+    "load_run": "analysis.notebook",
     "rank_features": "features.rankings.api",
     "read_table": "data.reading.api",
 }

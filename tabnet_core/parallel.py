@@ -25,6 +25,10 @@ _CONNECT_SECONDS = 4
 _is_in_task = ContextVar("is_in_task", default=False)
 
 
+class _Cancelled(BaseException):
+    """Not an Exception, so that no task swallows it."""
+
+
 def thread_count() -> int:
     """`OMP_NUM_THREADS` where set, as torch and XGBoost read it; else one a physical core."""
     setting = os.environ.get("OMP_NUM_THREADS", "")
@@ -49,11 +53,16 @@ def fan_out(
             yield from (work(item, tick) for item in items)
             return
         sent = work if client is None else _send(client, work)
-        for result, notes in _results(parallel, sent, items, client is not None):
-            for note in notes:
-                warnings.warn(note, TabNetLensWarning, stacklevel=2)
-            tick()
-            yield result
+        results = parallel(delayed(_task)(sent, item, client is not None) for item in items)
+        try:
+            for result, notes in results:
+                for note in notes:
+                    warnings.warn(note, TabNetLensWarning, stacklevel=2)
+                tick()
+                yield result
+        finally:
+            with warnings.catch_warnings(action="ignore"):  # that a stop cancels the rest
+                results.close()
 
 
 def slots() -> int:
@@ -83,15 +92,6 @@ def _send(client: Any, work: Callable) -> Any:
         return client.submit(lambda: work, pure=False)
 
 
-def _results(parallel: Parallel, work: Any, items: Sequence, is_remote: bool) -> Iterator[Any]:
-    results = parallel(delayed(_task)(work, item, is_remote) for item in items)
-    try:
-        yield from results
-    finally:
-        with warnings.catch_warnings(action="ignore"):  # that a stop cancels the rest
-            results.close()
-
-
 def _task(work: Callable, item: Any, is_remote: bool) -> tuple[Any, list[str]]:
     """The result, and our warnings, which would otherwise stay in the other process."""
     token = _is_in_task.set(True)
@@ -110,7 +110,7 @@ def _stop_if_cancelled(*_: object) -> None:
 
     worker = get_worker()
     if worker.state.tasks[worker.get_current_task()].state == "cancelled":
-        raise KeyboardInterrupt
+        raise _Cancelled
 
 
 def _cluster_of_environment() -> Any:

@@ -31,6 +31,9 @@ FIT = "X y sample_weight eval_set * callback"
 SIGNATURES = {
     "read_table": "source * sheet encoding separator decimal header_row footer_rows day_first "
     "blanks types",
+    "analyse": "table_or_path * target quick name folds task ignore use group time balance_classes "
+    "preset pretrain seed device='auto' cluster",
+    "load_run": "id_or_name_or_path",
     "load_model": "path * device='auto'",
     "rank_features": "X y * methods repeats task='auto' random_state",
     "compare_models": "X y * folds task='auto' metric extra_models sample_weight groups times "

@@ -5,12 +5,13 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
 from tabnet_core import __version__
 from tabnet_core.cli.output import printable
-from tabnet_core.errors import TabNetLensError
+from tabnet_core.errors import MEMORY_REMEDY, TabNetLensError, is_out_of_memory
 
 # Each is a module of `commands` with HELP, EXAMPLES, add_arguments(parser) and run(arguments).
 # They import what they need inside `run`, so that --help answers at once.
@@ -60,16 +61,31 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments.handler(arguments)
         sys.stdout.flush()
     except TabNetLensError as error:
-        print(f"tabnet-lens: error: {printable(error)}", file=sys.stderr)
-        return 1
-    except MemoryError:
-        print("tabnet-lens: error: Out of memory. Use fewer rows or columns.", file=sys.stderr)
-        return 1
+        return _refuse(error)
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:  # as after `| head`; Python would complain again on exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # as after `| head`
+        _silence_stdout()
+    except OSError as error:
+        _silence_stdout()
+        where = error.filename or "the output"
+        return _refuse(f"Cannot use {where}: {error.strerror}. Check the disk and its free space.")
+    except (MemoryError, RuntimeError, ValueError) as error:
+        if not is_out_of_memory(error):
+            raise
+        return _refuse(f"Out of memory. {MEMORY_REMEDY}")
     return 0
+
+
+def _refuse(reason: object) -> int:
+    print(f"tabnet-lens: error: {printable(reason)}", file=sys.stderr)
+    return 1
+
+
+def _silence_stdout() -> None:
+    """Python would try to write what is left on exit, and complain again."""
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from pathlib import Path
 import tabnet_core
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.runs import files
+from tabnet_core.runs.quota import remove_expired
 from tabnet_core.runs.run import queue_lock
 from tabnet_core.runs.schedule import Capacity, Queue
 from tabnet_core.runs.store import Store
@@ -20,6 +21,7 @@ WORKER_MODULE = "tabnet_core.worker"
 _TICK_SECONDS = 0.3
 # A worker that dies at once, say on a full disk, is not restarted in a tight loop.
 _RESPAWN_SECONDS = 3.0
+_SWEEP_SECONDS = 600.0
 _LONGEST_LOG_BYTES = 1 << 20
 _THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA")
 
@@ -46,6 +48,7 @@ class Pool:
         self.processes: dict[int, subprocess.Popen[bytes]] = {}
         self._spawned: dict[int, float] = {}
         self._expects_work = False
+        self._next_sweep = 0.0
 
     def start(self) -> None:
         threading.Thread(target=self._watch, name="tabnet-lens-pool", daemon=True).start()
@@ -71,6 +74,9 @@ class Pool:
             heartbeat.parent.mkdir(parents=True, exist_ok=True)
             heartbeat.touch()
         files.require_room(self.store.home)
+        if time.monotonic() > self._next_sweep:
+            self._next_sweep = time.monotonic() + _SWEEP_SECONDS
+            remove_expired(self.store)
         self.queue = queue = Queue(self.store)
         workers = self.capacity.workers
         if background := queue.should_give_way(workers):

@@ -24,6 +24,8 @@ from tabnet_core.runs.results import load_result, result_files, save_result
 from tabnet_core.runs.spec import FORMAT_VERSION, RunSpec
 from tabnet_core.runs.stage import STAGES, Result, Stage, automatic_stages
 
+SHORT_ID = 8
+
 _LIBRARIES = ("torch", "numpy", "pandas", "scikit-learn", "xgboost", "xgboost-cpu", "shap")
 
 
@@ -32,6 +34,7 @@ class Run:
         """Open `<home>/runs/<id>`, refusing a damaged folder or one of a newer format."""
         self.folder = folder
         self.id = folder.name
+        self.short_id = self.id[:SHORT_ID]
         self.home = folder.parent.parent
         path = folder / "run.json"
         self._record = files.load_json(path)
@@ -123,7 +126,7 @@ class Run:
         if damage := [f"{t}: {s.message}" for t, s in statuses.items() if s.state == "damaged"]:
             raise TabNetLensError(
                 f"This run is damaged. {' '.join(damage)} Resume on the Train page, or "
-                f"`tabnet-lens runs {self.id[:8]} --resume`, rebuilds that and keeps the rest."
+                f"`tabnet-lens runs {self.short_id} --resume`, rebuilds that and keeps the rest."
             )
 
     def start(self) -> None:

@@ -1,22 +1,27 @@
 """Which device to compute on, and what to do when its memory runs out."""
 
+import shutil
+import sys
 import warnings
 from collections.abc import Callable
+from functools import cache
 from typing import TypeVar
 
 import torch
 
-from tabnet_core.errors import TabNetLensError, TabNetLensWarning
+from tabnet_core.errors import TabNetLensError, TabNetLensWarning, is_out_of_memory
 
 Result = TypeVar("Result")
 
 CPU = torch.device("cpu")
 
+_OTHER_BUILD = "install a build of PyTorch for your card: https://pytorch.org/get-started/locally/"
+
 
 def choose_device(name: str | torch.device) -> torch.device:
-    """`auto` is CUDA when present, else the CPU. Apple's GPU is used on request only."""
+    """`auto` is CUDA where it works, else the CPU. Apple's GPU is used on request only."""
     if name == "auto":
-        return torch.device("cuda") if torch.cuda.is_available() else CPU
+        return _automatic_device()
     kind, _, number = str(name).partition(":")
     if kind not in ("cpu", "cuda", "mps") or (number and not number.isdecimal()):
         raise TabNetLensError(
@@ -30,7 +35,35 @@ def choose_device(name: str | torch.device) -> torch.device:
             f"device={name!r} was asked for, but PyTorch finds no such device here. "
             "Use device='auto', or install a PyTorch build that supports it."
         )
+    if kind == "cuda" and (fault := _fault_of(str(name))):
+        raise TabNetLensError(f"{fault} Use device='cpu', or {_OTHER_BUILD}")
     return torch.device(name)
+
+
+def _automatic_device() -> torch.device:
+    if torch.cuda.is_available():
+        fault = _fault_of("cuda")
+    elif torch.version.cuda is None and sys.platform == "win32" and shutil.which("nvidia-smi"):
+        # On Windows, pip's default torch has no CUDA, so nobody chose this.
+        fault = "This computer has an NVIDIA driver, but its PyTorch was built for the CPU alone."
+    else:
+        return CPU
+    if fault:
+        warnings.warn(
+            f"{fault} Training uses the CPU. For the GPU, {_OTHER_BUILD}", TabNetLensWarning, 4
+        )
+    return CPU if fault else torch.device("cuda")
+
+
+@cache
+def _fault_of(name: str) -> str:
+    """A card that the build has no kernels for counts as available, until a kernel runs."""
+    try:
+        torch.ones(1, device=name).add_(1).item()
+    except RuntimeError as error:
+        if not is_out_of_memory(error):  # That may pass, and has its own fallback.
+            return f"PyTorch cannot compute on this GPU: {str(error).splitlines()[0]}."
+    return ""
 
 
 def with_cpu_fallback(work: Callable[[torch.device], Result], device: torch.device) -> Result:

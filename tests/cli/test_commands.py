@@ -2,17 +2,19 @@
 
 import io
 import json
+import shutil
 import socket
 import subprocess
 import sys
+from itertools import count
 
 import pandas as pd
 import pytest
 
 from tabnet_core import load_model
-from tabnet_core.cli.commands.app import server_command
+from tabnet_core.bar import progress_bar
+from tabnet_core.cli.commands.app import server_flags
 from tabnet_core.cli.main import COMMANDS, main
-from tabnet_core.cli.progress import Bar
 from tabnet_core.runs.job import Status
 from tests.awkward import LINK, MATHS, SAVED_RUN, SCRIPT, TARGET, awkward_table
 from tests.browser.driving import ROOT
@@ -67,7 +69,7 @@ def test_runs_imports_lists_resumes_and_deletes(cli, store):
     assert cli("runs", "--json") == []
     run = store.open(cli("runs", "--import", SAVED_RUN, "--json")["id"])
     run.job("faithfulness").write_status(Status("running"))
-    assert "8 of 9, interrupted" in cli("runs")
+    assert f"8 of {len(run.automatic_jobs())}, interrupted" in cli("runs")
     assert "TabNet attends most to" in cli("runs", run.id[:8], "--resume")
     assert set(cli("runs", "--json")[0]["stages"].values()) == {"done"}
     cli("runs", "--import", SAVED_RUN)
@@ -98,11 +100,9 @@ def test_analyse_refuses_before_it_stores_a_run(cli, store, words, reason):
     assert not store.runs()
 
 
-def test_a_failed_stage_and_an_untrained_run_are_errors(cli, store, make_run):
+def test_a_failed_stage_and_an_untrained_run_are_errors(cli, store, make_run, finished_run):
     run = make_run(store, tabnet={"n_steps": 0})
-    for job in run.automatic_jobs()[1:]:
-        job.prepare()
-        job.write_status(Status("done") if job.stage.name != "masks" else Status("cancelled"))
+    shutil.copytree(finished_run.folder / "stages/rankings", run.folder / "stages/rankings")
     assert "TabNet did not finish. n_steps" in cli("runs", run.id, "--resume", code=1)
     assert "no trained model yet" in cli("predict", run.id, "table.csv", code=1)
 
@@ -122,26 +122,27 @@ def test_other_refusals(cli):
 
 def test_only_a_shared_server_answers_to_any_name(monkeypatch):
     monkeypatch.delenv("STREAMLIT_SERVER_ALLOWED_HOSTS", raising=False)
-    assert "allowedHosts" not in " ".join(server_command("127.0.0.1", 8501))
-    assert "--server.allowedHosts=*" in server_command("0.0.0.0", 8501)
+    assert "allowedHosts" not in " ".join(server_flags("127.0.0.1", 8501))
+    assert "--server.allowedHosts=*" in server_flags("0.0.0.0", 8501)
     monkeypatch.setenv("STREAMLIT_SERVER_ALLOWED_HOSTS", "school")
-    assert "allowedHosts" not in " ".join(server_command("0.0.0.0", 8501))
+    assert "allowedHosts" not in " ".join(server_flags("0.0.0.0", 8501))
 
 
 def test_a_terminal_gets_a_bar(monkeypatch):
     terminal = io.StringIO()
     terminal.isatty = lambda: True
     monkeypatch.setattr(sys, "stderr", terminal)
-    bar = Bar("TabNet")
-    bar.show(0.5, "Epoch 3")
+    monkeypatch.setattr("tabnet_core.bar._QUIET_SECONDS", 0)
+    monkeypatch.setattr("tqdm.std.time", count().__next__)
+    with progress_bar("TabNet") as show:
+        show(0.5, "Epoch 3")
     assert " 50%|" in terminal.getvalue()
     assert "Epoch 3" in terminal.getvalue()
-    bar.close()
 
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_has_examples_and_imports_nothing_heavy(command):
-    call = [sys.executable, "-X", "importtime", "-m", "tabnet_core.cli.main", command, "--help"]
+    call = [sys.executable, "-X", "importtime", "-m", "tabnet_core", command, "--help"]
     done = subprocess.run(call, capture_output=True, text=True, cwd=ROOT, check=True)
     assert f"examples:\n  tabnet-lens {command}" in done.stdout
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}

@@ -102,6 +102,7 @@ def test_other_device_errors_are_not_hidden():
 @pytest.mark.parametrize(("present", "expected"), [(True, "cuda"), (False, "cpu")])
 def test_auto_is_cuda_when_present_and_never_mps(present, expected, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: present)
+    monkeypatch.setattr("tabnet_core.training.devices._fault_of", lambda name: "")
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
     assert choose_device("auto").type == expected
     assert choose_device("mps").type == "mps"

@@ -3,15 +3,14 @@
 import argparse
 import os
 import socket
-import subprocess
-import sys
 from contextlib import suppress
 
 from tabnet_core.bundle import BUNDLE
+from tabnet_core.cli.browser import has_screen, open_when_listening
 from tabnet_core.errors import TabNetLensError
 
 HELP = "Open the dashboard."
-EXAMPLES = ("app", "app --port 8600", "app --host 0.0.0.0")
+EXAMPLES = ("app", "app --port 8600", "app --host 0.0.0.0 --quota 200 --keep-days 14")
 
 _OWN_MACHINE = ("127.0.0.1", "localhost", "::1")
 _EVERY_ADDRESS = ("0.0.0.0", "::")
@@ -31,34 +30,59 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=_OWN_MACHINE[0],
         help="0.0.0.0 shares it with your network; by default only this machine can reach it",
     )
+    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    parser.add_argument(
+        "--cluster", metavar="ADDRESS", help="a Dask scheduler, for repeats and folds"
+    )
+    flags = parser.add_argument_group("limits of a shared server (none by default)")
+    flags.add_argument("--quota", metavar="MB", type=float, help="disk space for each visitor")
+    flags.add_argument("--total-quota", metavar="MB", type=float, help="disk space for all")
+    flags.add_argument(
+        "--keep-days", metavar="N", type=float, help="delete visitors' runs after it"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
+    _set_environment(arguments)
     host, port = arguments.host, _free_port(arguments.host, arguments.port)
     name = socket.gethostname() if host in _EVERY_ADDRESS else f"[{host}]" if ":" in host else host
-    print(f"TabNet Lens is starting at http://{name}:{port}. Ctrl+C stops it.")
+    print(f"TabNet Lens is starting at http://{name}:{port}. Ctrl+C stops it.", flush=True)
     if host not in _OWN_MACHINE:
-        print(_SHARED)
-    sys.stdout.flush()
-    command = server_command(host, port)
-    if os.name == "posix":
-        # Becoming the server means that whatever stops this process stops the server.
-        os.execv(sys.executable, command)
-    if code := subprocess.call(command):
-        raise TabNetLensError(f"The dashboard stopped with exit code {code}; the reason is above.")
+        print(_SHARED, flush=True)
+    elif has_screen() and not arguments.no_browser:
+        open_when_listening(f"http://{name}:{port}", host, port)
+
+    from streamlit.web.cli import main as streamlit
+
+    streamlit(["run", str(BUNDLE / "app.py"), *server_flags(host, port)], standalone_mode=False)
 
 
-def server_command(host: str, port: int) -> list[str]:
+def _set_environment(arguments: argparse.Namespace) -> None:
+    """The flags are other spellings of variables, which the workers inherit."""
+    from tabnet_core.parallel import CLUSTER_VARIABLE, on_cluster
+    from tabnet_core.runs import quota
+
+    limits = {
+        quota.VISITOR_QUOTA: arguments.quota,
+        quota.TOTAL_QUOTA: arguments.total_quota,
+        quota.KEEP_DAYS: arguments.keep_days,
+    }
+    given = limits | {CLUSTER_VARIABLE: arguments.cluster}
+    os.environ.update({name: str(value) for name, value in given.items() if value is not None})
+    for variable in limits:
+        quota.limit(variable)
+    with on_cluster(arguments.cluster):
+        pass  # A wrong address is refused now, and not in the middle of someone's run.
+
+
+def server_flags(host: str, port: int) -> list[str]:
     # Streamlit's own greeting would ask an outside service for this machine's address.
     options = {"server.address": host, "server.port": port, "logger.hideWelcomeMessage": "true"}
-    if host not in _OWN_MACHINE:
-        options["server.headless"] = "true"
+    options["server.headless"] = "true"  # We open the browser ourselves.
     if host not in _OWN_MACHINE[:2] and "STREAMLIT_SERVER_ALLOWED_HOSTS" not in os.environ:
         # Visitors may know this machine by any name.
         options["server.allowedHosts"] = host if host in _OWN_MACHINE else "*"
-    flags = [f"--{name}={value}" for name, value in options.items()]
-    # -P keeps the user's working directory off the import path.
-    return [sys.executable, "-P", "-m", "streamlit", "run", str(BUNDLE / "app.py"), *flags]
+    return [f"--{name}={value}" for name, value in options.items()]
 
 
 def _free_port(host: str, wanted: int | None) -> int:

@@ -31,12 +31,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     action = parser.add_mutually_exclusive_group()
     action.add_argument("--resume", action="store_true", help="run the stages that are not done")
     action.add_argument("--delete", action="store_true", help="stop the run and remove it for good")
+    parser.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler, for --resume")
     parser.add_argument("--json", action="store_true", help="print JSON")
     add_destination_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tabnet_core.cli.results import find_run, finish, refuse_failures, tell
+    from tabnet_core.analysis.finishing import finish, refuse_failures, unfinished_jobs
+    from tabnet_core.analysis.results import find_run
+    from tabnet_core.cli.results import tell
     from tabnet_core.runs.archive import read_run_file, unpack_run
     from tabnet_core.runs.store import Store
 
@@ -53,8 +56,8 @@ def run(arguments: argparse.Namespace) -> None:
             found = unpack_run(read_run_file(arguments.source), store)
         else:
             found = find_run(store, arguments.run)
-        jobs = [job for job in found.jobs() if arguments.resume and not job.stage.private]
-        finish(found, jobs)
+        jobs = unfinished_jobs(found) if arguments.resume else []
+        finish(found, jobs, cluster=arguments.cluster, log=True)
         tell(found, arguments, paths)
         refuse_failures(jobs)
     elif paths or arguments.resume:
@@ -64,7 +67,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _list(store: "Store", as_json: bool) -> None:
-    from tabnet_core.cli.results import outline
+    from tabnet_core.analysis.results import outline
 
     outlines, unreadable = [], store.unreadable()
     for stored in store.runs():
@@ -84,14 +87,16 @@ def _list(store: "Store", as_json: bool) -> None:
 
 
 def _row(found: dict[str, Any]) -> tuple[str, ...]:
-    from tabnet_core.cli.results import SHORT_ID
     from tabnet_core.measures.metrics import METRICS
+    from tabnet_core.runs.run import SHORT_ID
 
     test, states, score = found["test"], list(found["stages"].values()), ""
     if test and test["score"] is not None:
         metric = METRICS[test["metric"]]
         score = f"{metric.label} {metric.format(test['score'])}"
-    notable = [state for state in ("running", "failed", "interrupted") if state in states]
+    notable = [
+        state for state in ("running", "failed", "interrupted", "damaged") if state in states
+    ]
     return (
         found["id"][:SHORT_ID],
         found["name"],

@@ -1,0 +1,100 @@
+"""Finding a run, and what it found: as JSON, and as files."""
+
+import math
+import warnings
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from tabnet_core.analysis.finishing import how_to_resume
+from tabnet_core.errors import TabNetLensError, TabNetLensWarning, quote_some
+from tabnet_core.features import all_features
+from tabnet_core.features.export import report_html
+from tabnet_core.features.train import train, training_summary
+from tabnet_core.runs.archive import pack_run
+from tabnet_core.runs.context import Workspace
+from tabnet_core.runs.run import Run
+from tabnet_core.runs.store import Store
+from tabnet_core.writing import write_file
+
+_SHORTEST_ID = 4
+
+
+def find_run(store: Store, wanted: str) -> Run:
+    """By its id, the start of its id, or its name."""
+    if store.exists(wanted):
+        return store.open(wanted)
+    runs = store.runs()
+    found = [run for run in runs if run.spec.name == wanted]
+    found = found or [r for r in runs if len(wanted) >= _SHORTEST_ID and r.id.startswith(wanted)]
+    if len(found) > 1:
+        ids = quote_some([run.short_id for run in found])
+        raise TabNetLensError(f"{wanted!r} fits {len(found)} runs. Give one of their ids: {ids}.")
+    if not found:
+        raise TabNetLensError(f"There is no run {wanted!r}. `tabnet-lens runs` lists them.")
+    return found[0]
+
+
+def require_model(run: Run) -> Path:
+    if not run.job(train).status.done:
+        run.refuse_damage()
+        raise TabNetLensError(f"This run has no trained model yet. {how_to_resume(run)}")
+    return run.model_path("tabnet")
+
+
+def outline(run: Run) -> dict[str, Any]:
+    """What a list of runs shows, as JSON."""
+    outlined = {
+        "id": run.id,
+        "name": run.spec.name,
+        "created": datetime.fromtimestamp(run.created).astimezone().isoformat(timespec="seconds"),
+        "rows": run.rows,
+        "target": run.spec.target,
+        "task": run.spec.task,
+        "stages": {job.stage.name: job.status.state for job in run.automatic_jobs()},
+        "test": None,
+    }
+    if run.job(train).status.done:
+        check = training_summary(run).check
+        scores = {"score": _finite(check.score), "baseline": _finite(check.baseline)}
+        outlined["test"] = {"metric": check.metric, **scores, "learned": check.beats_baseline}
+    return outlined
+
+
+def _finite(value: float) -> float | None:
+    return value if math.isfinite(value) else None
+
+
+def results_of(run: Run) -> dict[str, Any]:
+    """All that the run has found so far, as JSON."""
+    run.refuse_damage()
+    workspace, results = Workspace(run), outline(run)
+    with warnings.catch_warnings(action="ignore", category=TabNetLensWarning):
+        for feature in all_features():
+            results |= feature.as_json(workspace)
+    return results | {"answers": answers_of(workspace), "warnings": warnings_of(run)}
+
+
+def answers_of(workspace: Workspace) -> dict[str, str]:
+    with warnings.catch_warnings(action="ignore", category=TabNetLensWarning):
+        answers = [feature.answers(workspace) for feature in all_features()]
+    return {key: sentence for found in answers for key, sentence in found.items()}
+
+
+def warnings_of(run: Run) -> list[str]:
+    raised = [warning for job in run.automatic_jobs() for warning in job.status.warnings]
+    return list(dict.fromkeys([*run.spec.warnings, *raised]))
+
+
+def write_files(run: Run, paths: Mapping[str, Path], *, include_rows: bool = False) -> None:
+    """`paths` are by kind: report, export or model."""
+    run.refuse_damage()
+    contents = {
+        "report": lambda: report_html(run, include_rows=include_rows).encode(),
+        "export": lambda: pack_run(run),
+        "model": lambda: require_model(run).read_bytes(),
+    }
+    with warnings.catch_warnings(action="ignore", category=TabNetLensWarning):
+        for kind, path in paths.items():
+            write_file(path, contents[kind]())

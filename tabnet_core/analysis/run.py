@@ -1,0 +1,126 @@
+"""What `analyse` and `load_run` return. Its attributes and methods are public."""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import cached_property, wraps
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from tabnet_core.analysis.finishing import finish, refuse_failures, unfinished_jobs
+from tabnet_core.analysis.results import answers_of, require_model, warnings_of, write_files
+from tabnet_core.display.feature import Plot
+from tabnet_core.features import all_features, comparison, rankings
+from tabnet_core.features.train import train
+from tabnet_core.runs.context import Workspace
+from tabnet_core.runs.run import Run
+from tabnet_core.runs.stage import Stage
+
+PathLike = str | os.PathLike[str]
+
+
+class Analysis:
+    """A stored run. Asking for a result whose stage has not run yet runs it."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._workspace = run, Workspace(run)
+        self.id, self.name, self.target = run.id, run.spec.name, run.spec.target
+        self.plot = Plots(self._after)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """As read and corrected, with the columns that were left out."""
+        return self._workspace.table.copy()
+
+    @property
+    def stages(self) -> pd.DataFrame:
+        """Each stage's state, its seconds, and why it stopped if it did."""
+        statuses = {job.stage.title: job.status for job in self._run.jobs()}
+        rows = {title: (s.state, s.seconds, s.message) for title, s in statuses.items()}
+        return pd.DataFrame(rows.values(), list(rows), ["state", "seconds", "message"])
+
+    @property
+    def answers(self) -> dict[str, str]:
+        """Each page's opening sentence, from the stages that are done."""
+        self._run.refuse_damage()
+        return answers_of(self._workspace)
+
+    @cached_property
+    def model(self) -> Any:
+        """The fitted `TabNetClassifier` or `TabNetRegressor`."""
+        from tabnet_core import load_model
+
+        self._after([train])
+        return load_model(require_model(self._run))
+
+    @property
+    def ranking(self) -> Any:
+        """As `rank_features` gives it."""
+        return rankings.ranking_of(self._after(rankings.FIRST_PASS))
+
+    @property
+    def comparison(self) -> Any:
+        """As `compare_models` gives it."""
+        return comparison.comparison_of(self._after([comparison.compare]))
+
+    def resume(self, *, cluster: str | None = None) -> None:
+        """Run the stages that are not done: after `quick=True`, an interrupt, or damage."""
+        finish(self._run, jobs := unfinished_jobs(self._run), cluster=cluster)
+        refuse_failures(jobs)
+
+    def report(self, path: PathLike, *, include_rows: bool = False) -> Path:
+        """Write the offline report. It shows cells of single rows only with `include_rows`."""
+        write_files(self._run, {"report": Path(path)}, include_rows=include_rows)
+        return Path(path)
+
+    def export(self, path: PathLike) -> Path:
+        """Write the whole run as one file, which `load_run` and the dashboard open."""
+        write_files(self._run, {"export": Path(path)})
+        return Path(path)
+
+    def _after(self, stages: Sequence[Stage]) -> Workspace:
+        if jobs := [job for job in map(self._run.job, stages) if not job.status.done]:
+            finish(self._run, jobs)
+            refuse_failures(jobs)
+        return self._workspace
+
+    def __repr__(self) -> str:
+        return "\n".join([self._title(), *self.answers.values()])
+
+    def _repr_html_(self) -> str:
+        notes = [f"Warning: {warning}" for warning in warnings_of(self._run)]
+        if unfinished := [job.stage.title for job in unfinished_jobs(self._run)]:
+            notes.append(f"Not done: {', '.join(unfinished)}. resume() runs these.")
+        items = [f"<li>{escape(answer)}</li>" for answer in self.answers.values()]
+        small = [f"<p><small>{escape(note)}</small></p>" for note in notes]
+        # The classes keep MathJax from reading the text between two dollar signs.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{escape(self._title())}</b></p>'
+            f"<ul>{''.join(items)}</ul>{''.join(small)}</div>"
+        )
+
+    def _title(self) -> str:
+        return f"Run {self._run.short_id}: {self.name}, {self._run.rows:,} rows"
+
+
+class Plots:
+    """The dashboard's charts as Plotly figures, such as `run.plot.masks()`."""
+
+    def __init__(self, after: Callable[[Sequence[Stage]], Workspace]) -> None:
+        def bound(plot: Plot) -> Callable[..., go.Figure]:
+            @wraps(plot.draw, assigned=["__doc__"])
+            def draw(*arguments: Any, **options: Any) -> go.Figure:
+                figure = plot.draw(after(plot.after), *arguments, **options)
+                # The dashboard's theme gives these; a notebook has none.
+                return figure.update_layout(template="plotly_white", paper_bgcolor="white")
+
+            return draw
+
+        for feature in all_features():
+            vars(self).update({name: bound(plot) for name, plot in feature.plots.items()})
+
+    def __repr__(self) -> str:
+        return f"Charts: {', '.join(f'{name}()' for name in vars(self))}"
