@@ -12,11 +12,14 @@ from tabnet_core.features.table.page.columns import show_columns, show_preview
 from tabnet_core.features.table.page.findings import show_findings
 from tabnet_core.features.table.page.question import show_question
 from tabnet_core.features.table.page.reading import describe_format, show_reading, show_sheets
-from tabnet_core.features.table.page.source import show_source
+from tabnet_core.features.table.page.source import show_source, show_standing
 from tabnet_core.features.table.page.state import current_draft, load_review
 
-draft = current_draft()
-show_source(draft)
+top = st.container()
+with st.container():
+    draft = current_draft()
+with top:
+    show_source(draft)
 if draft is None:
     raise NothingToShow
 
@@ -29,9 +32,12 @@ except TabNetLensError as error:
 
 if sample := SAMPLES.get(draft.sample or ""):
     detail = f"{sample.description} Source: {sample.source}. Licence: {sample.licence}."
+elif draft.is_stored_table:
+    detail = "The table as it was analysed. To read the file in another way, upload it."
 else:
     detail = describe_format(review.reading.format)
 headline(table_headline(review, draft.name), detail)
+show_standing(draft)
 show_sheets(draft, review.reading.format)
 show_question(draft, review)
 for finding in review.found("error"):
@@ -49,5 +55,6 @@ with target:
 st.subheader("Columns", anchor=False)
 show_columns(draft, review)
 st.subheader("Preview", anchor=False)
-show_reading(draft, review.reading)
+if not draft.is_stored_table:
+    show_reading(draft, review.reading)
 show_preview(review)

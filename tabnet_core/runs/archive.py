@@ -17,6 +17,7 @@ from tabnet_core.data.reading.limits import MEGABYTE, check_shape
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.runs import files
 from tabnet_core.runs.job import read_status
+from tabnet_core.runs.original import original_of
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.spec import FORMAT_VERSION
 from tabnet_core.runs.store import Store, new_id
@@ -30,7 +31,7 @@ _SEAL = b"tabnet-lens run, sha256 "
 _DIGEST_LENGTH = 64
 # All that a run may hold. No such name can leave its folder, or be a lock or a stop request.
 _MEMBER = re.compile(
-    r"run\.json|table\.parquet|models/\w{1,64}|choices/\w{1,64}/result\.zip"
+    r"run\.json|table\.parquet|original|models/\w{1,64}|choices/\w{1,64}/result\.zip"
     r"|stages/\w{1,64}(-[0-9a-f]{12})?/[\w-]{1,64}\.(zip|json|parquet|safetensors)",
     re.ASCII,
 )
@@ -61,6 +62,8 @@ def pack_run(run: Run) -> bytes:
 def _stored_files(run: Run) -> Iterator[Path]:
     """Each status before its results, so that a stage which is done in the file is whole in it."""
     yield run.folder / "table.parquet"
+    if original := original_of(run):
+        yield original
     for job in run.jobs():
         status = job.folder / "status.json"
         if not job.stage.private and status.is_file():

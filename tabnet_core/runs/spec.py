@@ -27,6 +27,8 @@ class RunSpec:
     exclude: tuple[str, ...] = ()
     # The file's name and how it was read: encoding, separator, column types and so on.
     reading: dict[str, Any] = field(default_factory=dict)
+    # The SHA-256 of the file that the table was read from, if the run keeps it.
+    original: str = ""
     warnings: tuple[str, ...] = ()
     # The visitor who started it on a shared server; empty on one's own machine.
     owner: str = ""

@@ -15,6 +15,7 @@ from platformdirs import user_data_path
 
 from tabnet_core.errors import TabNetLensError, quote_some
 from tabnet_core.runs import files
+from tabnet_core.runs.original import ORIGINAL, digest_of, link_or_copy
 from tabnet_core.runs.run import Run, library_versions, queue_lock
 from tabnet_core.runs.spec import FORMAT_VERSION, RunSpec
 
@@ -36,15 +37,21 @@ class Store:
         self.folder = self.home / "runs"
 
     def create(
-        self, table: pd.DataFrame, spec: RunSpec, *, reuse_within: float = _DOUBLE_CLICK_SECONDS
+        self,
+        table: pd.DataFrame,
+        spec: RunSpec,
+        *,
+        original: Path | None = None,
+        reuse_within: float = _DOUBLE_CLICK_SECONDS,
     ) -> Run:
-        """Store a run without starting it.
+        """Store a run without starting it. `original` is the file that the table was read from.
 
         The same table and spec, under any name, within `reuse_within` seconds give the same run,
         so that a double click makes one.
         """
         content = _to_parquet(table, spec)
         digest = hashlib.sha256(content).hexdigest()
+        spec = replace(spec, original=digest_of(original) if original else "")
         with queue_lock(self.home):
             for run in self._readable():
                 stored = replace(run.spec, name=spec.name)
@@ -63,6 +70,8 @@ class Store:
             with files.atomic(folder) as temporary:
                 (temporary / "stages").mkdir(parents=True)
                 (temporary / "table.parquet").write_bytes(content)
+                if original:
+                    link_or_copy(original, temporary / ORIGINAL, home=self.home)
                 (temporary / "run.json").write_text(files.to_json(record))
         return Run(folder)
 

@@ -35,6 +35,10 @@ _QUIET = (
 )
 _SETTLED = """() => document.querySelector('[data-test-script-state="notRunning"] h1')
     && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')"""
+_CHARTS_DRAWN = """() => [...document.querySelectorAll('[data-testid="stPlotlyChart"]')]
+    .filter(box => box.checkVisibility())
+    .every(box => box.querySelector('.js-plotly-plot')?._fullLayout?.width <= box.clientWidth + 1
+        && box.querySelector('.main-svg .infolayer'))"""
 
 
 def find_chromium():
@@ -96,13 +100,13 @@ class Server:
 
 
 class Tab:
-    """One visitor at 1280 px. `page` is Playwright's."""
+    """One visitor. `page` is Playwright's."""
 
-    def __init__(self, browser, server, *, dark=False, height=900):
+    def __init__(self, browser, server, *, dark=False, width=1280, height=900):
         self.server = server
         self.foreign_requests = []
         context = browser.new_context(
-            viewport={"width": 1280, "height": height}, color_scheme="dark" if dark else "light"
+            viewport={"width": width, "height": height}, color_scheme="dark" if dark else "light"
         )
         context.set_default_timeout(PATIENCE_SECONDS * 1000)
         context.on("request", self._note_if_foreign)
@@ -139,6 +143,11 @@ class Tab:
         # In one step, because a live chart is replaced each time that it changes.
         types = "selector => document.querySelector(selector)?._fullData?.map(trace => trace.type)"
         return self.page.wait_for_function(types, arg=selector).json_value()
+
+    def layout_faults(self):
+        """Sideways scrolling, and chart labels that overprint, at the window's present size."""
+        self.settle().wait_for_function(_CHARTS_DRAWN)
+        return self.page.evaluate(Path(__file__).with_name("layout.js").read_text())
 
     @property
     def run_id(self):

@@ -8,6 +8,7 @@ from typing import Any
 import streamlit as st
 
 _FIRST: Any = object()
+_DEFAULTS = "defaults_of_kept_widgets"
 
 
 def kept(
@@ -28,11 +29,8 @@ def kept(
     default = _default(options, default)
     st.session_state[name] = asked(name, options, default, within=within)
 
-    def write() -> None:
-        value = st.session_state[name]
-        keep(**{**dict.fromkeys(resets), name: None if value == default else value})
-
-    return {"key": name, "on_change": write}
+    st.session_state.setdefault(_DEFAULTS, {})[name] = default
+    return {"key": name, "on_change": lambda: keep(**dict.fromkeys(resets))}
 
 
 def asked(
@@ -67,10 +65,25 @@ def asked(
 
 
 def keep(**values: Any) -> None:
-    """Change the view from a callback, such as a click on a chart. None drops a parameter."""
+    """Change the view from a callback, such as a click on a chart. None drops a parameter.
+
+    The widgets' values are written too: a message that left the browser before it had heard of the
+    last change brings that change in its widgets, but not yet in its address.
+    """
+    state = st.session_state
+    shown = {
+        name: None if state[name] == default else state[name]
+        for name, default in state.get(_DEFAULTS, {}).items()
+        if name in state
+    }
     now = {name: st.query_params.get_all(name) for name in st.query_params}
-    if (changed := as_query({**now, **values})) != now:
+    if (changed := as_query(now | shown | values)) != now:
         st.query_params.from_dict(changed)
+
+
+def forget_widgets() -> None:
+    """On another page, their keys may name other things."""
+    st.session_state.pop(_DEFAULTS, None)
 
 
 def as_query(values: Mapping[str, Any]) -> dict[str, list[str]]:

@@ -8,10 +8,11 @@ would be spoiled. So the server only notes the destination, and draws a link tha
 import secrets
 import threading
 from dataclasses import dataclass, field
+from typing import Any
 
 import streamlit as st
 
-from tabnet_core.display.page.address import as_query
+from tabnet_core.display.page.address import as_query, forget_widgets
 
 # The link is drawn a moment after this script runs. The nonce makes the browser run it again.
 _FOLLOW = """<script>/* {nonce} */ (function follow(tries) {{
@@ -31,7 +32,8 @@ class Tab:
     """
 
     page: str = ""
-    pressed: str | None = None
+    run: str | None = None
+    pressed: str | None = None  # the key of a button
     destination: tuple[str, dict[str, list[str]]] | None = None
     uploads: int = 0
     lock: threading.Lock = field(default_factory=threading.Lock)
@@ -39,6 +41,14 @@ class Tab:
 
 def this_tab() -> Tab:
     return st.session_state.setdefault("tab_errands", Tab())
+
+
+def keeping_press(key: str) -> dict[str, Any]:
+    """The arguments of a button whose press holds until it is answered or the tab moves.
+
+    Streamlit forgets a press at the next script, which a late edit or a finished stage may cause.
+    """
+    return {"key": key, "on_click": setattr, "args": (this_tab(), "pressed", key)}
 
 
 def link_query(**query: object) -> dict[str, list[str]]:
@@ -52,11 +62,23 @@ def go_to(page: str | None = None, **query: object) -> None:
     tab.destination = page or tab.page, link_query(**query)
 
 
+def heading_for(name: str) -> str | None:
+    """A parameter of this page's address, as it will be once the browser has moved."""
+    tab = this_tab()
+    if tab.destination and tab.destination[0] == tab.page:
+        return tab.destination[1].get(name, [""])[0] or None
+    return st.query_params.get(name)
+
+
 def arrive(page: str) -> None:
     """Comes first in every script."""
     tab = this_tab()
-    if page != tab.page or (tab.destination and _is_here(page, *tab.destination)):
-        tab.page, tab.pressed, tab.destination = page, None, None
+    if page != tab.page:
+        forget_widgets()
+    run = st.query_params.get("run")
+    has_moved = (page, run) != (tab.page, tab.run)
+    if has_moved or (tab.destination and _is_here(page, *tab.destination)):
+        tab.page, tab.run, tab.pressed, tab.destination = page, run, None, None
 
 
 def _is_here(page: str, wanted_page: str, query: dict[str, list[str]]) -> bool:
@@ -70,7 +92,7 @@ def leave() -> None:
     """Comes last in every script."""
     tab = this_tab()
     with st.container(key="backstage"):
-        place = tab.page, st.query_params.get("run"), st.query_params.get("lesson")
+        place = tab.page, tab.run, st.query_params.get("lesson")
         st.html(_TO_TOP.format(place=hash(place)), unsafe_allow_javascript=True)
         if tab.destination:
             page, query = tab.destination

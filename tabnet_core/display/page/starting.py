@@ -1,19 +1,21 @@
 """Starting a run from a button."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from tabnet_core.display.page import visitor
+from tabnet_core.display.page import moving, visitor
 from tabnet_core.display.page.current import own_runs
 from tabnet_core.display.page.loading import load_table
 from tabnet_core.display.page.moving import this_tab
 from tabnet_core.display.page.text import errors_as_messages
+from tabnet_core.runs.naming import distinct_name
+from tabnet_core.runs.original import original_of
 from tabnet_core.runs.run import Run, problem_of
 from tabnet_core.runs.spec import RunSpec
 from tabnet_core.runs.store import Store
@@ -30,7 +32,9 @@ def new_run_button(
 
     def create(owner: str) -> Run:
         chosen = spec() if callable(spec) else spec
-        return create_run(load_table(run), chosen, owner)
+        return create_run(
+            load_table(run), chosen, owner, original_of(run) if visitor.owns(run) else None
+        )
 
     start_button(label, create, key=key, **options)
 
@@ -41,8 +45,7 @@ def start_button(
     """A button that starts the run of `create(owner)`, once, and opens it on Train."""
     tab, owner = this_tab(), visitor.owner()
     button = st.form_submit_button if in_form else st.button
-    # Streamlit forgets a press when another message follows it, such as a cell's late edit.
-    button(label, key=key, on_click=setattr, args=(tab, "pressed", key), **options)
+    button(label, **moving.keeping_press(key), **options)
     if tab.pressed != key:
         return
     with errors_as_messages(), st.spinner("Starting…"), tab.lock:
@@ -56,14 +59,11 @@ def start_button(
             tab.destination = "train", {"run": [run.id]}
 
 
-def create_run(table: pd.DataFrame, spec: RunSpec, owner: str) -> Run:
+def create_run(table: pd.DataFrame, spec: RunSpec, owner: str, original: Path | None = None) -> Run:
     """Check and store a run, under a name that none of its owner's others has."""
     problem_of(table.rename(columns=str), spec)
-    taken = {run.spec.name for run in own_runs()}
-    stem = re.sub(r" \(\d+\)$", "", spec.name)
-    names = (spec.name, *(f"{stem} ({number})" for number in range(2, len(taken) + 2)))
-    name = next(name for name in names if name not in taken)
-    return Store().create(table, replace(spec, name=name, owner=owner))
+    name = distinct_name(spec, [run.spec for run in own_runs()])
+    return Store().create(table, replace(spec, name=name, owner=owner), original=original)
 
 
 def keeping_press(key: str) -> dict[str, Any]:

@@ -1,9 +1,12 @@
 """What a page shows in place of a result: a place in the queue, progress, or why it stopped."""
 
+from typing import Any, NoReturn
+
 import streamlit as st
 
 from tabnet_core.display.labels import duration
 from tabnet_core.display.page import visitor
+from tabnet_core.display.page.address import keep
 from tabnet_core.display.page.current import pool
 from tabnet_core.display.page.text import safe, show_error, show_note, show_warning
 from tabnet_core.runs.job import Job, Status
@@ -19,6 +22,10 @@ def wait_for(job: Job, *, partial: bool = False, key: str = "") -> bool:
     """
     status = job.status
     if status.state == "absent":
+        # Asking for a job also resumes those that it needs, which someone may have stopped.
+        if stopped := next((need for need in job.needs if need.status.stopped), None):
+            show_stopped(stopped, stopped.status, f"{job.key}{key}")
+            return False
         job.request()
         status = job.status
     if status.active:
@@ -33,7 +40,11 @@ def on_request(job: Job, label: str, *, partial: bool = False, key: str = "") ->
     if job.status.state != "absent":
         return wait_for(job, partial=partial, key=key)
     st.button(
-        label, key=f"start-{job.key}{key}", icon=":material/play_arrow:", on_click=job.request
+        label,
+        key=f"start-{job.key}{key}",
+        icon=":material/play_arrow:",
+        on_click=job.request,
+        **_owner_only(job),
     )
     return False
 
@@ -42,8 +53,19 @@ def on_request(job: Job, label: str, *, partial: bool = False, key: str = "") ->
 def _follow(job: Job, revision: int | None, key: str) -> None:
     status = job.status
     if not status.active or revision not in (None, status.revision):
-        st.rerun()
+        redraw()
     show_progress(job, status, key)
+
+
+def redraw() -> NoReturn:
+    """Run the whole page again, from a fragment that polls."""
+    keep()
+    st.rerun()
+
+
+def _owner_only(job: Job) -> dict[str, Any]:
+    """A visitor's own rows, and the models behind the lessons, are anyone's to start."""
+    return {} if job.stage.private or not job.run.spec.listed else visitor.owner_only(job.run)
 
 
 def show_progress(job: Job, status: Status, key: str = "") -> None:
@@ -104,6 +126,8 @@ def show_stopped(job: Job, status: Status, key: str = "") -> None:
     title = cause.stage.title
     if status.state == "failed":
         show_error(f"{title} failed. {status.message}")
+    elif status.state == "damaged":
+        show_error(f"{title} is damaged. {status.message} Resume rebuilds it and keeps the rest.")
     elif status.state == "interrupted":
         why = pool().trouble or "Its process ended early."
         show_warning(f"{title} was interrupted. {why} Finished stages are kept.")
@@ -114,4 +138,5 @@ def show_stopped(job: Job, status: Status, key: str = "") -> None:
         key=f"resume-{job.key}{key}",
         icon=":material/play_arrow:",
         on_click=job.run.start if job.stage.automatic else job.request,
+        **_owner_only(job),
     )

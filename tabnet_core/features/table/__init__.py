@@ -2,7 +2,7 @@
 
 from tabnet_core.display.feature import Feature, ReportPart
 from tabnet_core.features.table import report
-from tabnet_core.features.table.drafts import spec_for
+from tabnet_core.features.table.specs import spec_for
 
 __all__ = ["spec_for"]
 

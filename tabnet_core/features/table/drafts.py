@@ -1,4 +1,4 @@
-"""An uploaded table and the choices made about it, kept on disk from before any run exists."""
+"""A table and the choices made about it, kept on disk until they become a run."""
 
 import re
 import shutil
@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tabnet_core.data.choices import Choices
-from tabnet_core.data.reading.source import TABLE_SUFFIXES
-from tabnet_core.data.review import Review
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.runs import files
+from tabnet_core.runs.original import link_or_copy
 from tabnet_core.runs.spec import RunSpec
 from tabnet_core.runs.store import Store, new_id
 
@@ -24,19 +23,24 @@ class Draft:
     owner: str
     choices: Choices
     sample: str | None = None  # its key, if the table is one of the samples
+    origin: RunSpec | None = None  # of the run whose table this is
+    is_stored_table: bool = False  # that run's table as it was analysed, for want of its file
+    # A run's own choices are shown from the run's file. The first change makes a draft of them.
+    borrowed: Path | None = None
 
     @property
     def file(self) -> Path:
-        """The uploaded bytes. They never change, so the id is a safe key for caches."""
-        return _folder() / self.id / "upload"
+        return self.borrowed or _folder() / self.id / "upload"
 
     def with_choices(self, choices: Choices) -> "Draft":
-        changed = replace(self, choices=choices)
+        changed = replace(self, choices=choices, borrowed=None)
+        if self.borrowed:
+            return _store(changed, self.borrowed)
         files.save_json(self.file.parent / "draft.json", changed)
         return changed
 
     def delete(self) -> None:
-        shutil.rmtree(self.file.parent, ignore_errors=True)
+        shutil.rmtree(_folder() / self.id, ignore_errors=True)
 
 
 def _folder() -> Path:
@@ -44,12 +48,18 @@ def _folder() -> Path:
 
 
 def create_draft(name: str, content: bytes, owner: str, sample: str | None = None) -> Draft:
-    draft = Draft(new_id(), name, owner, Choices(), sample)
+    return _store(Draft(new_id(), name, owner, Choices(), sample), content)
+
+
+def _store(draft: Draft, source: bytes | Path) -> Draft:
     with files.atomic(draft.file.parent) as temporary:
         temporary.mkdir(parents=True)
-        (temporary / draft.file.name).write_bytes(content)
+        if isinstance(source, Path):
+            link_or_copy(source, temporary / draft.file.name, home=Store().home)
+        else:
+            (temporary / draft.file.name).write_bytes(source)
         (temporary / "draft.json").write_text(files.to_json(draft))
-    for old in drafts_of(owner)[_KEPT:]:
+    for old in drafts_of(draft.owner)[_KEPT:]:
         old.delete()
     return draft
 
@@ -57,11 +67,16 @@ def create_draft(name: str, content: bytes, owner: str, sample: str | None = Non
 def open_draft(draft_id: str) -> Draft | None:
     """None if there is no such draft, or it is damaged: uploading again is the cure for both."""
     if re.fullmatch(r"[0-9a-f]+", draft_id):
-        with suppress(TabNetLensError, KeyError, TypeError, AttributeError):
+        with suppress(TabNetLensError, KeyError, TypeError, AttributeError, OSError):
             saved = files.load_json(_folder() / draft_id / "draft.json")
-            return Draft(
-                **{**saved, "id": draft_id, "choices": Choices.from_json(saved["choices"])}
-            )
+            restored = {
+                "id": draft_id,
+                "choices": Choices.from_json(saved["choices"]),
+                "origin": saved.get("origin") and RunSpec.from_dict(saved["origin"]),
+                "borrowed": None,
+            }
+            draft = Draft(**saved | restored)
+            return draft if draft.file.is_file() else None
     return None
 
 
@@ -73,22 +88,3 @@ def drafts_of(owner: str) -> list[Draft]:
             if (draft := open_draft(path.parent.name)) and draft.owner == owner:
                 dated.append((path.stat().st_mtime_ns, draft))
     return [draft for _, draft in sorted(dated, key=lambda pair: -pair[0])]
-
-
-def spec_for(review: Review, file_name: str) -> RunSpec:
-    """The run that analyses a reviewed table with default settings."""
-    if errors := review.found("error"):
-        raise TabNetLensError(errors[0].text)
-    stem = Path(file_name)
-    while stem.suffix.lower() in TABLE_SUFFIXES | {".gz", ".zip", ".bz2", ".xz"}:
-        stem = stem.with_suffix("")
-    return RunSpec(
-        name=stem.name,
-        target=review.target,
-        task=review.task,
-        columns=tuple(review.inputs),
-        split=review.choices.split,
-        balance_classes=review.choices.balance_classes and review.task == "classification",
-        reading={"file": file_name, **review.record()},
-        warnings=tuple(finding.text for finding in review.findings),
-    )

@@ -7,7 +7,10 @@ from tabnet_core.display.theme import GREY, colour_of, styled
 from tabnet_core.errors import quote_some
 from tabnet_core.features.train.results import TrainingSummary
 from tabnet_core.measures.metrics import METRICS, Metric
+from tabnet_core.runs.naming import split_in_words
+from tabnet_core.runs.run import Run
 from tabnet_core.runs.spec import RunSpec
+from tabnet_core.words import counted, in_words
 
 
 def training_headline(summary: TrainingSummary, spec: RunSpec) -> str:
@@ -95,3 +98,19 @@ def _over_epochs(lines: list[go.Scatter], history: pd.DataFrame, title: str) -> 
         xaxis={"title": "Epoch", "dtick": 1 if len(history) <= 10 else None},
         yaxis={"title": title},
     )
+
+
+def what_it_used(run: Run) -> str:
+    spec = run.spec
+    inputs = {spec.target, *spec.columns}
+    ignored = [name for name in spec.reading.get("types", ()) if name not in inputs]
+    parts = [
+        f"This run predicts {in_words([spec.target])} from {counted(len(spec.columns), 'column')} "
+        f"of {spec.reading.get('file', spec.name)} ({counted(run.rows, 'row')}), "
+        f"{split_in_words(spec)}, with the {spec.tabnet.get('preset', 'default')} preset and "
+        f"seed {spec.seed}.",
+        ignored and f"It ignores {in_words(ignored)}.",
+        spec.exclude and f"TabNet may not attend to {in_words(spec.exclude)}.",
+        spec.balance_classes and "Every class weighs the same.",
+    ]
+    return " ".join(part for part in parts if isinstance(part, str))

@@ -51,7 +51,9 @@ def _arguments(context: Context) -> dict[str, Any]:
     return {**context.models.settings["tabnet"], "random_state": context.spec.seed}
 
 
-@stage("pretrain", "Pretraining", place=0, applies=lambda spec: spec.pretrain)
+@stage(
+    "pretrain", "Pretraining", place=0, models=("pretrainer",), applies=lambda spec: spec.pretrain
+)
 def pretrain(context: Context) -> Pretraining:
     context.report(0, "Preparing the table")
     from tabnet_core.models.pretrainer import TabNetPretrainer
@@ -82,7 +84,7 @@ def pretraining_rows(context: Context) -> np.ndarray:
     return np.union1d(train, blank)
 
 
-@stage("tabnet", "TabNet", needs=(pretrain,), place=10)
+@stage("tabnet", "TabNet", needs=(pretrain,), place=10, models=("tabnet",))
 def train(context: Context) -> Training:
     context.report(0, "Preparing the table")
     from tabnet_core.models.on_problem import fit_on, tabnet_for

@@ -12,6 +12,7 @@ from tabnet_core.data.review import Review
 from tabnet_core.display.theme import GREY
 from tabnet_core.features.table.drafts import Draft, open_draft
 from tabnet_core.features.table.page.state import apply
+from tabnet_core.runs.original import fingerprint
 
 _TYPE_NAMES: dict[Kind, str] = {
     "number": "Number",
@@ -58,10 +59,14 @@ def _editor_key(draft: Draft) -> str:
     """The editor remembers its edits, so it must start afresh when anything else changes the
     choices. After its own edits it keeps its key, and with that its scroll position."""
     key, accounted_for = st.session_state.get("column_editor", ("", None))
-    if accounted_for != draft:
+    if accounted_for != _shown(draft):
         key = f"columns-{secrets.token_hex(4)}"
-        st.session_state["column_editor"] = key, draft
+        st.session_state["column_editor"] = key, _shown(draft)
     return key
+
+
+def _shown(draft: Draft) -> object:
+    return fingerprint(draft.file), draft.choices
 
 
 def _name_width(review: Review) -> int:
@@ -89,7 +94,7 @@ def _save_edits(draft: Draft, key: str, names: list[str]) -> None:
     use = {name: bool(edit["Use"]) for name, edit in edits.items() if "Use" in edit}
     types = {name: _KINDS[edit["Type"]] for name, edit in edits.items() if edit.get("Type")}
     apply(draft, Remedy("Edit", use=use, types=types))
-    st.session_state["column_editor"] = key, open_draft(draft.id)
+    st.session_state["column_editor"] = key, _shown(open_draft(draft.id) or draft)
 
 
 def show_preview(review: Review) -> None:

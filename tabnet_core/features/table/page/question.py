@@ -1,6 +1,7 @@
 """What to predict and how to split, with the button that starts it all."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -9,9 +10,11 @@ from tabnet_core.data.choices import Choices
 from tabnet_core.data.review import Review
 from tabnet_core.data.splitting import SplitRule
 from tabnet_core.display.page.starting import create_run, start_button
-from tabnet_core.features.table.drafts import Draft, spec_for
+from tabnet_core.display.page.text import show_note
+from tabnet_core.features.table.drafts import Draft
 from tabnet_core.features.table.page.state import bound
-from tabnet_core.runs.spec import RunSpec
+from tabnet_core.features.table.specs import spec_for, with_reading_of, with_settings_of
+from tabnet_core.runs.run import Run
 
 _SPLITS = {"random": "Random", "group": "By group", "time": "By time"}
 _SPLIT_HELP = (
@@ -48,21 +51,32 @@ def show_question(draft: Draft, review: Review) -> None:
             _pick_split_column(draft, review, rule)
         start_button(
             "Analyse",
-            lambda owner: create_run(review.table, _spec(draft, review), owner),
+            partial(_create, draft, review),
             key="analyse",
             type="primary",
             width=170,
             disabled=bool(review.found("error")),
         )
+    if draft.choices.split != rule:
+        column = draft.choices.split.column
+        why = "is now the target" if column == review.target else "is no longer in the table"
+        show_note(f"The split is random again, because {column} {why}.")
 
 
-def _spec(draft: Draft, review: Review) -> RunSpec:
+def _create(draft: Draft, review: Review, owner: str) -> Run:
     spec = spec_for(review, draft.name)
-    return replace(spec, reading={**spec.reading, "draft": draft.id})
+    spec = replace(spec, reading={**spec.reading, "sample": draft.sample})
+    if draft.origin:
+        spec = with_settings_of(draft.origin, spec)
+        if draft.is_stored_table:
+            return create_run(review.table, with_reading_of(draft.origin, spec), owner)
+    return create_run(review.table, spec, owner, draft.file)
 
 
 def _pick_split_column(draft: Draft, review: Review, rule: SplitRule) -> None:
     columns = _split_columns(review, rule.kind)
+    if rule.column and rule.column not in columns:
+        columns.append(rule.column)
     st.selectbox(
         "Group column" if rule.kind == "group" else "Time column",
         columns,
@@ -71,7 +85,7 @@ def _pick_split_column(draft: Draft, review: Review, rule: SplitRule) -> None:
         **bound(
             draft,
             "split_column",
-            rule.column if rule.column in columns else None,
+            rule.column,
             lambda choices, column: replace(choices, split=SplitRule(rule.kind, column)),
         ),
     )

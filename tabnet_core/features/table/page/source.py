@@ -5,6 +5,7 @@ import streamlit as st
 from tabnet_core.data.samples import SAMPLES, Sample
 from tabnet_core.display.labels import shorten
 from tabnet_core.display.page import visitor
+from tabnet_core.display.page.current import link_to, run_id
 from tabnet_core.display.page.text import safe
 from tabnet_core.display.page.uploads import ask_for_file
 from tabnet_core.features.table.drafts import Draft, create_draft, drafts_of
@@ -49,7 +50,9 @@ def _take_sample(sample: Sample | None) -> None:
 
 
 def _show_recent() -> None:
-    if recent := [draft for draft in drafts_of(visitor.owner()) if draft.sample is None][:4]:
+    if recent := [
+        draft for draft in drafts_of(visitor.owner()) if not (draft.sample or draft.origin)
+    ][:4]:
         st.subheader("Continue with a table", anchor=False)
         with st.container(horizontal=True):
             for draft in recent:
@@ -72,3 +75,16 @@ def _show_samples() -> None:
     st.caption(
         "The list above also has Syn1 to Syn6: generated tables whose true columns are known."
     )
+
+
+def show_standing(draft: Draft) -> None:
+    """Whether these are the open run's choices."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if draft.origin and draft.borrowed:
+            name = safe(shorten(draft.origin.name, 60))
+            st.caption(f"These are the choices of the run **{name}**. A change makes a new run.")
+        elif run_id():
+            st.caption(
+                "Until you press Analyse, the other pages show the open run.", width="content"
+            )
+            link_to("data", "See that run's table", table=None)

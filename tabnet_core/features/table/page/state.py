@@ -1,40 +1,65 @@
-"""The table that this tab is preparing. Its id lives in the address, as `?table=`.
+"""The table on the page: the draft that `?table=` names, or else the open run's own.
 
-The draft on disk is the one truth: widgets are set from it, and their callbacks write to it.
+Widgets are set from it, and their callbacks write to a draft on disk. A run never changes.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import streamlit as st
 
 from tabnet_core.data.choices import Choices, Remedy
 from tabnet_core.data.reading.api import read
+from tabnet_core.data.reading.options import ColumnType
 from tabnet_core.data.reading.result import Reading
 from tabnet_core.data.review import FixedTable, Review, review_table
 from tabnet_core.display.page import current, visitor
-from tabnet_core.display.page.moving import go_to
-from tabnet_core.errors import TabNetLensError
+from tabnet_core.display.page.loading import load_table
+from tabnet_core.display.page.moving import go_to, heading_for
+from tabnet_core.display.page.text import errors_as_messages, show_note
 from tabnet_core.features.table.drafts import Draft, open_draft
+from tabnet_core.features.table.specs import choices_of, settled
 from tabnet_core.runs.files import to_json
-from tabnet_core.runs.store import Store
+from tabnet_core.runs.original import fingerprint, original_of
+from tabnet_core.runs.run import Run
+from tabnet_core.runs.store import new_id
+
+_READING = "Reading and checking the table…"
 
 
 def current_draft() -> Draft | None:
-    """From the address, else from the session, else the one that the open run came from."""
-    chosen = st.query_params.get("table")
-    draft = open_draft(chosen or _draft_of_run())
-    if draft is None or draft.owner != visitor.owner():
-        st.query_params.pop("table", None)
-        return None
-    return draft
+    if chosen := heading_for("table"):
+        draft = open_draft(chosen)
+        if draft and draft.owner == visitor.owner():
+            return draft
+        show_note("The upload that this address names is not kept here. Its runs have their own.")
+    if run := current.current_run():
+        with errors_as_messages():
+            return draft_of_run(run)
+    return None
 
 
-def _draft_of_run() -> str:
-    try:
-        return str(Store().open(current.run_id() or "").spec.reading.get("draft", ""))
-    except TabNetLensError:
-        return ""
+def draft_of_run(run: Run) -> Draft:
+    spec, names = run.spec, load_table(run).columns
+    # A guest gets the table alone: a workbook may hold other sheets.
+    original = original_of(run) if visitor.owns(run) and "choices" in spec.reading else None
+    choices = choices_of(spec, with_reading=original is not None)
+    draft = Draft(
+        new_id(),
+        spec.reading.get("file", spec.name),
+        visitor.owner(),
+        choices,
+        sample=spec.reading.get("sample"),
+        origin=spec,
+        is_stored_table=original is None,
+        borrowed=original or run.folder / "table.parquet",
+    )
+    inputs = set(spec.columns)
+    ticked = replace(choices, use={name: name in inputs for name in names})
+    return replace(draft, choices=settled(ticked, _load_fixed(draft)))
 
 
 def select_draft(draft: Draft) -> None:
@@ -45,6 +70,8 @@ def change(draft: Draft, edit: Callable[[Choices], Choices]) -> None:
     """Edit the choices as they are now: an earlier callback or another tab may have moved them."""
     if latest := open_draft(draft.id):
         latest.with_choices(edit(latest.choices))
+    elif draft.borrowed:
+        select_draft(draft.with_choices(edit(draft.choices)))
 
 
 def apply(draft: Draft, remedy: Remedy) -> None:
@@ -62,21 +89,36 @@ def bound(draft: Draft, key: str, value: Any, edit: Callable[[Choices, Any], Cho
 
 def load_review(draft: Draft) -> Review:
     """Cached in three layers, so that a new target does not read the file again."""
-    return _review(draft.id, to_json(draft.choices), draft)
+    return _review(_key(draft, draft.choices), draft)
 
 
-@st.cache_resource(max_entries=16, ttl="30m", show_spinner="Reading and checking the table…")
-def _review(draft_id: str, choices: str, _draft: Draft) -> Review:
-    key = to_json([_draft.choices.options, _draft.choices.fixes])
-    return review_table(_fixed(draft_id, key, _draft), _draft.choices)
+def _load_fixed(draft: Draft) -> FixedTable:
+    return _fixed(_key(draft, draft.choices.options, draft.choices.fixes), draft)
 
 
-@st.cache_resource(max_entries=8, ttl="30m", show_spinner=False)
-def _fixed(draft_id: str, options_and_fixes: str, _draft: Draft) -> FixedTable:
-    reading = _reading(draft_id, to_json(_draft.choices.options), _draft)
+def _key(draft: Draft, *choices: object) -> str:
+    return to_json([fingerprint(draft.file), *choices])
+
+
+@st.cache_resource(max_entries=16, ttl="30m", show_spinner=_READING)
+def _review(key: str, _draft: Draft) -> Review:
+    fixed = _load_fixed(_draft)
+    return review_table(fixed, settled(_draft.choices, fixed))
+
+
+@st.cache_resource(max_entries=8, ttl="30m", show_spinner=_READING)
+def _fixed(key: str, _draft: Draft) -> FixedTable:
+    reading = _reading(_key(_draft, _draft.choices.options), _draft)
     return FixedTable.of(reading, _draft.choices.fixes)
 
 
 @st.cache_resource(max_entries=8, ttl="30m", show_spinner=False)
-def _reading(draft_id: str, options: str, _draft: Draft) -> Reading:
-    return read(_draft.file, _draft.choices.options)
+def _reading(key: str, _draft: Draft) -> Reading:
+    options = _draft.choices.options
+    if _draft.is_stored_table:
+        # Its labels were settled once, and must not be taken for numbers or blanks now.
+        schema = pq.read_schema(_draft.file)
+        labels = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
+        types = dict.fromkeys(labels, ColumnType("category")) | dict(options.types)
+        options = replace(options, types=types, blanks=())
+    return read(_draft.file, options)

@@ -9,16 +9,16 @@ import streamlit as st
 
 from tabnet_core.display.labels import shorten
 from tabnet_core.display.page import current, visitor
-from tabnet_core.display.page.moving import go_to
+from tabnet_core.display.page.moving import go_to, keeping_press, this_tab
 from tabnet_core.display.page.text import errors_as_messages, safe, show_warning
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.features.train.stages import train, training_summary
+from tabnet_core.features.train.stages import pretrain, train, training_summary
 from tabnet_core.measures.metrics import METRICS
+from tabnet_core.runs.naming import split_in_words
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.store import Store
 
 _PAGE_SIZE = 8
-_OPEN_DIALOG = "run_dialog"
 
 
 def show_runs() -> None:
@@ -37,8 +37,6 @@ def show_runs() -> None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 show_warning(f"Run {run_id[:6]} cannot be opened. {reason}")
                 _dialog_button("Delete", run_id, partial(_confirm_delete, run_id, run_id[:6]))
-    if dialog := st.session_state.get(_OPEN_DIALOG):
-        dialog()
     if visitor.is_hosted():
         st.caption(
             "This browser lists only its own runs. Anyone who has a run's address can open it, "
@@ -55,6 +53,7 @@ def _show_run(run: Run) -> None:
                 f"{datetime.fromtimestamp(run.created):%d %b %Y, %H:%M}",
                 f"{run.rows:,} rows",
                 f"predicts {shorten(run.spec.target)}",
+                split_in_words(run.spec),
                 _outcome(run),
             )
             st.caption(safe(" · ".join(facts)))
@@ -67,20 +66,21 @@ def _show_run(run: Run) -> None:
 
 
 def _dialog_button(label: str, run_id: str, dialog: Callable[[], None]) -> None:
-    """The dialog is kept in the session, or it would close whenever a stage ends."""
-    st.button(
-        label,
-        key=f"{label.lower()}-{run_id}",
-        on_click=lambda: st.session_state.update({_OPEN_DIALOG: dialog}),
-    )
+    """The press is kept, or the dialog would close whenever a stage ends."""
+    key = f"{label.lower()}-{run_id}"
+    st.button(label, **keeping_press(key))
+    if this_tab().pressed == key:
+        dialog()
 
 
 def _close_dialog() -> None:
-    st.session_state.pop(_OPEN_DIALOG, None)
+    this_tab().pressed = None
 
 
 def _outcome(run: Run) -> str:
     status = run.job(train).status
+    if run.job(pretrain).status.state == "running":
+        return "pretraining"
     if not status.done:
         return {"absent": "not started", "blocked": "on hold"}.get(status.state, status.state)
     with suppress(TabNetLensError):

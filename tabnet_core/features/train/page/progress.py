@@ -7,7 +7,7 @@ from tabnet_core.display.page import visitor
 from tabnet_core.display.page.current import link_to
 from tabnet_core.display.page.figures import show_chart
 from tabnet_core.display.page.text import headline, safe, show_note, show_warning
-from tabnet_core.display.page.waiting import describe, show_progress, show_stopped
+from tabnet_core.display.page.waiting import describe, redraw, show_progress, show_stopped
 from tabnet_core.features.train.charts import (
     baseline_name,
     in_sentence,
@@ -15,6 +15,7 @@ from tabnet_core.features.train.charts import (
     metric_curve,
     screening_note,
     training_headline,
+    what_it_used,
 )
 from tabnet_core.features.train.page.settings import DEVICES
 from tabnet_core.features.train.stages import pretrain, train, training_summary
@@ -30,6 +31,7 @@ _BADGES = {
     "running": ":blue-badge[:material/play_arrow: Running]",
     "done": ":green-badge[:material/check: Done]",
     "failed": ":red-badge[:material/error: Failed]",
+    "damaged": ":red-badge[:material/error: Damaged]",
     "cancelled": ":orange-badge[:material/stop: Cancelled]",
     "interrupted": ":orange-badge[:material/warning: Interrupted]",
 }
@@ -54,7 +56,7 @@ def show_training(run: Run) -> None:
 def _follow_training(job: Job) -> None:
     status = job.status
     if not status.active:
-        st.rerun()
+        redraw()
     show_progress(job, status)
     _show_curves(job.run)
 
@@ -93,6 +95,12 @@ def _show_result(run: Run) -> None:
         link_to("comparison", "Compare it with XGBoost", icon=":material/compare_arrows:")
 
 
+def show_used(run: Run) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", key="used"):
+        st.caption(safe(what_it_used(run)))
+        link_to("data", "See its table", icon=":material/table:", table=None)
+
+
 def _device_name(device: str) -> str:
     return DEVICES.get(device.partition(":")[0], safe(device))
 
@@ -127,12 +135,12 @@ def _list_stages(run: Run, was_active: bool) -> None:
     statuses = [(job, job.status) for job in run.jobs()]
     is_active = any(status.active for _, status in statuses)
     if is_active != was_active:
-        st.rerun()
+        redraw()
     unfinished = [job for job, status in statuses if status.stopped or status.state == "absent"]
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Stages", anchor=False)
         if any(job.stage.automatic for job in unfinished):
-            st.button("Resume all", on_click=run.start)
+            st.button("Resume all", on_click=run.start, **visitor.owner_only(run))
         if is_active and visitor.owns(run):
             st.button("Stop all", on_click=run.cancel)
     with st.container(border=True, gap="xsmall", key="stages"):

@@ -62,6 +62,18 @@ def show_settings(run: Run) -> None:
 def _checked(spec: RunSpec) -> RunSpec:
     if set(spec.exclude) >= set(spec.columns):
         raise TabNetLensError("Every column is excluded. Leave TabNet at least one.")
+    if spec.tabnet.get("n_shared") == spec.tabnet.get("n_independent") == 0:
+        raise TabNetLensError("Shared layers and Own layers are both 0. Set one to 1 or more.")
+    if spec.device not in ("auto", "cpu"):
+        from tabnet_core.training.devices import choose_device
+
+        try:
+            choose_device(spec.device)
+        except TabNetLensError as error:
+            name = DEVICES.get(spec.device, spec.device)
+            raise TabNetLensError(
+                f"This machine has no {name} that PyTorch can use. Set Device to Automatic."
+            ) from error
     return spec
 
 

@@ -1,0 +1,51 @@
+import pytest
+import torch
+
+from tests.dashboard import Dashboard
+
+
+@pytest.fixture
+def dashboard(tmp_path, monkeypatch):
+    return Dashboard(tmp_path, monkeypatch)
+
+
+def test_settings_that_cannot_train_are_refused_on_the_form(dashboard, own_run, store, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
+    app = dashboard.open("train", run=own_run.id).app
+
+    def refusal():
+        return dashboard.press("Train as a new run").app.error[0].value.replace("\\", "")
+
+    next(box for box in app.selectbox if box.label == "Device").set_value("cuda")
+    assert "Set Device to Automatic" in refusal()
+    for name in ("n_shared", "n_independent"):
+        app.number_input(key=f"{name}-{own_run.id}").set_value(0)
+    assert "Shared layers and Own layers are both 0" in refusal()
+    app.multiselect[0].set_value(app.multiselect[0].options)
+    assert "Every column is excluded" in refusal()
+    assert not dashboard.run().app.error
+    assert len(store.runs()) == 1
+
+
+def test_a_damaged_stage_is_named_and_resumed(dashboard, own_run):
+    own_run.model_path("tabnet").write_bytes(b"cut")
+    assert "TabNet is damaged" in dashboard.open("train", run=own_run.id).text
+    dashboard.press("Resume")
+    assert own_run.job("tabnet").status.state == "queued"
+
+
+def test_a_guest_cannot_resume_what_its_owner_stopped(dashboard, store, make_run):
+    run = make_run(store, owner="author")
+    run.job("tabnet").request()
+    run.cancel()
+    dashboard.be("guest")
+    for page in ("train", "rankings", "comparison"):
+        buttons = dashboard.open(page, run=run.id).app.button
+        resuming = [button for button in buttons if button.label.startswith("Resume")]
+        assert resuming
+        assert all(button.disabled for button in resuming)
+        assert not {"Delete", "Rename"} & {button.label for button in buttons}
+    assert run.job("tabnet").status.state == "cancelled"
+    dashboard.be("author")
+    dashboard.open("train", run=run.id).press("Resume")
+    assert run.job("tabnet").status.state == "queued"
