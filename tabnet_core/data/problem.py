@@ -1,6 +1,7 @@
 """A table made ready for learning: the one input of every model, ranker and comparison."""
 
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -30,6 +31,7 @@ class Problem:
     source_rows: np.ndarray  # each row's position in the user's table
     split_kind: str = "random"
     split_keys: np.ndarray | None = None  # each row's group or time
+    excluded: tuple[str, ...] = ()  # columns whose codes are constant, so that nothing uses them
 
     @property
     def is_classification(self) -> bool:
@@ -41,13 +43,19 @@ class Problem:
 
     @cached_property
     def encoder(self) -> TableEncoder:
-        """Fitted on the training rows, so it equals the `encoder_` of a model fitted on them."""
+        """Fitted on the training rows, and shared with the models fitted on them."""
         return TableEncoder.fit(self.X.iloc[self.split.train])
 
     @cached_property
     def codes(self) -> np.ndarray:
         """Float32 (rows, features), of all rows."""
-        return self.encoder.transform(self.X)
+        return blank_out(self.encoder.transform(self.X), self.names, self.excluded)
+
+    @cached_property
+    def given_rows(self) -> np.ndarray:
+        """The rows over which a model sums up its importances."""
+        train = self.split.train
+        return train if self.weights is None else train[self.weights[train] > 0]
 
     def weights_of(self, rows: np.ndarray) -> np.ndarray | None:
         return None if self.weights is None else self.weights[rows]
@@ -58,6 +66,10 @@ class Problem:
     def with_features(self, X: pd.DataFrame) -> Self:
         """The same rows, target and split with other columns."""
         return replace(self, X=X)
+
+    def excluding(self, names: Iterable[str]) -> Self:
+        excluded = tuple(dict.fromkeys([*self.excluded, *names]))
+        return self if excluded == self.excluded else replace(self, excluded=excluded)
 
     def folds(self, count: int, seed: int) -> list[Self]:
         """The same problem under each cross-validation split, by the same rule."""
@@ -116,6 +128,12 @@ def make_problem(
         split_kind=split_kind,
         split_keys=keys,
     )
+
+
+def blank_out(codes: np.ndarray, names: list[str], excluded: tuple[str, ...]) -> np.ndarray:
+    """`codes`, with the excluded columns set to zero in place."""
+    codes[:, pd.Index(names).isin(excluded)] = 0
+    return codes
 
 
 def labelled_rows(target: pd.Series) -> np.ndarray:

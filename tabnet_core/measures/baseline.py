@@ -1,38 +1,13 @@
-"""The trivial model that every other must beat."""
+"""Does a model beat the trivial one?"""
 
 from dataclasses import dataclass
-from typing import ClassVar, Self
 
 import numpy as np
 
 from tabnet_core.data.problem import Problem
 from tabnet_core.measures.intervals import PairedBootstrap, resampling_units
 from tabnet_core.measures.metrics import METRICS, default_metric
-
-
-@dataclass(frozen=True, eq=False)
-class Baseline:
-    """Gives every row the training rows' mean target, or their class shares."""
-
-    constant: np.ndarray  # (outputs,)
-    fit_seconds: ClassVar[float] = 0.0
-    threads: ClassVar[int] = 1
-
-    @classmethod
-    def fit(cls, problem: Problem) -> Self:
-        rows = problem.split.train
-        y, weights = problem.y[rows], problem.weights_of(rows)
-        if not problem.is_classification:
-            return cls(np.array([np.average(y, weights=weights)]))
-        totals = np.bincount(y, weights, minlength=len(problem.classes))
-        return cls(totals / totals.sum())
-
-    @property
-    def size_bytes(self) -> int:
-        return self.constant.nbytes
-
-    def outputs(self, codes: np.ndarray) -> np.ndarray:
-        return np.tile(self.constant, (len(codes), 1))
+from tabnet_core.models.baseline import Baseline
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ unseen levels, and silently misreads category labels outside ASCII.
 import json
 import sys
 import time
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -17,7 +16,9 @@ import pandas as pd
 
 from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensError
+from tabnet_core.models.contract import Model
 from tabnet_core.models.threads import thread_count
+from tabnet_core.training.progress import Callback, Progress
 
 if TYPE_CHECKING:
     from xgboost import Booster, DMatrix
@@ -43,7 +44,7 @@ def _threads() -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class BoostedTrees:
+class BoostedTrees(Model):
     """A fitted XGBoost model, cut back to its best round."""
 
     booster: "Booster"
@@ -59,23 +60,20 @@ class BoostedTrees:
     def fit(
         cls,
         problem: Problem,
-        *,
-        random_state: int = 0,
-        settings: BoostingSettings | None = None,
-        callback: Callable[[float], None] | None = None,
+        seed: int = 0,
+        progress: Callback | None = None,
+        **changes: Any,
     ) -> Self:
-        """Fit on the training rows and stop on the validation rows.
-
-        `callback` gets an estimate of the fraction done after each round, and cancels by raising.
-        """
+        """`changes` are fields of `BoostingSettings`."""
         xgboost = _import_xgboost()
-        settings = settings or BoostingSettings()
+        seed = changes.pop("random_state", seed)
+        settings = changes.pop("settings", None) or BoostingSettings(**changes)
         start = time.perf_counter()
         n_outputs = len(problem.classes) or 1
         known = problem.y[problem.split.train]
         centre, scale = (known.mean(), known.std() or 1.0) if n_outputs == 1 else (0.0, 1.0)
         train, valid = _labelled_matrices(problem, (problem.y - centre) / scale)
-        booster = xgboost.Booster(_parameters(settings, n_outputs, random_state), [train, valid])
+        booster = xgboost.Booster(_parameters(settings, n_outputs, seed), [train, valid])
         rounds: list[tuple[int, float, float]] = []
         best = 0
         for index in range(settings.max_rounds):
@@ -83,8 +81,9 @@ class BoostedTrees:
             loss = float(booster.eval(valid).rpartition(":")[2]) * scale
             rounds.append((index + 1, time.perf_counter() - start, loss))
             best = index if loss < rounds[best][2] else best
-            if callback:
-                callback(index / (index + 4 * settings.patience))
+            if progress:
+                fraction = index / (index + 4 * settings.patience)
+                progress(Progress(index + 1, fraction, rounds[-1][1], valid_loss=loss))
             if index - best >= settings.patience:
                 break
         history = pd.DataFrame(rounds, columns=["round", "seconds", "valid_loss"])
@@ -95,6 +94,9 @@ class BoostedTrees:
     @property
     def size_bytes(self) -> int:
         return len(self.booster.save_raw())
+
+    def curve(self) -> pd.DataFrame:
+        return self.history[["seconds", "valid_loss"]]
 
     def outputs(self, codes: np.ndarray) -> np.ndarray:
         """(rows, outputs): each class's probability, or the target in its own units."""

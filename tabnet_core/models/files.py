@@ -4,26 +4,31 @@ import hashlib
 import json
 import os
 import uuid
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
 from torch import Tensor
 
+from tabnet_core.data.encoding import plain_level
 from tabnet_core.errors import TabNetLensError
 
 FORMAT = "tabnet-lens-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 PathLike = str | os.PathLike[str]
 
 
 def write_model(path: PathLike, description: dict[str, Any], weights: dict[str, Tensor]) -> None:
     """Write the whole file or, on failure, leave what was there."""
+    from safetensors.torch import save
+
     tensors = {name: value.detach().cpu().clone().contiguous() for name, value in weights.items()}
-    text = json.dumps(description)
+    parameters = {name: _plain(value) for name, value in description["parameters"].items()}
+    text = json.dumps(description | {"parameters": parameters})
     header = {
         "format": FORMAT,
         "format_version": str(FORMAT_VERSION),
@@ -46,6 +51,8 @@ def write_model(path: PathLike, description: dict[str, Any], weights: dict[str, 
 
 def read_model(path: PathLike) -> tuple[dict[str, Any], dict[str, Tensor]]:
     """The description and the weights, on the CPU. Nothing in the file is executed."""
+    from safetensors import SafetensorError, safe_open
+
     if not Path(path).is_file():
         raise TabNetLensError(f"There is no model file at {path}. Check the path.")
     try:
@@ -65,9 +72,14 @@ def read_model(path: PathLike) -> tuple[dict[str, Any], dict[str, Tensor]]:
     if header.get("sha256") != _checksum(header.get("description", ""), tensors):
         raise damaged(path)
     try:
-        return json.loads(header["description"]), tensors
-    except (KeyError, ValueError) as error:
+        description = json.loads(header["description"])
+        description["parameters"] = {
+            name: dict(value["pairs"]) if isinstance(value, dict) else value
+            for name, value in description["parameters"].items()
+        }
+    except (KeyError, ValueError, TypeError, AttributeError) as error:
         raise damaged(path) from error
+    return description, tensors
 
 
 def damaged(path: PathLike) -> TabNetLensError:
@@ -83,3 +95,14 @@ def _checksum(text: str, tensors: dict[str, Tensor]) -> str:
         digest.update(f"{name}{tuple(value.shape)}{value.dtype}".encode())
         digest.update(value.flatten().view(torch.uint8).numpy().tobytes())
     return digest.hexdigest()
+
+
+def _plain(value: Any) -> Any:
+    """A constructor argument as JSON. Mappings become pairs, whose keys keep their types."""
+    if isinstance(value, Mapping):
+        return {"pairs": [[_plain(key), _plain(item)] for key, item in value.items()]}
+    if isinstance(value, list | tuple | set | np.ndarray | pd.Index):
+        return [_plain(item) for item in value]
+    if value is None or isinstance(value, np.random.RandomState | np.random.Generator):
+        return None
+    return plain_level(value)

@@ -1,25 +1,22 @@
-"""The models of one problem, each fitted on first use and then shared.
+"""The models of one problem, each fitted on first use and then shared."""
 
-The networks are imported inside the functions, so that listing the methods does not load torch.
-"""
-
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from tabnet_core.data.problem import Problem
-from tabnet_core.models.boosting import BoostedTrees, BoostingSettings
-from tabnet_core.models.forest import Forest
-
-MODEL_LABELS = {"tabnet": "TabNet", "san": "SAN", "forest": "Random forest", "xgboost": "XGBoost"}
+from tabnet_core.models.registry import MODEL_LABELS as MODEL_LABELS
+from tabnet_core.models.registry import fit_model
+from tabnet_core.training.progress import Callback
 
 
 class Models:
-    """Holds "tabnet", "san", "forest" and "xgboost", fitted on the problem's training rows.
+    """Holds the registry's models, fitted on the problem's training rows.
 
     `settings` gives keyword arguments by model name. `loaders` gives, by model name, a function
     that returns a ready model, such as one saved by an earlier stage, to use instead of fitting.
+    Columns in `exclude` are constant in `models.problem` and in every problem made from it.
     """
 
     def __init__(
@@ -28,18 +25,29 @@ class Models:
         *,
         seed: int = 0,
         settings: Mapping[str, Mapping[str, Any]] | None = None,
+        exclude: Iterable[str] = (),
         loaders: Mapping[str, Callable[[], Any]] | None = None,
     ) -> None:
-        self.problem = problem
         self.seed = seed
         self.settings = dict(settings or {})
+        self.problem = problem.excluding(
+            [*exclude, *(self.settings.get("tabnet", {}).get("exclude") or ())]
+        )
         self._loaders = dict(loaders or {})
         self._held: dict[str, Any] = {}
 
     def __getitem__(self, name: str) -> Any:
+        return self.get(name)
+
+    def __setitem__(self, name: str, model: Any) -> None:
+        self._held[name] = model
+
+    def get(self, name: str, progress: Callback | None = None) -> Any:
+        """The shared model. `progress` hears of the fit, if it takes one."""
         if name not in self._held:
             try:
-                self._held[name] = self._obtain(name)
+                loader = self._loaders.get(name)
+                self._held[name] = loader() if loader else self.fit(name, progress)
             except Exception as failure:
                 # Kept, so that the other methods on this model do not wait for it to fail again.
                 self._held[name] = failure
@@ -47,45 +55,11 @@ class Models:
             raise self._held[name]
         return self._held[name]
 
-    def __setitem__(self, name: str, model: Any) -> None:
-        self._held[name] = model
+    def fit(self, name: str, progress: Callback | None = None, **changes: Any) -> Any:
+        """A new model with `changes` to its settings. It is not kept."""
+        settings = {**self.settings.get(name, {}), **changes}
+        return fit_model(name, self.problem, self.seed, progress, **settings)
 
     def outputs(self, name: str, codes: np.ndarray) -> np.ndarray:
         """(rows, classes) of probabilities, or (rows, 1) in the target's units."""
-        model = self[name]
-        return getattr(model, "predictor_", model).outputs(codes)
-
-    def _obtain(self, name: str) -> Any:
-        if name in self._loaders:
-            return self._loaders[name]()
-        return _FITTERS[name](self.problem, self.seed, dict(self.settings.get(name, {})))
-
-
-def _fit_tabnet(problem: Problem, seed: int, settings: dict[str, Any]) -> Any:
-    from tabnet_core.models.on_problem import fit_on, tabnet_for
-
-    return fit_on(tabnet_for(problem, **{**settings, "random_state": seed}), problem)
-
-
-def _fit_san(problem: Problem, seed: int, settings: dict[str, Any]) -> Any:
-    from tabnet_core.models.on_problem import fit_on
-    from tabnet_core.models.san import SANClassifier, SANRegressor
-
-    kind = SANClassifier if problem.is_classification else SANRegressor
-    return fit_on(kind(**settings, random_state=seed), problem)
-
-
-def _fit_forest(problem: Problem, seed: int, settings: dict[str, Any]) -> Any:
-    return Forest.fit(problem, random_state=seed, **settings)
-
-
-def _fit_xgboost(problem: Problem, seed: int, settings: dict[str, Any]) -> Any:
-    return BoostedTrees.fit(problem, random_state=seed, settings=BoostingSettings(**settings))
-
-
-_FITTERS = {
-    "tabnet": _fit_tabnet,
-    "san": _fit_san,
-    "forest": _fit_forest,
-    "xgboost": _fit_xgboost,
-}
+        return getattr(self[name], "model_", self[name]).outputs(codes)

@@ -7,7 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from tabnet_core.data.problem import Problem
+from tabnet_core.models.contract import Model
 from tabnet_core.models.threads import thread_count
+from tabnet_core.training.progress import Callback, Progress
 
 # Bounds time and memory on long tables: each tree draws its own rows.
 _MOST_ROWS_A_TREE = 10_000
@@ -16,15 +18,16 @@ _SMALL_TABLE_ROWS = 2_000
 _MANY_CLASSES, _LEAVES_TIMES_CLASSES = 50, 250_000
 
 
-@dataclass(frozen=True)
-class Forest:
+@dataclass(frozen=True, kw_only=True)
+class Forest(Model):
     estimator: Any  # scikit-learn's RandomForestClassifier or RandomForestRegressor
     n_outputs: int
     rows_a_tree: int
     fit_seconds: float
+    threads: int
 
     @classmethod
-    def fit(cls, problem: Problem, *, random_state: int = 0) -> Self:
+    def fit(cls, problem: Problem, seed: int = 0, progress: Callback | None = None) -> Self:
         from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
         start, train = time.perf_counter(), problem.split.train
@@ -32,7 +35,7 @@ class Forest:
             "n_estimators": 200 if len(train) <= _SMALL_TABLE_ROWS else 100,
             "max_samples": _MOST_ROWS_A_TREE if len(train) > _MOST_ROWS_A_TREE else None,
             "n_jobs": thread_count(),
-            "random_state": random_state,
+            "random_state": seed,
         }
         if problem.is_classification:
             classes = len(problem.classes)
@@ -46,8 +49,21 @@ class Forest:
         estimator.fit(
             problem.codes[train], problem.y[train], sample_weight=problem.weights_of(train)
         )
-        drawn = min(len(train), _MOST_ROWS_A_TREE)
-        return cls(estimator, len(problem.classes) or 1, drawn, time.perf_counter() - start)
+        seconds = time.perf_counter() - start
+        if progress:
+            progress(Progress(1, 1.0, seconds))
+        return cls(
+            estimator=estimator,
+            n_outputs=len(problem.classes) or 1,
+            rows_a_tree=min(len(train), _MOST_ROWS_A_TREE),
+            fit_seconds=seconds,
+            threads=thread_count(),
+        )
+
+    @property
+    def size_bytes(self) -> int:
+        states = (tree.tree_.__getstate__() for tree in self.estimator.estimators_)
+        return sum(state["nodes"].nbytes + state["values"].nbytes for state in states)
 
     def outputs(self, codes: np.ndarray) -> np.ndarray:
         """(rows, classes) of probabilities, or (rows, 1) in the target's units."""

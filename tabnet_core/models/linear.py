@@ -10,6 +10,9 @@ from scipy import sparse
 from scipy.special import softmax
 
 from tabnet_core.data.problem import Problem
+from tabnet_core.models.contract import Model
+from tabnet_core.models.threads import thread_count
+from tabnet_core.training.progress import Callback, Progress
 
 _PENALTIES = (1000.0, 100.0, 10.0, 1.0, 0.1)
 _MOST_LEVELS = 100  # rarer levels share one indicator
@@ -54,22 +57,25 @@ class _Design:
 
 
 @dataclass(frozen=True, eq=False)
-class LinearModel:
+class LinearModel(Model):
     """Logistic or ridge regression, with the penalty that suits the validation rows best."""
 
     design: _Design
     slopes: np.ndarray  # (design columns, outputs)
     intercepts: np.ndarray  # (outputs,)
     fit_seconds: float
+    threads: int
 
     @classmethod
-    def fit(cls, problem: Problem) -> Self:
+    def fit(cls, problem: Problem, seed: int = 0, progress: Callback | None = None) -> Self:
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.linear_model import LogisticRegression, Ridge
 
         start = time.perf_counter()
         train, valid = problem.split.train, problem.split.valid
-        design = _Design.fit(problem.codes[train], problem.encoder.is_category)
+        # As a number, an excluded column is clipped to its one value whatever codes come later.
+        is_category = problem.encoder.is_category & ~problem.X.columns.isin(problem.excluded)
+        design = _Design.fit(problem.codes[train], is_category)
         inputs, checks = design(problem.codes[train]), design(problem.codes[valid])
         weights = problem.weights_of(train)
         weights = None if weights is None else weights / weights.mean()
@@ -82,10 +88,14 @@ class LinearModel:
             logistic.set_params(C=1 / penalty)
             return _solve_logistic(logistic, inputs, problem.y[train], weights, problem.classes)
 
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            solutions = [solve(penalty) for penalty in _PENALTIES]
+        solutions = []
+        for done, penalty in enumerate(_PENALTIES, 1):
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                solutions.append(solve(penalty))
+            if progress:
+                progress(Progress(done, done / len(_PENALTIES), time.perf_counter() - start))
         slopes, intercepts = min(solutions, key=lambda s: _valid_loss(problem, _link(checks, *s)))
-        return cls(design, slopes, intercepts, time.perf_counter() - start)
+        return cls(design, slopes, intercepts, time.perf_counter() - start, thread_count())
 
     @property
     def size_bytes(self) -> int:

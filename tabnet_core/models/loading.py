@@ -1,10 +1,10 @@
-"""Open a saved model."""
+"""Open a saved model as a public estimator."""
 
 from typing import Any
 
 import tabnet_core
 from tabnet_core.models.files import PathLike, damaged, read_model
-from tabnet_core.training.devices import choose_device
+from tabnet_core.models.inputs import Header
 
 # A file names its class, and can name no other.
 _SAVED_CLASSES = (
@@ -18,13 +18,18 @@ _SAVED_CLASSES = (
 
 def load_model(path: PathLike, *, device: str = "auto") -> Any:
     """Open an estimator that `save` wrote, whichever device it was trained on."""
-    chosen = choose_device(device)
     description, weights = read_model(path)
-    if not isinstance(description, dict) or description.get("class") not in _SAVED_CLASSES:
+    if description.get("class") not in _SAVED_CLASSES:
         raise damaged(path)
+    estimator = getattr(tabnet_core, description["class"])
+    model = estimator._kind.restore(path, description, weights, device)
     try:
-        model = getattr(tabnet_core, description["class"])._restore(description, weights)
-    except (KeyError, IndexError, TypeError, ValueError, RuntimeError) as error:
+        header = Header(description["labels"], description["matches_by_name"])
+        return estimator.around(model, header)
+    except (KeyError, TypeError) as error:
         raise damaged(path) from error
-    model.network_.to(chosen)
-    return model
+
+
+def as_estimator(model: Any) -> Any:
+    """The public estimator around a fitted TabNet, SAN or pretrainer: it takes tables."""
+    return getattr(tabnet_core, model.estimator_name).around(model)

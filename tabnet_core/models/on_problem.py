@@ -1,30 +1,29 @@
-"""Fit the network estimators on a `Problem`, by its split and its weights."""
+"""The earlier calls, kept until their callers use the registry."""
 
-from typing import Any, TypeVar
-
-import numpy as np
+from typing import Any
 
 from tabnet_core.data.problem import Problem
-from tabnet_core.models.supervised import SupervisedEstimator
-from tabnet_core.models.tabnet import TabNetClassifier, TabNetRegressor
+from tabnet_core.models.inputs import Header
+from tabnet_core.models.loading import as_estimator
+from tabnet_core.models.tabnet.estimators import TabNetClassifier, TabNetRegressor
 
-Estimator = TypeVar("Estimator", bound=SupervisedEstimator)
 
-
-def tabnet_for(problem: Problem, **parameters: Any) -> TabNetClassifier | TabNetRegressor:
-    """An unfitted TabNet for the problem's task."""
+def tabnet_for(problem: Problem, **parameters: Any) -> Any:
     return (TabNetClassifier if problem.is_classification else TabNetRegressor)(**parameters)
 
 
-def fit_on(estimator: Estimator, problem: Problem, **options: Any) -> Estimator:
-    """Fit on the training rows and stop on the validation rows; `options` are `fit`'s keywords.
-
-    The estimator predicts the user's labels, has an output for every class of the problem, and
-    its `predictor_` reads `problem.codes`.
-    """
-    y = np.array(problem.classes, dtype=object)[problem.y] if problem.classes else problem.y
-    train, valid = (
-        (problem.X.iloc[rows], y[rows], problem.weights_of(rows))
-        for rows in (problem.split.train, problem.split.valid)
+def fit_on(estimator: Any, problem: Problem, callback: Any = None, pretrained: Any = None) -> Any:
+    estimator._header = Header(list(problem.names), matches_by_name=True)
+    options = {"pretrained": getattr(pretrained, "model_", pretrained), "watch": estimator._hold}
+    problem, seed = problem.excluding(estimator.exclude or ()), estimator.random_state or 0
+    estimator._hold(
+        estimator._kind.fit(problem, seed, callback, **options, **estimator.get_params())
     )
-    return estimator._fit(*train, [valid], problem.classes, **options)
+    return estimator
+
+
+def old_attribute(model: Any, name: str) -> Any:
+    is_old = name.endswith("_") or name in ("explain", "attention", "predict", "predict_proba")
+    if name.startswith("_") or not is_old or name == "model_":
+        raise AttributeError(name)
+    return model if name == "predictor_" else getattr(as_estimator(model), name)

@@ -1,30 +1,35 @@
-"""SAN as a scikit-learn classifier and regressor."""
+"""SAN: the fitted model, and its scikit-learn classifier and regressor."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, Self, cast
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import torch
 
-from tabnet_core.data.features import Features, varying_columns
-from tabnet_core.errors import TabNetLensError
+from tabnet_core.data.features import Features
+from tabnet_core.data.problem import Problem
 from tabnet_core.models.arguments import check_number, check_whole
-from tabnet_core.models.rows import Rows
+from tabnet_core.models.estimator import Classifier, Estimator, Regressor
+from tabnet_core.models.network import Predictor
+from tabnet_core.models.rows import learning_rows, usable_columns
 from tabnet_core.models.san_defaults import DEFAULT_HEADS, DEFAULT_WIDTH
 from tabnet_core.models.screening import WIDEST_UNSCREENED, screen_columns
-from tabnet_core.models.supervised import Classifier, Regressor, SupervisedEstimator
 from tabnet_core.nn.san import SAN, UnitEmbedding
+from tabnet_core.training.devices import choose_device, with_cpu_fallback
+from tabnet_core.training.loop import train
 from tabnet_core.training.progress import Callback
 from tabnet_core.training.schedule import Schedule
+from tabnet_core.training.supervised import SupervisedObjective
 
 _PLANNED_UPDATES = 1000
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class _SAN(SupervisedEstimator):
+class _Arguments:
     n_heads: int = DEFAULT_HEADS
     width: int = DEFAULT_WIDTH
     dropout: float = 0.1
@@ -34,6 +39,118 @@ class _SAN(SupervisedEstimator):
     learning_rate: float = 0.05
     device: str = "auto"
     random_state: Any = None
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class FittedSAN(Predictor):
+    family = "SAN"
+    # (3, columns): the mean attention, the same over rightly predicted rows, and the global one.
+    importances: np.ndarray = field(default_factory=lambda: np.zeros((3, 0)))
+
+    @classmethod
+    def fit(
+        cls,
+        problem: Problem,
+        seed: int = 0,
+        progress: Callback | None = None,
+        *,
+        watch: Callable[[Any], object] = lambda model: None,
+        **arguments: Any,
+    ) -> Self:
+        """As `FittedTabNet.fit`. `arguments` are `SANRegressor`'s."""
+        started = time.perf_counter()
+        arguments = asdict(_Arguments(random_state=seed)) | arguments
+        training, validation, mean, spread = learning_rows(problem)
+        schedule, usable = _schedule(arguments, len(training)), usable_columns(training.codes)
+        # Each head has features² weights, which on a very wide table would only memorise.
+        wide = len(usable) > WIDEST_UNSCREENED
+        columns = screen_columns(training, usable, seed) if wide else usable
+        model = cls(
+            arguments=arguments,
+            encoder=problem.encoder,
+            features=Features.fit(training.codes, problem.encoder, columns, knots=True),
+            classes=problem.classes,
+            target_mean=mean,
+            target_spread=spread,
+            screened_out=[problem.names[i] for i in sorted({*usable} - {*columns})],
+        )
+        examples = training.examples(model.features)
+        checks = validation.examples(model.features) if len(validation) else None
+
+        def train_on(device: torch.device) -> None:
+            generator = torch.Generator().manual_seed(seed)
+            model.network = network = model.build(generator).to(device)
+            objective = SupervisedObjective(network, examples, checks, model.n_outputs)
+            watch(model)
+            model.record(train(network, objective, schedule, generator, progress))
+
+        with_cpu_fallback(train_on, choose_device(arguments["device"]))
+        model._summarise(problem.codes[problem.given_rows], problem.y[problem.given_rows])
+        model.fit_seconds = time.perf_counter() - started
+        return model
+
+    def build(self, generator: torch.Generator) -> SAN:
+        heads, width = (check_whole(n, self.arguments[n], least=1) for n in ("n_heads", "width"))
+        dropout = check_number("dropout", self.arguments["dropout"], least=0, below=1)
+        embedding = UnitEmbedding(self.features.slot_counts, self.features.knot_scores, generator)
+        return SAN(embedding, heads, width, self.n_outputs, dropout, generator)
+
+    def attention_of(self, codes: np.ndarray) -> np.ndarray:
+        """(rows, columns); each row sums to 1."""
+        attention = np.zeros(codes.shape)
+        for rows, _, block in self._attention_blocks(codes):
+            attention[rows, self.features.columns] = block
+        return attention
+
+    def _summarise(self, codes: np.ndarray, y: np.ndarray) -> None:
+        seen, totals = self.features.columns, np.zeros((3, codes.shape[1]))
+        for rows, predicted, attention in self._attention_blocks(codes):
+            totals[0, seen] += attention.sum(axis=0) / len(codes)
+            totals[1, seen] += attention[predicted == y[rows]].sum(axis=0) / len(codes)
+        totals[2, seen] = self.network.global_attention().detach().cpu().numpy()
+        self.importances = totals
+
+    def _attention_blocks(
+        self, codes: np.ndarray
+    ) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+        """Each block's rows, likeliest classes, and attention as (rows, seen columns)."""
+        for rows, logits, attention in self.passes(codes):
+            count = rows.stop - rows.start
+            shares = attention[:, :count].t().cpu().numpy().astype(float)
+            predicted = logits[0, :, :count].argmax(dim=0).cpu().numpy()
+            yield rows, predicted, shares / shares.sum(axis=1, keepdims=True)
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {"importances": self.importances.tolist()}
+
+    @classmethod
+    def read(cls, description: dict[str, Any]) -> dict[str, Any]:
+        return super().read(description) | {"importances": np.array(description["importances"])}
+
+
+def _schedule(arguments: dict[str, Any], rows: int) -> Schedule:
+    def chosen(name: str, default: int) -> int:
+        value = arguments[name]
+        return default if value is None else check_whole(name, value, least=1)
+
+    batch_size = chosen("batch_size", min(512, max(rows // 8, 32)))
+    epochs = math.ceil(min(_PLANNED_UPDATES, 100 + rows) / max(rows // batch_size, 1))
+    return Schedule(
+        max_epochs=chosen("max_epochs", max(epochs, 8)),
+        batch_size=batch_size,
+        patience=chosen("patience", max(epochs // 3, 2)),
+        learning_rate=check_number("learning_rate", arguments["learning_rate"], least=1e-9),
+        tolerance=0.003,
+        weight_decay=0.1,
+        second_moment=0.98,
+        warmup=10,
+        averaging=0.1,
+    )
+
+
+class _SAN(_Arguments, Estimator):
+    _kind = FittedSAN
+    _shown = ("screened_out",)
 
     def fit(
         self,
@@ -45,91 +162,23 @@ class _SAN(SupervisedEstimator):
         callback: Callback | None = None,
     ) -> Self:
         """Train afresh and keep the best epoch. The arguments are those of TabNet's `fit`."""
-        return self._fit(X, y, sample_weight, eval_set, callback=callback)
+        with self._fitting():
+            problem, seed = self._problem(X, y, sample_weight, eval_set)
+            self._hold(
+                FittedSAN.fit(problem, seed, callback, watch=self._hold, **self.get_params())
+            )
+        return self
 
     def attention(self, X: Any) -> pd.DataFrame:
         """Each row's attention over the columns, which sums to 1."""
         codes = self._codes(X)
-        attention = np.zeros(codes.shape)
-        for rows, _, block in self._attention_blocks(codes):
-            attention[rows, self.features_.columns] = block
-        index = X.index if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame(attention, index, self._labels)
+        return self._by_column(self.model_.attention_of(codes), X)
 
-    def _learn(self, train: Rows, valid: Rows | None, seed: int, **options: Any) -> None:
-        check_whole("n_heads", self.n_heads, least=1)
-        check_whole("width", self.width, least=1)
-        check_number("dropout", self.dropout, least=0, below=1)
-        schedule = self._schedule(len(train))
-        varying = varying_columns(train.codes)
-        if not varying:
-            raise TabNetLensError(
-                f"In these {len(train):,} sample(s) every column is constant or blank. "
-                "Add a column whose values differ."
-            )
-        # Each head has features² weights, which on a very wide table would only memorise.
-        wide = len(varying) > WIDEST_UNSCREENED
-        columns = screen_columns(train, varying, seed) if wide else varying
-        self.screened_out_ = [self.encoder_.names[i] for i in sorted({*varying} - {*columns})]
-        self.features_ = Features.fit(train.codes, self.encoder_, columns, knots=True)
-        self._train_on(train, valid, schedule, seed, options.get("callback"))
-
-    def _schedule(self, rows: int) -> Schedule:
-        def chosen(name: str, default: int) -> int:
-            value = getattr(self, name)
-            return default if value is None else check_whole(name, value, least=1)
-
-        batch_size = chosen("batch_size", min(512, max(rows // 8, 32)))
-        epochs = math.ceil(min(_PLANNED_UPDATES, 100 + rows) / max(rows // batch_size, 1))
-        return Schedule(
-            max_epochs=chosen("max_epochs", max(epochs, 8)),
-            batch_size=batch_size,
-            patience=chosen("patience", max(epochs // 3, 2)),
-            learning_rate=check_number("learning_rate", self.learning_rate, least=1e-9),
-            tolerance=0.003,
-            weight_decay=0.1,
-            second_moment=0.98,
-            warmup=10,
-            averaging=0.1,
-        )
-
-    def _build_network(self, generator: torch.Generator) -> SAN:
-        counts, scores = self.features_.slot_counts, self.features_.knot_scores
-        embedding = UnitEmbedding(counts, scores, generator)
-        return SAN(embedding, self.n_heads, self.width, self._outputs, self.dropout, generator)
-
-    def _summarise(self, codes: np.ndarray, y: np.ndarray) -> None:
-        seen, totals = self.features_.columns, np.zeros((3, codes.shape[1]))
-        for rows, predicted, attention in self._attention_blocks(codes):
-            totals[0, seen] += attention.sum(axis=0) / len(codes)
-            totals[1, seen] += attention[predicted == y[rows]].sum(axis=0) / len(codes)
-        totals[2, seen] = cast(SAN, self.network_).global_attention().detach().cpu().numpy()
-        self._set_importances(totals)
-
-    def _set_importances(self, importances: np.ndarray) -> None:
-        self._importances = importances
-        self.feature_importances_, correct, self.global_importances_ = importances
-        if self._task == "classification":
+    def _hold(self, model: FittedSAN) -> None:
+        super()._hold(model)
+        self.feature_importances_, correct, self.global_importances_ = model.importances
+        if model.classes:
             self.correct_importances_ = correct
-
-    def _attention_blocks(
-        self, codes: np.ndarray
-    ) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
-        """Each block's rows, likeliest classes, and attention as (rows, seen columns)."""
-        for rows, logits, attention in self.predictor_.passes(codes):
-            count = rows.stop - rows.start
-            shares = attention[:, :count].t().cpu().numpy().astype(float)
-            predicted = logits[0, :, :count].argmax(dim=0).cpu().numpy()
-            yield rows, predicted, shares / shares.sum(axis=1, keepdims=True)
-
-    def _describe(self) -> dict[str, Any]:
-        own = {"importances": self._importances.tolist(), "screened_out": self.screened_out_}
-        return super()._describe() | own
-
-    def _read(self, description: dict[str, Any]) -> None:
-        super()._read(description)
-        self._set_importances(np.array(description["importances"]))
-        self.screened_out_ = description["screened_out"]
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -26,6 +26,7 @@ class Objective(Protocol):
         """The loss and the metric on the validation rows, if there are any."""
 
 
+@torch.enable_grad()
 def train(
     network: nn.Module,
     objective: Objective,

@@ -1,9 +1,9 @@
 """Cross-validation: the whole contest, afresh on each fold."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 from joblib import Parallel, delayed
 
@@ -24,36 +24,28 @@ class Recipe:
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by model
     pretrain: bool = False
 
-    def changed(self, model: str, changes: Mapping[str, Any]) -> Self:
-        return replace(
-            self, settings={**self.settings, model: {**self.settings_of(model), **changes}}
-        )
-
-    def settings_of(self, model: str) -> dict[str, Any]:
-        return dict(self.settings.get(model, {}))
-
     def models(self, problem: Problem) -> Models:
-        loaders = {"tabnet": partial(self.fit_tabnet, problem)}
+        loaders = {"tabnet": partial(self.fit, "tabnet", problem)}
         return Models(problem, seed=self.seed, settings=self.settings, loaders=loaders)
 
-    def fit_tabnet(
-        self, problem: Problem, callback: Callback | None = None, pretrained: Any = None
+    def fit(
+        self, name: str, problem: Problem, progress: Callback | None = None, **changes: Any
     ) -> Any:
-        from tabnet_core.models.on_problem import fit_on, tabnet_for
+        if name == "tabnet" and self.pretrain:
+            changes["pretrained"] = self.fit_pretrainer(problem, progress, **changes)
+        return Models(problem, seed=self.seed, settings=self.settings).fit(
+            name, progress, **changes
+        )
 
-        if self.pretrain and pretrained is None:
-            pretrained = self.fit_pretrainer(problem, callback)
-        model = tabnet_for(problem, **self.settings_of("tabnet") | {"random_state": self.seed})
-        return fit_on(model, problem, callback=callback, pretrained=pretrained)
-
-    def fit_pretrainer(self, problem: Problem, callback: Callback | None = None) -> Any:
+    def fit_pretrainer(
+        self, problem: Problem, progress: Callback | None = None, **changes: Any
+    ) -> Any:
         """On the training rows alone, without their labels."""
-        from tabnet_core.models.pretrainer import TabNetPretrainer
+        from tabnet_core.models.tabnet.pretrainer import FittedPretrainer
 
-        pretrainer, settings = TabNetPretrainer(), self.settings_of("tabnet")
-        shared = {name: settings[name] for name in pretrainer.get_params() if name in settings}
-        pretrainer.set_params(**{**shared, "random_state": self.seed})
-        return pretrainer.fit(problem.X.iloc[problem.split.train], callback=callback)
+        settings = {**self.settings.get("tabnet", {}), **changes, "exclude": problem.excluded}
+        table = problem.X.iloc[problem.split.train]
+        return FittedPretrainer.fit(table, self.seed, progress, **settings)
 
 
 def split_into_folds(problem: Problem, count: int, seed: int) -> list[Problem]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tabnet_core.data.problem import Problem
-from tabnet_core.features.comparison.contest import USUAL, Contest, outputs_of
+from tabnet_core.features.comparison.contest import USUAL, Contest
 from tabnet_core.features.comparison.folds import Recipe, play_folds, split_into_folds
 from tabnet_core.features.comparison.learning_curve import LearningCurve
 from tabnet_core.features.comparison.scoreboard import LABELS, RIVALS, FoldResult, Scoreboard
@@ -82,7 +82,7 @@ def cross_validate(
     context: Context[CrossValidation], folds: int, extra: Sequence[str] = ()
 ) -> CrossValidation:
     results = saved.folds if (saved := context.saved()) else []
-    waiting = split_into_folds(context.problem, folds, context.spec.seed)[len(results) :]
+    waiting = split_into_folds(context.models.problem, folds, context.spec.seed)[len(results) :]
     context.report(len(results) / folds, f"Fold {min(len(results) + 1, folds)} of {folds}")
     for result in play_folds(waiting, [*USUAL, *extra], _recipe(context)):
         results.append(result)
@@ -96,9 +96,9 @@ def cross_validate(
 
 @stage("learning_curve", "Learning curves", needs=(compare,), slow=True)
 def trace_learning_curve(context: Context[MoreData]) -> MoreData:
-    problem, recipe = context.problem, replace(_recipe(context), pretrain=False)
+    problem, recipe = context.models.problem, replace(_recipe(context), pretrain=False)
     pretrained = recipe.fit_pretrainer(
-        problem, callback=lambda epoch: context.report(0.1 * epoch.fraction, "Pretraining")
+        problem, lambda epoch: context.report(0.1 * epoch.fraction, "Pretraining")
     )
     curve = LearningCurve(problem)
 
@@ -108,10 +108,11 @@ def trace_learning_curve(context: Context[MoreData]) -> MoreData:
         seeded = replace(recipe, seed=recipe.seed ^ draw)
         # With every label, the run's own models are the answer.
         is_own = sample is problem and not context.spec.pretrain
-        contest = Contest(context.models if is_own else seeded.models(sample))
-        fitted = {name: contest.contestant(name) for name in RIVALS}
-        fitted["tabnet_pretrained"] = seeded.fit_tabnet(sample, pretrained=pretrained), sample
-        return {name: outputs_of(*found, sample.split.test) for name, found in fitted.items()}
+        models = context.models if is_own else seeded.models(sample)
+        codes = sample.codes[sample.split.test]
+        outputs = {name: models.outputs(name, codes) for name in RIVALS}
+        started = seeded.fit("tabnet", sample, pretrained=pretrained)
+        return outputs | {"tabnet_pretrained": started.outputs(codes)}
 
     for scores in curve.trace(fit, recipe.seed):
         context.save(MoreData(scores))
@@ -123,8 +124,9 @@ def tune(context: Context[Tuning], seconds: float, metric: str) -> Tuning:
     from tabnet_core.features.comparison.tuning import Search
 
     earlier = saved.trials if (saved := context.saved()) else []
-    contest, recipe = Contest(context.models), _recipe(context)
-    search = Search(contest, recipe, METRICS[metric], seconds=seconds, earlier=earlier)
+    search = Search(
+        context.models, _recipe(context), METRICS[metric], seconds=seconds, earlier=earlier
+    )
     shown, shown_at = 0, 0.0
 
     def report(fraction: float) -> None:

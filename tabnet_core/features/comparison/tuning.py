@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 import optuna
 
-from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.features.comparison.contest import Contest, measure, outputs_of, scoreboard_of
+from tabnet_core.features.comparison.contest import measure, scoreboard_of
 from tabnet_core.features.comparison.folds import Recipe
 from tabnet_core.features.comparison.scoreboard import RIVALS, Scoreboard, positive_class
 from tabnet_core.features.comparison.trials import Trial, best_trial
 from tabnet_core.measures.metrics import Metric
-from tabnet_core.models.boosting import BoostedTrees, BoostingSettings
+from tabnet_core.models.fitted import Models
 
 # Optuna's ten random trials at the start would use up most short budgets.
 _RANDOM_TRIALS = 4
@@ -53,14 +52,14 @@ _SUGGEST = {"tabnet": _suggest_tabnet, "xgboost": _suggest_xgboost}
 
 
 class Search:
-    """Starts from the contest's own two models, so tuning never does worse on validation rows.
+    """Starts from the holder's own two models, so tuning never does worse on validation rows.
 
     Given the `earlier` trials of a search that was stopped, it carries on with the time left.
     """
 
     def __init__(
         self,
-        contest: Contest,
+        models: Models,
         recipe: Recipe,
         metric: Metric,
         *,
@@ -68,18 +67,17 @@ class Search:
         earlier: Sequence[Trial] = (),
         clock: Callable[[], float] = time.perf_counter,
     ) -> None:
-        self._contest, self._recipe, self._metric = contest, recipe, metric
+        self._models, self._recipe, self._metric = models, recipe, metric
         self._budget, self._clock = seconds, clock
-        own = {name: contest.contestant(name) for name in RIVALS}
-        self._problems = {name: problem for name, (_, problem) in own.items()}
-        self.trials = list(earlier) or [Trial(n, 0.0, self._score(*own[n]), {}) for n in RIVALS]
+        self._problem, own = models.problem, {name: models[name] for name in RIVALS}
+        self.trials = list(earlier) or [Trial(n, 0.0, self._score(own[n]), {}) for n in RIVALS]
         if np.isnan(self.trials[0].score):
             raise TabNetLensError(
                 f"{metric.label} is undefined on the validation rows: {metric.undefined_when}. "
                 "Choose another metric."
             )
         self._spent = {trial.model: trial.seconds for trial in self.trials}
-        self._best_models = {n: own[n][0] for n in RIVALS if not self._best(n).settings}
+        self._best_models = {n: own[n] for n in RIVALS if not self._best(n).settings}
 
     def run(self, report: Callable[[float], None]) -> None:
         """Add to `trials`. `report` gets the fraction of all time spent, and may raise to stop."""
@@ -92,12 +90,14 @@ class Search:
 
     def scoreboard(self) -> Scoreboard:
         """The only look at the test rows: the two best models, once."""
-        entries = {"baseline": measure(*self._contest.contestant("baseline"))}
-        for name, problem in self._problems.items():
+        entries = {"baseline": measure(self._models["baseline"], self._problem)}
+        for name in RIVALS:
             if name not in self._best_models:  # it was found before the search was stopped
-                self._best_models[name] = self._fit(name, self._best(name).settings, None)
-            entries[name] = measure(self._best_models[name], problem)
-        return scoreboard_of(self._contest.problem, entries)
+                self._best_models[name] = self._recipe.fit(
+                    name, self._problem, **self._best(name).settings
+                )
+            entries[name] = measure(self._best_models[name], self._problem)
+        return scoreboard_of(self._problem, entries)
 
     def _best(self, name: str) -> Trial:
         return best_trial(self.trials, name, self._metric)
@@ -117,7 +117,7 @@ class Search:
         return study
 
     def _try(self, name: str, study: optuna.Study, report: Callable[[float], None]) -> Trial:
-        start, problem = self._clock() - self._spent[name], self._problems[name]
+        start = self._clock() - self._spent[name]
 
         def tick(_: object) -> None:
             self._spent[name] = min(self._clock() - start, self._budget)
@@ -130,8 +130,8 @@ class Search:
         settings = {k: float(f"{v:.3g}") if type(v) is float else v for k, v in suggested.items()}
         try:
             with warnings.catch_warnings(action="ignore"):
-                model = self._fit(name, settings, tick)
-            score = self._score(model, problem)
+                model = self._recipe.fit(name, self._problem, tick, **settings)
+            score = self._score(model)
             study.tell(asked, score)
         except (_OutOfTime, TabNetLensError):  # the second: a learning rate that diverged
             model, score = None, np.nan
@@ -141,17 +141,7 @@ class Search:
             self._best_models[name] = model
         return Trial(name, self._spent[name], score, settings)
 
-    def _fit(
-        self, name: str, settings: dict[str, Any], tick: Callable[[object], None] | None
-    ) -> Any:
-        problem = self._problems[name]
-        recipe = self._recipe.changed(name, settings)
-        if name == "tabnet":
-            return recipe.fit_tabnet(problem, tick)
-        boosting = BoostingSettings(**recipe.settings_of(name))
-        return BoostedTrees.fit(problem, random_state=recipe.seed, settings=boosting, callback=tick)
-
-    def _score(self, model: Any, problem: Problem) -> float:
-        valid = problem.split.valid
-        outputs = outputs_of(model, problem, valid)
+    def _score(self, model: Any) -> float:
+        problem, valid = self._problem, self._problem.split.valid
+        outputs = getattr(model, "model_", model).outputs(problem.codes[valid])
         return self._metric.score(problem.y[valid], outputs, positive_class(problem))

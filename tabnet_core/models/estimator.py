@@ -1,0 +1,142 @@
+"""scikit-learn's manners around a fitted network: tables in, labels out, fitted attributes."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from tabnet_core.data.problem import Problem
+from tabnet_core.errors import TabNetLensWarning
+from tabnet_core.models.arguments import seed_from
+from tabnet_core.models.files import PathLike
+from tabnet_core.models.inputs import Header, problem_of_fit
+
+_SHARED_FIELDS = ("network", "encoder", "features", "history", "device", "threads", "fit_seconds")
+
+
+class Estimator(BaseEstimator):
+    """`model_` does the work. Its `_shown` fields are also attributes here, with an underscore."""
+
+    _kind: ClassVar[Any]  # the class of `model_`
+    _shown: ClassVar[tuple[str, ...]]
+
+    @classmethod
+    def around(cls, model: Any, header: Header | None = None) -> Any:
+        """The estimator of a model that was fitted on a problem, or opened from a file."""
+        estimator = cls(**model.arguments)
+        estimator._header = header or Header(model.encoder.names, matches_by_name=True)
+        estimator._hold(model)
+        return estimator
+
+    def save(self, path: PathLike) -> None:
+        """Write the fitted model to one file, without pickle. `load_model` opens it."""
+        check_is_fitted(self)
+        self.model_.save(path, parameters=self.get_params(), **asdict(self._header))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    @contextmanager
+    def _fitting(self) -> Iterator[None]:
+        """An earlier fit is forgotten, and one that fails leaves the estimator unfitted."""
+        self._forget()
+        try:
+            yield
+        except BaseException:
+            self._forget()
+            raise
+
+    def _problem(self, X: Any, y: Any, sample_weight: Any, eval_set: Any) -> tuple[Problem, int]:
+        """The arguments of `fit`, checked, and the seed."""
+        self._header, frame = Header.read(X)
+        arguments = self.get_params()
+        seed = seed_from(arguments["random_state"])
+        return problem_of_fit(
+            self._header,
+            frame,
+            y,
+            "classification" if is_classifier(self) else "regression",
+            sample_weight=sample_weight,
+            eval_set=eval_set,
+            class_weight=arguments.get("class_weight"),
+            exclude=arguments.get("exclude"),
+            seed=seed,
+        ), seed
+
+    def _hold(self, model: Any) -> None:
+        self.model_, labels = model, self._header.labels
+        self.n_features_in_ = len(labels)
+        if all(isinstance(name, str) for name in labels):
+            self.feature_names_in_ = np.array(labels, dtype=object)
+        for name in (*_SHARED_FIELDS, *self._shown):
+            setattr(self, f"{name}_", getattr(model, name))
+
+    @property
+    def predictor_(self) -> Any:
+        return self.model_
+
+    def _forget(self) -> None:
+        for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
+            delattr(self, name)
+
+    def _table(self, X: Any) -> pd.DataFrame:
+        check_is_fitted(self)
+        return self._header.match(X, type(self).__name__)
+
+    def _codes(self, X: Any) -> np.ndarray:
+        """New rows as codes, with a warning that counts rows of levels unseen in training."""
+        frame = self._table(X)
+        encoder = self.model_.encoder
+        codes = encoder.transform(frame)
+        seen = {encoder.names[index] for index in self.model_.features.columns}
+        counts = encoder.count_unseen(frame, codes)
+        unseen = [f"{count:,} row(s) in {name!r}" for name, count in counts.items() if name in seen]
+        if unseen:
+            warnings.warn(
+                f"Levels that training never saw are read as blank: {', '.join(unseen)}.",
+                TabNetLensWarning,
+                stacklevel=3,
+            )
+        return codes
+
+    def _by_column(self, values: Any, X: Any) -> pd.DataFrame:
+        """(rows, columns) under the user's names and index."""
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(np.asarray(values), index, self._header.labels, copy=False)
+
+
+class Classifier(ClassifierMixin, Estimator):
+    @property
+    def classes_(self) -> np.ndarray:
+        """The labels, sorted, in the order of `predict_proba`'s columns."""
+        classes = self.model_.classes
+        return np.array(classes, dtype=object if any(isinstance(c, str) for c in classes) else None)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Class probabilities, (rows, classes)."""
+        codes = self._codes(X)
+        return self.model_.outputs(codes)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The most probable label of each row."""
+        codes = self._codes(X)
+        return self.classes_[self.model_.outputs(codes).argmax(axis=1)]
+
+
+class Regressor(RegressorMixin, Estimator):
+    def predict(self, X: Any) -> np.ndarray:
+        """The predicted value of each row, in the target's units."""
+        codes = self._codes(X)
+        return self.model_.outputs(codes)[:, 0]

@@ -1,0 +1,219 @@
+"""Check the arguments of an estimator's `fit` and `predict`, and turn them into codes."""
+
+import warnings
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.exceptions import DataConversionWarning
+from sklearn.utils import check_array
+
+from tabnet_core.data.encoding import Level, TableEncoder, as_frame, plain_level
+from tabnet_core.data.problem import Problem, blank_out, labelled_rows
+from tabnet_core.data.splitting import Split, hold_out
+from tabnet_core.data.target import TargetEncoder, Task, as_target, is_labelled
+from tabnet_core.data.weights import as_weights, weight_of_classes
+from tabnet_core.errors import TabNetLensError, TabNetLensWarning, quote_some
+
+_VALIDATION_SHARE = 0.15
+_MOST_VALIDATION_ROWS = 20_000
+# With fewer rows, a held-out few would steer by chance and be missed in training.
+_FEWEST_ROWS_TO_HOLD_OUT = 100
+_MOST_FRACTIONAL_CLASSES = 20
+
+
+@dataclass(frozen=True)
+class Header:
+    """The columns that `fit` was given."""
+
+    labels: list[Level]
+    matches_by_name: bool
+
+    @classmethod
+    def read(cls, X: Any) -> tuple[Self, pd.DataFrame]:
+        frame = _as_table(X, fitting=True)
+        labels = [plain_level(name) for name in frame.columns]
+        return cls(labels, not isinstance(X, np.ndarray | list)), frame
+
+    def match(self, X: Any, estimator: str = "the model") -> pd.DataFrame:
+        """New rows under the training names. Without names on both sides, order decides."""
+        frame = _as_table(X, fitting=False)
+        if self.matches_by_name and not isinstance(frame.columns, pd.RangeIndex):
+            return frame
+        if frame.shape[1] != len(self.labels):
+            raise TabNetLensError(
+                f"X has {frame.shape[1]} features, but {estimator} is expecting "
+                f"{len(self.labels)} features as input. Pass the columns it was trained on."
+            )
+        return frame.set_axis(self.labels, axis=1)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _GivenProblem(Problem):
+    """Two tables may have other dtypes, so they are joined as codes. `X` holds only the names."""
+
+    encoder: TableEncoder = field()
+    codes: np.ndarray = field()
+    given_rows: np.ndarray = field()
+
+
+def problem_of_fit(
+    header: Header,
+    frame: pd.DataFrame,
+    y: Any,
+    task: Task,
+    *,
+    sample_weight: Any,
+    eval_set: Any,
+    class_weight: Any,
+    exclude: Any,
+    seed: int,
+) -> Problem:
+    """It has no test rows. Its validation rows are `eval_set`, or else some of the table's."""
+    frame, labels, weights = _labelled(frame, y, sample_weight)
+    if task == "classification":
+        _refuse_continuous(labels)
+    target, encoder = TargetEncoder.fit(labels, task), TableEncoder.fit(frame)
+    excluded = excluded_names(exclude, encoder.names)
+    codes, values, given = encoder.transform(frame), target.transform(labels), np.arange(len(frame))
+    if eval_set is None or (isinstance(eval_set, list | tuple) and not eval_set):
+        held = validation_rows(values, seed)
+    else:
+        X_valid, *rest = _unpack_eval_set(eval_set)
+        extra = _eval_rows(encoder.transform(header.match(X_valid)), target, *rest)
+        codes, values, weights = map(
+            np.concatenate, zip((codes, values, weights), extra, strict=True)
+        )
+        held = np.arange(len(values)) >= len(given)
+    if target.classes:
+        _warn_of_lone_classes(values, target)
+        weights = weights * weight_of_classes(class_weight, values[~held], target.classes)[values]
+    return _GivenProblem(
+        X=frame.iloc[:0].set_axis(encoder.names, axis=1),
+        y=values,
+        task=task,
+        classes=target.classes,
+        weights=weights,
+        split=Split(np.flatnonzero(~held), np.flatnonzero(held), given[:0]),
+        source_rows=np.arange(len(values)),
+        excluded=excluded,
+        encoder=encoder,
+        codes=blank_out(codes, encoder.names, excluded),
+        given_rows=given,
+    )
+
+
+def validation_rows(y: np.ndarray, seed: int) -> np.ndarray:
+    """A mask of the rows to stop on when there is no `eval_set`: none of a tiny table."""
+    if len(y) < _FEWEST_ROWS_TO_HOLD_OUT:
+        return np.zeros(len(y), dtype=bool)
+    share = min(_VALIDATION_SHARE, _MOST_VALIDATION_ROWS / len(y))
+    return hold_out(y, share, stratify=y.dtype.kind == "i", seed=seed)
+
+
+def excluded_names(exclude: Any, names: list[str]) -> tuple[str, ...]:
+    listed = [exclude] if isinstance(exclude, str | int) else exclude
+    excluded = tuple(str(name) for name in ([] if listed is None else listed))
+    if unknown := sorted(set(excluded).difference(names)):
+        raise TabNetLensError(
+            f"exclude names {quote_some(unknown)}, but the table has no such column. "
+            f"Its columns are {quote_some(names)}."
+        )
+    return excluded
+
+
+def _as_table(X: Any, *, fitting: bool) -> pd.DataFrame:
+    if not isinstance(X, pd.DataFrame) and not hasattr(X, "to_pandas"):
+        try:
+            X = check_array(
+                np.array(X, dtype=object) if isinstance(X, list) else X,
+                dtype=None,
+                ensure_all_finite=False,
+                ensure_min_samples=int(fitting),
+            )
+        except (TypeError, ValueError) as error:
+            raise TabNetLensError(f"X is not a dense table of rows and columns. {error}") from error
+    frame = as_frame(X)
+    if fitting and frame.empty:
+        raise TabNetLensError(
+            f"X has {len(frame)} rows and {frame.shape[1]} columns. Pass a table with some of each."
+        )
+    return frame
+
+
+def _labelled(
+    frame: pd.DataFrame, y: Any, sample_weight: Any
+) -> tuple[pd.DataFrame, pd.Series, np.ndarray]:
+    """The rows that have a target and a weight."""
+    if y is None:
+        raise TabNetLensError(
+            "fit requires y to be passed, but the target y is None. Pass one target value a row."
+        )
+    labels = as_target(y, len(frame))
+    if not isinstance(y, pd.Series | pd.DataFrame) and np.asarray(y).ndim == 2:
+        message = "A column-vector y was passed when a 1d array was expected."
+        warnings.warn(message, DataConversionWarning, stacklevel=5)
+    weights = as_weights(sample_weight, len(frame))
+    keep = labelled_rows(labels)
+    keep = keep[weights[keep] > 0]
+    if len(keep) == len(frame):
+        return frame, labels, weights
+    return frame.iloc[keep], labels.iloc[keep], weights[keep]
+
+
+def _unpack_eval_set(eval_set: Any) -> list[Any]:
+    """The last entry's table, target and perhaps weights."""
+    is_pair = isinstance(eval_set, tuple) and isinstance(eval_set[0], pd.DataFrame | np.ndarray)
+    entries = [eval_set] if is_pair else eval_set
+    last = entries[-1] if isinstance(entries, list | tuple) else None
+    if not isinstance(last, list | tuple) or len(last) not in (2, 3):
+        raise TabNetLensError(
+            "eval_set must be a list of pairs. Pass eval_set=[(X_valid, y_valid)], "
+            "with row weights as a third item if you have them."
+        )
+    return list(last)
+
+
+def _eval_rows(
+    codes: np.ndarray, target: TargetEncoder, y: Any, weights: Any = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Validation rows, without those whose target is blank or a class that training lacks."""
+    labels = as_target(y, len(codes))
+    rows = np.flatnonzero(is_labelled(labels))
+    values = target.transform(labels.iloc[rows])
+    known = values >= 0 if target.classes else np.ones(len(rows), dtype=bool)
+    if not known.any():
+        raise TabNetLensError(
+            "No row of eval_set has a target that training also has. "
+            "Check that both spell their labels alike."
+        )
+    if not known.all():
+        warnings.warn(
+            f"{(~known).sum():,} row(s) of eval_set are left out: training lacks their class, "
+            f"{quote_some(list(labels.iloc[rows[~known]].unique()))}.",
+            TabNetLensWarning,
+            stacklevel=5,
+        )
+    return codes[rows[known]], values[known], as_weights(weights, len(codes))[rows[known]]
+
+
+def _refuse_continuous(target: pd.Series) -> None:
+    if not pd.api.types.is_float_dtype(target) or (target % 1 == 0).all():
+        return
+    if target.nunique() > min(_MOST_FRACTIONAL_CLASSES, max(2, len(target) / 2)):
+        raise TabNetLensError(
+            f"Unknown label type: the target is continuous, with {target.nunique():,} different "
+            "numbers. Use a regressor, or group the values into classes."
+        )
+
+
+def _warn_of_lone_classes(y: np.ndarray, target: TargetEncoder) -> None:
+    lone = [target.classes[code] for code in np.flatnonzero(np.bincount(y) == 1)]
+    if lone:
+        warnings.warn(
+            f"The class(es) {quote_some(lone)} have only one row each, too few to learn or check. "
+            "Add rows, or merge them into another class.",
+            TabNetLensWarning,
+            stacklevel=5,
+        )
