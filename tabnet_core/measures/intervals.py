@@ -69,11 +69,11 @@ class CorrectedFolds:
         return _t_interval(values.mean(), np.sqrt(variance), k - 1)
 
 
-def resampling_units(problem: Problem) -> np.ndarray | None:
-    """What a bootstrap of the test rows must draw whole: groups, or stretches of time."""
+def resampling_units(problem: Problem, rows: np.ndarray | None = None) -> np.ndarray | None:
+    """What a bootstrap draws whole: groups or stretches of time, of `rows` or the test rows."""
     if problem.split_keys is None:
         return None
-    keys = problem.split_keys[problem.split.test]
+    keys = problem.split_keys[problem.split.test if rows is None else rows]
     if problem.split_kind != "time":
         return keys
     # Errors close in time are alike. With √n stretches, both their number and length grow.

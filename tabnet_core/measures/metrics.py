@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensError, quote_some
 
 Formula = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
@@ -229,3 +230,8 @@ def find_metric(key: str, n_outputs: int) -> Metric:
 
 def score_all(y: np.ndarray, outputs: np.ndarray, positive: int = 1) -> dict[str, float]:
     return {m.key: m.score(y, outputs, positive) for m in metrics_for(outputs.shape[1])}
+
+
+def positive_class(problem: Problem) -> int:
+    """Of two classes, PR-AUC and F1 are about the rarer one, and the second if neither is."""
+    return int(len(problem.classes) != 2 or problem.y.mean() <= 0.5)

@@ -17,7 +17,7 @@ import pandas as pd
 from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.models.contract import Model
-from tabnet_core.models.threads import thread_count
+from tabnet_core.parallel import thread_count
 from tabnet_core.training.progress import Callback, Progress
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class BoostingSettings:
     patience: int = 50
 
 
-def _threads() -> int:
+def xgboost_threads() -> int:
     """One on macOS, where XGBoost's OpenMP and torch's can crash a process that holds both."""
     return 1 if sys.platform == "darwin" else thread_count()
 
@@ -65,7 +65,7 @@ class BoostedTrees(Model):
         **changes: Any,
     ) -> Self:
         """`changes` are fields of `BoostingSettings`."""
-        xgboost = _import_xgboost()
+        xgboost = import_xgboost()
         seed = changes.pop("random_state", seed)
         settings = changes.pop("settings", None) or BoostingSettings(**changes)
         start = time.perf_counter()
@@ -89,7 +89,9 @@ class BoostedTrees(Model):
         history = pd.DataFrame(rounds, columns=["round", "seconds", "valid_loss"])
         seconds = time.perf_counter() - start
         kept = booster[: best + 1]
-        return cls(kept, n_outputs, float(centre), float(scale), history, seconds, _threads())
+        return cls(
+            kept, n_outputs, float(centre), float(scale), history, seconds, xgboost_threads()
+        )
 
     @property
     def size_bytes(self) -> int:
@@ -126,11 +128,11 @@ class BoostedTrees(Model):
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        xgboost, content = _import_xgboost(), path.read_bytes()
+        xgboost, content = import_xgboost(), path.read_bytes()
         try:
             if not content:
                 raise ValueError("no content")
-            booster = xgboost.Booster({"nthread": _threads()}, model_file=bytearray(content))
+            booster = xgboost.Booster({"nthread": xgboost_threads()}, model_file=bytearray(content))
             fields = json.loads(booster.attr("tabnet_lens"))
             booster.set_attr(tabnet_lens=None)
             return cls(booster, **fields | {"history": pd.DataFrame(fields["history"])})
@@ -138,7 +140,7 @@ class BoostedTrees(Model):
             raise TabNetLensError("The saved XGBoost model is damaged. Train it again.") from error
 
 
-def _import_xgboost() -> Any:
+def import_xgboost() -> Any:
     try:
         import xgboost
     except (ImportError, ValueError) as error:  # its own error for a missing OpenMP is a ValueError
@@ -150,8 +152,8 @@ def _import_xgboost() -> Any:
 
 
 def _matrix(codes: np.ndarray, kinds: Any, **labels: np.ndarray | None) -> "DMatrix":
-    return _import_xgboost().DMatrix(
-        codes, feature_types=kinds, enable_categorical=True, nthread=_threads(), **labels
+    return import_xgboost().DMatrix(
+        codes, feature_types=kinds, enable_categorical=True, nthread=xgboost_threads(), **labels
     )
 
 
@@ -167,10 +169,13 @@ def _labelled_matrices(problem: Problem, labels: np.ndarray) -> list["DMatrix"]:
 
 
 def _parameters(settings: BoostingSettings, n_outputs: int, seed: int) -> dict[str, Any]:
-    parameters = asdict(settings) | {"seed": seed, "nthread": _threads()}
+    parameters = asdict(settings) | {"seed": seed, "nthread": xgboost_threads()}
     del parameters["max_rounds"], parameters["patience"]
     if n_outputs == 1:
         return parameters | {"objective": "reg:squarederror"}
     if n_outputs == 2:
         return parameters | {"objective": "binary:logistic"}
     return parameters | {"objective": "multi:softprob", "num_class": n_outputs}
+
+
+_import_xgboost, _threads = import_xgboost, xgboost_threads  # until their callers follow

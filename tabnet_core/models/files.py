@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import uuid
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,9 +14,14 @@ from torch import Tensor
 
 from tabnet_core.data.encoding import plain_level
 from tabnet_core.errors import TabNetLensError
+from tabnet_core.writing import write_file
 
 FORMAT = "tabnet-lens-model"
 FORMAT_VERSION = 2
+
+_DESCRIPTION = "description"
+# safetensors refuses a header above 100 MB, which very many levels reach. Quotes double in it.
+_LONGEST_IN_HEADER = 40_000_000
 
 PathLike = str | os.PathLike[str]
 
@@ -32,21 +36,13 @@ def write_model(path: PathLike, description: dict[str, Any], weights: dict[str, 
     header = {
         "format": FORMAT,
         "format_version": str(FORMAT_VERSION),
-        "description": text,
         "sha256": _checksum(text, tensors),
     }
-    target = Path(path)
-    draft = target.parent / f".{uuid.uuid4().hex}.tmp"
-    try:
-        draft.write_bytes(save(tensors, header))
-        draft.replace(target)
-    except OSError as error:
-        if draft.exists():
-            draft.unlink()
-        raise TabNetLensError(
-            f"The model could not be saved as {target}: {error.strerror}. "
-            "Choose a file in a folder that exists, is writable and has room."
-        ) from error
+    if len(text) > _LONGEST_IN_HEADER:
+        tensors[_DESCRIPTION] = torch.frombuffer(bytearray(text, "ascii"), dtype=torch.uint8)
+    else:
+        header[_DESCRIPTION] = text
+    write_file(path, save(tensors, header))
 
 
 def read_model(path: PathLike) -> tuple[dict[str, Any], dict[str, Tensor]]:
@@ -69,10 +65,13 @@ def read_model(path: PathLike) -> tuple[dict[str, Any], dict[str, Tensor]]:
             f"{path} is in model format {version}, from a newer TabNet Lens; this one reads "
             f"format {FORMAT_VERSION}. Upgrade TabNet Lens to open it."
         )
-    if header.get("sha256") != _checksum(header.get("description", ""), tensors):
+    text = header.get(_DESCRIPTION, "")
+    if _DESCRIPTION in tensors:
+        text = tensors.pop(_DESCRIPTION).view(torch.uint8).numpy().tobytes().decode("latin-1")
+    if header.get("sha256") != _checksum(text, tensors):
         raise damaged(path)
     try:
-        description = json.loads(header["description"])
+        description = json.loads(text)
         description["parameters"] = {
             name: dict(value["pairs"]) if isinstance(value, dict) else value
             for name, value in description["parameters"].items()

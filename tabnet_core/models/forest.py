@@ -8,7 +8,7 @@ import numpy as np
 
 from tabnet_core.data.problem import Problem
 from tabnet_core.models.contract import Model
-from tabnet_core.models.threads import thread_count
+from tabnet_core.parallel import thread_count
 from tabnet_core.training.progress import Callback, Progress
 
 # Bounds time and memory on long tables: each tree draws its own rows.

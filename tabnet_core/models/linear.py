@@ -11,7 +11,7 @@ from scipy.special import softmax
 
 from tabnet_core.data.problem import Problem
 from tabnet_core.models.contract import Model
-from tabnet_core.models.threads import thread_count
+from tabnet_core.parallel import thread_count
 from tabnet_core.training.progress import Callback, Progress
 
 _PENALTIES = (1000.0, 100.0, 10.0, 1.0, 0.1)

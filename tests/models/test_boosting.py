@@ -10,9 +10,9 @@ from tabnet_core.data.problem import make_problem
 from tabnet_core.data.splitting import Split
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.models import boosting
-from tabnet_core.models.boosting import BoostedTrees, BoostingSettings
+from tabnet_core.models.boosting import BoostedTrees
 
-QUICK = BoostingSettings(learning_rate=0.3, max_rounds=60, patience=5)
+QUICK = {"learning_rate": 0.3, "max_rounds": 60, "patience": 5}
 
 
 def table(classes, rows=300):
@@ -32,7 +32,7 @@ def test_it_matches_xgboosts_own_early_stopping():
     )  # fmt: skip
     held_out = [(problem.codes[valid], problem.y[valid])]
     oracle.fit(problem.codes[train], problem.y[train], eval_set=held_out, verbose=False)
-    ours = BoostedTrees.fit(problem, random_state=3)
+    ours = BoostedTrees.fit(problem, 3)
     assert ours.booster.num_boosted_rounds() == oracle.best_iteration + 1
     assert ours.outputs(problem.codes) == pytest.approx(oracle.predict_proba(problem.codes), 1e-5)
 
@@ -40,7 +40,7 @@ def test_it_matches_xgboosts_own_early_stopping():
 @pytest.mark.parametrize("classes", [0, 2, 3])
 def test_shap_values_add_up_and_survive_saving(classes, tmp_path):
     problem = make_problem(*table(classes))
-    fitted = BoostedTrees.fit(problem, settings=QUICK)
+    fitted = BoostedTrees.fit(problem, **QUICK)
     fitted.save(tmp_path / "model")
     model = BoostedTrees.load(tmp_path / "model")
     values, base = model.shap_values(problem.codes)
@@ -53,7 +53,7 @@ def test_shap_values_add_up_and_survive_saving(classes, tmp_path):
 def test_chinese_levels_decide_the_target():
     levels = np.tile(["北京", "上海", "广州", "深圳"], 50)
     problem = make_problem(pd.DataFrame({"城市": levels}), levels)
-    outputs = BoostedTrees.fit(problem, settings=QUICK).outputs(problem.codes)
+    outputs = BoostedTrees.fit(problem, **QUICK).outputs(problem.codes)
     assert (outputs.argmax(1) == problem.y).all()
 
 
@@ -63,7 +63,7 @@ def test_a_class_missing_from_the_training_rows(classes, missing):
     split = problem.split
     train = split.train[problem.y[split.train] != missing]
     problem = problem.with_split(Split(train, split.valid, split.test))
-    model = BoostedTrees.fit(problem, settings=QUICK)
+    model = BoostedTrees.fit(problem, **QUICK)
     outputs = model.outputs(problem.codes)
     assert outputs.sum(1) == pytest.approx(1, abs=1e-5)
     assert not (outputs.argmax(1) == missing).any()
@@ -74,8 +74,8 @@ def test_a_class_missing_from_the_training_rows(classes, missing):
 def test_the_targets_units_do_not_matter(scale, shift):
     X, y = table(0)
     plain, moved = make_problem(X, y), make_problem(X, y * scale + shift)
-    expected = BoostedTrees.fit(plain, settings=QUICK).outputs(plain.codes)
-    found = BoostedTrees.fit(moved, settings=QUICK).outputs(moved.codes)
+    expected = BoostedTrees.fit(plain, **QUICK).outputs(plain.codes)
+    found = BoostedTrees.fit(moved, **QUICK).outputs(moved.codes)
     assert (found - shift) / scale == pytest.approx(expected, abs=0.05)
 
 
@@ -83,7 +83,7 @@ def test_weights_move_the_prediction_whatever_their_unit():
     problem = make_problem(*table(2))
     weights = np.where(problem.y == 1, 16.0, 1.0)
     plain, heavy, tiny = (
-        BoostedTrees.fit(replace(problem, weights=w), settings=QUICK).outputs(problem.codes)[:, 1]
+        BoostedTrees.fit(replace(problem, weights=w), **QUICK).outputs(problem.codes)[:, 1]
         for w in (None, weights, weights / 2**20)
     )
     assert heavy.mean() > plain.mean() + 0.1
@@ -93,7 +93,7 @@ def test_weights_move_the_prediction_whatever_their_unit():
 def test_one_thread_on_macos(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "4")
     monkeypatch.setattr(boosting.sys, "platform", "darwin")
-    assert BoostedTrees.fit(make_problem(*table(2)), settings=QUICK).threads == 1
+    assert BoostedTrees.fit(make_problem(*table(2)), **QUICK).threads == 1
 
 
 @pytest.mark.parametrize("content", [b"", b"not a model"])

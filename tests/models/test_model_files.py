@@ -83,8 +83,17 @@ def test_a_newer_format_asks_for_an_upgrade(saved, tmp_path, monkeypatch):
         load_model(tmp_path / "newer")
 
 
+def test_a_description_too_long_for_the_header_is_stored_beside_the_weights(
+    saved, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(files, "_LONGEST_IN_HEADER", 10)
+    saved[0].save(tmp_path / "long")
+    assert int.from_bytes((tmp_path / "long").read_bytes()[:8], "little") < 10_000
+    assert load_model(tmp_path / "long").encoder_ == saved[0].encoder_
+
+
 def test_a_wrong_path_is_named(saved, tmp_path):
     with pytest.raises(TabNetLensError, match="no model file"):
         load_model(tmp_path / "absent")
-    with pytest.raises(TabNetLensError, match="could not be saved"):
+    with pytest.raises(TabNetLensError, match="Cannot write"):
         saved[0].save(tmp_path / "absent" / "model")

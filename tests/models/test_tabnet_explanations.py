@@ -4,7 +4,7 @@ import pytest
 from scipy.special import softmax
 
 from tabnet_core import TabNetClassifier, TabNetLensError, TabNetRegressor
-from tabnet_core.models import predictor
+from tabnet_core.models import network
 
 RNG = np.random.default_rng(0)
 X = pd.DataFrame(RNG.normal(size=(1500, 3)), columns=["a", "b", "c"], index=range(9, 1509))
@@ -57,7 +57,7 @@ def test_the_aggregate_averages_the_members_and_the_steps_come_from_the_closest(
 
 def test_the_trace_adds_up_to_the_prediction(model):
     codes = model.encoder_.transform(X)
-    traces = [model.predictor_.trace(codes, member) for member in range(3)]
+    traces = [model.model_.trace(codes, member) for member in range(3)]
     for t in traces:
         np.testing.assert_allclose(
             t.masks, (t.priors * t.scores - t.thresholds[..., None]).clip(min=0), atol=1e-5
@@ -68,7 +68,7 @@ def test_the_trace_adds_up_to_the_prediction(model):
 
 def test_a_regression_trace_is_in_the_targets_units():
     model = TabNetRegressor(**SETTINGS | {"n_members": 1}).fit(X, VALUES)
-    trace = model.predictor_.trace(model.encoder_.transform(X), 0)
+    trace = model.model_.trace(model.encoder_.transform(X), 0)
     np.testing.assert_allclose(
         (trace.bias + trace.contributions.sum(0))[:, 0], model.predict(X), 1e-6
     )
@@ -76,8 +76,8 @@ def test_a_regression_trace_is_in_the_targets_units():
 
 def test_explanations_stream_in_blocks_without_changing(model, monkeypatch):
     expected, sizes = model.explain(X), []
-    monkeypatch.setattr(predictor, "block_rows", lambda network: 128)
-    monkeypatch.setattr(predictor, "_ROWS_PLACED_AT_ONCE", 512)
+    monkeypatch.setattr(network, "block_rows", lambda network: 128)
+    monkeypatch.setattr(network, "_ROWS_PLACED_AT_ONCE", 512)
     hook = model.network_.register_forward_pre_hook(lambda _, args: sizes.append(len(args[0])))
     streamed = model.explain(X)
     hook.remove()

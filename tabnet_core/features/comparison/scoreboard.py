@@ -15,7 +15,13 @@ from tabnet_core.measures.intervals import (
     PairedBootstrap,
     resampling_units,
 )
-from tabnet_core.measures.metrics import Metric, default_metric, fallback_metric, metrics_for
+from tabnet_core.measures.metrics import (
+    Metric,
+    default_metric,
+    fallback_metric,
+    metrics_for,
+    positive_class,
+)
 
 LABELS = {
     "tabnet": "TabNet",
@@ -112,11 +118,6 @@ class FoldResult:
 
 def metrics_of(problem: Problem) -> list[Metric]:
     return metrics_for(len(problem.classes) or 1)
-
-
-def positive_class(problem: Problem) -> int:
-    """Of two classes, PR-AUC and F1 are about the rarer one, and the second if neither is."""
-    return int(len(problem.classes) != 2 or problem.y.mean() <= 0.5)
 
 
 def with_average(outputs: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:

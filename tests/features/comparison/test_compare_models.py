@@ -101,7 +101,7 @@ def test_a_column_kept_from_tabnet_is_kept_from_its_rivals():
 
 
 def test_a_context_model_that_fails_is_left_out(quick, monkeypatch):
-    def fail(problem):
+    def fail(*_):
         raise ValueError("No room.")
 
     monkeypatch.setattr(LinearModel, "fit", fail)

@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 from tabnet_core.data.problem import make_problem
-from tabnet_core.features.comparison.contest import Contest
 from tabnet_core.features.comparison.folds import Recipe
 from tabnet_core.features.comparison.learning_curve import LearningCurve, more_data_sentence, plan
 from tabnet_core.features.comparison.trials import best_trial
@@ -49,9 +48,9 @@ def search(problem, earlier=()):
     poor = {"max_rounds": 2, "learning_rate": 1e-3}
     recipe = Recipe(0, {"tabnet": {"n_members": 1, "max_epochs": 2}, "xgboost": poor})
     ticks = count()
-    contest = Contest(recipe.models(problem))
+    models = recipe.models(problem)
     found = Search(
-        contest, recipe, METRICS["log_loss"], seconds=10, earlier=earlier, clock=lambda: next(ticks)
+        models, recipe, METRICS["log_loss"], seconds=10, earlier=earlier, clock=lambda: next(ticks)
     )
     found.run(lambda fraction: None)
     return found
