@@ -1,0 +1,1 @@
+"""Which columns are needed, given the others."""
