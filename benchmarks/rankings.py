@@ -20,6 +20,7 @@ from model import fit_pytorch_tabnet
 from scale import make_table, peak_gigabytes
 
 from tabnet_core.data.problem import Problem, make_problem
+from tabnet_core.features.rankings.design import Design
 from tabnet_core.features.rankings.first_pass import FirstPass
 from tabnet_core.features.rankings.methods.relieff import NEIGHBOURS, as_points, relieff
 from tabnet_core.features.rankings.registry import find_methods
@@ -42,7 +43,8 @@ def first_pass(problem: Problem, arguments: argparse.Namespace) -> None:
         rows.append({"step": method.key, "s": taken, "rows": used, "peak GB": peak_gigabytes()})
     rows.append({"step": "first pass", "s": sum(row["s"] for row in rows)})
     for repeat in range(arguments.repeats):
-        taken = seconds(run_repeat, models, find_methods(first.rankings), repeat, arguments.repeats)
+        plan = models, Design(), list(first.rankings), arguments.repeats
+        taken = seconds(run_repeat, *plan, repeat, lambda *_: None)
         rows.append({"step": f"repeat {repeat + 1}", "s": taken, "peak GB": peak_gigabytes()})
     if arguments.pytorch_tabnet:
         rows.append(

@@ -1,19 +1,23 @@
 """`rank_features`: every ranking method on one table, in one call."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
-from joblib import Parallel, delayed
 
+from tabnet_core.bar import progress_bar
 from tabnet_core.data.encoding import as_frame
 from tabnet_core.data.problem import make_problem
-from tabnet_core.errors import TabNetLensWarning
+from tabnet_core.errors import TabNetLensError, TabNetLensWarning
+from tabnet_core.features.rankings.arguments import check_together, row_keys
+from tabnet_core.features.rankings.design import Design
 from tabnet_core.features.rankings.findings import Findings
 from tabnet_core.features.rankings.first_pass import FirstPass
+from tabnet_core.features.rankings.needed.search import find_needs
 from tabnet_core.features.rankings.registry import find_methods
-from tabnet_core.features.rankings.repeats import run_repeat
+from tabnet_core.features.rankings.repeats import run_repeats
 from tabnet_core.features.rankings.result import FeatureRanking
 from tabnet_core.features.rankings.sentences import cautions
 from tabnet_core.models.arguments import check_whole, seed_from
@@ -28,6 +32,9 @@ def rank_features(
     repeats: int = 1,
     task: str = "auto",
     random_state: int | None = 0,
+    groups: Any = None,
+    times: Any = None,
+    together: Mapping[str, Iterable[Any]] | None = None,
 ) -> FeatureRanking:
     """Rank the columns of `X` by how much they matter for `y`.
 
@@ -39,31 +46,55 @@ def rank_features(
         y: The target. Rows where it is blank are left out.
         methods: Keys such as "tabnet" or "relieff"; all that apply by default.
         repeats: Above 1, rank that many more times, on subsamples with decoy columns, to give
-            rank ranges and the noise floor. 5 is a good number. Repeats go through joblib, so
-            `joblib.parallel_config` can spread them.
+            rank ranges and the noise floor, and test which columns are needed. 5 is a good number.
         task: "auto", "classification" or "regression".
         random_state: Decides the split, the samples and the models.
+        groups: Each row's customer, site or the like, or the name of a column of `X`.
+            A group's rows stay together in every split, shuffle and test.
+        times: Each row's date or place in time, or the name of a column of `X`.
+        together: Columns to test as one, as in `{"address": ["lat", "long"]}`.
     """
     chosen = find_methods(methods)
     repeats, seed = check_whole("repeats", repeats, least=1), seed_from(random_state)
     frame = as_frame(X)
-    models = Models(make_problem(frame, y, task=task, seed=seed), seed=seed)
+    by_group, by_time = row_keys("group", groups, frame), row_keys("time", times, frame)
+    sets = check_together(together, map(str, frame.columns))
+    if sets and repeats == 1:
+        raise TabNetLensError("`together` is for the test of needed columns. Pass repeats=5 too.")
+    kind = "group" if groups is not None else "time" if times is not None else "random"
+    keys = by_time if by_group is None else by_group
+    problem = make_problem(frame, y, task=task, split_kind=kind, split_keys=keys, seed=seed)
+    design, models = Design(by_group, by_time).take(problem.source_rows), Models(problem, seed=seed)
 
-    first = FirstPass()
-    for method in chosen:
-        first.add(method, models)
-        expected = methods is None and not method.applies_to(models.problem)
-        if method.key in first.skipped and not expected:
-            _warn(f"{method.key} gave no ranking. {first.skipped[method.key]}")
-    first.require_a_ranking()
-
-    repeated = None
-    if repeats > 1:
-        working = find_methods(first.rankings)
-        unfitted = Models(models.problem, seed=seed)
-        jobs = (delayed(run_repeat)(unfitted, working, index, repeats) for index in range(repeats))
-        repeated = pd.concat(Parallel()(jobs), ignore_index=True)
-    findings = Findings(models.problem, first, repeated, repeats)
+    first, steps = FirstPass(), 1 if repeats == 1 else repeats + 2
+    with progress_bar("Ranking") as show:
+        for index, method in enumerate(chosen):
+            show(index / len(chosen) / steps, method.label)
+            first.add(method, models)
+            expected = methods is None and not method.applies_to(problem)
+            if method.key in first.skipped and not expected:
+                _warn(f"{method.key} gave no ranking. {first.skipped[method.key]}")
+        first.require_a_ranking()
+        findings = Findings(problem, first, None, repeats)
+        if repeats > 1:
+            needs = find_needs(
+                problem,
+                design,
+                order=findings.order(),
+                together=sets,
+                seed=seed,
+                progress=lambda share: show((1 + share) / steps, "Needed columns"),
+            )
+            repeated = run_repeats(
+                models,
+                design,
+                list(first.rankings),
+                range(repeats),
+                lambda share, message: show((2 + share * repeats) / steps, message),
+            )
+            findings = replace(
+                findings, repeats=pd.concat(repeated, ignore_index=True), needs=needs
+            )
     for caution in cautions(findings):
         _warn(caution)
     return FeatureRanking(findings, frame.columns, seed)

@@ -10,8 +10,11 @@ from tabnet_core.features.rankings.consensus import consensus_ranks, to_ranks
 from tabnet_core.features.rankings.decoys import count_levels
 from tabnet_core.features.rankings.first_pass import FirstPass
 from tabnet_core.features.rankings.method import Method
+from tabnet_core.features.rankings.needed.groups import ColumnGroups
+from tabnet_core.features.rankings.needed.result import Needs
 from tabnet_core.features.rankings.noise_floor import MATTERS, NoiseFloor
 from tabnet_core.features.rankings.registry import all_methods
+from tabnet_core.features.rankings.signs import signs_of_dependence
 
 CONSENSUS = "consensus"
 
@@ -24,6 +27,7 @@ class Findings:
     first: FirstPass  # with at least one ranking
     repeats: pd.DataFrame | None = None  # the joined results of `run_repeat`
     planned_repeats: int = 0
+    needs: Needs | None = None
 
     @property
     def methods(self) -> list[Method]:
@@ -75,6 +79,16 @@ class Findings:
     @cached_property
     def verdicts(self) -> pd.Series | None:
         return None if self.noise is None else self.noise.verdicts(self.counted).rename("verdict")
+
+    @cached_property
+    def groups(self) -> ColumnGroups | None:
+        """None until the test of needed columns is done."""
+        return self.needs and ColumnGroups.of(self.needs, self.order(), self.verdicts)
+
+    @cached_property
+    def dependence(self) -> str:
+        """A caution when rows look dependent and the split does not allow for it."""
+        return signs_of_dependence(self.problem) if self.problem.split_keys is None else ""
 
     @cached_property
     def above_noise(self) -> pd.DataFrame | None:

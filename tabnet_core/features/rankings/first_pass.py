@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tabnet_core.errors import TabNetLensError
+from tabnet_core.errors import MEMORY_REMEDY, TabNetLensError, is_out_of_memory
 from tabnet_core.features.rankings.method import Method, Ranking
 from tabnet_core.measures.baseline import BaselineCheck, check_against_baseline
 from tabnet_core.models.fitted import Models
@@ -46,9 +46,9 @@ def apply_method(method: Method, models: Models) -> Ranking | str:
         ranking = method.rank(models)
     except TabNetLensError as error:
         return str(error)
-    except MemoryError:
-        return "It ran out of memory. Use fewer rows or columns."
     except Exception as error:
+        if is_out_of_memory(error):
+            return f"It ran out of memory. {MEMORY_REMEDY}"
         _log.info("Ranking method %s failed", method.key, exc_info=True)
         return f"It failed with {type(error).__name__}: {error}"
     if ranking.scores.shape != (len(models.problem.names),):

@@ -108,7 +108,10 @@ def _methods(subject: Subject, findings: Findings) -> list[Block]:
 
 def answers(workspace: Workspace) -> dict[str, str]:
     findings = read_findings(workspace.run, workspace.problem)
-    return {"ranking": sentences.answer(findings)} if findings else {}
+    if findings is None:
+        return {}
+    needed = {"needed": sentences.lead(findings)} if findings.groups else {}
+    return needed | {"ranking": sentences.answer(findings)}
 
 
 def as_json(workspace: Workspace) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """What `rank_features` returns. Its attributes and methods are public."""
 
 from dataclasses import dataclass
+from html import escape
 from typing import Any
 
 import pandas as pd
@@ -10,10 +11,13 @@ from tabnet_core.features.rankings import sentences
 from tabnet_core.features.rankings.agreement import agreement_matrix
 from tabnet_core.features.rankings.disagreements import largest_disagreements
 from tabnet_core.features.rankings.findings import Findings
+from tabnet_core.features.rankings.needed.groups import NEEDED
 from tabnet_core.features.rankings.retraining import EVALUATORS, Retrainer
+from tabnet_core.features.rankings.stages import read_findings
 from tabnet_core.features.rankings.tables import method_table
 from tabnet_core.measures.shapley import ShapValues
 from tabnet_core.models.arguments import check_choice
+from tabnet_core.runs.context import Workspace
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +46,14 @@ class FeatureRanking:
         above_noise: Booleans, columns × (methods and "consensus").
         verdicts: "matters", "unclear" or "noise".
         best_ranks, worst_ranks: The range of each rank, columns × ("consensus" and methods).
+        needed: Booleans: whether a model does worse without the column, given all the others.
+            Twins and named groups are tested as one, and all their members share the answer.
+        needs: Each column's `group` ("needed", "covered" or "no signal"), the score that is lost
+            without it (`loss`, `loss_low`, `loss_high`), `tested_with` and `covered_by`.
+        needed_summary: Those groups in a sentence.
+        smallest_set: The needed columns, and as few others as it takes to keep the score.
 
-    The last four are None unless `repeats` was above 1.
+    From `above_noise` on, they are None unless `repeats` was above 1.
     """
 
     def __init__(self, findings: Findings, labels: pd.Index, seed: int) -> None:
@@ -58,10 +68,34 @@ class FeatureRanking:
         self.verdicts = self._relabel(findings.verdicts)
         ranges = findings.rank_range if findings.finished_repeats else (None, None)
         self.best_ranks, self.worst_ranks = map(self._relabel, ranges)
+        self.needed = self.needs = self.needed_summary = self.smallest_set = None
+        if groups := findings.groups:
+            label_of = dict(zip(findings.problem.names, labels, strict=True))
+            table = groups.table().loc[findings.problem.names]
+            for key in ("tested_with", "covered_by"):
+                table[key] = [[label_of[name] for name in names] for names in table[key]]
+            self.needs = self._relabel(table)
+            self.needed = (self.needs["group"] == NEEDED).rename("needed")
+            self.needed_summary = sentences.lead(findings)
+            self.smallest_set = [label_of[name] for name in groups.needs.smallest]
 
     def __repr__(self) -> str:
-        ranks = self._findings.all_ranks.loc[self._findings.order()]
-        return f"{self.summary}\n{ranks.to_string(max_rows=30)}"
+        return "\n".join([*self._sentences(), self._overview().to_string(max_rows=30)])
+
+    def _repr_html_(self) -> str:
+        first, *others = map(escape, self._sentences() + sentences.cautions(self._findings))
+        notes = "".join(f"<p>{sentence}</p>" for sentence in others)
+        return f"<p><b>{first}</b></p>{notes}{self._overview().to_html(max_rows=30)}"
+
+    def _sentences(self) -> list[str]:
+        return [sentence for sentence in (self.needed_summary, self.summary) if sentence]
+
+    def _overview(self) -> pd.DataFrame:
+        findings = self._findings
+        ranks = findings.all_ranks.loc[findings.order()]
+        if findings.groups:
+            ranks.insert(0, "group", [findings.groups.group_of.get(n, "") for n in ranks.index])
+        return ranks
 
     def agreement(self, measure: str = "fuji", *, k: int | None = None) -> pd.DataFrame:
         """Methods × methods, by "fuji" area, "spearman", or "overlap" of the top `k`."""
@@ -109,3 +143,11 @@ class FeatureRanking:
     def _relabel(self, values: Any) -> Any:
         """Inside, names are text; the user gets back the labels that the table came with."""
         return None if values is None else values.set_axis(self._labels)
+
+
+def ranking_of(workspace: Workspace) -> FeatureRanking:
+    """What a run has found so far."""
+    findings = read_findings(workspace.run, workspace.problem)
+    if findings is None:
+        raise TabNetLensError("This run has no ranking. Resume it, or see why Rankings failed.")
+    return FeatureRanking(findings, workspace.problem.X.columns, workspace.run.spec.seed)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tabnet_core.features.rankings.findings import Findings
+from tabnet_core.features.rankings.needed.result import TOLERANCE
 from tabnet_core.measures.baseline import check_against_baseline
 from tabnet_core.measures.metrics import METRICS, Metric, default_metric
 from tabnet_core.measures.thinning import thinned
@@ -16,8 +17,6 @@ from tabnet_core.models.linear import LinearModel
 
 EVALUATORS = {"boosted": "Boosted trees", "linear": "Linear model"}
 RANDOM = "random"
-# A score is kept when it gives up at most this share of what all columns gain over the baseline.
-TOLERANCE = 0.01
 
 _SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128)
 _RANDOM_ORDERS = 3

@@ -16,14 +16,16 @@ from tabnet_core.features.rankings.agreement import (
 )
 from tabnet_core.features.rankings.findings import Findings
 from tabnet_core.features.rankings.method import Method
+from tabnet_core.features.rankings.needed.result import TOLERANCE
+from tabnet_core.features.rankings.needed.sentences import needed_answer
 from tabnet_core.features.rankings.noise_floor import MATTERS, NOISE, RELIABLY, UNCLEAR
 from tabnet_core.features.rankings.registry import label_of
 from tabnet_core.features.rankings.repeats import rows_a_repeat
-from tabnet_core.features.rankings.retraining import RANDOM, TOLERANCE, Proof
+from tabnet_core.features.rankings.retraining import RANDOM, Proof
 from tabnet_core.measures.baseline import score_text
 from tabnet_core.measures.metrics import METRICS
 from tabnet_core.models.fitted import MODEL_LABELS
-from tabnet_core.words import in_words
+from tabnet_core.words import counted, in_words
 
 _CLAUSES = {
     MATTERS: ("clearly matters", "clearly matter", 5),
@@ -31,6 +33,11 @@ _CLAUSES = {
     NOISE: ("cannot be told from noise", "cannot be told from noise", 3),
 }
 _MOST_NOISE_NAMED = 10
+
+
+def lead(findings: Findings) -> str:
+    """The best answer so far: which columns are needed, or else which matter."""
+    return needed_answer(findings.groups) if findings.groups else answer(findings)
 
 
 def answer(findings: Findings) -> str:
@@ -55,9 +62,9 @@ def answer(findings: Findings) -> str:
 
 def basis(findings: Findings) -> str:
     """What the answer rests on."""
-    counted = [method for method in findings.methods if method.key in findings.counted]
-    families = len({method.family for method in counted})
-    text = f"From {_count(len(counted), 'method')} in {_count(families, 'family', 'families')}"
+    used = [method for method in findings.methods if method.key in findings.counted]
+    families = len({method.family for method in used})
+    text = f"From {counted(len(used), 'method')} in {counted(families, 'family', 'families')}"
     done, planned = findings.finished_repeats, findings.planned_repeats
     if findings.verdicts is None:
         return f"{text}. A high rank alone does not show that a column matters."
@@ -66,8 +73,8 @@ def basis(findings: Findings) -> str:
 
 
 def cautions(findings: Findings) -> list[str]:
-    """Models that did not learn, and columns that look like ids."""
-    notes = []
+    """Rows that look dependent, models that did not learn, and columns that look like ids."""
+    notes = [findings.dependence] if findings.dependence else []
     if weak := findings.weak_models:
         left_out = len(findings.counted) < len(findings.methods)
         scores = [f"{MODEL_LABELS[m]} ({score_text(findings.first.checks[m])})" for m in weak]
@@ -199,7 +206,3 @@ def proof_answer(proof: Proof) -> str:
     top = "top column keeps" if proof.smallest_k == 1 else f"top {proof.smallest_k} columns keep"
     score = f"{metric.label} {metric.format(proof.smallest_k_score)}"
     return f"{start}. Its {top} the score: {score}, against {with_all}."
-
-
-def _count(number: int, singular: str, plural: str = "") -> str:
-    return f"{number} {singular if number == 1 else plural or singular + 's'}"

@@ -7,11 +7,14 @@ from typing import Any
 import pandas as pd
 
 from tabnet_core.data.problem import Problem
+from tabnet_core.features.rankings.design import Design
 from tabnet_core.features.rankings.findings import Findings
 from tabnet_core.features.rankings.first_pass import FirstPass
 from tabnet_core.features.rankings.method import Method, Ranking
-from tabnet_core.features.rankings.registry import all_methods, find_methods, methods_on
-from tabnet_core.features.rankings.repeats import DEFAULT_REPEATS, run_repeat
+from tabnet_core.features.rankings.needed.result import Needs
+from tabnet_core.features.rankings.needed.search import find_needs
+from tabnet_core.features.rankings.registry import all_methods, methods_on
+from tabnet_core.features.rankings.repeats import DEFAULT_REPEATS, run_repeats
 from tabnet_core.features.rankings.retraining import EVALUATORS, Proof, Retrainer
 from tabnet_core.features.train import train
 from tabnet_core.models.fitted import Models
@@ -31,8 +34,15 @@ class Proofs:
     by_evaluator: dict[str, Proof]  # `smallest_k` is None in an unfinished one
 
 
+@dataclass(frozen=True)
+class Together:
+    """The user's choice of columns to test as one, by the group's name."""
+
+    groups: dict[str, list[str]]
+
+
 def _first_pass_of_format_1(files: dict[str, Any]) -> dict[str, Any]:
-    index = files.get("index", {"rankings": {}})
+    index = files["index"]
     for key, ranking in index["rankings"].items():
         ranking |= {"scores": files[key].pop("scores"), "details": files[key]}
     return index
@@ -79,19 +89,34 @@ def _first_pass(context: Context[FirstPass], models: Models, methods: list[Metho
     return first
 
 
+@stage("needed", "Needed columns", needs=(rank_without_tabnet,), place=90, slow=True)
+def find_needed(context: Context, together: dict[str, list[str]] | None = None) -> Needs:
+    first = context.run.job(rank_without_tabnet).result
+    first.require_a_ranking()
+    return find_needs(
+        context.problem,
+        Design.of(context.problem),
+        order=Findings(context.problem, first).order(),
+        together=together or {},
+        seed=context.spec.seed,
+        progress=lambda fraction: context.report(fraction, "Dropping each column in turn"),
+    )
+
+
+def needed_job(run: Run) -> Job[Needs]:
+    """The test under the groups that the user has named, if any."""
+    chosen = run.choice(Together)
+    return run.job(find_needed, together=chosen.groups) if chosen else run.job(find_needed)
+
+
 @stage("repeats", "Noise floor", needs=FIRST_PASS, place=100, slow=True)
 def repeat_rankings(context: Context[Repeats]) -> Repeats:
     first = read_first_pass([context.run.job(part) for part in FIRST_PASS])
     first.require_a_ranking()
-    methods, count = find_methods(first.rankings), DEFAULT_REPEATS
-
-    def report(repeat: int, method: Method) -> None:
-        fraction = (repeat + methods.index(method) / len(methods)) / count
-        context.report(fraction, f"Repeat {repeat + 1} of {count}: {method.label}")
-
     done = saved.repeats if (saved := context.saved()) else None
-    for repeat in range(0 if done is None else done["repeat"].nunique(), count):
-        latest = run_repeat(context.models, methods, repeat, count, partial(report, repeat))
+    left = range(0 if done is None else done["repeat"].nunique(), DEFAULT_REPEATS)
+    design = Design.of(context.problem)
+    for latest in run_repeats(context.models, design, list(first.rankings), left, context.report):
         done = pd.concat([done, latest], ignore_index=True)
         context.save(Repeats(done))
     return Repeats(done)
@@ -142,7 +167,8 @@ def read_findings(run: Run, problem: Problem) -> Findings | None:
     if not first.rankings:
         return None
     repeated = run.job(repeat_rankings).result_so_far
-    return Findings(problem, first, repeated.repeats if repeated else None, DEFAULT_REPEATS)
+    needs = needed_job(run).result_so_far or run.job(find_needed).result_so_far
+    return Findings(problem, first, repeated.repeats if repeated else None, DEFAULT_REPEATS, needs)
 
 
 def read_proofs(job: Job[Proofs]) -> dict[str, Proof]:

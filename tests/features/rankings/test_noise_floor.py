@@ -9,6 +9,7 @@ from tabnet_core.features.rankings.decoys import (
     column_kinds,
     shuffled_copies,
 )
+from tabnet_core.features.rankings.design import Design
 from tabnet_core.features.rankings.noise_floor import MATTERS, NoiseFloor
 from tabnet_core.measures.thinning import thinned
 
@@ -77,7 +78,7 @@ def problem():
 
 
 def test_every_kind_of_column_gets_decoys_and_every_column_a_turn(problem):
-    kinds = column_kinds(problem)
+    kinds = column_kinds(problem, Design())
     assert kinds[0] == kinds[1]
     assert len(set(kinds)) == 6
     sources = np.concatenate([choose_sources(kinds, repeat, 5, seed=0) for repeat in range(5)])
@@ -86,7 +87,7 @@ def test_every_kind_of_column_gets_decoys_and_every_column_a_turn(problem):
 
 
 def test_decoys_keep_type_and_values_within_each_part_of_the_split(problem):
-    decoys = shuffled_copies(problem, np.arange(6), np.random.default_rng(0))
+    decoys = shuffled_copies(problem, Design(), np.arange(6), np.random.default_rng(0))
     assert not set(decoys) & set(problem.names)
     for (_, decoy), (_, source) in zip(decoys.items(), problem.X.items(), strict=False):
         assert decoy.dtype == source.dtype

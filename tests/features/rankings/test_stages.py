@@ -1,9 +1,11 @@
 import shutil
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
 
+from tabnet_core.features.rankings import repeats
 from tabnet_core.features.rankings import stages as rankings
 from tabnet_core.features.rankings.registry import all_methods
 from tabnet_core.features.rankings.stages import read_findings, read_first_pass, read_proofs
@@ -36,12 +38,13 @@ def test_interrupted_repeats_carry_on_where_they_stopped(own_run, monkeypatch):
     job.write_status(Status("interrupted"))
     assert read_findings(own_run, own_run.problem()).finished_repeats == 3
 
-    def stored_repeat(models, methods, repeat, *_):
+    def stored_repeat(models, design, keys, count, repeat, tick):
         asked.append(repeat)
         return whole[whole["repeat"] == repeat]
 
-    monkeypatch.setattr(rankings, "run_repeat", stored_repeat)
-    run_here(own_run, [job])
+    monkeypatch.setattr(repeats, "run_repeat", stored_repeat)
+    with joblib.parallel_config(n_jobs=1):
+        run_here(own_run, [job])
     assert asked == [3, 4]
     pd.testing.assert_frame_equal(job.result.repeats, whole)
 

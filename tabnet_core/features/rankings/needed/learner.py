@@ -10,6 +10,7 @@ from scipy.special import expit, softmax
 from tabnet_core.data.calendar import calendar_parts
 from tabnet_core.data.problem import Problem
 from tabnet_core.models.boosting import _import_xgboost, _threads
+from tabnet_core.parallel import Tick
 
 Fold = tuple[np.ndarray, np.ndarray]  # masks of the training and the test rows
 
@@ -62,13 +63,15 @@ class Learner:
             centre, scale,
         )  # fmt: skip
 
-    def predict(self, columns: Iterable[int]) -> np.ndarray:
+    def predict(self, columns: Iterable[int], tick: Tick) -> np.ndarray:
         """Margins (rows, trees a round) from these columns alone."""
-        return self._fit(np.flatnonzero(np.isin(self.owners, list(columns))))[0]
+        return self._fit(np.flatnonzero(np.isin(self.owners, list(columns))), tick)[0]
 
-    def shuffle_each(self, sets: list[list[int]], seed: int) -> tuple[np.ndarray, np.ndarray]:
+    def shuffle_each(
+        self, sets: list[list[int]], seed: int, tick: Tick
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Margins from all columns, and each row's rise in loss (sets, rows) under a shuffle."""
-        margins, boosters = self._fit(np.arange(len(self.owners)))
+        margins, boosters = self._fit(np.arange(len(self.owners)), tick)
         rng, rises = np.random.default_rng(seed), np.zeros((len(sets), len(margins)))
         shuffles = int(np.clip(_ROWS_TO_SHUFFLE // len(margins), 1, 5))
         intact = self.losses(margins)
@@ -99,7 +102,7 @@ class Learner:
             return expit(np.hstack([-margins, margins]).astype(float))
         return softmax(margins.astype(float), axis=1)
 
-    def _fit(self, chosen: np.ndarray) -> tuple[np.ndarray, list[Any]]:
+    def _fit(self, chosen: np.ndarray, tick: Tick) -> tuple[np.ndarray, list[Any]]:
         """All folds grow in step and stop together, so none stops on its own test rows' luck."""
         xgboost = _import_xgboost()
         settings = _TREES | {"nthread": _threads()}
@@ -123,6 +126,7 @@ class Learner:
         margins = np.zeros((len(self.labels), self.outputs if self.outputs > 2 else 1), np.float32)
         least = np.inf
         for look in range(_MOST_LOOKS):
+            tick()
             for booster, (train, test), (_, rows) in zip(boosters, pairs, self.folds, strict=True):
                 for step in range(_ROUNDS_A_LOOK):
                     booster.update(train, look * _ROUNDS_A_LOOK + step)

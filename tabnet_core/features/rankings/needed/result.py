@@ -6,6 +6,8 @@ from tabnet_core.measures.intervals import Interval
 from tabnet_core.measures.metrics import METRICS, Metric
 
 FALSE_DISCOVERY_RATE = 0.1
+# A score is kept when it gives up at most this share of what all columns gain over the baseline.
+TOLERANCE = 0.01
 
 
 @dataclass(frozen=True)

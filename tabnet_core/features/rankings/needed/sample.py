@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -24,6 +25,11 @@ class Sample:
     judged: np.ndarray  # a mask of the rows whose losses count
     limits: list[str]
 
+    @cached_property
+    def units(self) -> list[np.ndarray]:
+        """Of the judged rows."""
+        return self.design.take(self.judged).units(self.problem.y[self.judged])
+
     @classmethod
     def of(
         cls,
@@ -34,7 +40,7 @@ class Sample:
         seed: int,
     ) -> Self:
         """`order` ranks the columns by the training rows alone."""
-        names, limits = [problem.names[i] for i in varying_columns(problem.codes)], []
+        names, limits = list(problem.X.columns[varying_columns(problem.codes)]), []
         rows, judged = np.arange(len(problem.y)), np.ones(len(problem.y), dtype=bool)
         if len(names) > MOST_COLUMNS:
             chosen = {*order[:MOST_COLUMNS], *(n for group in together.values() for n in group)}
@@ -53,7 +59,8 @@ class Sample:
                 limits.append(f"Only rows of the {len(kept)} commonest classes were used.")
             classes = [classes[code] for code in kept]
         affordable = _CELLS / max(1, len(names)) / max(1, len(classes) / 3)
-        rows = _draw(rows, y if classes else None, np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS), seed)
+        most = np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS)
+        rows = _draw(rows, y if classes else None, most, seed)
         everything = np.arange(len(rows))
         small = replace(
             problem,

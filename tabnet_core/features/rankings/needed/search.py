@@ -5,35 +5,30 @@ one for both claims together, and goes through Benjamini and Hochberg's procedur
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
-from joblib import Parallel, delayed
-from scipy.special import stdtr
 
 from tabnet_core.data.problem import Problem
 from tabnet_core.features.rankings.design import Design
 from tabnet_core.features.rankings.needed.learner import Learner
 from tabnet_core.features.rankings.needed.likeness import StandIns, near_twins
-from tabnet_core.features.rankings.needed.result import FALSE_DISCOVERY_RATE, Need, Needs
+from tabnet_core.features.rankings.needed.refits import Columns, Refits, discoveries, p_value
+from tabnet_core.features.rankings.needed.result import (
+    FALSE_DISCOVERY_RATE,
+    TOLERANCE,
+    Need,
+    Needs,
+)
 from tabnet_core.features.rankings.needed.sample import Sample
-from tabnet_core.measures.intervals import PairedBootstrap
 from tabnet_core.measures.metrics import default_metric
 from tabnet_core.measures.thinning import sample_rows
 
-# A score is kept when it gives up at most this share of what all columns gain over the baseline.
-TOLERANCE = 0.01
-
-Columns = frozenset[int]
-Progress = Callable[[float], object]
-
 # Below the first number of units nothing is tested; below the second, finding nothing says little.
 _UNITS = {"row": (30, 200), "group": (10, 50), "period": (5, 10)}
-_MOST_REFITTED = 40
+_MOST_REFITTED, _MOST_TWINS_TRIED = 40, 3
 _ROWS_FOR_LIKENESS = 3_000
-_STANDS_IN, _COVERS = 0.1, 0.03  # shares of a column's signal
-# Any change of columns moves a model's loss a little, so a rise must exceed this share of it.
-_JITTER = 0.001
+_HIDES, _STANDS_IN, _COVERS = 0.8, 0.1, 0.03  # shares of a column's signal
 
 
 def find_needs(
@@ -43,194 +38,164 @@ def find_needs(
     order: Sequence[str],
     together: Mapping[str, Sequence[str]],
     seed: int,
-    progress: Progress = lambda fraction: None,
+    progress: Callable[[float], object] = lambda fraction: None,
 ) -> Needs:
     """`order` is a ranking from the training rows. `together` names columns to test as one."""
     sample = Sample.of(problem, design, order, together, seed)
-    y, judged = sample.problem.y, sample.judged
-    units = sample.design.take(judged).units(y[judged]) if judged.any() else [y[:0].astype(int)]
+    y, outputs = sample.problem.y, len(sample.problem.classes) or 1
     unit = "group" if design.groups is not None else "row" if design.times is None else "period"
-    count = len(np.unique(units[0]))
-    outputs = len(sample.problem.classes) or 1
+    count = len(np.unique(sample.units[0]))
     needs = Needs(default_metric(outputs, y).key, len(y), count, unit, limits=sample.limits)
     folds = sample.design.folds(y, 5 if len(y) < 5_000 else 3, seed)
-    if count < _UNITS[unit][0] or not folds:
+    if count < _UNITS[unit][0] or sum(test.sum() for _, test in folds) < len(y):
         return replace(needs, too_few=True)
     if sample.problem.names:
         learner = Learner.of(sample.problem, y, outputs, folds)
-        needs = _Search(sample, learner, units, seed, progress).run(needs, together)
+        refits = Refits(sample, learner, needs.metric, progress)
+        needs = _Search(sample, learner, refits, seed).run(needs, together)
     rare = outputs > 1 and len(y) - np.bincount(y).max() < _UNITS["row"][0]
-    return replace(needs, too_few=not needs.needed and (count < _UNITS[unit][1] or rare))
+    return replace(needs, too_few=not needs.needed and bool(count < _UNITS[unit][1] or rare))
 
 
-def p_value(rises: np.ndarray, units: list[np.ndarray]) -> float:
-    """That the mean rise is not above zero, by the kind of unit that gives the weakest evidence."""
-    mean, found = rises.mean(), []
-    for labels in units:
-        sums, sizes = np.bincount(labels, rises - mean), np.bincount(labels).astype(float)
-        effective = max(sizes.sum() ** 2 / (sizes**2).sum(), 1.001)
-        error = np.sqrt((sums**2).sum() * effective / (effective - 1)) / len(rises)
-        found.append(stdtr(effective - 1, -mean / error) if error > 0 else float(mean <= 0))
-    return float(max(found))
-
-
-def discoveries(p_values: np.ndarray) -> np.ndarray:
-    """Benjamini and Hochberg's procedure, as a mask."""
-    ordered = np.sort(p_values)
-    under = ordered <= FALSE_DISCOVERY_RATE * np.arange(1, len(ordered) + 1) / len(ordered)
-    return p_values <= ordered[under].max(initial=-1)
+@dataclass(frozen=True)
+class _Candidate:
+    columns: list[int]
+    name: str = ""  # the user's, for a group
+    p_used: float = 0.0
+    p_dropped: float = 1.0
+    rival: Columns = frozenset()  # the columns of the best model without these
 
 
 class _Search:
-    def __init__(
-        self,
-        sample: Sample,
-        learner: Learner,
-        units: list[np.ndarray],
-        seed: int,
-        progress: Progress,
-    ) -> None:
-        self.sample, self.learner, self.units = sample, learner, units
-        self.seed, self.progress = seed, progress
-        self.names, self.judged = sample.problem.names, sample.judged
-        self.everything = frozenset(range(len(self.names)))
-        self.margins: dict[Columns, np.ndarray] = {}
-        rows = sample_rows(np.arange(len(self.judged)), _ROWS_FOR_LIKENESS, seed)
+    def __init__(self, sample: Sample, learner: Learner, refits: Refits, seed: int) -> None:
+        self.names, self.units = sample.problem.names, sample.units
+        self.refits, self.seed = refits, seed
+        self.everything = self.base = frozenset(range(len(self.names)))
+        self.use = np.zeros(len(self.names))  # each column's rise in loss under a shuffle
+        rows = sample_rows(np.arange(len(sample.judged)), _ROWS_FOR_LIKENESS, seed)
         self.codes, self.kinds = sample.problem.codes[rows], sample.problem.encoder.is_category
         labels = learner.labels[rows]
         signal = labels[:, None] if learner.outputs == 1 else np.eye(learner.outputs)[labels]
         self.stand_ins = StandIns(self.codes, self.kinds, signal)
 
     def run(self, needs: Needs, together: Mapping[str, Sequence[str]]) -> Needs:
-        labels, sets = self._sets(together)
-        members = [[column] for columns in sets if len(columns) > 1 for column in columns]
-        self.progress(0.0)
-        self.margins[self.everything], rises = self.learner.shuffle_each(sets + members, self.seed)
-        rises = rises[:, self.judged]
-        use = {c: rise.mean() for own, rise in zip(sets + members, rises, strict=True) for c in own}
-        sets = [sorted(columns, key=lambda column: -use[column]) for columns in sets]
-        p_values = np.array([p_value(rise, self.units) for rise in rises[: len(sets)]])
-        by_use = np.argsort(-rises[: len(sets)].mean(axis=1), kind="stable")
-        used = by_use[discoveries(p_values)[by_use]]
-        tested, limits = used[:_MOST_REFITTED], list(needs.limits)
+        candidates = self._shuffled(self._candidates(together))
+        is_used = discoveries(np.array([one.p_used for one in candidates]))
+        used = [one for one, passes in zip(candidates, is_used, strict=True) if passes]
+        if not used:
+            return needs
+        # Columns that the whole model does not use would only blur the comparison of refits.
+        self.base = frozenset(column for one in used for column in one.columns)
+        tested, limits = self._dropped(used[:_MOST_REFITTED]), list(needs.limits)
         if len(tested) < len(used):
             limits.append(f"Only the {len(tested)} most used columns were dropped in turn.")
-        base = frozenset(column for index in used for column in sets[index])
+        p_values = [max(one.p_used, one.p_dropped) for one in tested]
+        passed = discoveries(np.array(p_values + [1.0] * (len(candidates) - len(tested))))
+        found = [one for one, passes in zip(tested, passed, strict=False) if passes]
+        found += self._hidden_pairs(candidates, found)
+        found = [part for one in found for part in self._told_apart(one)]
 
-        refitted = np.ones(len(sets))
-        refitted[tested], rivals = self._drop_each(base, [sets[index] for index in tested])
-        passed = discoveries(np.maximum(p_values, refitted))
-        found = [
-            (sets[index], labels[index], rival)
-            for index, rival in zip(tested, rivals, strict=True)
-            if passed[index]
+        smallest = self._smallest(found, needs.metric.sign)
+        losses = self.refits.score_lost(self.base, [one.rival for one in found])
+        needed = [
+            Need(self._named(one.columns), loss, one.name)
+            for one, loss in zip(found, losses, strict=True)
         ]
-        found = [part for entry in found for part in self._told_apart(base, *entry)]
-        self.progress(0.9)
-        start = [c for own, label, _ in found for c in (own if label else own[:1])]
-        spare = sorted(base.difference(start), key=lambda column: -use[column])
-        smallest = self._smallest(frozenset(start), spare, needs)
-        needed = {column for own, _, _ in found for column in own}
         covers = {
             column: self.stand_ins.of(column, sorted(smallest - {column}), _COVERS)
-            for column in sorted(self.everything - needed)
+            for column in sorted(self.everything.difference(*(one.columns for one in found)))
         }
         return replace(
             needs,
-            needed=self._with_losses(base, found, needs),
-            used=self._named(sorted(base)),
+            needed=sorted(needed, key=lambda need: -need.loss.estimate),
+            used=self._named(self._by_use(self.base)),
             covered_by={self.names[c]: self._named(by) for c, by in covers.items() if by},
-            smallest=self._named(sorted(smallest, key=lambda column: -use[column])),
-            smallest_score=self._score(smallest, needs),
-            with_all=self._score(self.everything, needs),
+            smallest=self._named(self._by_use(smallest)),
+            smallest_score=self.refits.score(smallest),
+            with_all=self.refits.score(self.everything),
             limits=limits,
         )
 
-    def _sets(self, together: Mapping[str, Sequence[str]]) -> tuple[list[str], list[list[int]]]:
-        """The user's groups under their names, then near twins and single columns under none."""
+    def _candidates(self, together: Mapping[str, Sequence[str]]) -> list[_Candidate]:
+        """The user's groups, then near twins and single columns."""
         position = {name: index for index, name in enumerate(self.names)}
         named = {k: [position[n] for n in group if n in position] for k, group in together.items()}
-        named = {label: columns for label, columns in named.items() if columns}
         rest = np.array(sorted(self.everything.difference(*named.values())), dtype=int)
-        twins = [rest[found].tolist() for found in near_twins(self.codes[:, rest], self.kinds[rest])]
-        return [*named, *[""] * len(twins)], [*named.values(), *twins]
+        twins = near_twins(self.codes[:, rest], self.kinds[rest])
+        groups = [_Candidate(columns, name) for name, columns in named.items() if columns]
+        return groups + [_Candidate(rest[found].tolist()) for found in twins]
 
-    def _drop_each(self, base: Columns, sets: list[list[int]]) -> tuple[list[float], list[Columns]]:
-        """Each set's p-value, and the better of two models without it: one may add stand-ins."""
-        rivals = []
-        for own in sets:
-            others = sorted(self.everything.difference(own))
-            helpers = [c for column in own for c in self.stand_ins.of(column, others, _STANDS_IN)]
-            rivals.append([base.difference(own), base.difference(own).union(helpers)])
-        self._fit([base, *(columns for pair in rivals for columns in pair)])
-        best = [min(pair, key=lambda columns: self._losses(columns).mean()) for pair in rivals]
-        own_losses = self._losses(base)
-        bar = own_losses + _JITTER * own_losses.mean()
-        return [p_value(self._losses(rival) - bar, self.units) for rival in best], best
-
-    def _told_apart(
-        self, base: Columns, own: list[int], label: str, rival: Columns
-    ) -> list[tuple[list[int], str, Columns]]:
-        """Twins stay together, unless the rows show that particular ones are needed."""
-        if label or len(own) == 1:
-            return [(own, label, rival)]
-        singles = [[column] for column in own[:3]]
-        p_values, rivals = self._drop_each(base, singles)
-        clear = np.flatnonzero(np.array(p_values) < FALSE_DISCOVERY_RATE / len(self.names))
-        return [(singles[index], "", rivals[index]) for index in clear] or [(own, label, rival)]
-
-    def _smallest(self, start: Columns, spare: list[int], needs: Needs) -> Columns:
-        """The needed columns, and those others that it takes to keep the score."""
-        chosen, sign = start, needs.metric.sign
-        whole, nothing = (sign * self._score(c, needs) for c in (self.everything, frozenset()))
-        least = whole - TOLERANCE * abs(whole - nothing)
-        if not (start or spare):
-            return start
-        for column in spare[:_MOST_REFITTED]:
-            score = sign * self._score(chosen, needs)
-            if score >= least:
-                return chosen
-            if sign * self._score(chosen | {column}, needs) > score:
-                chosen |= {column}
-        options = (chosen, start.union(spare), self.everything)
-        return next((c for c in options if sign * self._score(c, needs) >= least), self.everything)
-
-    def _with_losses(
-        self, base: Columns, found: list[tuple[list[int], str, Columns]], needs: Needs
-    ) -> list[Need]:
-        if not found:
-            return []
-        models = {"base": base} | {str(index): rival for index, (*_, rival) in enumerate(found)}
-        bootstrap = PairedBootstrap(
-            needs.metric,
-            self.sample.problem.y[self.judged],
-            {key: self._outputs(columns) for key, columns in models.items()},
-            units=min(self.units, key=np.max),
-            most_resamples=200,
-            random_state=self.seed,
-        )
-        needed = [
-            Need(self._named(own), bootstrap.gain("base", str(index)), label)
-            for index, (own, label, _) in enumerate(found)
+    def _shuffled(self, candidates: list[_Candidate]) -> list[_Candidate]:
+        """With the first test's p-values, the most used first."""
+        sets = [one.columns for one in candidates]
+        sets += [[column] for columns in sets if len(columns) > 1 for column in columns]
+        rises = self.refits.shuffled(self.everything, sets, self.seed)
+        for columns, rise in zip(sets, rises, strict=True):
+            self.use[columns] = rise.mean()
+        pairs = sorted(zip(candidates, rises, strict=False), key=lambda pair: -pair[1].mean())
+        return [
+            replace(one, columns=self._by_use(one.columns), p_used=p_value(rise, self.units))
+            for one, rise in pairs
         ]
-        return sorted(needed, key=lambda need: -need.loss.estimate)
 
-    def _fit(self, sets: Iterable[Columns]) -> None:
-        new = [columns for columns in dict.fromkeys(sets) if columns not in self.margins]
-        fits = Parallel(return_as="generator")(delayed(self.learner.predict)(c) for c in new)
-        for columns, margins in zip(new, fits, strict=True):
-            self.margins[columns] = margins
-            self.progress(0.9 * len(self.margins) / (len(self.margins) + 8))
+    def _dropped(self, candidates: list[_Candidate]) -> list[_Candidate]:
+        """With the second test's p-values. A model without them may take unused stand-ins."""
+        options = []
+        for one in candidates:
+            others = sorted(self.everything.difference(one.columns))
+            helpers = [self.stand_ins.of(column, others, _STANDS_IN) for column in one.columns]
+            without = self.base.difference(one.columns)
+            options.append([without, without.union(*helpers)])
+        self.refits.fit([self.base, *(columns for pair in options for columns in pair)])
+        rivals = [min(pair, key=self.refits.loss) for pair in options]
+        return [
+            replace(one, rival=rival, p_dropped=self.refits.p_worse(rival, self.base))
+            for one, rival in zip(candidates, rivals, strict=True)
+        ]
 
-    def _losses(self, columns: Columns) -> np.ndarray:
-        return self.learner.losses(self.margins[columns])[self.judged]
+    def _hidden_pairs(self, every: list[_Candidate], found: list[_Candidate]) -> list[_Candidate]:
+        """Columns that are not alike can still hide each other, as an amount and its band do."""
+        passed = {column for one in found for column in one.columns}
+        free = {c: one for one in every for c in one.columns if not (one.name or c in passed)}
+        pairs = []
+        for column in self._by_use(self.base)[:_MOST_REFITTED]:
+            if column in free:
+                others = sorted(self.everything.difference(free[column].columns))
+                partner = self.stand_ins.of(column, others, _HIDES)
+                if partner and partner[0] in free:
+                    both = self._by_use(free[column].columns + free[partner[0]].columns)
+                    pairs.append(_Candidate(both))
+                    free = {c: one for c, one in free.items() if c not in both}
+        return self._beyond_doubt(pairs)
 
-    def _outputs(self, columns: Columns) -> np.ndarray:
-        self._fit([columns])
-        return self.learner.in_target_units(self.margins[columns][self.judged])
+    def _told_apart(self, one: _Candidate) -> list[_Candidate]:
+        """Twins stay together, unless the rows show that particular ones are needed."""
+        if one.name or len(one.columns) == 1:
+            return [one]
+        singles = [_Candidate([column]) for column in one.columns[:_MOST_TWINS_TRIED]]
+        return self._beyond_doubt(singles) or [one]
 
-    def _score(self, columns: Columns, needs: Needs) -> float:
-        return needs.metric.score(self.sample.problem.y[self.judged], self._outputs(columns))
+    def _beyond_doubt(self, candidates: list[_Candidate]) -> list[_Candidate]:
+        """Further tests must pass the strictest of the procedure's thresholds."""
+        least = FALSE_DISCOVERY_RATE / len(self.names)
+        return [one for one in self._dropped(candidates) if one.p_dropped <= least]
+
+    def _smallest(self, found: list[_Candidate], sign: int) -> Columns:
+        """The needed columns, one of each set of twins, and what else keeps the score."""
+
+        def score(columns: Columns) -> float:
+            return sign * self.refits.score(columns)
+
+        whole = score(self.everything)
+        least = whole - TOLERANCE * abs(whole - score(frozenset()))
+        chosen = frozenset(c for one in found for c in one.columns[: None if one.name else 1])
+        for column in self._by_use(self.base - chosen)[:_MOST_REFITTED]:
+            if score(chosen) < least and score(chosen | {column}) > score(chosen):
+                chosen |= {column}
+        return next((c for c in (chosen, self.base) if c and score(c) >= least), self.everything)
+
+    def _by_use(self, columns: Iterable[int]) -> list[int]:
+        return sorted(columns, key=lambda column: (-self.use[column], column))
 
     def _named(self, columns: Iterable[int]) -> list[str]:
         return [self.names[column] for column in columns]
