@@ -83,9 +83,11 @@ class Estimator(BaseEstimator):
         for name in (*_SHARED_FIELDS, *self._shown):
             setattr(self, f"{name}_", getattr(model, name))
 
-    @property
-    def predictor_(self) -> Any:
-        return self.model_
+    def __getattr__(self, name: str) -> Any:
+        """The fitted model's names, until runs hand that out instead of an estimator."""
+        if name != "predictor_" and (name.startswith("_") or name.endswith("_")):
+            raise AttributeError(name)
+        return getattr(self.model_, name)
 
     def _forget(self) -> None:
         for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
