@@ -9,7 +9,7 @@ from scipy.special import expit, softmax
 
 from tabnet_core.data.calendar import calendar_parts
 from tabnet_core.data.problem import Problem
-from tabnet_core.models.boosting import _import_xgboost, _threads
+from tabnet_core.models.boosting import import_xgboost, xgboost_threads
 from tabnet_core.parallel import Tick
 
 Fold = tuple[np.ndarray, np.ndarray]  # masks of the training and the test rows
@@ -104,8 +104,8 @@ class Learner:
 
     def _fit(self, chosen: np.ndarray, tick: Tick) -> tuple[np.ndarray, list[Any]]:
         """All folds grow in step and stop together, so none stops on its own test rows' luck."""
-        xgboost = _import_xgboost()
-        settings = _TREES | {"nthread": _threads()}
+        xgboost = import_xgboost()
+        settings = _TREES | {"nthread": xgboost_threads()}
         if self.outputs == 2:
             settings |= {"objective": "binary:logistic", "min_child_weight": 1}
         elif self.outputs > 2:
@@ -115,7 +115,11 @@ class Learner:
 
         def matrix(inputs: np.ndarray, rows: np.ndarray) -> Any:
             cells = inputs[np.ix_(rows, chosen)] if len(chosen) else np.zeros((rows.sum(), 1))
-            options = {"feature_types": kinds, "enable_categorical": True, "nthread": _threads()}
+            options = {
+                "feature_types": kinds,
+                "enable_categorical": True,
+                "nthread": xgboost_threads(),
+            }
             return xgboost.DMatrix(cells, self.labels[rows], weight=self.weights[rows], **options)
 
         pairs = [
