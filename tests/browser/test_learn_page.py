@@ -96,7 +96,7 @@ def test_the_lessons_that_train_a_model(tab, shared_store):
     damaged = lesson_job(shared_store, "lesson_layers")
     damaged.folder.joinpath("result.zip").write_bytes(b"")
     page.locator(".st-key-lesson_tabs").get_by_text("4 · Transformer").click()
-    tab.press("Train it again")
+    tab.press("Resume")
     expect(page.get_by_text("is damaged")).to_have_count(0)
     wait_for_lesson(tab, "transformer")
-    assert not shared_store.exists(damaged.run.id)
+    assert damaged.status.done

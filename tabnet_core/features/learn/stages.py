@@ -82,7 +82,7 @@ class Pretrained:
     """All that this lesson needs is in its model."""
 
 
-@stage("lesson_filling", "The lesson's pretraining")
+@stage("lesson_filling", "The lesson's pretraining", models=("pretrainer",))
 def pretrain(context: Context) -> Pretrained:
     context.report(0, "Preparing the table")
     from tabnet_core.models.pretrainer import TabNetPretrainer

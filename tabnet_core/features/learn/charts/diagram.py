@@ -17,8 +17,9 @@ _TEXT_POSITIONS = {"start": "middle right", "middle": "middle center", "end": "m
 class Diagram:
     """A unit is about a pixel at 1280 px, from the top left. Boxes are placed by their centre."""
 
-    def __init__(self, width: int, height: int) -> None:
-        self.width, self.height = width, height
+    def __init__(self, width: int, height: int, scale: float = 1) -> None:
+        """`scale` shrinks the type along with a drawing that is shown smaller."""
+        self.width, self.height, self._scale = width, height, scale
         # One trace for each style, however many shapes have it.
         self._boxes: dict[tuple[str, str, float], list[Point]] = defaultdict(list)
         self._arrows: list[list[Point]] = []
@@ -54,11 +55,11 @@ class Diagram:
         self._arrows.append(list(points))
 
     def text(self, at: Point, text: str, size: int = TEXT_SIZE, anchor: str = "middle") -> None:
-        self._texts.append((*at, text, size, _TEXT_POSITIONS[anchor]))
+        self._texts.append((*at, text, round(size * self._scale), _TEXT_POSITIONS[anchor]))
 
-    def draw(self, panels: Panels, across: Span = (0, 1)) -> None:
+    def draw(self, panels: Panels, across: Span = (0, 1), up: Span = (0, 1)) -> None:
         x = {"range": [0, self.width], "visible": False}
-        panels.open(across, x=x, y={"range": [self.height, 0], "visible": False})
+        panels.open(across, up, x=x, y={"range": [self.height, 0], "visible": False})
         inert = {"hoverinfo": "skip", "cliponaxis": False}
         for (fill, colour, edge), outline in self._boxes.items():
             look = {"fill": "toself", "fillcolor": fill, "line": {"color": colour, "width": edge}}
@@ -73,11 +74,11 @@ class Diagram:
         words = {"text": texts, "textfont": {"size": text_sizes}, "textposition": positions}
         panels.add("scatter", x=xs, y=ys, mode="text", **words, **inert)
 
-    def figure(self, panels: Panels | None = None) -> go.Figure:
+    def figure(self, panels: Panels | None = None, height: int | None = None) -> go.Figure:
         """Of this diagram alone, or of panels that it has been drawn in."""
         if panels is None:
             self.draw(panels := Panels())
-        return panels.figure(self.height, margin={"l": 0, "r": 0, "t": 0, "b": 0})
+        return panels.figure(height or self.height, margin={"l": 0, "r": 0, "t": 0, "b": 0})
 
 
 def _xy(points: list[Point]) -> dict[str, np.ndarray]:

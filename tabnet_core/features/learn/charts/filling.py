@@ -10,7 +10,7 @@ from tabnet_core.features.learn.charts.diagram import Diagram
 from tabnet_core.features.learn.charts.look import PENGUIN_LABELS, Panels
 from tabnet_core.features.learn.filling import Filling
 
-_SHOWN_ROWS = 7
+_SHOWN_ROWS, _ROWS_ON_A_PHONE = 7, 3
 _WIDTH, _HEADER, _ROW_HEIGHT = 900, 34, 50
 
 
@@ -24,16 +24,26 @@ def filling_sentence(filling: Filling) -> str:
     )
 
 
-def filling_figure(filling: Filling) -> go.Figure:
-    """A click on a cell gives its row and column as the point's `customdata`."""
+def filling_figure(filling: Filling, narrow: bool = False) -> go.Figure:
+    """A click on a cell gives its row and column as the point's `customdata`.
+
+    On a phone the table is turned, with a line for each column.
+    """
     columns = filling.truth.columns
-    diagram, width = Diagram(_WIDTH, _HEADER + _SHOWN_ROWS * _ROW_HEIGHT), _WIDTH / len(columns)
-    for position, name in enumerate(columns):
-        diagram.text(
-            ((position + 0.5) * width, _HEADER / 2), f"<b>{PENGUIN_LABELS.get(name, name)}</b>"
+    cells = list(np.ndindex(_ROWS_ON_A_PHONE if narrow else _SHOWN_ROWS, len(columns)))
+    if narrow:
+        diagram, width = (
+            Diagram(_WIDTH, len(columns) * _ROW_HEIGHT, 0.85),
+            _WIDTH / (_ROWS_ON_A_PHONE + 1),
         )
-    cells = list(np.ndindex(_SHOWN_ROWS, len(columns)))
-    centres = [((c + 0.5) * width, _HEADER + (r + 0.5) * _ROW_HEIGHT) for r, c in cells]
+        heads = [(width / 2, (c + 0.5) * _ROW_HEIGHT) for c in range(len(columns))]
+        centres = [((r + 1.5) * width, (c + 0.5) * _ROW_HEIGHT) for r, c in cells]
+    else:
+        diagram, width = Diagram(_WIDTH, _HEADER + _SHOWN_ROWS * _ROW_HEIGHT), _WIDTH / len(columns)
+        heads = [((c + 0.5) * width, _HEADER / 2) for c in range(len(columns))]
+        centres = [((c + 0.5) * width, _HEADER + (r + 0.5) * _ROW_HEIGHT) for r, c in cells]
+    for name, head in zip(columns, heads, strict=True):
+        diagram.text(head, f"<b>{PENGUIN_LABELS.get(name, name)}</b>")
     size = (width - 5, _ROW_HEIGHT - 5)
     for cell, (x, y) in zip(cells, centres, strict=True):
         truth = _shown(filling.truth.iat[cell])

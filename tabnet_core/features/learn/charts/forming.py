@@ -5,16 +5,17 @@ Every epoch is a frame of the figure, so playing and scrubbing never wait for th
 
 from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
 
 from tabnet_core.display.theme import BLUE, GREEN, GREY, faded
 from tabnet_core.features.learn.charts.attention import (
     OUTLINE,
-    attention_cells,
+    attention_colours,
     feature_axis,
     percents,
 )
-from tabnet_core.features.learn.charts.look import TEXT_SIZE, Panels, spans
+from tabnet_core.features.learn.charts.look import TEXT_SIZE, Panels, grid
 from tabnet_core.features.learn.forming import Forming
 
 _FRAME_MILLISECONDS = 450
@@ -28,33 +29,41 @@ def forming_sentence(forming: Forming, choice: int) -> str:
     return f"{sentence}. Without the penalty it uses {used[0]:.1f}, at AUC {auc[0]:.2f}."
 
 
-def forming_figure(forming: Forming, choice: int) -> go.Figure:
+def forming_figure(forming: Forming, choice: int, narrow: bool = False) -> go.Figure:
     masks = forming.masks[choice]
     epochs, pictures, _, features = masks.shape
     titles = [*(f"Step {step}" for step in range(1, pictures)), "Aggregate", "True features"]
     switch = int((forming.truth == forming.truth[0]).all(axis=1).sum())
     halves = [switch / 2, (switch + len(forming.truth)) / 2]
-    x = {"tickvals": halves, "ticktext": ["x11 &lt; 0", "x11 > 0"], "tickangle": 0}
-    cells = [attention_cells(mask) for mask in masks[-1]]
-    no_hover = {"hovertemplate": None, "hoverinfo": "skip"}
-    cells.append(attention_cells(forming.truth, GREEN) | no_hover)
-    panels = Panels()
-    for position, across in enumerate(spans(len(titles), 0.018)):
-        y = feature_axis(features, named=position == 0)
-        panels.open(across, (0.19, 1), f"<b>{titles[position]}</b>", x=x | OUTLINE, y=y | OUTLINE)
-        panels.add("heatmap", **cells[position])
+    x: dict[str, Any] = {"tickvals": halves, "ticktext": ["x11 &lt; 0", "x11 > 0"], "tickangle": 0}
+    x["range"] = [-0.5, len(forming.truth) - 0.5]
+    panels, across, foot = Panels(), 2 if narrow else len(titles), 0.45 if narrow else 1
+    for position, place in enumerate(grid(len(titles), across, (0.018, 0.08), (0.19 * foot, 1))):
+        y = feature_axis(features, named=position % across == 0)
+        panels.open(*place, f"<b>{titles[position]}</b>", x=x | OUTLINE, y=y | OUTLINE)
+        if position < pictures:
+            panels.add("bar", **_cells(masks[-1, position]))
+        else:
+            no_hover = {"hovertemplate": None, "hoverinfo": "skip"}
+            panels.add("bar", **_cells(forming.truth, GREEN) | no_hover)
     # The caption is a trace, so that a frame can change it without a new layout.
     unit = {"range": [0, 1], "visible": False}
-    panels.open((0, 1), (0, 0.07), x=unit, y=unit)
-    caption = [_caption(forming, choice, epoch) for epoch in range(epochs)]
+    panels.open((0, 1), (0, 0.07 * foot), x=unit, y=unit)
+    caption = [_caption(forming, choice, epoch, narrow) for epoch in range(epochs)]
     panels.add("scatter", x=[0.5], y=[0.5], mode="text", text=caption[-1:], hoverinfo="skip")
-    figure = panels.figure(430, margin={"b": 62}, **_player(epochs))
+    figure = panels.figure(
+        860 if narrow else 430,
+        margin={"b": 110 if narrow else 62},
+        barmode="overlay",
+        bargap=0,
+        **_player(epochs, narrow),
+    )
     figure.frames = [
         {
             "name": str(epoch + 1),
             "traces": [*range(pictures), len(titles)],
             "data": [
-                *({"type": "heatmap", "z": percents(mask)} for mask in masks[epoch]),
+                *({"type": "bar", **_cells(mask)} for mask in masks[epoch]),
                 {"type": "scatter", "text": [caption[epoch]]},
             ],
         }
@@ -63,15 +72,30 @@ def forming_figure(forming: Forming, choice: int) -> go.Figure:
     return figure
 
 
-def _caption(forming: Forming, choice: int, epoch: int) -> str:
-    at = (choice, epoch)
+def _cells(attention: np.ndarray, colour: str = BLUE) -> dict[str, Any]:
+    """A bar for each cell. A heatmap is an image, which goes blank while the next one loads."""
+    shares = percents(attention)
+    features, rows = (index.astype(np.uint8) for index in shares.nonzero())
+    scale = {"colorscale": attention_colours(colour), "cmin": 0, "cmax": 100}
+    return {
+        "x": rows,
+        "y": np.full(len(rows), 0.9, np.float32),
+        "base": (features - 0.45).tolist(),
+        "width": 1,
+        "marker": {"color": shares[features, rows], "line": {"width": 0}, **scale},
+        "hovertemplate": "%{marker.color}% of this row's attention<extra></extra>",
+    }
+
+
+def _caption(forming: Forming, choice: int, epoch: int, narrow: bool) -> str:
+    at, gap = (choice, epoch), "<br>" if narrow else "  ·  "
     return (
-        f"<b>Epoch {epoch + 1}</b>  ·  {forming.on_truth[at]:.0%} of the attention is on true "
-        f"features  ·  {forming.columns_used[at]:.1f} columns a step  ·  AUC {forming.auc[at]:.2f}"
+        f"<b>Epoch {epoch + 1}</b>  ·  {forming.on_truth[at]:.0%} of attention is on true "
+        f"features{gap}{forming.columns_used[at]:.1f} columns a step  ·  AUC {forming.auc[at]:.2f}"
     )
 
 
-def _player(epochs: int) -> dict[str, Any]:
+def _player(epochs: int, narrow: bool) -> dict[str, Any]:
     def animate(label: str, frames: Any, milliseconds: int) -> dict[str, Any]:
         timing = {
             "frame": {"duration": milliseconds, "redraw": True},
@@ -95,9 +119,9 @@ def _player(epochs: int) -> dict[str, Any]:
     }
     slider = {
         **below,
-        "x": 0.17,
-        "len": 0.83,
-        "pad": {"t": 8},
+        "x": 0 if narrow else 0.17,
+        "len": 1 if narrow else 0.83,
+        "pad": {"t": 54 if narrow else 8},
         "active": epochs - 1,
         "currentvalue": {"visible": False},
         "bgcolor": faded(BLUE, 0.55),

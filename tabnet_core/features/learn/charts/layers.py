@@ -35,7 +35,9 @@ def layers_sentence(row: LayerPass, part: str) -> str:
     return f"{whose}. Here the gates pass {gates.min():.0%} to {gates.max():.0%} of a value."
 
 
-def layers_figure(row: LayerPass, columns: list[str], part: str) -> go.Figure:
+def layers_figure(row: LayerPass, columns: list[str], part: str, narrow: bool = False) -> go.Figure:
+    if narrow:
+        return _narrow_figure(row, columns, part)
     diagram = Diagram(_WIDTH, _HEIGHT)
     _draw_network(diagram, len(row.decisions), part)
     diagram.box((_WIDTH / 2, 320), (_WIDTH - 4, 230), fill=0.05, edge=0)
@@ -43,14 +45,35 @@ def layers_figure(row: LayerPass, columns: list[str], part: str) -> go.Figure:
     for position, (name, values) in enumerate(_arithmetic(row, part)):
         y = _FIRST_ROW + position * _ROW_HEIGHT
         diagram.text((_FIRST_CELL - 48, y), name, anchor="end")
-        # a is the second half of the layer's output, so it stands under that half.
-        skipped = row.decisions.shape[1] if name.startswith("<b>a") else 0
-        diagram.cells((_FIRST_CELL + skipped * _CELL[0], y), values, _CELL, full=1.5)
+        diagram.cells((_FIRST_CELL + _skipped(row, name) * _CELL[0], y), values, _CELL, full=1.5)
     if part == "Mask":
         for position, name in enumerate(columns):
             label = PENGUIN_LABELS.get(name, name)
             diagram.text((_FIRST_CELL + position * _CELL[0], 232), label, 14)
     return diagram.figure()
+
+
+def _narrow_figure(row: LayerPass, columns: list[str], part: str) -> go.Figure:
+    """Step 1 alone, and each line's name above its numbers."""
+    lines, cell = _arithmetic(row, part), (46, 26)
+    first = 266 if part == "Mask" else 236
+    diagram = Diagram(368, first + 54 * len(lines) - 16, scale=0.87)
+    _draw_start(diagram, part)
+    _draw_step(diagram, 0, part, is_last=True, end=366)
+    diagram.text((0, 208), f"<b>Step 1 · {part}</b>", 17, "start")
+    for position, (name, values) in enumerate(lines):
+        y = first + position * 54
+        diagram.text((0, y), name, anchor="start")
+        diagram.cells(((_skipped(row, name) + 0.5) * cell[0], y + 24), values, cell, full=1.5)
+    for position, name in enumerate(columns if part == "Mask" else []):
+        label = PENGUIN_LABELS.get(name, name).replace(" ", "<br>")
+        diagram.text(((position + 0.5) * cell[0], 236), label, 13)
+    return diagram.figure()
+
+
+def _skipped(row: LayerPass, name: str) -> int:
+    """a is the second half of the layer's output, so it stands under that half."""
+    return row.decisions.shape[1] if name.startswith("<b>a") else 0
 
 
 def _arithmetic(row: LayerPass, part: str) -> list[tuple[str, np.ndarray]]:
@@ -82,12 +105,16 @@ def _arithmetic(row: LayerPass, part: str) -> list[tuple[str, np.ndarray]]:
     ]
 
 
-def _draw_network(diagram: Diagram, n_steps: int, part: str) -> None:
+def _draw_start(diagram: Diagram, part: str) -> None:
     diagram.box((52, _INPUT_LINE), (100, 28), "Features")
     diagram.arrow((52, _INPUT_LINE - 14), (52, _SPINE + 32))
     _draw_transformer(diagram, 52, part if part in LAYERS[:_SHARED] else "")
     diagram.arrow((100, _SPINE), (_FIRST_STEP - 11, _SPINE))
     diagram.text((112, _SPINE - 12), "<i>a</i>")
+
+
+def _draw_network(diagram: Diagram, n_steps: int, part: str) -> None:
+    _draw_start(diagram, part)
     for step in range(n_steps):
         # A shared layer is the same layer in every step, so it lights up in all of them.
         lit = part if step == 0 or part in LAYERS[:_SHARED] else ""
@@ -97,7 +124,9 @@ def _draw_network(diagram: Diagram, n_steps: int, part: str) -> None:
     diagram.text((0, _SUM_LINE), legend, 14, "start")
 
 
-def _draw_step(diagram: Diagram, step: int, lit: str, *, is_last: bool) -> None:
+def _draw_step(
+    diagram: Diagram, step: int, lit: str, *, is_last: bool, end: int = _WIDTH - 71
+) -> None:
     left = _FIRST_STEP + step * _STEP_WIDTH
     mask, transformer, split = left + 16, left + 110, left + 188
     diagram.box((left + 99, _SPINE - 6), (226, 96), fill=0.06, edge=0)
@@ -111,7 +140,7 @@ def _draw_step(diagram: Diagram, step: int, lit: str, *, is_last: bool) -> None:
     diagram.arrow((split, _SPINE - 20), (split, _SUM_LINE + 14))
     diagram.text((split - 6, _SPINE - 40), "ReLU(<i>d</i>)", 14, "end")
     diagram.box((split, _SUM_LINE), (26, 26), "+")
-    following = _WIDTH - 71 if is_last else split + _STEP_WIDTH - 14
+    following = end if is_last else split + _STEP_WIDTH - 14
     diagram.arrow((split + 13, _SUM_LINE), (following, _SUM_LINE))
     if not is_last:
         diagram.arrow((split + 21, _SPINE), (mask + _STEP_WIDTH - 27, _SPINE))

@@ -1,5 +1,6 @@
 """What the lessons' pictures share: type that reads across a room, and panels placed by hand."""
 
+import math
 from typing import Any
 
 import plotly.graph_objects as go
@@ -28,17 +29,18 @@ def share(value: float) -> str:
     return f"{value:.2f}" if value >= 0.005 else "&lt;.01"
 
 
-def listed(names: list[str]) -> str:
-    """a, b and c."""
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
 def spans(count: int, gap: float, within: Span = (0, 1)) -> list[Span]:
     """Equal panels along one side of a figure."""
     start, end = within
     size = (end - start - gap * (count - 1)) / count
     starts = [start + position * (size + gap) for position in range(count)]
     return [(left, min(left + size, end)) for left in starts]
+
+
+def grid(count: int, across: int, gaps: Span, up: Span = (0, 1)) -> list[tuple[Span, Span]]:
+    """Equal panels in reading order, as a phone needs them. `gaps` are sideways, then upright."""
+    rows = spans(math.ceil(count / across), gaps[1], up)[::-1]
+    return [(column, row) for row in rows for column in spans(across, gaps[0])][:count]
 
 
 class Panels:

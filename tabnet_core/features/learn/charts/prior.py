@@ -4,7 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tabnet_core.display.theme import BLUE, ORANGE
-from tabnet_core.features.learn.charts.look import Panels, listed, share, spans
+from tabnet_core.features.learn.charts.look import Panels, grid, share, spans
 from tabnet_core.features.learn.charts.selection import (
     column_axis,
     column_names,
@@ -13,6 +13,7 @@ from tabnet_core.features.learn.charts.selection import (
     draw_threshold,
 )
 from tabnet_core.features.learn.prior import PriorPass
+from tabnet_core.words import listed
 
 
 def prior_sentence(steps: PriorPass) -> str:
@@ -25,14 +26,14 @@ def prior_sentence(steps: PriorPass) -> str:
     )
 
 
-def prior_figure(steps: PriorPass) -> go.Figure:
+def prior_figure(steps: PriorPass, narrow: bool = False) -> go.Figure:
     panels, (n_steps, count) = Panels(), steps.masks.shape
-    bottom, middle, top = spans(3, 0.04)
     scaled = steps.priors * steps.scores
-    for step, across in enumerate(spans(n_steps, 0.025)):
+    for step, (across, up) in enumerate(grid(n_steps, 1 if narrow else n_steps, (0.025, 0.06))):
+        bottom, middle, top = spans(3, 0.04 * (up[1] - up[0]), up)
         x = column_axis(count, spare=0.9) | {"showticklabels": False}
 
-        def y(title: str, highest: float, named: bool = step == 0) -> dict[str, object]:
+        def y(title: str, highest: float, named: bool = narrow or step == 0) -> dict[str, object]:
             axis = {"range": [0, highest], "showticklabels": False, "zeroline": True}
             return axis | {"title_text": title if named else ""}
 
@@ -46,4 +47,4 @@ def prior_figure(steps: PriorPass) -> go.Figure:
         x = x | {"showticklabels": True}
         panels.open(across, bottom, x=x, y=y("Mask", 1.1))
         draw_bars(panels, mask, [share(entry) for entry in mask], BLUE)
-    return panels.figure(410, barmode="overlay")
+    return panels.figure(1100 if narrow else 410, barmode="overlay")

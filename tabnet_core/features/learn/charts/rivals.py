@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from tabnet_core.display.theme import GREY, ORANGE, colour_of
 from tabnet_core.features.learn.charts.attention import OUTLINE, attention_cells, feature_axis
-from tabnet_core.features.learn.charts.look import TEXT_SIZE, Panels, number, spans
+from tabnet_core.features.learn.charts.look import TEXT_SIZE, Panels, Span, grid, number, spans
 from tabnet_core.features.learn.rivals import TRUE_COLUMNS, Rivals
 
 _SHOWN_ROWS = 50
@@ -23,35 +23,40 @@ def rivals_sentence(rivals: Rivals, choice: int) -> str:
     )
 
 
-def rivals_figure(rivals: Rivals, choice: int) -> go.Figure:
+def rivals_figure(rivals: Rivals, choice: int, narrow: bool = False) -> go.Figure:
     panels, features = Panels(), rivals.points.shape[1]
-    _draw_table(panels, rivals.points, rivals.classes[choice])
+    beside: list[tuple[Span, Span]] = [
+        (across, (0, 1)) for across in [(0, 0.3), *spans(4, 0.018, (0.36, 1))]
+    ]
+    places = iter([((0, 1), (0.68, 1)), *grid(4, 2, (0.04, 0.1), (0, 0.56))] if narrow else beside)
+    _draw_table(panels, next(places), rivals.points, rivals.classes[choice])
     networks = {"tabnet": ("TabNet", rivals.tabnet), "san": ("SAN", rivals.san)}
     filters = {
         "mutual_information": ("Mutual information", rivals.mutual_information),
         "relieff": ("ReliefF", rivals.relieff),
     }
-    places = iter(spans(4, 0.018, (0.36, 1)))
     for key, (name, attention) in networks.items():
         shown = attention[choice, :_SHOWN_ROWS]
         zeros = f"{_SHOWN_ROWS} rows<br>{(shown == 0).mean():.0%} exactly 0"
         x = {"showticklabels": False, "title_text": zeros}
         y = feature_axis(features, named=key == "tabnet")
-        panels.open(next(places), title=f"<b>{name}</b>", x=x | OUTLINE, y=y | OUTLINE)
+        panels.open(*next(places), title=f"<b>{name}</b>", x=x | OUTLINE, y=y | OUTLINE)
         panels.add("heatmap", **attention_cells(shown, colour_of(key)))
     for key, (name, scores) in filters.items():
         # One scale for all the tables, so that a score can be seen to fall.
         x = {"range": [min(scores.min(), 0), 1.6 * scores.max()], "showticklabels": False}
-        y = feature_axis(features, named=False)
-        panels.open(next(places), title=f"<b>{name}</b>", x=x | {"zeroline": True}, y=y)
+        y = feature_axis(features, named=narrow and key == "mutual_information")
+        panels.open(*next(places), title=f"<b>{name}</b>", x=x | {"zeroline": True}, y=y)
         _draw_scores(panels, scores[choice], colour_of(key))
-    return panels.figure(370)
+    return panels.figure(800 if narrow else 370)
 
 
-def _draw_table(panels: Panels, points: np.ndarray, classes: np.ndarray) -> None:
+def _draw_table(
+    panels: Panels, place: tuple[Span, Span], points: np.ndarray, classes: np.ndarray
+) -> None:
     axis = {"range": [-1.05, 1.05], "dtick": 1, "zeroline": True}
     x, y = ({**axis, "title_text": name} for name in ("x1", "x2"))
-    panels.open((0, 0.3), title="<b>The two classes</b>", x=x, y=y)
+    panels.open(*place, title="<b>The two classes</b>", x=x, y=y)
     for label, (colour, symbol) in enumerate([(GREY, "x"), (ORANGE, "circle")]):
         x1, x2 = points[classes == label, :TRUE_COLUMNS].T
         marker = {"color": colour, "symbol": symbol, "size": 8, "opacity": 0.85}

@@ -6,7 +6,15 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tabnet_core.display.theme import BLUE, GREEN, GREY, PINK, faded
-from tabnet_core.features.learn.charts.look import TEXT_SIZE, Panels, number, share, spans
+from tabnet_core.features.learn.charts.look import (
+    TEXT_SIZE,
+    Panels,
+    Span,
+    grid,
+    number,
+    share,
+    spans,
+)
 from tabnet_core.features.learn.selection import Selection
 
 HIGHEST_SCORE = 3.0
@@ -25,23 +33,25 @@ def selection_sentence(selection: Selection) -> str:
     )
 
 
-def selection_figure(selection: Selection) -> go.Figure:
-    panels = Panels()
+def selection_figure(selection: Selection, narrow: bool = False) -> go.Figure:
+    panels, masks = Panels(), selection.masks
+    beside: list[tuple[Span, Span]] = [
+        (across, (0, 1)) for across in [(0, 0.31), *spans(3, 0.025, (0.34, 1))]
+    ]
+    first, *others = [((0, 1), (0.66, 1)), *grid(3, 1, (0, 0.08), (0, 0.57))] if narrow else beside
     # Entmax's threshold lies up to 2 below the best score.
     lowest = min(0.0, selection.thresholds["entmax"] - 0.3)
     y = {"range": [lowest, HIGHEST_SCORE + 0.1], "showgrid": True, "dtick": 1}
     count = len(selection.scores)
-    panels.open((0, 0.31), title="<b>Scores</b>", x=column_axis(count, spare=2), y=y)
+    panels.open(*first, title="<b>Scores</b>", x=column_axis(count, spare=2), y=y)
     draw_cut_scores(panels, selection.scores, selection.thresholds["sparsemax"])
     for name, threshold in selection.thresholds.items():
         draw_threshold(panels, count, threshold, _COLOURS[name], f"{name}<br> ")
-    for across, (name, mask) in zip(
-        spans(3, 0.025, (0.34, 1)), selection.masks.items(), strict=True
-    ):
+    for place, (name, mask) in zip(others, masks.items(), strict=True):
         y = {"range": [0, 1.1], "showgrid": True, "showticklabels": False, "dtick": 0.25}
-        panels.open(across, title=f"<b>{name.capitalize()}</b>", x=column_axis(count), y=y)
+        panels.open(*place, title=f"<b>{name.capitalize()}</b>", x=column_axis(count), y=y)
         draw_bars(panels, mask, [share(entry) for entry in mask], _COLOURS[name])
-    return panels.figure(370, barmode="overlay")
+    return panels.figure(760 if narrow else 370, barmode="overlay")
 
 
 def column_axis(count: int, spare: float = 0) -> dict[str, Any]:

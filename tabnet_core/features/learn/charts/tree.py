@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from tabnet_core.display.theme import GREY, category_colour, faded
 from tabnet_core.features.learn.charts.diagram import Diagram
-from tabnet_core.features.learn.charts.look import Panels, number
+from tabnet_core.features.learn.charts.look import Panels, Span, number
 from tabnet_core.features.learn.tree import REGIONS, Tree, TreePass, run_tree
 
 POINT = (1.0, 0.6)
@@ -40,15 +40,19 @@ def tree_sentence(tree: Tree) -> str:
     return f"The marked point {where}. The network is {_SURE:.0%} sure on {sure:.0%} of the plane."
 
 
-def tree_figure(tree: Tree) -> go.Figure:
-    panels, network = Panels(), _network(_at_point(tree))
-    network.draw(panels, (0, 0.56))
-    _draw_plane(panels, tree)
-    return network.figure(panels)
+def tree_figure(tree: Tree, narrow: bool = False) -> go.Figure:
+    panels, network = Panels(), _network(_at_point(tree), 0.75 if narrow else 1)
+    if narrow:
+        network.draw(panels, up=(0.53, 1))
+        _draw_plane(panels, tree, (0.14, 0.99), (0.07, 0.5))
+    else:
+        network.draw(panels, (0, 0.56))
+        _draw_plane(panels, tree, (0.635, 0.99), (0.12, 0.97))
+    return network.figure(panels, 680 if narrow else None)
 
 
-def _network(values: TreePass) -> Diagram:
-    diagram = Diagram(524, 390)
+def _network(values: TreePass, scale: float) -> Diagram:
+    diagram = Diagram(524, 390, scale)
     rows = {"Input": 18, "Mask": 78, "Linear": 138, "ReLU": 198, "Sum": 278, "Output": 366}
     for name, y in rows.items():
         diagram.text((0, y), f"<b>{name}</b>", anchor="start")
@@ -76,10 +80,10 @@ def _network(values: TreePass) -> Diagram:
     return diagram
 
 
-def _draw_plane(panels: Panels, tree: Tree) -> None:
+def _draw_plane(panels: Panels, tree: Tree, across: Span, up: Span) -> None:
     axis = {"range": [-EXTENT, EXTENT], "dtick": 1}
     x, y = ({**axis, "title_text": name} for name in ("x1", "x2"))
-    panels.open((0.635, 0.99), (0.12, 0.97), x=x, y=y)
+    panels.open(across, up, x=x, y=y)
     for position, chances in enumerate(_over_plane(tree)):
         colour = category_colour(position)
         panels.add(

@@ -5,13 +5,14 @@ from importlib import import_module
 
 import streamlit as st
 
+from tabnet_core.display.page.address import keep
 from tabnet_core.display.page.text import show_note
 from tabnet_core.features.learn.page.frame import use_large_type
 
 
 @dataclass(frozen=True)
 class Lesson:
-    module: str  # under ui/learn, with a function `show`; imported on use, as some need torch
+    module: str  # in this folder, with a function `show`; imported on use, as some need torch
     tab: str
     title: str
 
@@ -46,7 +47,7 @@ def show_lessons() -> None:
 
 
 def _open(address: str) -> None:
-    st.query_params["lesson"] = address
+    keep(lesson=address)
 
 
 def _show_tabs(chosen: str) -> None:

@@ -9,6 +9,7 @@ import streamlit as st
 
 from tabnet_core.display.page.figures import show_chart
 from tabnet_core.display.page.loading import load_model, load_problem, load_table
+from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.features.learn.charts.filling import filling_figure, filling_sentence
 from tabnet_core.features.learn.filling import CLOSE, fill_in, hide_cells
 from tabnet_core.features.learn.page import frame
@@ -44,7 +45,6 @@ def _flip_clicked_cell(key: str) -> None:
 
 
 def show() -> None:
-    frame.introduce(_INTRO)
     if not (loaded := when_trained("lesson_filling", _load)):
         return
     pretrainer, seen, unseen = loaded
@@ -57,10 +57,10 @@ def show() -> None:
     key = f"cells_{zlib.crc32(filling.hidden.tobytes())}"
     with st.container(key=_PICTURE):
         show_chart(
-            filling_figure(filling),
+            filling_figure(filling, is_narrow()),
             key=key,
             alt="Rows of penguins, with TabNet's guess and the true value in each hidden cell",
             on_select=partial(_flip_clicked_cell, key),
             selection_mode="points",
         )
-    frame.explain(_TRY, _ARITHMETIC)
+    frame.explain(_INTRO, _TRY, _ARITHMETIC)

@@ -1,6 +1,7 @@
 """Lesson: masks forming on Syn4."""
 
 from tabnet_core.display.page.figures import show_chart
+from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.features.learn.charts.forming import forming_figure, forming_sentence
 from tabnet_core.features.learn.page import frame
 from tabnet_core.features.learn.page.training import when_trained
@@ -25,7 +26,6 @@ steer them without being in them."""
 
 
 def show() -> None:
-    frame.introduce(_INTRO)
     forming = when_trained("lesson_forming", lambda job: job.result)
     if forming is None:
         return
@@ -34,5 +34,5 @@ def show() -> None:
         choice = frame.pick("Sparsity weight λ", weights, 2, "sparsity")
     frame.conclude(result, forming_sentence(forming, choice))
     alt = "Each step's mask and their aggregate after every epoch, beside the true features"
-    show_chart(forming_figure(forming, choice), key="picture_training", alt=alt)
-    frame.explain(_TRY, _ARITHMETIC)
+    show_chart(forming_figure(forming, choice, is_narrow()), key="picture_training", alt=alt)
+    frame.explain(_INTRO, _TRY, _ARITHMETIC)

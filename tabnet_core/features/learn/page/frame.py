@@ -1,4 +1,7 @@
-"""The shape of every lesson: a few sentences, a control beside its result, a picture, the maths."""
+"""The shape of every lesson: a control beside its result, a picture, the idea, the maths.
+
+The words come last, so that a projector of 1280 × 720 shows the control with its picture.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,8 +11,11 @@ from streamlit.delta_generator import DeltaGenerator
 
 from tabnet_core.display.page.text import safe
 
-# Streamlit's type is too small for a projector, and the text in its charts too pale.
+# Streamlit's type is too small for a projector, and the text in its charts too pale. The lesson's
+# title takes the place of the page's.
 _LARGE_TYPE = """<style>
+.stMain .stElementContainer:has(h1) { position: absolute; opacity: 0; pointer-events: none; }
+.stMain h2 { padding: 0; }
 .st-key-lesson_intro p, .st-key-lesson_result p { font-size: 1.15rem; line-height: 1.45; }
 .st-key-lesson_result p { font-weight: 600; }
 .st-key-lesson_control [data-testid="stWidgetLabel"] p,
@@ -25,10 +31,6 @@ _LARGE_TYPE = """<style>
 
 def use_large_type() -> None:
     st.html(_LARGE_TYPE)
-
-
-def introduce(text: str) -> None:
-    st.container(key="lesson_intro").markdown(text)
 
 
 @contextmanager
@@ -57,6 +59,7 @@ def conclude(place: DeltaGenerator, sentence: str) -> None:
     place.container(key="lesson_result").markdown(safe(sentence))
 
 
-def explain(suggestion: str, arithmetic: str) -> None:
+def explain(idea: str, suggestion: str, arithmetic: str) -> None:
+    st.container(key="lesson_intro").markdown(idea)
     st.markdown(f":material/touch_app: **Try it.** {suggestion}")
     st.expander("The arithmetic").markdown(arithmetic)

@@ -1,6 +1,7 @@
 """Lesson: the feature transformer."""
 
 from tabnet_core.display.page.figures import show_chart
+from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.features.learn.charts.layers import PARTS, layers_figure, layers_sentence
 from tabnet_core.features.learn.layers import LayerPass
 from tabnet_core.features.learn.page import frame
@@ -33,7 +34,6 @@ def _load(job: Job) -> tuple[LayerPass, list[str]]:
 
 
 def show() -> None:
-    frame.introduce(_INTRO)
     if not (loaded := when_trained("lesson_layers", _load)):
         return
     row, columns = loaded
@@ -41,5 +41,5 @@ def show() -> None:
         part = PARTS[frame.pick("Follow one row through step 1", PARTS, 2, "part")]
     frame.conclude(result, layers_sentence(row, part))
     alt = "The whole network, and the values inside the chosen part of its first step"
-    show_chart(layers_figure(row, columns, part), key="picture_transformer", alt=alt)
-    frame.explain(_TRY, _ARITHMETIC)
+    show_chart(layers_figure(row, columns, part, is_narrow()), key="picture_transformer", alt=alt)
+    frame.explain(_INTRO, _TRY, _ARITHMETIC)

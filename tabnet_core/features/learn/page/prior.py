@@ -3,13 +3,14 @@
 import streamlit as st
 
 from tabnet_core.display.page.figures import show_chart
+from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.features.learn.charts.prior import prior_figure, prior_sentence
 from tabnet_core.features.learn.page import frame
 from tabnet_core.features.learn.prior import run_steps
 
 _SCORES = (4.0, 3.5, 2.7, 2.5, 2.3, 2.1)
 _INTRO = """The **prior** remembers which columns have been used. It starts at 1, and after each
-step it is multiplied by *γ − mask*. The three steps below are given the very same scores, so
+step it is multiplied by *γ − mask*. The three steps here are given the very same scores, so
 whatever changes from mask to mask is the prior's doing."""
 _TRY = "At γ = 1 a used column is held back most. Raise γ until the steps stop moving on."
 _ARITHMETIC = r"""
@@ -27,11 +28,10 @@ not a ban. Even a prior of 0 only makes a score 0, which still wins if the other
 
 
 def show() -> None:
-    frame.introduce(_INTRO)
     with frame.control() as result:
         gamma = st.slider("γ, how freely columns are reused", 1.0, 3.0, 1.0, 0.1, "%.1f", "gamma")
     steps = run_steps(_SCORES, gamma)
     frame.conclude(result, prior_sentence(steps))
     alt = "The prior, the scaled scores and the mask of three steps"
-    show_chart(prior_figure(steps), key="picture_prior", alt=alt)
-    frame.explain(_TRY, _ARITHMETIC)
+    show_chart(prior_figure(steps, is_narrow()), key="picture_prior", alt=alt)
+    frame.explain(_INTRO, _TRY, _ARITHMETIC)

@@ -1,6 +1,7 @@
 """Lesson: SAN's attention, mutual information and ReliefF."""
 
 from tabnet_core.display.page.figures import show_chart
+from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.features.learn.charts.rivals import rivals_figure, rivals_sentence
 from tabnet_core.features.learn.page import frame
 from tabnet_core.features.learn.page.training import when_trained
@@ -27,7 +28,6 @@ are close in $x_2$, those of the other class lie across $x_1 = 0$, and ReliefF c
 
 
 def show() -> None:
-    frame.introduce(_INTRO)
     rivals = when_trained("lesson_rivals", lambda job: job.result)
     if rivals is None:
         return
@@ -38,5 +38,5 @@ def show() -> None:
         )
     frame.conclude(result, rivals_sentence(rivals, choice))
     alt = "The two classes, TabNet's and SAN's attention, and two methods' scores for six columns"
-    show_chart(rivals_figure(rivals, choice), key="picture_methods", alt=alt)
-    frame.explain(_TRY, _ARITHMETIC)
+    show_chart(rivals_figure(rivals, choice, is_narrow()), key="picture_methods", alt=alt)
+    frame.explain(_INTRO, _TRY, _ARITHMETIC)

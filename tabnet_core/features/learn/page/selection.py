@@ -3,6 +3,7 @@
 import streamlit as st
 
 from tabnet_core.display.page.figures import show_chart
+from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.features.learn.charts.selection import (
     HIGHEST_SCORE,
     column_names,
@@ -30,7 +31,6 @@ count: add the same amount to every score and no mask changes."""
 
 
 def show() -> None:
-    frame.introduce(_INTRO)
     count = len(_FIRST_SCORES)
     with frame.control() as result:
         sliders = zip(st.columns(count), column_names(count), _FIRST_SCORES, strict=True)
@@ -41,5 +41,5 @@ def show() -> None:
     selection = select(scores)
     frame.conclude(result, selection_sentence(selection))
     alt = "Five scores with two thresholds, and the masks of softmax, entmax and sparsemax"
-    show_chart(selection_figure(selection), key="picture_sparsemax", alt=alt)
-    frame.explain(_TRY, _ARITHMETIC)
+    show_chart(selection_figure(selection, is_narrow()), key="picture_sparsemax", alt=alt)
+    frame.explain(_INTRO, _TRY, _ARITHMETIC)

@@ -5,9 +5,8 @@ from typing import TypeVar
 
 import streamlit as st
 
-from tabnet_core.display.page.text import errors_as_messages, show_warning
+from tabnet_core.display.page.text import errors_as_messages
 from tabnet_core.display.page.waiting import wait_for
-from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.learn.stages import lesson_job
 from tabnet_core.runs.job import Job
 from tabnet_core.runs.store import Store
@@ -21,7 +20,7 @@ def when_trained(stage: str, load: Callable[[Job], Loaded]) -> Loaded | None:
     with errors_as_messages():
         job = _job(str(Store().home), stage)
         if wait_for(job):
-            return _load_or_offer_repair(job, load)
+            return load(job)
         if job.status.active:
             st.caption("This happens once. The result is kept for everyone who opens the lesson.")
     return None
@@ -30,13 +29,3 @@ def when_trained(stage: str, load: Callable[[Job], Loaded]) -> Loaded | None:
 @st.cache_resource(show_spinner=False, validate=lambda job: job.run.folder.exists())
 def _job(home: str, stage: str) -> Job:
     return lesson_job(Store(), stage)
-
-
-def _load_or_offer_repair(job: Job, load: Callable[[Job], Loaded]) -> Loaded | None:
-    try:
-        return load(job)
-    except TabNetLensError:
-        # The usual remedy, deleting the run on Train, does not reach an unlisted one.
-        show_warning("The stored model of this lesson is damaged.")
-        st.button("Train it again", on_click=Store().delete, args=[job.run.id])
-        return None

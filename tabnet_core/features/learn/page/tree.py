@@ -3,6 +3,7 @@
 import streamlit as st
 
 from tabnet_core.display.page.figures import show_chart
+from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.features.learn.charts.tree import tree_figure, tree_sentence
 from tabnet_core.features.learn.page import frame
 from tabnet_core.features.learn.tree import Tree
@@ -31,7 +32,6 @@ masks change from row to row."""
 
 
 def show() -> None:
-    frame.introduce(_INTRO)
     with frame.control() as result:
         first, second, third = st.columns(3)
         tree = Tree(
@@ -41,5 +41,5 @@ def show() -> None:
         )
     frame.conclude(result, tree_sentence(tree))
     alt = "One point's values in each layer, and the four regions that the network makes"
-    show_chart(tree_figure(tree), key="picture_tree", alt=alt)
-    frame.explain(_TRY, _ARITHMETIC)
+    show_chart(tree_figure(tree, is_narrow()), key="picture_tree", alt=alt)
+    frame.explain(_INTRO, _TRY, _ARITHMETIC)
