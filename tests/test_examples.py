@@ -6,7 +6,6 @@ A page's blocks run in order and share their names. A block after `<!-- not run 
 import re
 import shlex
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -24,17 +23,10 @@ def blocks(page, language):
 @pytest.fixture(autouse=True)
 def readers_folder(tmp_path, monkeypatch):
     """The samples at hand, and training cut short: the calls are on trial here, not the scores."""
-    from tabnet_core.models import base
-
     for folder in (tmp_path, tmp_path / "sample_data"):
         shutil.copytree(ROOT / "sample_data", folder, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
-    train = base.train
-
-    def briefly(network, objective, schedule, *rest):
-        return train(network, objective, replace(schedule, max_epochs=2), *rest)
-
-    monkeypatch.setattr(base, "train", briefly)
+    monkeypatch.setattr("tabnet_core.training.loop._has_stalled", lambda *_: True)
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -56,7 +56,9 @@ class Request:
             review = review_file(source, self._choices())
             spec = self._with_training(spec_for(review, file_name))
             problem_of(review.table, spec)
-        return Store().create(review.table, spec, reuse_within=0)
+        is_file = isinstance(source, str | os.PathLike) and Path(source).expanduser().is_file()
+        original = Path(source).expanduser() if is_file else None
+        return Store().create(review.table, spec, original=original, reuse_within=0)
 
     def jobs_of(self, run: Run) -> list[Job]:
         jobs = [job for job in run.automatic_jobs() if not (self.quick and job.stage.slow)]
@@ -89,7 +91,7 @@ class Request:
 
     def _with_training(self, spec: RunSpec) -> RunSpec:
         from tabnet_core import TabNetRegressor
-        from tabnet_core.models.settings import checked_arguments
+        from tabnet_core.models.tabnet.settings import checked_arguments
         from tabnet_core.training.devices import choose_device
 
         known = sorted(set(TabNetRegressor().get_params()) - _NOT_SETTINGS - {"exclude"})

@@ -18,6 +18,7 @@ from tabnet_core.errors import TabNetLensError
 from tabnet_core.runs import files
 from tabnet_core.runs.job import read_status
 from tabnet_core.runs.original import original_of
+from tabnet_core.runs.quota import require_quota
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.spec import FORMAT_VERSION
 from tabnet_core.runs.store import Store, new_id
@@ -92,6 +93,7 @@ def unpack_run(content: bytes, store: Store, owner: str = "") -> Run:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             record = _checked_record(archive, content)
+            require_quota(store, owner, sum(entry.file_size for entry in archive.infolist()))
             record["spec"] |= {"owner": owner, "listed": True}
             with files.atomic(folder) as temporary:
                 _extract(archive, temporary)

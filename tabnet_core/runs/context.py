@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Generic
 
 import pandas as pd
@@ -13,11 +14,13 @@ from filelock import FileLock
 from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.models.fitted import Models
+from tabnet_core.models.registry import load_fitted
 from tabnet_core.runs import files
 from tabnet_core.runs.job import Job, Status
 from tabnet_core.runs.results import save_result
 from tabnet_core.runs.run import Run, problem_of
 from tabnet_core.runs.stage import Result
+from tabnet_core.training.progress import Callback
 
 _REPORT_SECONDS = 0.25
 
@@ -42,25 +45,28 @@ class Workspace:
 
     @cached_property
     def models(self) -> Models:
-        loaders = {name: partial(self._stored, name) for name in ("tabnet", "xgboost")}
+        loaders = {
+            "tabnet": lambda *_: load_run_model(self.run, "tabnet"),
+            "xgboost": self._shared_xgboost,
+        }
         return self._holder(loaders=loaders)
 
     def _holder(self, **more: Any) -> Models:
         spec = self.run.spec
-        settings = {
-            "tabnet": {**spec.tabnet, "exclude": list(spec.exclude), "device": spec.device},
-            "san": {"device": spec.device},
-        }
-        return Models(self.problem, seed=spec.seed, settings=settings, **more)
+        settings = {name: {"device": spec.device} for name in ("tabnet_paper", "san")}
+        settings["tabnet"] = {**spec.tabnet, "exclude": list(spec.exclude), "device": spec.device}
+        return Models(self.problem, seed=spec.seed, settings=settings, exclude=spec.exclude, **more)
 
-    def _stored(self, name: str) -> Any:
-        """Fit a model once for all stages, whichever worker runs them."""
-        path = self.run.model_path(name)
-        with FileLock(path.with_name(f".{name}.lock")):
-            if path.exists():
-                return load_run_model(self.run, name)
-            model = self._holder()[name]
-            save_run_model(self.run, name, model)
+    def _shared_xgboost(self, progress: Callback | None = None) -> Any:
+        """Fitted once for all stages, whichever worker runs them, and again if it is damaged."""
+        if self.run.spec.exclude and self.run.versions["tabnet-lens"] == "0.1.0":
+            return self._holder().fit("xgboost", progress)  # Its stored one saw those columns.
+        path = self.run.model_path("xgboost")
+        with FileLock(path.with_name(".xgboost.lock")):
+            with suppress(TabNetLensError):
+                return load_run_model(self.run, "xgboost")
+            model = self._holder().fit("xgboost", progress)
+            save_run_model(self.run, "xgboost", model)
             return model
 
 
@@ -75,13 +81,7 @@ def load_run_model(run: Run, name: str) -> Any:
     path = run.model_path(name)
     if not path.exists():
         raise files.damaged(path)
-    if name == "xgboost":
-        from tabnet_core.models.boosting import BoostedTrees
-
-        return BoostedTrees.load(path)
-    from tabnet_core.models.loading import load_model
-
-    return load_model(path)
+    return load_fitted(name, path)
 
 
 class Context(Generic[Result]):

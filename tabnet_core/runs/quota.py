@@ -6,9 +6,12 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.runs.store import Store
+
+if TYPE_CHECKING:
+    from tabnet_core.runs.store import Store
 
 VISITOR_QUOTA, TOTAL_QUOTA = "TABNET_LENS_QUOTA_MB", "TABNET_LENS_TOTAL_QUOTA_MB"
 KEEP_DAYS = "TABNET_LENS_KEEP_DAYS"
@@ -28,7 +31,7 @@ def limit(variable: str) -> float | None:
     raise TabNetLensError(f"{variable} must be a number above 0, not {text!r}. Or leave it unset.")
 
 
-def require_quota(store: Store, owner: str, incoming_bytes: int) -> None:
+def require_quota(store: "Store", owner: str, incoming_bytes: int) -> None:
     """Before anything is stored for a visitor. The host's own work, with no owner, is free."""
     if not owner:
         return
@@ -49,7 +52,7 @@ def require_quota(store: Store, owner: str, incoming_bytes: int) -> None:
         )
 
 
-def remove_expired(store: Store) -> None:
+def remove_expired(store: "Store") -> None:
     """Visitors' runs and uploads in which nothing has changed for the days that the host set."""
     if (days := limit(KEEP_DAYS)) is None:
         return

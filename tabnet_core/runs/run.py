@@ -40,6 +40,8 @@ class Run:
         self._record = files.load_json(path)
         try:
             _refuse_newer(self._record["format_version"])
+            if "seal" in self._record and self._record["seal"] != seal_of(self._record):
+                raise files.damaged(path)
             self.spec = RunSpec.from_dict(self._record["spec"])
             self.created = float(self._record["created"])
             self.rows = int(self._record["rows"])
@@ -47,7 +49,7 @@ class Run:
             self.versions: dict[str, str] = dict(self._record["versions"])
         except TabNetLensError:
             raise
-        except (KeyError, TypeError, ValueError) as error:
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise files.damaged(path) from error
 
     def table(self) -> pd.DataFrame:
@@ -94,9 +96,9 @@ class Run:
     def rename(self, name: str) -> None:
         if not name.strip():
             raise TabNetLensError("A run needs a name. Type one and try again.")
-        spec = replace(self.spec, name=name.strip())
-        files.save_json(self.folder / "run.json", {**self._record, "spec": spec.to_dict()})
-        self.spec = spec
+        spec = {**self._record["spec"], "name": name.strip()}
+        files.save_json(self.folder / "run.json", {**self._record, "spec": spec})
+        self.spec = replace(self.spec, name=spec["name"])
 
     def job(self, stage: Stage[Result] | str, /, **parameters: Any) -> Job[Result]:
         """The handle of a stage with these parameters, which must be plain JSON values."""
@@ -174,6 +176,13 @@ def problem_of(table: pd.DataFrame, spec: RunSpec) -> Problem:
         split_keys=split_keys(table, spec.split),
         seed=spec.seed,
     )
+
+
+def seal_of(record: dict[str, Any]) -> str:
+    """A checksum of what decides the results, so that a changed seed or column is not believed."""
+    spec = {k: v for k, v in record["spec"].items() if k not in ("name", "owner", "listed")}
+    decisive = [spec, record["rows"], record["digest"], record["versions"]]
+    return hashlib.sha256(files.to_json(decisive).encode()).hexdigest()
 
 
 def _refuse_newer(version: int) -> None:

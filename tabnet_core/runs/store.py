@@ -16,7 +16,8 @@ from platformdirs import user_data_path
 from tabnet_core.errors import TabNetLensError, quote_some
 from tabnet_core.runs import files
 from tabnet_core.runs.original import ORIGINAL, digest_of, link_or_copy
-from tabnet_core.runs.run import Run, library_versions, queue_lock
+from tabnet_core.runs.quota import require_quota
+from tabnet_core.runs.run import Run, library_versions, queue_lock, seal_of
 from tabnet_core.runs.spec import FORMAT_VERSION, RunSpec
 
 _ID = re.compile(r"[0-9a-f]{24}")
@@ -58,6 +59,8 @@ class Store:
                 same = run.digest == digest and files.to_json(stored) == files.to_json(spec)
                 if same and time.time() - run.created < reuse_within:
                     return run
+            original_bytes = original.stat().st_size if original else 0
+            require_quota(self, spec.owner, len(content) + original_bytes)
             record = {
                 "format_version": FORMAT_VERSION,
                 "created": time.time(),
@@ -72,7 +75,9 @@ class Store:
                 (temporary / "table.parquet").write_bytes(content)
                 if original:
                     link_or_copy(original, temporary / ORIGINAL, home=self.home)
-                (temporary / "run.json").write_text(files.to_json(record))
+                (temporary / "run.json").write_text(
+                    files.to_json(record | {"seal": seal_of(record)})
+                )
         return Run(folder)
 
     def exists(self, run_id: str) -> bool:

@@ -134,5 +134,5 @@ def main(home: str, slot: str, workers: str, warm: str = "") -> None:
     lock = FileLock(slot_lock_path(store, int(slot)))
     with suppress(Timeout, KeyboardInterrupt), lock.acquire(timeout=1):
         if warm:
-            import_module("tabnet_core.models.on_problem")
+            import_module("tabnet_core.models.tabnet.model")
         Worker(store, int(workers)).work()

@@ -17,6 +17,9 @@ def go_on(tab, lesson):
     tab.page.get_by_role("button", name="Next:").click()
     picture = wait_for_lesson(tab, lesson)
     assert tab.page.evaluate("location.search") == f"?lesson={lesson}"
+    box = picture.bounding_box()
+    assert 0 < box["y"] < box["y"] + box["height"] <= 720, "It must fit a projector, unscrolled."
+    assert tab.layout_faults() == []
     return picture
 
 

@@ -11,7 +11,7 @@ from tabnet_core.runs import worker
 from tabnet_core.runs.context import Context
 
 SLOW_IMPORTS = (
-    "tabnet_core.models.on_problem",
+    "tabnet_core.models.tabnet.model",
     "tabnet_core.nn.compiled",
     "sklearn.ensemble",
     "xgboost",

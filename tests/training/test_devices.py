@@ -14,9 +14,8 @@ from tabnet_core import (
     TabNetPretrainer,
     TabNetRegressor,
 )
-from tabnet_core.models import base
 from tabnet_core.training.devices import choose_device, with_cpu_fallback
-from tabnet_core.training.loop import run_epoch
+from tabnet_core.training.loop import run_epoch, train
 from tabnet_core.training.optimizer import Optimizer
 
 META = torch.device("meta")
@@ -40,6 +39,12 @@ class Watch(TorchFunctionMode):
         if function is torch.Tensor.to and not args[0].is_meta and result.is_meta:
             self.moved.append(result)
         return result
+
+
+def train_on_meta(monkeypatch, stand_in):
+    for module in ("model", "pretrainer"):
+        monkeypatch.setattr(f"tabnet_core.models.tabnet.{module}.choose_device", lambda name: META)
+        monkeypatch.setattr(f"tabnet_core.models.tabnet.{module}.train", stand_in)
 
 
 class EpochDone(Exception):
@@ -66,8 +71,7 @@ def test_an_epoch_stays_on_the_device(model, monkeypatch):
             assert run_epoch(objective, optimizer, generator).is_meta
         raise EpochDone
 
-    monkeypatch.setattr(base, "choose_device", lambda name: META)
-    monkeypatch.setattr(base, "train", one_epoch)
+    train_on_meta(monkeypatch, one_epoch)
     with pytest.raises(EpochDone):
         model.set_params(batch_size=50).fit(X, Y)
     assert watch.mixed == []
@@ -76,15 +80,13 @@ def test_an_epoch_stays_on_the_device(model, monkeypatch):
 
 def test_running_out_of_device_memory_falls_back_to_the_same_result(monkeypatch):
     expected = TabNetClassifier(max_epochs=2, random_state=0, device="cpu").fit(X, Y)
-    real_train = base.train
 
     def full_device(network, *others):
         if next(network.parameters()).is_meta:
             raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
-        return real_train(network, *others)
+        return train(network, *others)
 
-    monkeypatch.setattr(base, "choose_device", lambda name: META)
-    monkeypatch.setattr(base, "train", full_device)
+    train_on_meta(monkeypatch, full_device)
     with pytest.warns(TabNetLensWarning, match="ran out of memory.*CPU"):
         model = TabNetClassifier(max_epochs=2, random_state=0).fit(X, Y)
     assert model.device_ == "cpu"

@@ -8,6 +8,7 @@ import numpy as np
 
 from tabnet_core.data.problem import Problem
 from tabnet_core.data.synthetic import SWITCH
+from tabnet_core.models.registry import fit_model
 from tabnet_core.training.progress import Progress
 
 WEIGHTS = (0.0, 0.03, 0.1, 1.0)
@@ -51,25 +52,26 @@ def watch_training(
     report: Callable[[float, str], None],
 ) -> Forming:
     """Train once for each weight, from the same seed. `truth` covers all of the problem's rows."""
-    from tabnet_core.models.on_problem import fit_on, tabnet_for
-
-    X, truth = problem.X.iloc[problem.split.test], truth[problem.split.test]
-    order = X[SWITCH].to_numpy().argsort()
+    codes, truth = problem.codes[problem.split.test], truth[problem.split.test]
+    order = problem.X[SWITCH].to_numpy()[problem.split.test].argsort()
     shown = order[np.linspace(0, len(order) - 1, _SHOWN_ROWS).astype(int)]
 
     def watch(position: int, weight: float) -> list[tuple[np.ndarray, float, float, float]]:
-        model, epochs = tabnet_for(problem, **settings, lambda_sparse=weight), []
+        in_training: list[Any] = []
+        epochs = []
 
         def look(progress: Progress) -> None:
             done = (position + progress.fraction) / len(WEIGHTS)
             report(done, f"Sparsity weight {weight:g}, epoch {progress.epoch}")
-            seen = model.explain(X)
+            seen = in_training[-1].masks(codes)
             aggregate = seen.aggregate.to_numpy("float32")
             masks = np.concatenate([seen.masks, aggregate[None]])[:, shown]
             figures = columns_used(seen.masks), share_on(truth, aggregate), progress.valid_metric
             epochs.append((masks, *figures))
 
-        fit_on(model, problem, callback=look)
+        fit_model(
+            "tabnet", problem, 0, look, watch=in_training.append, lambda_sparse=weight, **settings
+        )
         return epochs
 
     fits = [watch(position, weight) for position, weight in enumerate(WEIGHTS)]

@@ -35,7 +35,7 @@ class LayerPass:
 
 def record_layers(model: Any, row: np.ndarray) -> LayerPass:
     """Listen to a fitted one-member TabNet as it predicts one row of codes."""
-    encoder = model.network_.encoder
+    encoder = model.network.encoder
     transformer = encoder.transformers[0]
     heard: dict[Any, list[tuple[Any, Any]]] = {}
 
@@ -45,7 +45,7 @@ def record_layers(model: Any, row: np.ndarray) -> LayerPass:
     with ExitStack() as hooks:
         for module in encoder.modules():
             hooks.enter_context(module.register_forward_hook(listen))
-        trace = model.predictor_.trace(row[None], 0)
+        trace = model.trace(row[None], 0)
 
     # A shared layer has already been called once, by the transformer that comes before step 1.
     calls = [heard[layer][1] for layer in encoder.shared] + [heard[o][0] for o in transformer.own]

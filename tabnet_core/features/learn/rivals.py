@@ -61,10 +61,10 @@ def compare_methods(
 
 def _ask_methods(models: Models) -> dict[str, Any]:
     problem, methods = models.problem, all_methods()
-    X, y = problem.X.iloc[problem.split.test], problem.y[problem.split.test]
+    codes, y = problem.codes[problem.split.test], problem.y[problem.split.test]
     return {
         "classes": y,
-        "tabnet": models["tabnet"].explain(X).aggregate.to_numpy(),
-        "san": models["san"].attention(X).to_numpy(),
+        "tabnet": models["tabnet"].masks(codes).aggregate.to_numpy(),
+        "san": models["san"].attention_of(codes),
         **{key: methods[key].rank(models).scores for key in ("mutual_information", "relieff")},
     }

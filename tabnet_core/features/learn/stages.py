@@ -60,13 +60,11 @@ def seen_and_unseen(table: pd.DataFrame, problem: Problem) -> tuple[pd.DataFrame
 @stage("lesson_layers", "The lesson's network", from_format_1=itemgetter("result"))
 def record_layers(context: Context) -> layers.LayerPass:
     context.report(0, "Preparing the table")
-    from tabnet_core.models.on_problem import fit_on, tabnet_for
-
     problem = context.problem
-    model = fit_on(tabnet_for(problem, **_settings(context)), problem, callback=_epochs(context))
+    model = context.models.fit("tabnet", _epochs(context))
     # The row with the widest first mask has the most to show.
     codes = problem.codes[problem.split.test]
-    row = (model.predictor_.trace(codes, 0).masks[0] > 0.05).sum(axis=1).argmax()
+    row = (model.trace(codes, 0).masks[0] > 0.05).sum(axis=1).argmax()
     return layers.record_layers(model, codes[row])
 
 
@@ -85,10 +83,12 @@ class Pretrained:
 @stage("lesson_filling", "The lesson's pretraining", models=("pretrainer",))
 def pretrain(context: Context) -> Pretrained:
     context.report(0, "Preparing the table")
-    from tabnet_core.models.pretrainer import TabNetPretrainer
+    from tabnet_core.models.tabnet.pretrainer import FittedPretrainer
 
     seen, _ = seen_and_unseen(context.table, context.problem)
-    pretrainer = TabNetPretrainer(**_settings(context)).fit(seen, callback=_epochs(context))
+    pretrainer = FittedPretrainer.fit(
+        seen, context.spec.seed, _epochs(context), **_settings(context)
+    )
     context.save_model("pretrainer", pretrainer)
     return Pretrained()
 
@@ -99,8 +99,7 @@ def compare_methods(context: Context) -> rivals.Rivals:
 
 
 def _settings(context: Context) -> dict[str, Any]:
-    spec = context.spec
-    return {**spec.tabnet, "device": spec.device, "random_state": spec.seed}
+    return {**context.spec.tabnet, "device": context.spec.device}
 
 
 def _epochs(context: Context) -> Callback:

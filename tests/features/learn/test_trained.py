@@ -70,7 +70,9 @@ def test_every_epoch_becomes_a_frame_and_the_penalty_thins_the_masks(monkeypatch
     assert uses_x1 == sorted(uses_x1, reverse=True)
     frames = forming_figure(result, 1).frames
     assert [frame.name for frame in frames] == ["1", "2", "3", "4", "5"]
-    assert_allclose(frames[2].data[0].z, 100 * result.masks[1, 2, 0].T, atol=1)
+    bars, drawn = frames[2].data[0], np.zeros(result.truth.T.shape)
+    drawn[np.round(bars.base).astype(int), bars.x] = bars.marker.color
+    assert_allclose(drawn, 100 * result.masks[1, 2, 0].T, atol=1)
 
 
 def test_hiding_more_keeps_the_cells_already_hidden():

@@ -37,7 +37,7 @@ def forming_figure(forming: Forming, choice: int, narrow: bool = False) -> go.Fi
     halves = [switch / 2, (switch + len(forming.truth)) / 2]
     x: dict[str, Any] = {"tickvals": halves, "ticktext": ["x11 &lt; 0", "x11 > 0"], "tickangle": 0}
     x["range"] = [-0.5, len(forming.truth) - 0.5]
-    panels, across, foot = Panels(), 2 if narrow else len(titles), 0.45 if narrow else 1
+    panels, across, foot = Panels(), 2 if narrow else len(titles), 0.55 if narrow else 1
     for position, place in enumerate(grid(len(titles), across, (0.018, 0.08), (0.19 * foot, 1))):
         y = feature_axis(features, named=position % across == 0)
         panels.open(*place, f"<b>{titles[position]}</b>", x=x | OUTLINE, y=y | OUTLINE)
@@ -50,7 +50,15 @@ def forming_figure(forming: Forming, choice: int, narrow: bool = False) -> go.Fi
     unit = {"range": [0, 1], "visible": False}
     panels.open((0, 1), (0, 0.07 * foot), x=unit, y=unit)
     caption = [_caption(forming, choice, epoch, narrow) for epoch in range(epochs)]
-    panels.add("scatter", x=[0.5], y=[0.5], mode="text", text=caption[-1:], hoverinfo="skip")
+    panels.add(
+        "scatter",
+        x=[0.5],
+        y=[0.5],
+        mode="text",
+        text=caption[-1:],
+        hoverinfo="skip",
+        cliponaxis=False,
+    )
     figure = panels.figure(
         860 if narrow else 430,
         margin={"b": 110 if narrow else 62},

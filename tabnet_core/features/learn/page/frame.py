@@ -15,7 +15,7 @@ from tabnet_core.display.page.text import safe
 # title takes the place of the page's.
 _LARGE_TYPE = """<style>
 .stMain .stElementContainer:has(h1) { position: absolute; opacity: 0; pointer-events: none; }
-.stMain h2 { padding: 0; }
+.stMain h2 { padding: 0 0 0.5rem; }
 .st-key-lesson_intro p, .st-key-lesson_result p { font-size: 1.15rem; line-height: 1.45; }
 .st-key-lesson_result p { font-weight: 600; }
 .st-key-lesson_control [data-testid="stWidgetLabel"] p,

@@ -10,7 +10,7 @@ _INTRO = """Only x1 and x2 matter here. **SAN** attends once, with softmax, so n
 0; TabNet's sparsemax can switch one off. **Mutual information** looks at one column at a time, and
 in a pure interaction either column alone tells nothing. **ReliefF** compares each row with its
 nearest neighbours, which agree on the other column, so it still sees the pair."""
-_TRY = "At 100%, pick any x1 in the left plot: both classes are equally common above it."
+_TRY = "At 100%, pick any x1 in the first plot: both classes are equally common above it."
 _ARITHMETIC = r"""
 Six columns are drawn evenly from −1 to 1. With the interaction $t$, the class is the sign of
 $(1 - t)(x_1 + x_2) + t\,x_1 x_2$. Both networks are trained afresh for each $t$, and the picture
