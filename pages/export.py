@@ -5,7 +5,6 @@ import streamlit as st
 from tabnet_core.display.page.current import current_run, show_no_run
 from tabnet_core.display.page.loading import load_table
 from tabnet_core.display.page.text import errors_as_messages
-from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.features.export.page.downloads import (
     show_python,
     show_readiness,
@@ -18,11 +17,13 @@ from tabnet_core.features.train.stages import train
 
 run = current_run()
 if run is None:
-    show_no_run()
+    with st.container():
+        show_no_run()
 else:
     with st.container(), errors_as_messages():
         load_table(run)  # A damaged table is said here; a download could only fail in silence.
-        show_readiness(run)
+        with st.container():  # What comes and goes above an uploader would rebuild it.
+            show_readiness(run)
         report, whole = st.columns(2, border=True)
         with report:
             show_report(run)
@@ -30,8 +31,8 @@ else:
             show_run_file(run)
         with st.container(border=True):
             st.subheader("Predict new rows", anchor=False)
-            if is_trained := wait_for(run.job(train)):
+            with errors_as_messages():
                 show_predictions(run)
-        if is_trained:
+        if run.job(train).status.done:
             show_python(run)
 show_import()

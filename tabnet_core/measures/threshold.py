@@ -34,7 +34,7 @@ class Threshold:
 
     def selects(self, outputs: np.ndarray) -> np.ndarray:
         """Which rows of (rows, classes) probabilities to act on."""
-        return outputs[:, self.sought].astype(float) >= self.value
+        return outputs[:, self.sought] >= self.value
 
     def rule(self, label: str) -> str:
         """`rows whose probability of yes is 23% or more`, given the sought class's label."""

@@ -3,23 +3,24 @@
 import argparse
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from tabnet_core.cli.destinations import writable, write_file
+from tabnet_core.cli.destinations import writable
 from tabnet_core.cli.output import print_json, printable
 from tabnet_core.cli.reading import add_reading_flags, reading_overrides
 from tabnet_core.errors import TabNetLensError
+from tabnet_core.writing import write_file
 
 if TYPE_CHECKING:
     from tabnet_core.runs.run import Run
 
-HELP = "Predict new rows, with probabilities and each row's top columns."
+HELP = "Predict new rows, with probabilities or ranges, and each row's top columns."
 EXAMPLES = (
-    "predict sales new.csv --output scored.xlsx",
+    "predict sales new.csv --reasons --output scored.xlsx",
     "predict 3f9a12c4 new.csv > scored.csv",
     "predict sales.tabnet-run new.xlsx --allow-missing --json",
 )
@@ -39,6 +40,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--allow-missing", action="store_true", help="treat columns that the file lacks as blank"
     )
     parser.add_argument(
+        "--reasons", action="store_true", help="add each row's three strongest reasons, in words"
+    )
+    parser.add_argument(
         "--json", action="store_true", help="print JSON: a summary, and the rows unless --output"
     )
     add_reading_flags(parser)
@@ -48,39 +52,32 @@ def run(arguments: argparse.Namespace) -> None:
     output = arguments.output and writable(arguments.output, arguments.file)
     file_format = output.suffix.lower().removeprefix(".") if output else "csv"
 
-    from tabnet_core.cli.progress import Bar
-    from tabnet_core.cli.results import require_model
-    from tabnet_core.features.export import (
-        FORMATS,
-        as_records,
-        file_bytes,
-        predict_rows,
-        read_new_rows,
-    )
-    from tabnet_core.runs.context import load_run_model
+    from tabnet_core.analysis.results import require_model
+    from tabnet_core.bar import progress_bar
+    from tabnet_core.features.export import FORMATS, as_records, file_bytes, predict_for_run
 
     if file_format not in FORMATS:
         raise TabNetLensError(f"--output must end in .csv or .xlsx, and {output.name} does not.")
-    with _opened(arguments.run) as found, closing(Bar("Predicting")) as bar:
+    with _opened(arguments.run) as found, progress_bar("New rows") as show:
         require_model(found)
-        new = read_new_rows(arguments.file, found.spec, reading_overrides(arguments))
-        table, summary = predict_rows(
-            load_run_model(found, "tabnet"),
-            found.spec,
-            new,
+        table, summary = predict_for_run(
+            found,
+            arguments.file,
+            reasons=arguments.reasons,
+            reading=reading_overrides(arguments),
             allow_missing=arguments.allow_missing,
             remedy=_REMEDY,
-            report=bar.show,
+            report=show,
         )
         if output:
-            write_file(output, file_bytes(table, file_format, lambda f: bar.show(f, "Saving")))
+            write_file(output, file_bytes(table, file_format, lambda f: show(f, "Saving")))
     if arguments.json:
         rows = {"output": str(output)} if output else {"predictions": as_records(table)}
         print_json(asdict(summary) | rows)
         return
     if not output:
-        sys.stdout.buffer.write(file_bytes(table, "csv", bar.show))
-    told = [summary.sentence, *(f"Warning: {warning}" for warning in summary.warnings)]
+        sys.stdout.buffer.write(file_bytes(table, "csv", lambda done: None))
+    told = [summary.sentence, *summary.notes, *(f"Warning: {text}" for text in summary.warnings)]
     for line in told + ([f"Wrote {output}"] if output else []):
         print(printable(line), file=sys.stdout if output else sys.stderr)
 
@@ -88,7 +85,7 @@ def run(arguments: argparse.Namespace) -> None:
 @contextmanager
 def _opened(wanted: str) -> Iterator["Run"]:
     """A stored run, or an exported one, which is not added to the stored ones."""
-    from tabnet_core.cli.results import find_run
+    from tabnet_core.analysis.results import find_run
     from tabnet_core.runs.archive import SUFFIX, read_run_file, unpack_run
     from tabnet_core.runs.store import Store
 

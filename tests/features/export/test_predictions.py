@@ -9,11 +9,10 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from tabnet_core import TabNetLensError
+from tabnet_core import TabNetLensError, load_model
 from tabnet_core.data.xlsx import xlsx_bytes
 from tabnet_core.features.export import predictions
 from tabnet_core.features.export import stages as stage
-from tabnet_core.runs.context import load_run_model
 from tabnet_core.runs.execute import run_here
 from tests import awkward
 from tests.awkward import CLASSES, FORMULA, IMAGE, LINK, MATHS, QUOTES, TARGET
@@ -31,13 +30,13 @@ def predict(run, table, **options):
 
 def expected_chances(run, rows, **changes):
     X = run.table()[list(run.spec.columns)].iloc[rows].assign(**changes)
-    return load_run_model(run, "tabnet").predict_proba(X)
+    return load_model(run.model_path("tabnet")).predict_proba(X)
 
 
 def test_shuffled_columns_give_the_models_own_outputs_and_top_columns(saved_run, monkeypatch):
     monkeypatch.setattr(predictions, "_CELLS_AT_ONCE", 1)
     job = predict(saved_run, awkward.awkward_table().iloc[:, ::-1])
-    found, model = job.result.preview, load_run_model(saved_run, "tabnet")
+    found, model = job.result.preview, load_model(saved_run.model_path("tabnet"))
     X = saved_run.table()[list(saved_run.spec.columns)]
     np.testing.assert_allclose(found[CHANCES], model.predict_proba(X[:100]))
     assert list(found["prediction"]) == list(model.predict(X[:100]))
@@ -121,3 +120,18 @@ def test_old_uploads_go_with_their_predictions(saved_run, monkeypatch):
     assert stage.find_upload(saved_run, job.parameters["upload"]) is None
     assert stage.find_upload(saved_run, latest).read_bytes() == b"a,b"
     assert stage.find_upload(saved_run, "../run.json") is None
+
+
+def test_no_visitors_upload_removes_anothers(saved_run, monkeypatch):
+    monkeypatch.setattr(stage, "_KEPT_UPLOADS", 1)
+    monkeypatch.setattr(stage, "_MOST_UPLOADS", 3)
+    first = stage.keep_upload(saved_run, b"a", "first")
+    second = [stage.keep_upload(saved_run, b"b", "second") for _ in range(4)]
+    stage.forget_upload(saved_run, first, "second")
+    stage.keep_upload(saved_run, b"c", "third")
+    with pytest.raises(TabNetLensError, match="copy of your own"):
+        stage.keep_upload(saved_run, b"d", "fourth")
+    assert stage.find_upload(saved_run, first).read_bytes() == b"a"
+    assert sum(stage.find_upload(saved_run, upload) is not None for upload in second) == 1
+    stage.forget_upload(saved_run, first, "first")
+    assert stage.find_upload(saved_run, first) is None

@@ -15,7 +15,6 @@ from tabnet_core.features.export.report.document import report_html
 from tabnet_core.features.export.script import TABLE_ENDING, run_script, script_table
 from tabnet_core.features.rankings.stages import read_findings
 from tabnet_core.features.train.stages import training_summary
-from tabnet_core.runs.context import load_run_model
 from tabnet_core.runs.execute import run_here
 from tests.awkward import FORMULA, IMAGE, LINK, MATHS, NAME, QUOTES, TARGET, awkward_table
 
@@ -37,7 +36,7 @@ def execute(run, folder, script):
     names = runpy.run_path(str(folder / "script.py"))
     assert names["score"] == pytest.approx(training_summary(run).check.score, abs=1e-9)
     X = run.table()[list(run.spec.columns)]
-    stored = load_run_model(run, "tabnet")
+    stored = tabnet_core.load_model(run.model_path("tabnet"))
     assert (names["model"].explain(X).aggregate == stored.explain(X).aggregate).all(axis=None)
     return names
 

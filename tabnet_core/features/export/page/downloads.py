@@ -6,15 +6,18 @@ from typing import Any
 
 import streamlit as st
 
+from tabnet_core.display.page import visitor
 from tabnet_core.display.page.text import headline
+from tabnet_core.display.page.waiting import redraw
 from tabnet_core.features.export.names import file_name
 from tabnet_core.features.export.report.document import report_html
 from tabnet_core.features.export.script import TABLE_ENDING, run_script, script_table
+from tabnet_core.features.train import train
 from tabnet_core.runs.archive import SUFFIX, pack_run
+from tabnet_core.runs.original import original_of
 from tabnet_core.runs.run import Run
 from tabnet_core.words import listed
 
-_POLL_SECONDS = 2.0
 _MODEL_ENDING = "-model.safetensors"
 _USING_THE_MODEL = """from tabnet_core import load_model, read_table
 
@@ -32,14 +35,15 @@ def offer(label: str, name: str, content: Callable[[], bytes | str], **options: 
 
 def show_readiness(run: Run) -> None:
     is_active = any(job.status.active for job in run.automatic_jobs())
-    st.fragment(_readiness, run_every=_POLL_SECONDS if is_active else None)(run, is_active)
+    follow = st.fragment(_readiness, run_every=visitor.poll_seconds(2.0) if is_active else None)
+    follow(run, (is_active, run.job(train).status.done))
 
 
-def _readiness(run: Run, was_active: bool) -> None:
+def _readiness(run: Run, drawn_when: tuple[bool, bool]) -> None:
     statuses = {job.stage.title: job.status for job in run.automatic_jobs()}
     is_active = any(status.active for status in statuses.values())
-    if is_active != was_active:
-        st.rerun()
+    if (is_active, statuses[train.title].done) != drawn_when:
+        redraw()
     if unfinished := [title for title, status in statuses.items() if not status.done]:
         state = "Still to come" if is_active else "Not finished, and can be resumed on Train"
         done = len(statuses) - len(unfinished)
@@ -80,7 +84,8 @@ def show_run_file(run: Run) -> None:
         "to open all these pages there."
     )
     offer("Download the run", file_name(run, SUFFIX), partial(pack_run, run))
-    st.caption("It holds every row of your table.")
+    also = ", and the whole file that it came from" if original_of(run) else ""
+    st.caption(f"It holds every row of your table{also}.")
 
 
 def show_python(run: Run) -> None:

@@ -4,8 +4,10 @@ from typing import Any
 
 import streamlit as st
 
-from tabnet_core.data.reading.limits import MAX_FILE_BYTES, MEGABYTE
+from tabnet_core.display.page import visitor
+from tabnet_core.display.page.address import keep, kept
 from tabnet_core.display.page.text import safe, show_error, show_warning
+from tabnet_core.display.page.uploads import ask_for_file
 from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.errors import quote_some
 from tabnet_core.features.export.names import file_name
@@ -14,10 +16,12 @@ from tabnet_core.features.export.predictions import Summary
 from tabnet_core.features.export.stages import (
     find_upload,
     forget_upload,
+    is_own_upload,
     keep_upload,
     output_path,
     predict,
 )
+from tabnet_core.measures.threshold import Threshold
 from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run
 
@@ -27,24 +31,26 @@ _SEPARATORS = {"Comma": ",", "Semicolon": ";", "Tab": "\t", "Pipe": "|"}
 
 
 def show_predictions(run: Run) -> None:
-    key = f"new_rows-{st.session_state.get('new_rows_taken', 0)}"
-    with st.container(key="new_rows"):
-        st.file_uploader(
-            "A table with the same columns, in any order. Extra columns pass through.",
-            key=key,
-            on_change=_take_upload,
-            args=(run, key),
-            max_upload_size=MAX_FILE_BYTES // MEGABYTE,
-        )
-    upload = st.query_params.get("rows") or st.session_state.get("rows", "")
+    """Rows can be uploaded before the model is trained, and then wait for it."""
+    who, upload = visitor.owner(), st.query_params.get("rows", "")
+
+    def replace_upload(_: str, content: bytes) -> dict[str, str]:
+        new = keep_upload(run, content, who)
+        forget_upload(run, upload, who)
+        return {"rows": new}
+
+    label = "A table with the same columns, in any order. Extra columns pass through."
+    ask_for_file(label, replace_upload, key="new_rows")
     if find_upload(run, upload) is None:
+        if upload:
+            st.caption("The rows that this address names are no longer kept.")
         return
-    st.session_state["rows"] = st.query_params["rows"] = upload
     answer, row = st.container(), st.container(horizontal=True, vertical_alignment="center")
     with row:
         button = st.container(width="content")
         job = _choose_job(run, upload)
-        st.button("Remove these rows", type="tertiary", on_click=_remove, args=(run, upload))
+        if is_own_upload(run, upload, who):
+            st.button("Remove these rows", type="tertiary", on_click=_remove, args=(run, upload))
     with answer:
         if job.status.state == "failed":
             show_error(job.status.message)
@@ -60,24 +66,17 @@ def show_predictions(run: Run) -> None:
     _show_preview(job)
 
 
-def _take_upload(run: Run, key: str) -> None:
-    if file := st.session_state.get(key):
-        # A new key empties the widget once its file is on disk.
-        st.session_state["new_rows_taken"] = st.session_state.get("new_rows_taken", 0) + 1
-        forget_upload(run, st.session_state.get("rows", ""))
-        st.query_params["rows"] = keep_upload(run, file.getvalue())
-
-
 def _remove(run: Run, upload: str) -> None:
-    forget_upload(run, upload)
-    st.query_params.pop("rows", None)
+    forget_upload(run, upload, visitor.owner())
+    keep(rows=None)
 
 
 def _choose_job(run: Run, upload: str) -> Job:
     chosen = st.segmented_control(
-        "Format", _FORMATS, default="CSV", required=True, label_visibility="collapsed"
+        "Format", _FORMATS, required=True, label_visibility="collapsed", **kept("format", _FORMATS)
     )
-    allow_missing = st.checkbox("Treat missing columns as blank", key=f"missing-{upload}")
+    reasons = st.checkbox("Add reasons", **kept("reasons", default=False))
+    allow_missing = st.checkbox("Treat missing columns as blank", **kept("blank", default=False))
     with st.popover("How to read it", type="tertiary"):
         reading = _choose_reading(upload)
     return run.job(
@@ -86,6 +85,8 @@ def _choose_job(run: Run, upload: str) -> Job:
         file_format=_FORMATS[chosen],
         allow_missing=allow_missing,
         reading=reading,
+        reasons=reasons,
+        threshold=run.choice(Threshold),
     )
 
 
@@ -106,6 +107,8 @@ def _choose_reading(upload: str) -> dict[str, Any]:
 
 def _show_summary(summary: Summary) -> None:
     st.markdown(f"**{safe(summary.sentence)}**")
+    for note in summary.notes:
+        st.markdown(safe(note))
     for warning in summary.warnings:
         show_warning(warning)
 
@@ -122,6 +125,8 @@ def _show_preview(job: Job) -> None:
     notes = [
         f"The first {len(preview)} rows." if len(preview) < summary.rows else "",
         "A row's top columns are those that TabNet attended to most, with their share.",
+        "A reason says how far a cell moves the prediction from a typical row's."
+        * job.parameters["reasons"],
         f"Passed through: {quote_some(summary.extra)}." if summary.extra else "",
     ]
     st.caption(safe(" ".join(notes)))

@@ -1,0 +1,131 @@
+"""A threshold for one class. The address holds what is tried, and the run what is stored."""
+
+import math
+
+import streamlit as st
+
+from tabnet_core.display.page import visitor
+from tabnet_core.display.page.address import kept
+from tabnet_core.display.page.figures import show_chart
+from tabnet_core.display.page.text import errors_as_messages, headline, safe, show_warning
+from tabnet_core.features.decide import charts, sentences
+from tabnet_core.features.decide.choosing import choose_threshold, usual_budget
+from tabnet_core.features.decide.outcome import Outcome, assess
+from tabnet_core.features.decide.page.listing import show_list
+from tabnet_core.features.decide.scores import Scores
+from tabnet_core.measures.threshold import Budget, Costs, Threshold
+from tabnet_core.runs.run import Run
+
+_AIMS = ("Budget", "Costs")
+_USUAL_COSTS = Costs(false_alarm=1.0, miss=5.0)
+_MOST_ROWS, _MOST_COST = 10**9, 1e12
+_WIDTH = 150
+
+
+def show_classes(run: Run, scores: Scores) -> None:
+    top, stored = st.container(), None
+    with top, errors_as_messages():
+        stored = run.choice(Threshold)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        sought, aim = _ask_class(scores, stored), _ask_aim(scores, stored)
+    threshold = choose_threshold(scores, sought, aim)
+    outcome = assess(scores, threshold)
+    with top:
+        detail = sentences.rule_sentence(scores, threshold), sentences.evidence(scores, outcome)
+        headline(sentences.answer(scores, outcome), " ".join(detail))
+    _show_charts(scores, outcome)
+    with st.container():
+        for caution in sentences.threshold_cautions(scores, threshold):
+            show_warning(caution)
+    _offer_storing(run, scores, threshold, stored)
+    show_list(run, scores, threshold)
+    with st.expander("Beside acting on all, on none or at random"):
+        _show_figures(outcome)
+
+
+def _ask_class(scores: Scores, stored: Threshold | None) -> int:
+    usual = scores.classes[stored.sought if stored else scores.usual_sought]
+    options = kept("class", scores.classes, usual)
+    return scores.classes.index(st.selectbox("Class to find", scores.classes, width=190, **options))
+
+
+def _ask_aim(scores: Scores, stored: Threshold | None) -> Budget | Costs:
+    budget = (stored and stored.budget) or usual_budget(scores)
+    costs = (stored and stored.costs) or _USUAL_COSTS
+    usual = _AIMS[bool(stored and stored.costs)]
+    if (
+        st.segmented_control("Decide by", _AIMS, required=True, **kept("by", _AIMS, usual))
+        == "Budget"
+    ):
+        return Budget(
+            _ask_rows(
+                "Rows I can act on", "budget", budget.rows, "Such as the calls you can make."
+            ),
+            _ask_rows("Out of", "among", budget.out_of, "The rows that you will choose among."),
+        )
+    return Costs(
+        _ask_cost("Cost of a false alarm", "false_alarm", costs.false_alarm, "acting in vain"),
+        _ask_cost("Cost of a miss", "miss", costs.miss, "not acting on a row of the class"),
+    )
+
+
+def _ask_rows(label: str, name: str, usual: int, meaning: str) -> int:
+    options = kept(name, default=usual, within=(1, _MOST_ROWS))
+    step = 10 ** max(0, len(str(usual)) - 2)
+    return st.number_input(label, 1, _MOST_ROWS, step=step, help=meaning, width=_WIDTH, **options)
+
+
+def _ask_cost(label: str, name: str, usual: float, of: str) -> float:
+    options = kept(name, default=usual, within=(0, _MOST_COST))
+    meaning = f"What you lose by {of}, in any unit."
+    return st.number_input(
+        label, 0.0, _MOST_COST, step=1.0, format="%g", help=meaning, width=170, **options
+    )
+
+
+def _show_charts(scores: Scores, outcome: Outcome) -> None:
+    gains, second = st.columns(2)
+    with gains:
+        show_chart(charts.gains_chart(scores, outcome), key="gains", alt="Cumulative gains")
+    with second:
+        if outcome.savings:
+            show_chart(charts.cost_chart(scores, outcome), key="cost", alt="Cost by threshold")
+        else:
+            show_chart(charts.lift_chart(scores, outcome), key="lift", alt="Lift")
+
+
+def _offer_storing(run: Run, scores: Scores, shown: Threshold, stored: Threshold | None) -> None:
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        if shown != stored:
+            st.button(
+                "Use this threshold",
+                type="primary",
+                on_click=run.choose,
+                args=(shown,),
+                **visitor.owner_only(run),
+            )
+        if stored is None:
+            st.markdown("Until then, predictions give the most probable class.")
+            return
+        rule = safe(stored.rule(scores.classes[stored.sought]))
+        lead = ":green[:material/check:] Stored:" if shown == stored else "Until then,"
+        st.markdown(f"{lead} predictions, the report and the command line act on {rule}.")
+        st.button(
+            "Forget it",
+            type="tertiary",
+            on_click=run.forget,
+            args=(Threshold,),
+            **visitor.owner_only(run),
+        )
+
+
+def _show_figures(outcome: Outcome) -> None:
+    with st.container(horizontal=True):
+        for name, (interval, text) in sentences.key_figures(outcome).items():
+            if not math.isnan(interval.estimate):
+                with st.container(gap=None, width=200):
+                    st.metric(name, text(interval.estimate))
+                    if not math.isnan(interval.low):
+                        st.caption(f"95% interval {text(interval.low)} to {text(interval.high)}")
+    st.table(sentences.strategies(outcome))
+    st.caption(sentences.limits_sentence(outcome))

@@ -1,0 +1,222 @@
+"""What a decision achieves, in plain text."""
+
+import math
+from collections.abc import Callable
+
+import pandas as pd
+
+from tabnet_core.features.decide.listing import Listing
+from tabnet_core.features.decide.outcome import PER_ROWS, Outcome
+from tabnet_core.features.decide.scores import COVERAGE, VALIDATION, Scores
+from tabnet_core.features.decide.unusual import Far, Unusual
+from tabnet_core.measures.intervals import Interval
+from tabnet_core.measures.threshold import Threshold
+from tabnet_core.words import counted
+
+_FEW_ROWS = 20
+_WAYS = {"none": "acting on none", "all": "acting on all"}
+
+
+def answer(scores: Scores, outcome: Outcome) -> str:
+    wanted = scores.outcome_of(outcome.threshold.sought)
+    if outcome.verdict != "untested":
+        return _of_costs(outcome) if outcome.savings else _of_budget(outcome, wanted)
+    if 0 < outcome.members < outcome.rows:
+        return "No test row reaches the threshold, so this budget is too small to test."
+    how_many = "every" if outcome.members else "no"
+    return f"This decision cannot be tested, because {how_many} test row has {wanted}."
+
+
+def _of_budget(outcome: Outcome, wanted: str) -> str:
+    budget = outcome.threshold.budget
+    assert budget is not None
+    if budget.share == 1:
+        return "This budget covers every row, so no model is needed to choose among them."
+    reached = _reached(outcome.precision.estimate * budget.rows)
+    by_chance = _reached(outcome.members / outcome.rows * budget.rows)
+    claim = (
+        f"{budget.rows:,} of {budget.out_of:,} rows should reach about {reached} with {wanted}, "
+        f"against {by_chance} by picking at random"
+    )
+    if outcome.verdict == "pays":
+        return f"Acting on {claim}."
+    if outcome.verdict == "unclear":
+        return f"The model may not pay: acting on {claim}, which could be luck."
+    return f"The model does not pay: acting on {claim}."
+
+
+def _of_costs(outcome: Outcome) -> str:
+    rows, way = f"{PER_ROWS:,} rows", _WAYS[outcome.simplest]
+    saved = outcome.savings[outcome.simplest].estimate
+    if outcome.verdict == "pays":
+        none, every = (amount(outcome.savings[way].estimate) for way in _WAYS)
+        return (
+            f"The model pays: on every {rows} it saves {none} against acting on none, and {every} "
+            "against acting on all."
+        )
+    if outcome.verdict == "unclear":
+        return (
+            f"The model may not pay: on every {rows} it saves {amount(saved)} against {way}, "
+            "which could be luck."
+        )
+    compared = f"costs {amount(-saved)} less on every {rows}" if saved else "costs no more"
+    return f"The model does not pay at these costs: {way} {compared}."
+
+
+def rule_sentence(scores: Scores, threshold: Threshold) -> str:
+    """The threshold, and what it was chosen for."""
+    if budget := threshold.budget:
+        aim = f"keeps to a budget of {budget.rows:,} in {counted(budget.out_of, 'row')}"
+    else:
+        assert threshold.costs is not None
+        false_alarm, miss = (f"{cost:,.10g}" for cost in vars(threshold.costs).values())
+        aim = f"costs least when a false alarm costs {false_alarm} and a miss {miss}"
+    rows = counted(int((scores.parts == VALIDATION).sum()), "validation row")
+    return f"Act on {threshold.rule(scores.classes[threshold.sought])}: on {rows}, that {aim}."
+
+
+def evidence(scores: Scores, outcome: Outcome) -> str:
+    picks = f"Of {counted(outcome.rows, 'test row')} it picks"
+    if not outcome.acted:
+        return f"{picks} none."
+    right = with_limits(outcome.precision, share, "95% interval ")
+    return (
+        f"{picks} {outcome.acted:,}, of which {right} have "
+        f"{scores.outcome_of(outcome.threshold.sought)}, against "
+        f"{share(outcome.members / outcome.rows)} of all."
+    )
+
+
+def limits_sentence(outcome: Outcome) -> str:
+    savings = f"Savings are for {PER_ROWS:,} rows, in the costs' unit. " if outcome.savings else ""
+    return (
+        f"{savings}All figures are from test rows, which played no part in choosing the threshold. "
+        "The model says which rows are likely, not whether acting changes their outcome."
+    )
+
+
+def threshold_cautions(scores: Scores, threshold: Threshold) -> list[str]:
+    member, chance = scores.against_rest(VALIDATION, threshold.sought)
+    if member.sum() < _FEW_ROWS:
+        wanted = scores.outcome_of(threshold.sought)
+        few = f"{counted(int(member.sum()), 'validation row')} with {wanted}"
+    elif threshold.budget and (above := int((chance >= threshold.value).sum())) < _FEW_ROWS:
+        few = f"{counted(above, 'validation row')} above it"
+    else:
+        return []
+    return [f"The threshold is rough: it rests on {few}."]
+
+
+def strategies(outcome: Outcome) -> pd.DataFrame:
+    """The model beside the ways of doing without it, on the test rows."""
+    rows, members = outcome.rows, outcome.members
+    ways: dict[str, tuple[float, float]] = {
+        "By the model": (outcome.acted, outcome.found),
+        "As many at random": (outcome.acted, outcome.acted * members / rows),
+        "On all": (rows, members),
+        "On none": (0, 0),
+    }
+    table = pd.DataFrame(ways.values(), pd.Index(ways, name="Acting"), ["Rows", "Found"])
+    table["False alarms"], table["Missed"] = (
+        table["Rows"] - table["Found"],
+        members - table["Found"],
+    )
+    texts = table.map(lambda count: f"{count:,.0f}")
+    if costs := outcome.threshold.costs:
+        total = costs.false_alarm * table["False alarms"] + costs.miss * table["Missed"]
+        texts[f"Cost of {PER_ROWS:,} rows"] = (total * PER_ROWS / rows).map(amount)
+    return texts
+
+
+def key_figures(outcome: Outcome) -> dict[str, tuple[Interval, Callable[[float], str]]]:
+    figures: dict[str, tuple[Interval, Callable[[float], str]]] = {
+        "Right among those picked": (outcome.precision, share),
+        "Share of the class reached": (outcome.recall, share),
+    }
+    if not outcome.savings:
+        return figures | {"Lift over picking at random": (outcome.lift, lambda x: f"{x:.1f}×")}
+    return figures | {f"Saved against {way}": (outcome.savings[way], amount) for way in _WAYS}
+
+
+def unusual_answer(scores: Scores, unusual: Unusual) -> str:
+    count, rows = unusual.in_table, int((~pd.isna(scores.y)).sum())
+    lead = (
+        f"{count:,} of {rows:,} rows {'has' if count == 1 else 'have'}" if count else "No row has"
+    )
+    where = f"far {unusual.far.side}" if unusual.far.times > 1 else unusual.far.side
+    their = "their" if count > 1 else "its"
+    return f"{lead} {their} {scores.target} {where} the range that the model expects."
+
+
+def unusual_evidence(unusual: Unusual) -> str:
+    text = f"Of {counted(unusual.rows, 'test row')}, "
+    if not unusual.found:
+        return f"{text}none is. {_far_means(unusual.far)}"
+    return (
+        f"{text}that is {with_limits(unusual.share, share, '95% interval ')}, typically "
+        f"{amount(unusual.typical_gap)} from the prediction. {_far_means(unusual.far)}"
+    )
+
+
+def _far_means(far: Far) -> str:
+    if far.times == 1:
+        return f"A range is meant to hold {COVERAGE:.0%} of rows, so some lie outside by chance."
+    return f"Far means over {far.times:g} times as far from the prediction as the range's edge."
+
+
+def range_sentence(unusual: Unusual) -> str:
+    held = f"The {COVERAGE:.0%} ranges hold {with_limits(unusual.held, share)} of the test rows."
+    return f"{held} A row outside is unusual, not wrong: the table may lack what explains it."
+
+
+def range_cautions(scores: Scores, unusual: Unusual) -> list[str]:
+    found = []
+    if not scores.has_own_ranges:
+        found.append(
+            "This model has no ranges of its own, so every row gets the same width, from the "
+            "errors on validation rows. Train it again for ranges that follow the row."
+        )
+    if unusual.held.high < COVERAGE:
+        found.append(
+            f"The ranges are too narrow: they hold {share(unusual.held.estimate)} of the test "
+            f"rows, and should hold {COVERAGE:.0%}."
+        )
+    return found
+
+
+def list_sentence(scores: Scores, rule: Threshold | Far, listing: Listing) -> str:
+    count = len(listing.picked)
+    if not count:
+        return f"None of these {listing.among:,} rows is on the list."
+    order = "the furthest" if isinstance(rule, Far) else "the likeliest"
+    text = f"{count:,} of {counted(listing.among, 'row')}{f', {order} first' if count > 1 else ''}."
+    if listing.past_budget:
+        text += f" The budget leaves off {listing.past_budget:,} more at or above the threshold."
+    if len(scores.rows) < scores.table_rows:
+        text += (
+            f" These are from a sample of {len(scores.rows):,} of the table's "
+            f"{scores.table_rows:,} rows; predict the whole file on Export."
+        )
+    return text
+
+
+def with_limits(interval: Interval, text: Callable[[float], str], lead: str = "") -> str:
+    if math.isnan(interval.low):
+        return "undefined" if math.isnan(interval.estimate) else text(interval.estimate)
+    return f"{text(interval.estimate)} ({lead}{text(interval.low)} to {text(interval.high)})"
+
+
+def share(value: float) -> str:
+    """Never 0% or 100% for what is not."""
+    edge = min(value, 1 - value)
+    return f"{value:.{0 if not 0 < edge < 0.0995 else 1 if edge >= 0.001 else 3}%}"
+
+
+def amount(value: float) -> str:
+    """Three digits, which is more than any of these estimates can bear."""
+    rounded = float(f"{value:.3g}")
+    return (f"{rounded:,.0f}" if abs(rounded) >= 100 else f"{rounded:zg}").replace("-", "−")
+
+
+def _reached(rows: float) -> str:
+    return f"{rows:,.0f}" if rows >= 10 else f"{rows:.2g}"
