@@ -1,6 +1,7 @@
 """What `analyse` and `load_run` return. Its attributes and methods are public."""
 
 import os
+import warnings
 from collections.abc import Callable, Sequence
 from functools import cached_property, wraps
 from html import escape
@@ -12,8 +13,10 @@ import plotly.graph_objects as go
 
 from tabnet_core.analysis.finishing import finish, refuse_failures, unfinished_jobs
 from tabnet_core.analysis.results import answers_of, require_model, warnings_of, write_files
+from tabnet_core.bar import progress_bar
 from tabnet_core.display.feature import Plot
-from tabnet_core.features import all_features, comparison, rankings
+from tabnet_core.errors import TabNetLensWarning
+from tabnet_core.features import all_features, comparison, decide, export, rankings
 from tabnet_core.features.train import train
 from tabnet_core.runs.context import Workspace
 from tabnet_core.runs.run import Run
@@ -65,6 +68,36 @@ class Analysis:
     def comparison(self) -> Any:
         """As `compare_models` gives it."""
         return comparison.comparison_of(self._after([comparison.compare]))
+
+    def decide(
+        self,
+        *,
+        budget: int | None = None,
+        costs: tuple[float, float] | None = None,
+        sought: Any = None,
+    ) -> pd.DataFrame:
+        """The rows to act on. A rule is stored with the run, and predictions then follow it.
+
+        Args:
+            budget: how many of the table's rows you can act on.
+            costs: of a false alarm, and of a miss.
+            sought: the class to act on.
+        """
+        workspace = self._after([decide.score_rows])
+        return decide.decide_on(workspace, budget=budget, costs=costs, sought=sought)
+
+    def predict(
+        self, new_rows: Any, *, reasons: bool = False, allow_missing: bool = False
+    ) -> pd.DataFrame:
+        """A DataFrame's or a file's rows with our columns added, as `tabnet-lens predict` gives."""
+        self._after([train])
+        with progress_bar("Predicting") as show:
+            table, summary = export.predict_for_run(
+                self._run, new_rows, reasons=reasons, allow_missing=allow_missing, report=show
+            )
+        for warning in summary.warnings:
+            warnings.warn(warning, TabNetLensWarning, stacklevel=2)
+        return table
 
     def resume(self, *, cluster: str | None = None) -> None:
         """Run the stages that are not done: after `quick=True`, an interrupt, or damage."""

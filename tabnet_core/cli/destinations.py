@@ -5,7 +5,6 @@ import os
 from pathlib import Path
 
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.writing import write_file as write_file
 
 
 def add_destination_flags(parser: argparse.ArgumentParser) -> None:

@@ -4,14 +4,14 @@ import argparse
 import textwrap
 from pathlib import Path
 
-from tabnet_core.analysis.results import find_run as find_run
-from tabnet_core.analysis.results import require_model as require_model
 from tabnet_core.analysis.results import results_of, write_files
+from tabnet_core.cli.deciding import decide
 from tabnet_core.cli.output import print_json, printable
 from tabnet_core.runs.run import Run
 
 
 def tell(run: Run, arguments: argparse.Namespace, paths: dict[str, Path]) -> None:
+    decide(run, arguments)
     write_files(run, paths, include_rows=arguments.include_rows)
     results = results_of(run)
     if arguments.json:

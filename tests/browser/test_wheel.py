@@ -15,9 +15,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from tabnet_core.data.samples import SAMPLES
 from tests.browser.driving import ROOT, Server, wait_until
 
 BUNDLED = ["app.py", "pages/*.py", "sample_data/*", ".streamlit/config.toml"]
+QUICK = ["--quick", "--set", "n_members=1", "--set", "max_epochs=3"]
 
 
 def call(*command, **options):
@@ -34,16 +36,19 @@ def wheel(tmp_path_factory):
     return next(folder.glob("*.whl"))
 
 
-@pytest.fixture(scope="module")
-def scripts(wheel, tmp_path_factory):
-    """The new environment's folder of programs."""
-    folder = tmp_path_factory.mktemp("environment")
+def installed(source, folder):
+    """A new environment's folder of programs."""
     venv.create(folder, symlinks=os.name != "nt")
     paths = sysconfig.get_paths("venv", vars={"base": folder, "platbase": folder})
-    pip = [sys.executable, "-m", "pip", "--python", folder]
-    call(*pip, "install", "--no-deps", "--no-index", "--no-compile", wheel)
     Path(paths["purelib"], "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    options = ["--no-deps", "--no-index", "--no-compile", "--no-build-isolation"]
+    call(Path(paths["scripts"], "python"), "-m", "pip", "install", *options, source, cwd=folder)
     return Path(paths["scripts"])
+
+
+@pytest.fixture(scope="module")
+def scripts(wheel, tmp_path_factory):
+    return installed(wheel, tmp_path_factory.mktemp("environment"))
 
 
 class InstalledServer(Server):
@@ -78,9 +83,8 @@ def test_nothing_but_the_package_becomes_importable(scripts, tmp_path):
 
 
 def test_a_run_from_the_command_line_opens_in_the_app(scripts, open_tab, home, tmp_path):
-    quick = ["--quick", "--set", "n_members=1", "--set", "max_epochs=3"]
     table = ROOT / "sample_data/penguins.csv"
-    words = ["analyse", table, "--target", "species", "--report", "out.html", "--json", *quick]
+    words = ["analyse", table, "--target", "species", "--report", "out.html", "--json", *QUICK]
     found = json.loads(call(scripts / "tabnet-lens", *words, cwd=tmp_path))
     assert found["answers"]["masks"] in (tmp_path / "out.html").read_text("utf-8")
 
@@ -92,3 +96,12 @@ def test_a_run_from_the_command_line_opens_in_the_app(scripts, open_tab, home, t
         tab.go_to("Data")
         tab.press("Diabetes")
         expect(tab.page.get_by_role("heading", level=4)).to_contain_text("442 rows")
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a clone")
+def test_an_install_from_a_git_address_analyses(tmp_path):
+    python = installed(f"git+{ROOT.as_uri()}", tmp_path / "environment") / "python"
+    SAMPLES["penguins"].load()[::5].to_csv(tmp_path / "few.csv", index=False)
+    words = ["analyse", "few.csv", "--target", "species", "--json", *QUICK]
+    found = json.loads(call(python, "-m", "tabnet_core", *words, cwd=tmp_path))
+    assert found["stages"]["masks"] == "done"

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 from itertools import count
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -147,3 +148,25 @@ def test_help_has_examples_and_imports_nothing_heavy(command):
     assert f"examples:\n  tabnet-lens {command}" in done.stdout
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert not imported & {"torch", "streamlit", "pandas"}
+
+
+def test_a_damaged_run_writes_no_file_until_it_is_resumed(cli, own_run, tmp_path):
+    own_run.model_path("tabnet").write_bytes(b"")
+    assert ", damaged" in cli("runs")
+    words = ["runs", own_run.id, "--model", "m.safetensors"]
+    assert "models/tabnet" in cli(*words, code=1)
+    assert not (tmp_path / "m.safetensors").exists()
+    assert "decision" in cli(*words, "--resume", "--budget", 50, "--json")["answers"]
+    assert list(load_model("m.safetensors").classes_) == ["Adelie", "Chinstrap", "Gentoo"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_output_to_a_full_disk_gives_a_message():
+    with Path("/dev/full").open("wb") as full:
+        command = [sys.executable, "-m", "tabnet_core", "inspect", "sample_data/penguins.csv"]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, cwd=ROOT)
+    assert done.returncode == 1
+    assert done.stderr.splitlines() == [
+        "tabnet-lens: error: Cannot use the output: No space left on device. "
+        "Check the disk and its free space."
+    ]

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import fields
 from typing import Any
 
+from tabnet_core.cli.deciding import add_decision_flags
 from tabnet_core.cli.destinations import add_destination_flags, destinations
 from tabnet_core.cli.reading import add_reading_flags, reading_overrides
 
@@ -27,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--folds", metavar="N", type=int, help="cross-validate the comparison")
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
     add_destination_flags(parser)
+    add_decision_flags(parser)
     _add_question_flags(parser)
     _add_training_flags(parser)
     add_reading_flags(parser)

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tabnet_core.cli.deciding import add_decision_flags
 from tabnet_core.cli.destinations import add_destination_flags, destinations
 from tabnet_core.cli.output import print_json, print_table, printable
 from tabnet_core.errors import TabNetLensError
@@ -34,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler, for --resume")
     parser.add_argument("--json", action="store_true", help="print JSON")
     add_destination_flags(parser)
+    add_decision_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -60,7 +62,7 @@ def run(arguments: argparse.Namespace) -> None:
         finish(found, jobs, cluster=arguments.cluster, log=True)
         tell(found, arguments, paths)
         refuse_failures(jobs)
-    elif paths or arguments.resume:
+    elif paths or arguments.resume or arguments.budget or arguments.costs:
         raise TabNetLensError("Say which run: `tabnet-lens runs` lists their names and ids.")
     else:
         _list(store, arguments.json)
