@@ -9,6 +9,11 @@ from unicodedata import east_asian_width
 _TAG = re.compile(r"</?[bi]>")
 
 
+def label_width(narrow: bool) -> int:
+    """The most characters that a column's name may take beside a chart."""
+    return 16 if narrow else 26
+
+
 def fixed_margins(
     labels: Iterable[str], *, top: int, right: int = 8, bottom: int = 8
 ) -> dict[str, Any]:

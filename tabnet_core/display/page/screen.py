@@ -2,14 +2,16 @@
 
 import streamlit as st
 
-# The width under which Streamlit stacks its own columns.
+# The page's own width counts, not the window's: on a tablet the sidebar takes a third of that.
 _SCRIPT = """
 export default function ({ data, setStateValue }) {
-  const narrow = matchMedia("(max-width: 640px)");
-  const tell = () => narrow.matches !== data && setStateValue("narrow", narrow.matches);
-  narrow.addEventListener("change", tell);
-  tell();
-  return () => narrow.removeEventListener("change", tell);
+  const page = document.querySelector('[data-testid="stMain"]');
+  const watcher = new ResizeObserver(() => {
+    const narrow = page.offsetWidth < 700;
+    if (page.offsetWidth && narrow !== data) setStateValue("narrow", (data = narrow));
+  });
+  watcher.observe(page);
+  return () => watcher.disconnect();
 }
 """
 _watcher = st.components.v2.component("screen", js=_SCRIPT)

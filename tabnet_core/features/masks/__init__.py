@@ -2,10 +2,11 @@
 
 from tabnet_core.display.feature import Feature, ReportPart
 from tabnet_core.features.masks import report
+from tabnet_core.features.masks.groups import segment_address, segment_attention
 from tabnet_core.features.masks.picks import LEAST_SURE, MOST_WRONG, TYPICAL
+from tabnet_core.features.masks.plots import PLOTS, check_place
 from tabnet_core.features.masks.sample import PARTS, MaskFacts, shares_of_steps
 from tabnet_core.features.masks.stages import collect_masks
-from tabnet_core.features.masks.view import segment_address
 
 __all__ = [
     "LEAST_SURE",
@@ -13,8 +14,10 @@ __all__ = [
     "PARTS",
     "TYPICAL",
     "MaskFacts",
+    "check_place",
     "collect_masks",
     "segment_address",
+    "segment_attention",
     "shares_of_steps",
 ]
 
@@ -25,5 +28,6 @@ FEATURE = Feature(
     group="Understand",
     position=60,
     report=(ReportPart("Masks", 60, report.describe, after=(collect_masks,)),),
+    plots=PLOTS,
     answers=report.answers,
 )

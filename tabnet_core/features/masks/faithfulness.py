@@ -12,19 +12,22 @@ import numpy as np
 from scipy.special import stdtrit
 
 from tabnet_core.data.problem import Problem
-from tabnet_core.measures.intervals import Interval
 from tabnet_core.measures.tabnet_shap import background_rows, tabnet_shap
 from tabnet_core.measures.thinning import sample_rows
 
 MOST, SHAP, RANDOM, LEAST = "Most attended", "SHAP's choice", "Random", "Least attended"
-CHOICES = (MOST, SHAP, RANDOM, LEAST)
+OTHER_ROW, RANKING = "Another row's mask", "One ranking for all rows"
+CHOICES = (MOST, SHAP, RANDOM, LEAST, OTHER_ROW, RANKING)  # format 1 has the first four
 
 _FEWEST_ROWS, _MOST_ROWS = 30, 150
 _SHAP_EVALUATIONS = 120_000
 _DONORS = 8
-_ROWS_AT_ONCE = 10
 _COUNTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 _MOST_JUDGED = 4
+# A row uses a column that has this share of its attention, or in a wide table an even share.
+_USED_SHARE = 0.05
+# A control that gets this near to the row's own mask does as well, however sure the gap is.
+_AS_GOOD = 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,30 +35,64 @@ class Faithfulness:
     counts: np.ndarray  # how many columns were replaced
     # (CHOICES, counts, rows): the mean change in the value, or the probability that changed class.
     moves: np.ndarray
+    used: int = 0  # how many columns a typical row uses: one of `counts`
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return CHOICES[: len(self.moves)]
 
     @property
     def judged(self) -> int:
-        """The position in `counts` that the verdict rests on. The results have no say in it."""
-        return int(np.searchsorted(self.counts, min(_MOST_JUDGED, self.counts[-1] // 3)))
+        """How many columns are set against a random choice. The results have no say in it."""
+        wanted = min(_MOST_JUDGED, self.counts[-1] // 3)
+        return int(self.counts[np.searchsorted(self.counts, wanted)])
 
-    def move(self, choice: str) -> float:
-        return float(self.moves[CHOICES.index(choice), self.judged].mean())
+    def move(self, choice: str, count: int) -> float:
+        return float(self._by_row(choice, count).mean())
+
+    def leads(self, control: str, count: int) -> bool:
+        """Whether a row's own mask moves it further than the control, by a paired interval."""
+        gains = self._by_row(MOST, count) - self._by_row(control, count)
+        return len(gains) > 1 and bool(gains.mean() > _margin(gains))
+
+    def _by_row(self, choice: str, count: int) -> np.ndarray:
+        return self.moves[CHOICES.index(choice), np.searchsorted(self.counts, count)]
 
     @property
     def margins(self) -> np.ndarray:
-        """(CHOICES, counts): half the width of each mean's 95% interval."""
+        """(choices, counts): half the width of each mean's 95% interval."""
         return _margin(self.moves)
 
     @property
-    def gain_over_random(self) -> Interval:
-        most, random = (self.moves[CHOICES.index(name), self.judged] for name in (MOST, RANDOM))
-        gain, margin = float((most - random).mean()), float(_margin(most - random))
-        return Interval(gain, gain - margin, gain + margin)
+    def beats_random(self) -> bool:
+        return self.leads(RANDOM, self.judged)
 
     @property
     def nears_shap(self) -> bool:
         """Whether the masks get at least halfway from a random choice to SHAP's."""
-        return self.move(MOST) >= (self.move(RANDOM) + self.move(SHAP)) / 2
+        most, random, shap = (self.move(choice, self.judged) for choice in (MOST, RANDOM, SHAP))
+        return most >= (random + shap) / 2
+
+    def beats_controls(self, count: int) -> bool:
+        """Whether a row's own mask knows more than another row's, and more than one ranking."""
+        return all(
+            self.leads(control, count)
+            and self.move(control, count) < _AS_GOOD * self.move(MOST, count)
+            for control in (OTHER_ROW, RANKING)
+        )
+
+    @property
+    def tells_rows_apart(self) -> bool:
+        """Judged on all the columns that a row uses.
+
+        Under one formula for all rows, masks still put a row's most extreme value first. With
+        fewer columns replaced, that would pass for rows that use different columns.
+        """
+        return self.beats_controls(self.used)
+
+    @property
+    def has_controls(self) -> bool:
+        return RANKING in self.choices
 
     @property
     def has_choice(self) -> bool:
@@ -65,30 +102,40 @@ class Faithfulness:
 
 def _margin(by_row: np.ndarray) -> np.ndarray:
     rows = by_row.shape[-1]
-    return stdtrit(rows - 1, 0.975) * by_row.std(axis=-1) / np.sqrt(max(rows - 1, 1))
+    return stdtrit(max(rows - 1, 1), 0.975) * by_row.std(axis=-1) / np.sqrt(max(rows - 1, 1))
 
 
 def measure_faithfulness(
     model: Any, problem: Problem, seed: int, report: Callable[[float], None]
 ) -> Faithfulness:
-    seen, rng = np.array(model.features_.columns), np.random.default_rng(seed)
+    # Closing a column is the masks' own doing, so a random choice may fall on a closed one.
+    closed = [problem.names.index(name) for name in getattr(model, "closed_", [])]
+    seen, rng = np.array([*model.features_.columns, *closed]), np.random.default_rng(seed)
     background = background_rows(model, problem, seed)
-    affordable = _SHAP_EVALUATIONS // (2 * len(background) * len(seen))
+    affordable = _SHAP_EVALUATIONS // (2 * len(background) * len(model.features_.columns))
     rows = sample_rows(problem.split.test, np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS), seed)
-    counts = np.array([count for count in _COUNTS if count <= len(seen)])
+    masks = model.predictor_.member_aggregates(problem.codes[rows]).mean(axis=0)[:, seen]
+    ranking = model.feature_importances_[seen]
+    is_used = masks >= min(_USED_SHARE, 1 / len(seen))
+    used = int(np.clip(np.ceil(np.median(is_used.sum(axis=1))), 1, _COUNTS[-1]))
+    counts = np.union1d([count for count in _COUNTS if count <= len(seen)], used)
     moves = []
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
-        report(start / len(rows))
-        codes = problem.codes[rows[start : start + _ROWS_AT_ONCE]]
-        attention = model.predictor_.member_aggregates(codes).mean(axis=0)[:, seen]
-        shap = tabnet_shap(model, codes, background, evaluations=1, seed=seed + start)
-        effects = np.abs(shap.values[:, seen]).sum(axis=2)
-        by_choice = np.stack([attention, effects, np.zeros_like(effects), -attention], axis=1)
-        for row, scores in zip(codes, by_choice, strict=True):
-            donors = problem.codes[rng.choice(problem.split.train, _DONORS)]
-            predict = model.predictor_.outputs
-            moves.append(moves_of_row(predict, row, donors, seen, scores, counts, rng))
-    return Faithfulness(counts, np.stack(moves, axis=-1))
+    for place, row in enumerate(problem.codes[rows]):
+        report(place / len(rows))
+        shap = tabnet_shap(model, row[None], background, evaluations=1, seed=seed + place)
+        others = (place + rng.integers(1, max(len(rows), 2), _DONORS)) % len(rows)
+        by_choice = {
+            MOST: masks[place],
+            SHAP: np.abs(shap.values[0, seen]).sum(axis=1),
+            RANDOM: np.zeros(len(seen)),
+            LEAST: -masks[place],
+            OTHER_ROW: masks[others],
+            RANKING: ranking,
+        }
+        scores = np.stack(np.broadcast_arrays(*(by_choice[choice] for choice in CHOICES)))
+        donors = problem.codes[rng.choice(problem.split.train, _DONORS)]
+        moves.append(moves_of_row(model.predictor_.outputs, row, donors, seen, scores, counts, rng))
+    return Faithfulness(counts, np.stack(moves, axis=-1), used)
 
 
 def moves_of_row(
@@ -100,10 +147,9 @@ def moves_of_row(
     counts: np.ndarray,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """(choices, counts), for `scores` (choices, columns) whose highest are replaced first."""
-    shape = (len(scores), len(donors), len(columns))
+    """(choices, counts), for `scores` (choices, donors, columns) whose highest go first."""
     # Ties, such as the zeros of a sparse mask, fall anew for each donor.
-    order = np.lexsort((rng.random(shape), np.broadcast_to(-scores[:, None], shape)))
+    order = np.lexsort((rng.random(scores.shape), -scores))
     replaced = (
         order.argsort()[:, None] < counts[:, None, None]
     )  # (choices, counts, donors, columns)

@@ -17,8 +17,7 @@ class Ordering:
 
 
 def order_labels(view: MaskView) -> list[str]:
-    own = [label for label in view.own_facets if label != CLUSTER]
-    return [SIMILARITY, *own, *view.column_facets]
+    return [SIMILARITY, *(label for label in view.facets if label != CLUSTER)]
 
 
 def order_rows(view: MaskView, by: str = SIMILARITY) -> Ordering:

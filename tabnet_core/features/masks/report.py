@@ -5,17 +5,12 @@ import plotly.graph_objects as go
 
 from tabnet_core.display.blocks import Block, Chart, Section, Text
 from tabnet_core.display.subject import Subject
-from tabnet_core.features.masks import sentences
+from tabnet_core.features.masks import sentences, verdicts
 from tabnet_core.features.masks.charts.faithfulness import faithfulness_chart
 from tabnet_core.features.masks.charts.heatmaps import COLUMNS_DRAWN, ROWS_DRAWN, mask_heatmaps
 from tabnet_core.features.masks.charts.summaries import clusters_chart, members_chart, steps_chart
-from tabnet_core.features.masks.stages import (
-    check_faithfulness,
-    collect_masks,
-    read_masks,
-    unseen_columns,
-    unseen_note,
-)
+from tabnet_core.features.masks.stages import collect_masks, faithfulness_job, read_masks
+from tabnet_core.features.masks.unseen import unseen_columns, unseen_note
 from tabnet_core.features.masks.view import MaskView
 from tabnet_core.runs.context import Workspace
 
@@ -29,7 +24,7 @@ def describe(subject: Subject) -> Section:
         Text(sentences.masks_basis(view), "caption"),
         Chart(heatmaps if subject.include_rows else _anonymous(heatmaps), "Masks, row by row"),
         Text(f"Each upright slice is one row's attention. {drawn}", "caption"),
-        Text(unseen_note(unseen_columns(subject.run, view.names)), "caption"),
+        Text(unseen_note(unseen_columns(subject.run, view.facts)), "caption"),
         Chart(steps_chart(view, columns), "Steps × columns"),
         Text(sentences.steps_answer(view)),
         *_clusters(subject, view, columns),
@@ -65,21 +60,25 @@ def _clusters(subject: Subject, view: MaskView, columns: np.ndarray) -> list[Blo
 
 
 def _faithfulness(subject: Subject) -> list[Block]:
-    job = subject.run.job(check_faithfulness)
+    job = faithfulness_job(subject.run)
     if not job.status.done:
         return [Text("The check of the masks' faithfulness had not finished.", "note")]
     result, has_classes = job.result, bool(subject.problem.classes)
-    verdict = sentences.faithfulness_verdict(result)
     if not result.has_choice:
-        return [Text(verdict)]
+        return [Text(verdicts.against_random(result))]
     return [
         Chart(faithfulness_chart(result, has_classes), "Are the masks faithful?"),
-        Text(verdict, "plain" if result.gain_over_random.side > 0 else "warning"),
-        Text(sentences.faithfulness_answer(result, has_classes), "caption"),
+        Text(verdicts.against_random(result), "plain" if result.beats_random else "warning"),
+        Text(verdicts.random_figures(result, has_classes), "caption"),
+        Text(verdicts.against_controls(result), "plain" if result.has_controls else "note"),
+        Text(verdicts.control_figures(result, has_classes), "caption"),
     ]
 
 
 def answers(workspace: Workspace) -> dict[str, str]:
-    if not workspace.run.job(collect_masks).status.done:
-        return {}
-    return {"masks": sentences.masks_headline(read_masks(workspace.run, workspace.table))}
+    run, told = workspace.run, {}
+    if run.job(collect_masks).status.done:
+        told["masks"] = sentences.masks_headline(read_masks(run, workspace.table))
+    if (job := faithfulness_job(run)).status.done:
+        told["faithfulness"] = verdicts.both(job.result)
+    return told

@@ -1,6 +1,6 @@
 """Every member's masks for a sample of rows: all that the Masks page needs from the model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,7 @@ class MaskFacts:
     names: list[str]  # of the columns that the network sees
     member: int  # the one closest to the ensemble
     labelled_rows: int
+    closed: list[str] = field(default_factory=list)  # training found no need for them
 
 
 def sample_masks(model: Any, problem: Problem, seed: int) -> MaskSample:

@@ -1,17 +1,19 @@
 """What the masks say, in plain text."""
 
 import numpy as np
+from scipy.special import stdtrit
 
 from tabnet_core.features.masks.agreement import chance_overlap, mean_overlap
-from tabnet_core.features.masks.faithfulness import LEAST, MOST, RANDOM, SHAP, Faithfulness
 from tabnet_core.features.masks.view import CLASS, OUTCOME, MaskView
 from tabnet_core.measures.cells import quantity_text
-from tabnet_core.words import in_words, with_shares
+from tabnet_core.words import counted, in_words, listed, with_shares
 
 # A rule is quoted when at least this share of its rows is in the cluster, and the other way round.
 _GOOD_RULE = 0.65
 _DISTINCT_SILHOUETTE = 0.5
 _NOTABLE_SHARE = 0.02
+_COMPARABLE = 1 / 3
+_FEWEST_COMPARED = 5
 
 
 def masks_headline(view: MaskView) -> str:
@@ -28,12 +30,21 @@ def masks_basis(view: MaskView) -> str:
     if sampled < total:
         rows = f"a random {sampled:,} of the {total:,} rows"
     if view.conditions:
-        rows = f"the {len(view):,} that match among {rows}"
+        matching = "one that matches" if len(view) == 1 else f"{len(view):,} that match"
+        rows = f"the {matching} among {rows}"
     kept = np.median((view.masks > 0).sum(axis=2))
+    columns = counted(len(view.names), "open column" if view.facts.closed else "column")
     return (
-        f"Mean share of attention over {rows}. A step typically keeps {kept:.0f} of "
-        f"{len(view.names):,} columns for a row. {member_note(view)}"
+        f"Mean share of attention over {rows}. A step typically keeps {kept:.0f} of {columns} "
+        f"for a row. {member_note(view)}{_threshold_note(view)}"
     )
+
+
+def _threshold_note(view: MaskView) -> str:
+    if view.threshold is None:
+        return ""
+    label = in_words([view.facts.classes[view.threshold.sought]])
+    return f" By this run's threshold, {label} is predicted for {view.threshold.rule(label)}."
 
 
 def member_note(view: MaskView) -> str:
@@ -49,18 +60,25 @@ def member_note(view: MaskView) -> str:
 
 def drawn_note(view: MaskView, rows: int, columns: np.ndarray) -> str:
     """How much of the selection a heatmap with these rows and columns shows."""
-    shown = f"All {len(view):,} rows" if rows >= len(view) else f"A random {rows:,} of these rows"
+    shown = "The one row is drawn" if len(view) == 1 else f"All {len(view):,} rows are drawn"
+    if rows < len(view):
+        evenly = ", up to half of them from the segment" if view.segment else ""
+        shown = f"A random {rows:,} of these rows are drawn{evenly}"
     if len(columns) == len(view.names):
-        return f"{shown} are drawn."
+        return f"{shown}."
     return (
-        f"{shown} are drawn, and the {len(columns)} most attended of {len(view.names):,} "
-        f"columns, which hold {view.attention[columns].sum():.0%} of the attention."
+        f"{shown}, and the {len(columns)} most attended of {len(view.names):,} columns, which "
+        f"hold {view.attention[columns].sum():.0%} of the attention."
     )
 
 
 def steps_answer(view: MaskView) -> str:
     step = int(view.step_shares.argmax())
     columns = with_shares(view.names, view.masks[step].mean(axis=0))
+    if len(view.step_shares) == 1:
+        return f"The only step attends most to {columns}."
+    if np.ptp(view.step_shares) < _NOTABLE_SHARE:
+        return f"The steps share the decision evenly. Step {step + 1} attends most to {columns}."
     return (
         f"Step {step + 1} has the largest share of the decision ({view.step_shares[step]:.0%}), "
         f"and attends most to {columns}."
@@ -86,8 +104,10 @@ def describe_cluster(view: MaskView, label: int) -> list[str]:
     attends = f"Attends most to {with_shares(view.names, cluster.attention)}"
     if not inside.all():
         gaps = cluster.attention - view.take(~inside).attention
-        more = [view.names[i] for i in np.argsort(-gaps)[:4] if gaps[i] >= _NOTABLE_SHARE]
-        attends += f", and more than other rows to {in_words(more)}" if more else ""
+        more = [
+            f"{in_words([view.names[i]])} (+{100 * gaps[i]:.0f} points)" for i in _leading(gaps)
+        ]
+        attends += f", and more than other rows to {listed(more)}" if more else ""
     which = "No simple rule on the columns' values picks out its rows."
     if min(rule.precision, rule.recall) >= _GOOD_RULE:
         which = (
@@ -95,6 +115,12 @@ def describe_cluster(view: MaskView, label: int) -> list[str]:
             f"and {rule.precision:.0%} of such rows are in it."
         )
     return [f"{attends}.", which, _results_of(cluster)]
+
+
+def _leading(gaps: np.ndarray, most: int = 4) -> list[int]:
+    """The largest gaps, less any that would be slight beside the first."""
+    least = max(_NOTABLE_SHARE, gaps.max() * _COMPARABLE)
+    return [int(i) for i in np.argsort(-gaps, kind="stable")[:most] if gaps[i] >= least]
 
 
 def _results_of(view: MaskView) -> str:
@@ -110,21 +136,33 @@ def _results_of(view: MaskView) -> str:
     return f"{classes.iloc[0]:.0%} are {commonest}, and {right:.0%} are predicted right."
 
 
-def groups_answer(names: list[str], first: np.ndarray, second: np.ndarray) -> str:
-    """For the mean masks of groups A and B."""
-    gaps = first - second
+def groups_answer(names: list[str], groups: dict[str, np.ndarray]) -> str:
+    """For the masks (rows, columns) of two groups, by the name that each has in the sentence."""
+    (first, a), (second, b) = groups.items()
+    if (fewest := min(len(a), len(b))) < _FEWEST_COMPARED:
+        smaller = first if len(a) == fewest else second
+        return f"With {counted(fewest, 'sampled row')} in {smaller}, there are too few to compare."
+    gaps = a.mean(axis=0) - b.mean(axis=0)
     if np.abs(gaps).max() < _NOTABLE_SHARE:
-        return "The groups attend alike: no column's share differs by 2 points."
-    up, down = int(gaps.argmax()), int(gaps.argmin())
-    return (
-        f"Group A attends more to {in_words([names[up]])} ({first[up]:.0%} against "
-        f"{second[up]:.0%}), and group B more to {in_words([names[down]])} "
-        f"({second[down]:.0%} against {first[down]:.0%})."
-    )
+        return f"TabNet attends alike in {first} and {second}: no share differs by 2 points."
+    # Welch's interval, widened since the largest of many gaps is being picked.
+    errors = np.sqrt(a.var(axis=0, ddof=1) / len(a) + b.var(axis=0, ddof=1) / len(b))
+    gaps = np.where(np.abs(gaps) > stdtrit(fewest - 1, 1 - 0.025 / len(names)) * errors, gaps, 0)
+    leads = [
+        f"in {name} more to {in_words([names[i]])} "
+        f"({own[:, i].mean():.0%} against {other[:, i].mean():.0%})"
+        for name, own, other, sign in ((first, a, b, 1), (second, b, a, -1))
+        for i in _leading(sign * gaps, most=1)
+    ]
+    if not leads:
+        return f"Attention differs between {first} and {second} by no more than chance would give."
+    return f"TabNet attends {', and '.join(leads)}."
 
 
 def members_answer(view: MaskView) -> str:
     aggregates = view.member_aggregates
+    if len(view.names) == 1:
+        return "With one column, every member has the same masks."
     firsts = np.bincount(aggregates.mean(axis=1).argmax(axis=1))
     leader = f"{firsts.max()} of {view.members} put {in_words([view.names[firsts.argmax()]])} first"
     if firsts.max() == 1:
@@ -132,27 +170,4 @@ def members_answer(view: MaskView) -> str:
     return (
         f"Two members put {mean_overlap(aggregates):.0%} of a row's attention on the same columns, "
         f"against {chance_overlap(aggregates):.0%} by chance. {leader}."
-    )
-
-
-def faithfulness_verdict(result: Faithfulness) -> str:
-    """Short enough to sit beside the masks."""
-    if not result.has_choice:
-        return "With one column, the masks have no choice to check."
-    if result.gain_over_random.side <= 0:
-        return "The most attended columns do not clearly move the prediction more than random ones."
-    times = result.move(MOST) / max(result.move(RANDOM), 1e-12)
-    size = f"{times:.1f} times as far as" if 1.05 <= times < 100 else "further than"
-    return f"The most attended columns move the prediction {size} random ones."
-
-
-def faithfulness_answer(result: Faithfulness, is_classification: bool) -> str:
-    scale, unit = (100, " points") if is_classification else (1, "")
-    size = {c: quantity_text(scale * result.move(c), 3) for c in (MOST, SHAP, RANDOM, LEAST)}
-    count = int(result.counts[result.judged])
-    columns = "most attended column" if count == 1 else f"{count} most attended columns"
-    return (
-        f"Replacing a row's {columns} moves its prediction by {size[MOST]}{unit}, against "
-        f"{size[RANDOM]} for a random choice, {size[LEAST]} for the least attended and "
-        f"{size[SHAP]} for SHAP's choice."
     )

@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from tabnet_core.data.encoding import level_key
-from tabnet_core.errors import quote_some
 from tabnet_core.features.masks.faithfulness import Faithfulness, measure_faithfulness
 from tabnet_core.features.masks.picks import pick_rows
 from tabnet_core.features.masks.sample import MaskFacts, MaskSample, parts_of_table, sample_masks
 from tabnet_core.features.masks.view import Clusters, MaskView
-from tabnet_core.features.train import train, training_summary
+from tabnet_core.features.train import train
 from tabnet_core.measures.tabnet_shap import background_rows
+from tabnet_core.measures.threshold import Threshold
 from tabnet_core.runs.context import Context
+from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.stage import stage
 
@@ -43,6 +44,7 @@ def collect_masks(context: Context) -> Masks:
         names=[problem.names[index] for index in model.features_.columns],
         member=model.member_,
         labelled_rows=len(problem.y),
+        closed=getattr(model, "closed_", []),
     )
     context.report(0.5, "Grouping the rows")
     cells = context.table[facts.names].iloc[sample.table_rows]
@@ -65,38 +67,21 @@ def collect_masks(context: Context) -> Masks:
     place=60,
     from_format_1=itemgetter("faithfulness"),
 )
-def check_faithfulness(context: Context) -> Faithfulness:
+def check_faithfulness(context: Context, again: bool = False) -> Faithfulness:
+    """`again` gives a second result a folder of its own, where the first lacks the controls."""
     doing = "Replacing columns"
     context.report(0, doing)
     model, seed = context.models["tabnet"], context.spec.seed
     return measure_faithfulness(model, context.problem, seed, lambda f: context.report(f, doing))
 
 
+def faithfulness_job(run: Run) -> Job[Faithfulness]:
+    again = run.job(check_faithfulness, again=True)
+    return again if again.status.done else run.job(check_faithfulness)
+
+
 def read_masks(run: Run, table: pd.DataFrame) -> MaskView:
     """Of a run whose masks are done."""
     masks = run.job(collect_masks).result
-    return MaskView(
-        masks.sample, masks.facts, masks.clusters, table, np.arange(len(masks.sample.y))
-    )
-
-
-def unseen_columns(run: Run, seen: list[str]) -> dict[str, list[str]]:
-    """The inputs that the network never sees, by the reason."""
-    unseen = set(run.spec.columns).difference(seen)
-    excluded = unseen.intersection(run.spec.exclude)
-    screened = unseen.intersection(training_summary(run).screened_out)
-    reasons = {
-        "excluded in the settings": excluded,
-        "screened out before training": screened,
-        "constant in the training rows": unseen - excluded - screened,
-    }
-    return {
-        reason: [name for name in run.spec.columns if name in names]
-        for reason, names in reasons.items()
-        if names
-    }
-
-
-def unseen_note(unseen: dict[str, list[str]], most: int = 5) -> str:
-    parts = [f"{quote_some(names, most)} ({reason})" for reason, names in unseen.items()]
-    return f"With no attention and no influence: {'; '.join(parts)}." if parts else ""
+    rows, threshold = np.arange(len(masks.sample.y)), run.choice(Threshold)
+    return MaskView(masks.sample, masks.facts, masks.clusters, table, rows, threshold=threshold)

@@ -10,18 +10,38 @@ import pandas as pd
 
 from tabnet_core.features.masks.sample import PARTS, MaskFacts, MaskSample, errors_of
 from tabnet_core.measures.cells import as_levels, is_ordered
-from tabnet_core.measures.conditions import Condition, Rule, all_of, conditions_text
+from tabnet_core.measures.conditions import Condition, OneOf, Rule, all_of, rows_meeting
+from tabnet_core.measures.threshold import Threshold, predicted_classes
 
 # What rows can be ordered, filtered and grouped by, beside the table's own columns.
 CLUSTER, CLASS, TRUE_VALUE = "Cluster", "True class", "True value"
 PREDICTION, ERROR, OUTCOME, PART = "Prediction", "Error", "Right or wrong", "Part of the split"
-SIMILARITY = "Similarity"
-_OURS = {CLUSTER, CLASS, TRUE_VALUE, PREDICTION, ERROR, OUTCOME, PART, SIMILARITY}
+SIMILARITY, SEGMENT = "Similarity", "Weak segment"
+INSIDE, OUTSIDE = "In the segment", "Other rows"
+# How our own facets, and their levels, read in a sentence.
+_SPOKEN_NAMES = {
+    CLUSTER: "the cluster",
+    CLASS: "the true class",
+    TRUE_VALUE: "the true value",
+    PREDICTION: "the prediction",
+    ERROR: "the error",
+    OUTCOME: "the prediction",
+    PART: "the row",
+    SEGMENT: "the row",
+}
+_SPOKEN_LEVELS = {
+    OUTCOME: {"Right": "right", "Wrong": "wrong"},
+    PART: {part: f"a {part.lower()} row" for part in PARTS},
+    SEGMENT: {INSIDE: "in the segment", OUTSIDE: "outside the segment"},
+}
+_OURS = {*_SPOKEN_NAMES, SIMILARITY}
 
 
-def segment_address(conditions: Sequence[Condition]) -> dict[str, str]:
-    """The parameters that open Masks with these rows of the table beside the others."""
-    return {"segment": conditions_text(conditions), "section": "Two groups"}
+def spoken(condition: Condition) -> Condition:
+    """`the prediction is wrong`, for what would read `Right or wrong is Wrong`."""
+    if isinstance(condition, OneOf) and (levels := _SPOKEN_LEVELS.get(condition.name)):
+        condition = replace(condition, levels=tuple(levels[level] for level in condition.levels))
+    return replace(condition, name=_SPOKEN_NAMES.get(condition.name, condition.name))
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +62,8 @@ class MaskView:
     # None shows the ensemble's aggregate with the steps of the member closest to it.
     chosen_member: int | None = None
     conditions: tuple[Condition, ...] = ()
+    segment: tuple[Condition, ...] = ()  # on the table's columns: rows to set beside the others
+    threshold: Threshold | None = None  # the run's, which decides what is predicted
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -55,12 +77,34 @@ class MaskView:
             keep &= condition.holds(self.facet(condition.name))
         return replace(self.take(keep), conditions=(*self.conditions, *conditions))
 
+    def without(self, label: str) -> Self:
+        """The same selection, less its filter on one facet."""
+        everything = replace(self, rows=np.arange(len(self.sample.y)), conditions=())
+        return everything.where([c for c in self.conditions if c.name != label])
+
+    def with_segment(self, conditions: Sequence[Condition]) -> Self:
+        """Refuses conditions that do not fit the table."""
+        rows_meeting(self.table.head(), conditions)
+        return replace(self, segment=tuple(conditions))
+
+    @cached_property
+    def in_segment(self) -> np.ndarray:
+        names = list({condition.name for condition in self.segment})
+        return rows_meeting(self.table[names].iloc[self.table_rows], self.segment)
+
+    def drawn(self, most: int) -> Self:
+        """A random few of the rows. A segment gets half the room, however small it is."""
+        if not self.segment or len(self) <= most:
+            return self.take(slice(most))
+        turns = np.where(self.in_segment, self.in_segment.cumsum(), (~self.in_segment).cumsum())
+        return self.take(np.argsort(turns, kind="stable")[:most])
+
     def take(self, index: np.ndarray | slice) -> Self:
         return replace(self, rows=self.rows[index])
 
     @property
     def selection(self) -> str:
-        return all_of(self.conditions)
+        return all_of([spoken(condition) for condition in self.conditions])
 
     @property
     def names(self) -> list[str]:
@@ -126,7 +170,11 @@ class MaskView:
     @property
     def own_facets(self) -> list[str]:
         results = [CLASS, OUTCOME] if self.facts.classes else [TRUE_VALUE]
-        return [*results, PREDICTION, ERROR, CLUSTER, PART]
+        return [*([SEGMENT] if self.segment else []), *results, PREDICTION, ERROR, CLUSTER, PART]
+
+    @property
+    def facets(self) -> list[str]:
+        return [*self.own_facets, *self.column_facets]
 
     @cached_property
     def column_facets(self) -> dict[str, str]:
@@ -145,7 +193,9 @@ class MaskView:
     def _own_facet(self, label: str) -> tuple[np.ndarray, Sequence[str]]:
         """Codes and their levels, or numbers and no levels."""
         y, classes = self.sample.y[self.rows], self.facts.classes
-        predicted = self.outputs.argmax(axis=1) if classes else self.outputs[:, 0]
+        predicted = (
+            predicted_classes(self.outputs, self.threshold) if classes else self.outputs[:, 0]
+        )
         cluster_names = [str(number + 1) for number in range(len(self.clusters.rules))]
         facets: dict[str, tuple[np.ndarray, Sequence[str]]] = {
             CLASS: (y, classes),
@@ -155,5 +205,6 @@ class MaskView:
             OUTCOME: ((predicted != y).astype(int), ["Right", "Wrong"]),
             CLUSTER: (self.clusters.labels[self.rows], cluster_names),
             PART: (self.sample.parts[self.rows], PARTS),
+            SEGMENT: ((~self.in_segment).astype(int), [INSIDE, OUTSIDE]),
         }
         return facets[label]

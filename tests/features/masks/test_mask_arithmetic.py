@@ -1,5 +1,8 @@
 """Hand-worked cases, and masks whose structure is known because the test plants it."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,12 +11,13 @@ from tabnet_core.features.masks import sentences
 from tabnet_core.features.masks.agreement import chance_overlap, mean_overlap
 from tabnet_core.features.masks.charts.heatmaps import mask_heatmaps
 from tabnet_core.features.masks.clusters import find_clusters
-from tabnet_core.features.masks.faithfulness import Faithfulness, moves_of_row
+from tabnet_core.features.masks.groups import segment_address, segment_answer, two_groups
 from tabnet_core.features.masks.ordering import order_labels, order_rows
 from tabnet_core.features.masks.sample import MaskFacts, MaskSample, shares_of_steps
 from tabnet_core.features.masks.view import MaskView
 from tabnet_core.measures.cells import as_levels, cell_text
-from tabnet_core.measures.conditions import OneOf, RuleFinder, Within
+from tabnet_core.measures.conditions import OneOf, RuleFinder, Within, read_conditions
+from tabnet_core.measures.threshold import Threshold
 
 ROWS = 200
 
@@ -52,7 +56,7 @@ def test_planted_regimes_are_found_and_put_in_words(view):
     assert view.clusters.labels.tolist() == (view.cells("switch") < 0).astype(int).tolist()
     assert "2 distinct clusters" in sentences.clusters_answer(view)
     attends, which, _ = sentences.describe_cluster(view, 1)
-    assert attends.startswith("Attends most to a (") and attends.endswith("other rows to a.")
+    assert attends.startswith("Attends most to a (") and attends.endswith("rows to a (+68 points).")
     assert which.startswith("Rows where switch ≤ ")
     assert min(view.clusters.rules[1].precision, view.clusters.rules[1].recall) > 0.95
 
@@ -125,23 +129,58 @@ def test_silent_steps_share_the_decision_equally():
     assert shares_of_steps(np.array([[3.0, 1.0], [0, 0]])).tolist() == [[0.75, 0.25], [0.5, 0.5]]
 
 
-def test_moves_of_a_linear_model_by_hand():
-    def predict(codes):
-        return codes @ np.array([[5.0], [100.0], [1.0], [0.0]])
-
-    # Column 1 is not among those that may be replaced.
-    scores = np.array([[0.7, 0.2, 0.1], [-0.7, -0.2, -0.1]])
-    donors, columns = np.array([[1.0] * 4, [-3.0] * 4]), np.array([0, 2, 3])
-    rng, counts = np.random.default_rng(0), np.array([1, 2, 3])
-    moves = moves_of_row(predict, np.zeros(4), donors, columns, scores, counts, rng)
-    assert moves.tolist() == [[10, 12, 12], [0, 2, 12]]
+def test_a_slight_gap_is_not_named_beside_a_large_one(view):
+    inside = (view.clusters.labels == 1)[:, None]
+    aggregate = np.where(inside, [0.56, 0.24, 0.2], [0.34, 0.5, 0.16])
+    planted = replace(view, sample=replace(view.sample, aggregates=aggregate[None]))
+    assert sentences.describe_cluster(planted, 1)[0].endswith("other rows to a (+22 points).")
 
 
-@pytest.mark.parametrize(("gain", "words"), [(1.0, "2.0 times as far"), (0.0, "do not clearly")])
-def test_masks_are_called_faithful_only_when_they_beat_a_random_choice(gain, words):
-    moves = 1 + np.random.default_rng(0).normal(0, 0.05, (4, 3, 100))
-    moves[0] += gain
-    assert words in sentences.faithfulness_verdict(Faithfulness(np.array([1, 2, 3]), moves))
+def test_our_own_facets_read_as_english(view):
+    wrong = view.where([OneOf("Right or wrong", ("Wrong",)), OneOf("Part of the split", ("Test",))])
+    assert sentences.masks_headline(wrong).startswith(
+        "Where the prediction is wrong and the row is a test row, TabNet attends"
+    )
+    one = wrong.take(slice(1))
+    assert "the one that matches among all 200 rows" in sentences.masks_basis(one)
+    assert sentences.drawn_note(one, 240, np.arange(3)) == "The one row is drawn."
+
+
+def test_the_runs_threshold_decides_what_is_predicted(view):
+    decided = replace(view, threshold=Threshold(sought=1, value=0.2))
+    assert ((decided.facet("Prediction") == "yes") == (view.outputs[:, 1] >= 0.2)).all()
+
+
+def test_a_group_without_a_condition_is_the_rest_and_a_filter_can_be_set_aside(view):
+    wrong, late = OneOf("Right or wrong", ("Wrong",)), Within("switch", 0)
+    both_sides = view.where([wrong, late]).without("Right or wrong")
+    a, b = two_groups(both_sides, wrong, None).values()
+    assert set(a.facet("Right or wrong")) == {"Wrong"}
+    assert set(b.facet("Right or wrong")) == {"Right"}
+    assert len(a) + len(b) == 120
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "rows", "words"),
+    [
+        ([60, 20, 20], [20, 20, 60], 100, r"in A more to x \(.*, and in B more to z"),
+        ([20, 20, 20], [20, 20, 20], 2000, "attends alike"),
+        ([1, 1, 1], [1, 1, 1], 8, "no more than chance"),
+        ([60, 20, 20], [20, 20, 60], 1, "With 1 sampled row in A, there are too few"),
+    ],
+)
+def test_groups_differ_only_beyond_chance(first, second, rows, words):
+    rng = np.random.default_rng(0)
+    groups = {"A": rng.dirichlet(first, rows), "B": rng.dirichlet(second, rows)}
+    assert re.search(words, sentences.groups_answer(list("xyz"), groups))
+
+
+def test_a_small_segment_is_drawn_whole_beside_the_other_rows(view):
+    address = segment_address([Within("switch", high=-61)])
+    segmented = view.with_segment(read_conditions(address["segment"]))
+    assert "in the segment more to a (70% against" in segment_answer(segmented)
+    drawn = order_rows(segmented.drawn(60), "Weak segment").view.cells("switch")
+    assert (drawn <= -61).tolist() == [True] * 20 + [False] * 40
 
 
 def test_cells_read_as_the_user_wrote_them():

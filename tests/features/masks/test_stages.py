@@ -8,7 +8,8 @@ from scipy.optimize import brentq
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.masks.faithfulness import LEAST, MOST, RANDOM
 from tabnet_core.features.masks.picks import LEAST_SURE, MOST_WRONG
-from tabnet_core.features.masks.stages import read_masks, unseen_columns
+from tabnet_core.features.masks.stages import read_masks
+from tabnet_core.features.masks.unseen import unseen_columns
 from tabnet_core.features.one_row.charts.overview import overview_chart
 from tabnet_core.features.one_row.charts.steps import build_up_chart, step_chart
 from tabnet_core.features.one_row.charts.what_if import sweep_chart
@@ -78,7 +79,7 @@ def test_stored_masks_are_those_that_explain_gives(run, member):
 
 
 def test_columns_without_attention_are_named_with_the_reason(prices):
-    assert unseen_columns(prices, read_masks(prices, prices.table()).names) == {
+    assert unseen_columns(prices, read_masks(prices, prices.table()).facts) == {
         "excluded in the settings": ["secret"],
         "constant in the training rows": ["same"],
     }
@@ -96,8 +97,9 @@ def test_the_most_wrong_row_is_the_test_row_with_the_largest_error(prices):
 
 def test_masks_of_a_model_with_one_true_column_are_faithful(prices):
     result = prices.job("faithfulness").result
-    assert result.move(MOST) > 2 * result.move(RANDOM) > 4 * result.move(LEAST)
-    assert result.gain_over_random.side == 1
+    most, random, least = (result.move(choice, result.judged) for choice in (MOST, RANDOM, LEAST))
+    assert most > 2 * random > 4 * least
+    assert result.beats_random and not result.tells_rows_apart
 
 
 def test_the_arithmetic_on_one_row_adds_up(run):

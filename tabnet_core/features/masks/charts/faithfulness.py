@@ -3,21 +3,24 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from tabnet_core.display.theme import BLUE, GREY, ORANGE, colour_of, faded, styled
+from tabnet_core.display.theme import BLUE, GREEN, GREY, ORANGE, PINK, colour_of, faded, styled
 from tabnet_core.features.masks.faithfulness import (
-    CHOICES,
     LEAST,
     MOST,
+    OTHER_ROW,
     RANDOM,
+    RANKING,
     SHAP,
     Faithfulness,
 )
 
 _LINES = {
     MOST: {"color": BLUE, "width": 3.5},
+    OTHER_ROW: {"color": PINK, "width": 2},
+    RANKING: {"color": GREEN, "width": 2, "dash": "dashdot"},
     SHAP: {"color": colour_of("shap_tabnet"), "width": 2, "dash": "dash"},
     RANDOM: {"color": GREY, "width": 2, "dash": "dot"},
-    LEAST: {"color": ORANGE, "width": 2},
+    LEAST: {"color": ORANGE, "width": 2, "dash": "dot"},
 }
 
 
@@ -34,17 +37,22 @@ def faithfulness_chart(result: Faithfulness, is_classification: bool) -> go.Figu
                 "width": 0,
             },
             name=choice,
+            legendrank=list(_LINES).index(choice),
             mode="lines+markers",
             line=_LINES[choice],
             hovertemplate="%{y:.3~g}",
         )
-        for choice, mean, margin in zip(CHOICES, means, margins, strict=True)
+        for choice, mean, margin in zip(result.choices, means, margins, strict=True)
     ]
     moved = "Change in probability (points)" if is_classification else "Change in the prediction"
-    return styled(
+    last = int(result.counts[-1])
+    figure = styled(
         go.Figure(lines),
-        height=380,
+        height=420,
         hovermode="x unified",
-        xaxis={"title": "Columns replaced in each row", "tickvals": [0, *result.counts]},
+        xaxis={"title": "Columns replaced in each row", "dtick": 1 if last <= 12 else 4},
         yaxis={"title": moved, "rangemode": "tozero"},
     )
+    if result.has_controls:
+        figure.add_vline(result.used, line={"color": faded(GREY, 0.6), "width": 1})
+    return figure

@@ -11,7 +11,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tabnet_core.display.labels import axis_labels, plain, shorten
-from tabnet_core.display.margins import fixed_margins
+from tabnet_core.display.margins import fixed_margins, label_width
 from tabnet_core.display.mask_scale import mask_scale
 from tabnet_core.display.theme import styled
 from tabnet_core.features.masks.charts.strip import Strip, strip_of
@@ -21,8 +21,8 @@ from tabnet_core.measures.cells import cell_text
 
 ROWS_DRAWN, COLUMNS_DRAWN = 240, 20
 
-# In pixels. The width is that of the plot in a 1280 px window, and only decides which labels fit.
-_WIDTH, _TITLE, _TICKS, _STRIP, _GAP = 680, 24, 18, 10, 14
+# In pixels. Widths are those of the plot at 1280 and 390 px, and only decide which labels fit.
+_WIDTH, _NARROW_WIDTH, _TITLE, _TICKS, _STRIP, _GAP = 680, 240, 24, 18, 10, 14
 _MOST_ACROSS = 4
 _GUTTER = 0.02
 
@@ -33,30 +33,31 @@ def mask_heatmaps(
     *,
     rows: int = ROWS_DRAWN,
     columns: np.ndarray | None = None,
+    narrow: bool = False,
 ) -> go.Figure:
     """The aggregate on top and every step below it, on one colour scale."""
     columns = view.top_columns(COLUMNS_DRAWN) if columns is None else columns
-    panel = _Rows(order_rows(view.take(slice(rows)), order), columns)
+    panel = _Rows(order_rows(view.drawn(rows), order), columns, narrow)
     steps = [
         (panel, f"<b>Step {step + 1}</b> · {share:.0%} of the decision", panel.view.masks[step])
         for step, share in enumerate(view.step_shares)
     ]
-    across = math.ceil(len(steps) / math.ceil(len(steps) / _MOST_ACROSS))
-    grid = _Grid(view, columns)
-    grid.add_band([(panel, f"<b>Aggregate</b> · {_whose(view)}", panel.view.aggregate)], 1, True)
-    for start in range(0, len(steps), across):
-        grid.add_band(steps[start : start + across], across, False)
+    grid = _Grid(view, columns, narrow)
+    grid.add([(panel, f"<b>Aggregate</b> · {_whose(view)}", panel.view.aggregate)], labelled=True)
+    grid.add(steps, labelled=False)
     return grid.figure()
 
 
-def group_heatmaps(groups: dict[str, MaskView], columns: np.ndarray, step: int | None) -> go.Figure:
-    """One step, or the aggregate, of groups of rows side by side."""
+def group_heatmaps(
+    groups: dict[str, MaskView], columns: np.ndarray, step: int | None, rows: int, narrow: bool
+) -> go.Figure:
+    """One step, or the aggregate, of groups of rows."""
     panels = []
     for title, group in groups.items():
-        rows = _Rows(order_rows(group.take(slice(ROWS_DRAWN // len(groups)))), columns)
-        panels.append((rows, f"<b>{plain(shorten(title, 48))}</b>", rows.view.mask(step)))
-    grid = _Grid(next(iter(groups.values())), columns)
-    grid.add_band(panels, len(panels), True)
+        drawn = _Rows(order_rows(group.drawn(rows if narrow else rows // 2)), columns, narrow)
+        panels.append((drawn, f"<b>{plain(shorten(title, 44))}</b>", drawn.view.mask(step)))
+    grid = _Grid(next(iter(groups.values())), columns, narrow)
+    grid.add(panels, labelled=True)
     return grid.figure()
 
 
@@ -69,9 +70,9 @@ def _whose(view: MaskView) -> str:
 class _Rows:
     """Ordered rows, with what every panel that shows them has in common."""
 
-    def __init__(self, ordering: Ordering, columns: np.ndarray) -> None:
+    def __init__(self, ordering: Ordering, columns: np.ndarray, narrow: bool) -> None:
         self.view = ordering.view
-        self.strip: Strip = strip_of(ordering)
+        self.strip: Strip = strip_of(ordering, label_width(narrow))
         # Text, on a category axis: hover and clicks then name the row of the table.
         self.numbers = self.view.table_rows.astype(str)
         cells = (self.view.cells(self.view.names[column]).tolist() for column in columns)
@@ -82,22 +83,31 @@ def _hover_text(cell: object) -> str:
     return plain(shorten(cell, 60)) if isinstance(cell, str) else cell_text(cell)
 
 
+_Panel = tuple[_Rows, str, np.ndarray]  # with its title, and its masks (rows, columns)
+
+
 class _Grid:
     """Bands of panels from the top down. Each panel is a strip above a heatmap."""
 
-    def __init__(self, view: MaskView, columns: np.ndarray) -> None:
+    def __init__(self, view: MaskView, columns: np.ndarray, narrow: bool) -> None:
         self._columns = columns
-        self._labels = axis_labels([view.names[column] for column in columns], 26)
-        self._band = len(columns) * int(np.clip(240 // len(columns), 15, 32))
+        self._narrow = narrow
+        self._labels = axis_labels([view.names[column] for column in columns], label_width(narrow))
+        self._band = len(columns) * int(np.clip(240 // len(columns), 15, 18 if narrow else 32))
         self._traces: list[dict[str, Any]] = []
         self._titles: list[dict[str, Any]] = []
         self._axes: dict[str, dict[str, Any]] = {}
         self._drawn: list[np.ndarray] = []
         self._height = 0
 
-    def add_band(
-        self, panels: Sequence[tuple[_Rows, str, np.ndarray]], across: int, labelled: bool
-    ) -> None:
+    def add(self, panels: Sequence[_Panel], *, labelled: bool) -> None:
+        bands = len(panels) if self._narrow else math.ceil(len(panels) / _MOST_ACROSS)
+        across = math.ceil(len(panels) / bands)
+        for start in range(0, len(panels), across):
+            self._add_band(panels[start : start + across], across, labelled)
+
+    def _add_band(self, panels: Sequence[_Panel], across: int, labelled: bool) -> None:
+        width = _NARROW_WIDTH if self._narrow else _WIDTH / across
         top = self._height + _TITLE + (_TICKS if labelled else 0)
         for place, (rows, title, values) in enumerate(panels):
             left = place * (1 + _GUTTER) / across
@@ -105,7 +115,7 @@ class _Grid:
             self._titles.append({"text": title, "x": left, "y": self._height})
             # An unlabelled panel has the rows of the first, so it zooms with it.
             follower = {"tickvals": [], "matches": "x"}
-            ticks = rows.strip.ticks(_WIDTH / across) if labelled else follower
+            ticks = rows.strip.ticks(width) if labelled else follower
             self._add_panel(rows, values, {"domain": span, **ticks}, top, first=place == 0)
         self._height = top + _STRIP + 3 + self._band + _GAP
 
@@ -144,21 +154,27 @@ class _Grid:
             axis.update(type="category", showgrid=False, zeroline=False, ticks="", tickangle=0)
             if name.startswith("y"):
                 axis["domain"] = [max(0, 1 - edge / height) for edge in axis["domain"][::-1]]
-        on_paper = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "top"}
+        scale = mask_scale(np.concatenate([drawn.ravel() for drawn in self._drawn]))
+        labels = [*self._labels, *self._traces[1]["y"]]
+        if self._narrow:
+            margin = fixed_margins(labels, top=8, right=4, bottom=56)
+            bar = {"orientation": "h", "len": 0.9, "x": 0.5, "y": 0, "yanchor": "top"}
+            scale["colorbar"] |= bar
+        else:
+            margin = fixed_margins(labels, top=8, right=76)
+            bar = {"len": min(220, height), "lenmode": "pixels", "y": 1, "yanchor": "top"}
+            scale["colorbar"] |= bar
+        place = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "top"}
+        shift = -margin["l"] if self._narrow else 0
         titles = [
-            {**title, **on_paper, "y": 1 - title["y"] / height, "showarrow": False}
+            {**title, **place, "y": 1 - title["y"] / height, "xshift": shift, "showarrow": False}
             for title in self._titles
         ]
-        scale = mask_scale(np.concatenate([drawn.ravel() for drawn in self._drawn]))
-        scale["colorbar"] |= {
-            "len": min(220, height),
-            "lenmode": "pixels",
-            "y": 1,
-            "yanchor": "top",
-        }
-        margin = fixed_margins([*self._labels, *self._traces[1]["y"]], top=8, right=76)
         layout = {**self._axes, "annotations": titles, "coloraxis": scale}
-        return styled(go.Figure(self._traces, layout), height=height + 16, margin=margin)
+        # On a phone, a drag must scroll the page.
+        layout["dragmode"] = False if self._narrow else "zoom"
+        height += margin["t"] + margin["b"]
+        return styled(go.Figure(self._traces, layout), height=height, margin=margin)
 
 
 def _suffix(index: int) -> str:

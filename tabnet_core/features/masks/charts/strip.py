@@ -46,8 +46,8 @@ class Strip:
         return labels
 
 
-def strip_of(ordering: Ordering) -> Strip:
-    values, title = ordering.values, plain(shorten(ordering.title, 26))
+def strip_of(ordering: Ordering, width: int) -> Strip:
+    values, title = ordering.values, plain(shorten(ordering.title, width))
     texts = [plain(shorten(cell_text(value, 4), 60)) for value in values.tolist()]
     trace = {
         "y": [f"<b>{title}</b>"],

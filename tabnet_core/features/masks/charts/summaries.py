@@ -4,13 +4,12 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tabnet_core.display.labels import axis_labels
-from tabnet_core.display.margins import fixed_margins
+from tabnet_core.display.margins import fixed_margins, label_width
 from tabnet_core.display.mask_scale import category_axis, share_cells
 from tabnet_core.display.theme import (
     BLUE,
     GREY,
-    OLIVE,
-    VIOLET,
+    ORANGE,
     category_colour,
     faded,
     height_for,
@@ -21,47 +20,55 @@ from tabnet_core.features.masks.view import MaskView
 
 _SHAPES = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star", "triangle-down")
 _SYMBOLS = (*_SHAPES, *(f"{shape}-open" for shape in _SHAPES))
-_MOST_LABELLED_MEMBERS = 8
+# Across a table of shares: cells with their figures in them, and steps with a full heading.
+_MOST_PRINTED, _MOST_SPELLED_OUT = 7, 4
 _LEGEND_ACROSS = 4
 _SHARE_AXIS = {"title": "Mean share of attention", "tickformat": ".0%", "rangemode": "tozero"}
 
 
-def steps_chart(view: MaskView, columns: np.ndarray) -> go.Figure:
+def steps_chart(view: MaskView, columns: np.ndarray, narrow: bool = False) -> go.Figure:
+    brief = narrow or len(view.step_shares) > _MOST_SPELLED_OUT
+    step_title = "<b>{}</b><br>{:.0%}" if brief else "<b>Step {}</b><br>{:.0%} of the decision"
     means = {
-        f"<b>Step {step + 1}</b><br>{share:.0%} of the decision": view.masks[step].mean(axis=0)
+        step_title.format(step + 1, share): view.masks[step].mean(axis=0)
         for step, share in enumerate(view.step_shares)
     }
-    if view.members > 1:
+    if view.members > 1 and not brief:
         own = view.member_aggregates[view.member].mean(axis=0)
         means[f"<b>Aggregate</b><br>member {view.member + 1}"] = own
-    means["<b>Aggregate</b><br>whole model"] = view.member_aggregates.mean(axis=(0, 1))
-    return _mean_masks(view, means, columns)
+    whole = "<b>Whole</b><br>model" if brief else "<b>Aggregate</b><br>whole model"
+    means[whole] = view.member_aggregates.mean(axis=(0, 1))
+    title = "Step, and its share of the decision" if brief else ""
+    return _mean_masks(view, means, columns, title, narrow)
 
 
-def clusters_chart(view: MaskView, columns: np.ndarray) -> go.Figure:
+def clusters_chart(view: MaskView, columns: np.ndarray, narrow: bool = False) -> go.Figure:
     labels = view.clusters.labels[view.rows]
     means = {
-        f"<b>Cluster {label + 1}</b>": view.aggregate[labels == label].mean(axis=0)
+        f"<b>{label + 1}</b>": view.aggregate[labels == label].mean(axis=0)
         for label in np.unique(labels)
     }
-    return _mean_masks(view, means, columns)
+    return _mean_masks(view, means, columns, "Cluster", narrow)
 
 
-def _mean_masks(view: MaskView, means: dict[str, np.ndarray], columns: np.ndarray) -> go.Figure:
+def _mean_masks(
+    view: MaskView, means: dict[str, np.ndarray], columns: np.ndarray, title: str, narrow: bool
+) -> go.Figure:
     shares = np.column_stack(list(means.values()))[columns]
-    return _share_table(shares, list(means), _labels(view, columns), height_for(len(columns)))
+    figure = _share_table(shares, list(means), _labels(view, columns, narrow), title)
+    if narrow and len(means) > _MOST_PRINTED:
+        figure.data = figure.data[:1]
+    return figure
 
 
 def overlap_chart(view: MaskView) -> go.Figure:
     members = [f"Member {member + 1}" for member in range(view.members)]
     numbers = [str(member + 1) for member in range(view.members)]
     shares = overlaps(view.member_aggregates)
-    has_figures = view.members <= _MOST_LABELLED_MEMBERS
-    height = height_for(len(members), per_row=36 if has_figures else 20)
-    figure = _share_table(shares, numbers, members, height)
-    if not has_figures:
+    figure = _share_table(shares, numbers, members, "Overlap with member")
+    if view.members > _MOST_PRINTED:
         _by_colour_alone(figure, shares)
-    return figure.update_layout(xaxis_title={"text": "Overlap with member", "standoff": 6})
+    return figure
 
 
 def _by_colour_alone(figure: go.Figure, shares: np.ndarray) -> None:
@@ -81,35 +88,42 @@ def _by_colour_alone(figure: go.Figure, shares: np.ndarray) -> None:
     figure.update_layout(margin_b=48)
 
 
-def _share_table(shares: np.ndarray, across: list[str], down: list[str], height: int) -> go.Figure:
+def _share_table(shares: np.ndarray, across: list[str], down: list[str], title: str) -> go.Figure:
+    top = 8 + 18 * (1 + ("<br>" in across[0]) + bool(title))
+    heading = {"side": "top", "title": {"text": title, "standoff": 4, "font": {"size": 12}}}
     return styled(
         go.Figure(share_cells(shares, across, down)),
-        height=height,
-        margin=fixed_margins(down, top=44),
-        xaxis=category_axis(len(across)) | {"side": "top"},
+        height=height_for(len(down)),
+        margin=fixed_margins(down, top=top),
+        xaxis=category_axis(len(across)) | heading,
         yaxis=category_axis(len(down), down=True),
     )
 
 
-def groups_chart(view: MaskView, means: list[np.ndarray], columns: np.ndarray) -> go.Figure:
-    """`means` are the mean masks of groups A and B."""
-    dots = {"Group A": (means[0], VIOLET), "Group B": (means[1], OLIVE)}
-    return _dots(view, dots, columns)
+def groups_chart(
+    view: MaskView, groups: dict[str, np.ndarray], columns: np.ndarray, narrow: bool = False
+) -> go.Figure:
+    """For the masks (rows, columns) of two groups, by name."""
+    dots = {
+        name: (masks.mean(axis=0), colour)
+        for (name, masks), colour in zip(groups.items(), (BLUE, ORANGE), strict=True)
+    }
+    return _dots(view, dots, columns, narrow)
 
 
-def members_chart(view: MaskView, columns: np.ndarray) -> go.Figure:
+def members_chart(view: MaskView, columns: np.ndarray, narrow: bool = False) -> go.Figure:
     dots = {
         f"Member {member + 1}": (mean, category_colour(member))
         for member, mean in enumerate(view.member_aggregates.mean(axis=1))
     }
-    return _dots(view, dots, columns)
+    return _dots(view, dots, columns, narrow)
 
 
 def _dots(
-    view: MaskView, dots: dict[str, tuple[np.ndarray, str]], columns: np.ndarray
+    view: MaskView, dots: dict[str, tuple[np.ndarray, str]], columns: np.ndarray, narrow: bool
 ) -> go.Figure:
     """A dot for each mean mask, on a bar that spans them: a long bar is a disagreement."""
-    labels = _labels(view, columns)
+    labels = _labels(view, columns, narrow)
     shares = np.array([mean[columns] for mean, _ in dots.values()])
     span = go.Bar(
         y=labels,
@@ -135,10 +149,10 @@ def _dots(
     ]
     figure = go.Figure([span, *markers])
     names = category_axis(len(labels), down=True) | {"showgrid": True}
-    legend_lines = -(-len(dots) // _LEGEND_ACROSS)
+    legend_lines = -(-len(dots) // (2 if narrow else _LEGEND_ACROSS))
     height = height_for(len(labels), around=80 + 24 * legend_lines)
     return styled(figure, height=height, xaxis=_SHARE_AXIS, yaxis=names)
 
 
-def _labels(view: MaskView, columns: np.ndarray) -> list[str]:
-    return axis_labels([view.names[column] for column in columns], 26)
+def _labels(view: MaskView, columns: np.ndarray, narrow: bool) -> list[str]:
+    return axis_labels([view.names[column] for column in columns], label_width(narrow))

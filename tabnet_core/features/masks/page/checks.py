@@ -1,58 +1,68 @@
 """Whether the masks deserve trust: did the model learn, and do they point at what it uses?"""
 
-import numpy as np
 import streamlit as st
 
 from tabnet_core.display.page.figures import show_chart
 from tabnet_core.display.page.text import safe, show_warning
-from tabnet_core.display.page.waiting import wait_for
+from tabnet_core.display.page.waiting import on_request, wait_for
+from tabnet_core.features.masks import verdicts
 from tabnet_core.features.masks.charts.faithfulness import faithfulness_chart
-from tabnet_core.features.masks.page.common import warn_if_untrained
-from tabnet_core.features.masks.sentences import faithfulness_answer, faithfulness_verdict
-from tabnet_core.features.masks.stages import check_faithfulness
-from tabnet_core.features.masks.view import MaskView
+from tabnet_core.features.masks.page.common import show_answer, warn_if_untrained
+from tabnet_core.features.masks.stages import check_faithfulness, faithfulness_job
 from tabnet_core.features.train import training_summary
 from tabnet_core.measures.baseline import score_text
 from tabnet_core.runs.run import Run
 
-_PASSED = ":green[:material/check_circle:]"
+_PASSED, _LIMITED = ":green[:material/check_circle:]", ":orange[:material/info:]"
 
 
 def show_checks(run: Run) -> None:
     """A check that passes takes a few words; one that fails takes a warning."""
-    job, check = run.job(check_faithfulness), training_summary(run).check
-    passed = []
+    job, check = faithfulness_job(run), training_summary(run).check
+    notes = []
     warn_if_untrained(run)
     if check.beats_baseline:
-        passed.append(f"**Beats the baseline:** {safe(score_text(check))}.")
+        notes.append(f"{_PASSED} **Beats the baseline:** {safe(score_text(check))}.")
     if wait_for(job) and (result := job.result).has_choice:
-        verdict = faithfulness_verdict(result)
-        if result.gain_over_random.side > 0:
+        verdict = verdicts.against_random(result)
+        if result.beats_random:
             label = "Faithful" if result.nears_shap else "Partly faithful"
-            passed.append(f"**{label}:** {safe(verdict[0].lower() + verdict[1:])}")
+            notes.append(f"{_PASSED} **{label}:** {safe(verdict[0].lower() + verdict[1:])}")
         else:
             show_warning(f"{verdict} Trust SHAP over these masks; see Faithfulness below.")
-    if passed:
-        st.caption(" &emsp; ".join(f"{_PASSED} {text}" for text in passed))
+        if result.has_controls:
+            icon = _PASSED if result.tells_rows_apart else _LIMITED
+            notes.append(f"{icon} {safe(verdicts.against_controls(result))}")
+    with st.container(horizontal=True, gap="xxsmall"):
+        for note in notes:
+            st.caption(f"{note} &emsp;", width="content")
 
 
-def show_faithfulness(run: Run, view: MaskView, columns: np.ndarray) -> None:
-    if not run.job(check_faithfulness).status.done:
+def show_faithfulness(run: Run) -> None:
+    job, is_classification = faithfulness_job(run), run.spec.task == "classification"
+    if not job.status.done:
         st.caption("This check has not finished. The top of the page says how it stands.")
         return
-    result, is_classification = run.job(check_faithfulness).result, bool(view.facts.classes)
+    result = job.result
+    show_answer(verdicts.both(result))
     if not result.has_choice:
-        st.markdown(safe(faithfulness_verdict(result)))
         return
-    st.markdown(f"**{safe(faithfulness_answer(result, is_classification))}**")
+    if not result.has_controls:
+        on_request(run.job(check_faithfulness, again=True), "Check again, with the controls")
+    figures = verdicts.random_figures, verdicts.control_figures
+    st.markdown(safe(" ".join(tell(result, is_classification) for tell in figures)))
     show_chart(
         faithfulness_chart(result, is_classification),
         key="faithfulness",
-        alt="How far the prediction moves as more columns are replaced, for four ways to choose.",
+        alt="How far the prediction moves as more columns are replaced, for each way to choose.",
+    )
+    apart = (
+        " Masks that tell rows apart stay above another row's mask and one ranking as far as the "
+        "upright line, which marks how many columns a typical row uses."
     )
     st.caption(
         f"In each of {result.moves.shape[2]:,} test rows, the chosen columns take their values "
         "from random training rows. With faithful masks the most attended columns come close "
-        "to SHAP's choice, and the least attended stay flat. Bars are 95% intervals. The check "
-        "is of the whole model: filters and the choice of member do not change it."
+        f"to SHAP's choice.{apart if result.has_controls else ''} Bars are 95% intervals. The "
+        "check is of the whole model: filters and the choice of member do not change it."
     )

@@ -2,16 +2,26 @@
 
 import streamlit as st
 
-from tabnet_core.display.page.current import go_to
+from tabnet_core.display.page.moving import go_to
 
 # A chart is built anew whenever it changes, so each is wired up when the pointer first meets it.
+# A click waits to see whether it is the first half of a double-click, which zooms out.
 _SCRIPT = """
 export default function ({ data, setTriggerValue }) {
+  let waiting, isSecond;
   const wire = (event) => {
+    isSecond = waiting !== undefined;
+    waiting = clearTimeout(waiting);
     const plot = event.target.closest?.(".js-plotly-plot");
     if (!plot?.on || !plot.closest(data.charts)) return;
     if (plot.openRow) plot.removeListener("plotly_click", plot.openRow);
-    plot.openRow = ({ points }) => setTriggerValue("row", String(points[0].x));
+    plot.openRow = ({ points }) => {
+      if (isSecond) return;
+      waiting = setTimeout(() => {
+        waiting = undefined;
+        setTriggerValue("row", String(points[0].x));
+      }, 400);
+    };
     plot.on("plotly_click", plot.openRow);
   };
   document.addEventListener("pointerdown", wire, true);

@@ -1,10 +1,14 @@
 """What the Masks and One row pages share."""
 
+from collections.abc import Callable, Mapping
+
 import streamlit as st
 
+from tabnet_core.display.page.address import kept
 from tabnet_core.display.page.loading import load_table
 from tabnet_core.display.page.text import safe, show_warning
-from tabnet_core.features.masks.stages import read_masks, unseen_columns, unseen_note
+from tabnet_core.features.masks.stages import read_masks
+from tabnet_core.features.masks.unseen import unseen_columns, unseen_note
 from tabnet_core.features.masks.view import MaskView
 from tabnet_core.features.train import training_headline, training_summary
 from tabnet_core.runs.run import Run
@@ -22,20 +26,29 @@ def choose_member(view: MaskView) -> int | None:
     if view.members == 1:
         return None
     options = [_ENSEMBLE, *(f"Member {member + 1}" for member in range(view.members))]
-    # Not bound to the address: Streamlit would not let a bound value travel to another page.
-    asked = st.query_params.get("member")
-    st.session_state["member"] = asked if asked in options else _ENSEMBLE
     chosen = st.selectbox(
         "Network",
         options,
-        key="member",
-        on_change=lambda: st.query_params.update(member=st.session_state["member"]),
-        width=150,
+        **kept("member", options),
+        width=140,
         help=f"The model averages {view.members} networks, its members. Step 2 of one has nothing "
         "to do with step 2 of another, so steps always come from one member. **Ensemble** takes "
         f"them from member {view.facts.member + 1}, whose masks are closest to the average.",
     )
     return None if chosen == _ENSEMBLE else options.index(chosen) - 1
+
+
+def show_tabs(name: str, sections: Mapping[str, Callable[[], None]]) -> None:
+    """Tabs that live in the address. Only the open one is computed."""
+    tabs = st.tabs(list(sections), **kept(name, sections))
+    for tab, show in zip(tabs, sections.values(), strict=True):
+        if tab.open:
+            with tab:
+                show()
+
+
+def show_answer(sentence: str) -> None:
+    st.markdown(f"**{safe(sentence)}**")
 
 
 def warn_if_untrained(run: Run) -> None:
@@ -47,7 +60,7 @@ def warn_if_untrained(run: Run) -> None:
 
 
 def show_unseen_columns(run: Run, view: MaskView) -> None:
-    unseen = unseen_columns(run, view.names)
+    unseen = unseen_columns(run, view.facts)
     if not unseen:
         return
     row = st.container(horizontal=True, vertical_alignment="center")

@@ -1,69 +1,106 @@
-"""The top of the page: the answer, the two checks, the controls and the heatmaps."""
+"""The top of the page: the answer, the checks, the controls and the heatmaps."""
+
+from dataclasses import dataclass
 
 import numpy as np
 import streamlit as st
 
+from tabnet_core.display.page.address import keep, kept
 from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.text import headline, safe
+from tabnet_core.display.page.screen import is_narrow
+from tabnet_core.display.page.text import errors_as_messages, headline, safe
 from tabnet_core.features.masks.charts.heatmaps import COLUMNS_DRAWN, ROWS_DRAWN, mask_heatmaps
+from tabnet_core.features.masks.groups import segment_answer
 from tabnet_core.features.masks.ordering import order_labels
 from tabnet_core.features.masks.page.checks import show_checks
 from tabnet_core.features.masks.page.common import choose_member, load_masks, show_unseen_columns
-from tabnet_core.features.masks.page.filters import choose_filters, facet_labels
+from tabnet_core.features.masks.page.filters import choose_facets, choose_filters
 from tabnet_core.features.masks.sentences import drawn_note, masks_basis, masks_headline
-from tabnet_core.features.masks.view import MaskView
+from tabnet_core.features.masks.view import SEGMENT, SIMILARITY, MaskView
+from tabnet_core.measures.conditions import all_of, read_conditions
 from tabnet_core.runs.run import Run
+from tabnet_core.words import counted
 
 _ROW_CHOICES = (30, 60, 120, ROWS_DRAWN, 480, 720)
 _MOST_COLUMNS = 60
+_NARROW_ROWS, _NARROW_COLUMNS = 60, 12
 
 
-def show_explorer(run: Run) -> tuple[MaskView, np.ndarray]:
-    """Returns the selected rows and the columns drawn, for the sections below."""
-    everything = load_masks(run)
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """What the controls chose, for the sections below."""
+
+    run: Run
+    view: MaskView
+    rows: int  # the most that are drawn
+    columns: np.ndarray
+
+
+def show_explorer(run: Run) -> Selection:
     answer = st.container(gap="xsmall")
+    everything = load_masks(run)
+    if text := st.query_params.get("segment"):
+        with answer, errors_as_messages():
+            everything = everything.with_segment(read_conditions(text))
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        order = st.selectbox(
-            "Order rows by", order_labels(everything), key="order", bind="query-params", width=220
-        )
-        filters = st.multiselect(
-            "Filter rows by",
-            facet_labels(everything),
-            key="filters",
-            placeholder="Class, right or wrong, a column…",
-            select_all=False,
-        )
+        orders, usual = order_labels(everything), SEGMENT if everything.segment else SIMILARITY
+        order = st.selectbox("Order rows by", orders, width=190, **kept("order", orders, usual))
         everything = everything.of_member(choose_member(everything))
+        filters = choose_facets(everything)
         display = st.popover("Display", icon=":material/tune:")
     with st.container():
-        view = everything.where(choose_filters(everything, filters, f"filter-{run.id}"))
+        view = everything.where(choose_filters(everything, filters))
     with display:
-        rows = st.select_slider("Most rows drawn", _ROW_CHOICES, ROWS_DRAWN, key="rows_drawn")
-        columns = _choose_columns(view if len(view) else everything)
+        rows, columns = _choose_rows(), _choose_columns(view if len(view) else everything)
     with answer:
-        if len(view):
-            headline(masks_headline(view), masks_basis(view))
-        else:
-            headline("No row matches.", f"Widen the filters: {view.selection}.")
+        _show_answer(view)
         show_checks(run)
     if len(view):
         show_chart(
-            mask_heatmaps(view, order, rows=rows, columns=columns),
+            mask_heatmaps(view, order, rows=rows, columns=columns, narrow=is_narrow()),
             key="masks",
             alt="Heatmaps of the aggregate mask and of each step's mask, for rows and columns.",
         )
-        st.caption(
-            "Each upright slice is a row of your table: hover for its values, **click to open "
-            f"it**, drag to zoom. {safe(drawn_note(view, rows, columns))}"
-        )
+        how = "hover for its values, **click to open it**, drag to zoom, double-click to zoom out"
+        how = "**tap to open it**" if is_narrow() else how
+        drawn = safe(drawn_note(view, rows, columns))
+        st.caption(f"Each upright slice is a row of your table: {how}. {drawn}")
     show_unseen_columns(run, view)
-    return view, columns
+    return Selection(run, view, rows, columns)
+
+
+def _show_answer(view: MaskView) -> None:
+    if not len(view):
+        headline("No row matches.", f"Widen the filters: they ask that {view.selection}.")
+    elif view.segment:
+        inside = counted(int(view.in_segment.sum()), "sampled row")
+        filters = f" Both sides are limited to rows where {view.selection}." * bool(view.conditions)
+        headline(
+            segment_answer(view),
+            f"The segment is where {all_of(view.segment)}: {inside} of {len(view):,}.{filters}",
+        )
+        st.button(
+            "Drop the segment",
+            type="tertiary",
+            icon=":material/close:",
+            on_click=lambda: keep(segment=None, section=None),
+        )
+    else:
+        headline(masks_headline(view), masks_basis(view))
+
+
+def _choose_rows() -> int:
+    usual = _NARROW_ROWS if is_narrow() else ROWS_DRAWN
+    binding = kept("rows_drawn", _ROW_CHOICES, usual)
+    return st.select_slider("Most rows drawn", _ROW_CHOICES, **binding)
 
 
 def _choose_columns(view: MaskView) -> np.ndarray:
-    count = len(view.names)
-    if count > COLUMNS_DRAWN:
-        most = min(count, _MOST_COLUMNS)
-        count = st.slider("Most attended columns drawn", 2, most, COLUMNS_DRAWN)
+    count, usual = len(view.names), _NARROW_COLUMNS if is_narrow() else COLUMNS_DRAWN
+    if count > usual:
+        limits = 2, min(count, _MOST_COLUMNS)
+        binding = kept("columns_drawn", default=usual, within=limits)
+        count = st.slider("Most attended columns drawn", *limits, **binding)
     columns = view.top_columns(count)
-    return np.sort(columns) if st.toggle("Columns in the table's order") else columns
+    in_order = st.toggle("Columns in the table's order", **kept("table_order", default=False))
+    return np.sort(columns) if in_order else columns

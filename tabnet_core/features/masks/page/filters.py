@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from tabnet_core.display.labels import shorten
+from tabnet_core.display.page.address import keep, kept
 from tabnet_core.display.page.text import safe
 from tabnet_core.features.masks.view import MaskView
 from tabnet_core.measures.cells import cell_text, is_ordered
@@ -20,28 +21,48 @@ _MOST_LEVELS = 500
 _FILTERS_ACROSS = 3
 
 
-def facet_labels(view: MaskView) -> list[str]:
-    return [*view.own_facets, *view.column_facets]
+def choose_facets(view: MaskView) -> list[str]:
+    """What to filter by. A filter that is taken off leaves the address."""
+    binding = kept("filters", view.facets, [])
+    before = st.session_state["filters"]
+
+    def change() -> None:
+        now = st.session_state["filters"]
+        keep(filters=now or None, **{_key(label): None for label in before if label not in now})
+
+    return st.multiselect(
+        "Filter rows by",
+        view.facets,
+        placeholder="Class, right or wrong, a column…",
+        select_all=False,
+        **binding | {"on_change": change},
+    )
 
 
-def choose_filters(view: MaskView, labels: list[str], key: str) -> list[Condition]:
+def choose_filters(view: MaskView, labels: list[str]) -> list[Condition]:
     """A widget for each label. Those left at "everything" give no condition."""
     conditions = []
     for start in range(0, len(labels), _FILTERS_ACROSS):
         places = st.columns(_FILTERS_ACROSS, gap="medium")
         for place, label in zip(places, labels[start : start + _FILTERS_ACROSS], strict=False):
             with place:
-                conditions.append(choose_rows(view, label, safe(shorten(label, 40)), key, "all"))
+                title = safe(shorten(label, 40))
+                conditions.append(choose_rows(view, label, title, _key(label), "all"))
     return [condition for condition in conditions if condition]
 
 
+def _key(label: str) -> str:
+    return f"filter-{label}"
+
+
 def choose_rows(view: MaskView, label: str, title: str, key: str, start: Start) -> Condition | None:
-    cells, key = view.facet(label), f"{key}-{start}-{label}"
+    cells = view.facet(label)
     if is_ordered(cells):
         return _choose_range(cells, label, title, key, start)
     present = [str(level) for level, count in cells.value_counts(sort=False).items() if count]
     default = {"all": [], "first": present[:1], "second": present[1:2]}[start]
-    levels = st.multiselect(title, present[:_MOST_LEVELS], default, key=key, placeholder="Any")
+    options, empty = present[:_MOST_LEVELS], "Any" if start == "all" else "The other rows"
+    levels = st.multiselect(title, options, placeholder=empty, **kept(key, options, default))
     return OneOf(label, tuple(levels)) if levels else None
 
 
@@ -55,7 +76,8 @@ def _choose_range(
     texts, last = list(stops), len(stops) - 1
     middle = min(int((pd.Series(stops.values()) <= cells.median()).sum()), last)
     first, final = {"all": (0, last), "first": (0, middle - 1), "second": (middle, last)}[start]
-    low, high = st.select_slider(title, texts, (texts[first], texts[final]), key=key)
+    default = texts[first], texts[final]
+    low, high = st.select_slider(title, texts, default, **kept(key, texts, default))
     if (low, high) == (texts[0], texts[last]):
         return None
     return Within(
