@@ -1,0 +1,145 @@
+"""Few and small changes that reach a goal.
+
+A beam search changes one more column at a time, until the goal is reached. What it finds is then
+pared down: needless changes go, and numbers slide back as far as they can. The model is only ever
+called on batches, so any model will do.
+
+A candidate is an array with, for each column, a position in its `Choices.values`.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from tabnet_core.features.one_row.changes.choices import Choices
+
+Margins = Callable[[np.ndarray], np.ndarray]  # candidates (rows, columns) to margins (rows,)
+
+MOST_COLUMNS = 100  # that are worth offering to one search
+
+_MOST_CHANGES = 8
+_BEAM, _COLUMNS_FOLLOWED, _VALUES_FOLLOWED = 16, 24, 3
+_PARED_FOR_EACH = 3
+_ROWS_BORROWED = 2_000
+_RETREATS = np.array([0.01, 0.02, 0.05, *np.arange(1, 10) / 10, 0.95])
+_SLIDES = 5
+
+
+def find_changes(margins: Margins, columns: Sequence[Choices], count: int) -> np.ndarray:
+    """Up to `count` candidates, fewest columns and then nearest first.
+
+    None changes all the columns that another changes.
+    """
+    if not any(len(column.probes) for column in columns):
+        return np.empty((0, len(columns)), dtype=int)
+    search = _Search(margins, columns)
+    found = search.grow(count)
+    if not len(found):
+        found = search.borrow()
+    return search.different(search.pare(search.different(found, _PARED_FOR_EACH * count)), count)
+
+
+class _Search:
+    def __init__(self, margins: Margins, columns: Sequence[Choices]) -> None:
+        self._margins = margins
+        self._columns = columns
+        self._own = np.array([column.own for column in columns])
+        self._slides = np.array([column.can_slide for column in columns])
+
+    def grow(self, count: int) -> np.ndarray:
+        moves = np.array([(c, v) for c, column in enumerate(self._columns) for v in column.probes])
+        beam, found, best = self._own[None], self._own[None][:0], -np.inf
+        for depth in range(1, _MOST_CHANGES + 1):
+            tried = self._beyond(self._extended(beam, moves), found)
+            if not len(tried):
+                break
+            margins = self._margins(tried)
+            is_last = len(found) > 0 or margins.max() <= best
+            found = self.different(np.vstack([found, tried[margins > 0]]), _PARED_FOR_EACH * count)
+            if is_last or len(found) >= count:
+                break
+            if depth == 1:
+                moves = _promising(moves, margins)
+            best, ranked = margins.max(), self._beyond(tried[np.argsort(-margins)], found)
+            _, firsts = np.unique(ranked != self._own, axis=0, return_index=True)
+            beam = ranked[np.sort(firsts)[:_BEAM]]
+        return found
+
+    def _extended(self, beam: np.ndarray, moves: np.ndarray) -> np.ndarray:
+        """Each candidate with each move (column, value) on a column that it has left alone."""
+        parent, move = np.nonzero((beam == self._own)[:, moves[:, 0]])
+        extended = beam[parent]
+        extended[np.arange(len(move)), moves[move, 0]] = moves[move, 1]
+        return extended
+
+    def _beyond(self, candidates: np.ndarray, found: np.ndarray) -> np.ndarray:
+        """Those that do not just add to the columns of one already found."""
+        lacking = (candidates == self._own).astype(np.float32) @ (found != self._own).T
+        return candidates[(lacking > 0).all(axis=1)]
+
+    def borrow(self) -> np.ndarray:
+        """Other rows' values, all at once: for a model that no single change moves."""
+        rows = np.column_stack([column.of_rows[:_ROWS_BORROWED] for column in self._columns])
+        return rows[self._margins(rows) > 0]
+
+    def pare(self, found: np.ndarray) -> np.ndarray:
+        found = self._improved(found, self._undone, len(self._columns))
+        # Together first, or one number would slide far back and leave the other at its extreme.
+        found = self._improved(found, self._slid_together, 1)
+        found = self._improved(found, self._slid_apart, _SLIDES)
+        return self._improved(found, self._undone, len(self._columns))
+
+    def _improved(
+        self, found: np.ndarray, variants: Callable[[np.ndarray], Iterator[np.ndarray]], rounds: int
+    ) -> np.ndarray:
+        """Replace each candidate by its nearest variant that still reaches the goal."""
+        found, moving = found.copy(), np.arange(len(found))
+        for _ in range(rounds):
+            pairs = [(place, variant) for place in moving for variant in variants(found[place])]
+            if not pairs:
+                break
+            places, tried = map(np.array, zip(*pairs, strict=True))
+            good = (self._margins(tried) > 0) & (tried != found[places]).any(axis=1)
+            order = self._nearest_first(tried[good])
+            moving, firsts = np.unique(places[good][order], return_index=True)
+            found[moving] = tried[good][order][firsts]
+        return found
+
+    def _undone(self, candidate: np.ndarray) -> Iterator[np.ndarray]:
+        for column in np.flatnonzero(candidate != self._own):
+            yield np.where(np.arange(len(candidate)) == column, self._own, candidate)
+
+    def _slid_together(self, candidate: np.ndarray) -> Iterator[np.ndarray]:
+        yield from self._slid(candidate, self._slides)
+
+    def _slid_apart(self, candidate: np.ndarray) -> Iterator[np.ndarray]:
+        for column in np.flatnonzero((candidate != self._own) & self._slides):
+            yield from self._slid(candidate, np.arange(len(candidate)) == column)
+
+    def _slid(self, candidate: np.ndarray, which: np.ndarray) -> np.ndarray:
+        gaps = (self._own - candidate) * which
+        steps = np.sign(gaps) * np.ceil(np.abs(gaps) * _RETREATS[:, None]).astype(int)
+        return candidate + steps[np.r_[True, np.diff(steps, axis=0).any(axis=1)]]
+
+    def _nearest_first(self, candidates: np.ndarray) -> np.ndarray:
+        distances = [c.distances[at] for c, at in zip(self._columns, candidates.T, strict=True)]
+        return np.lexsort((np.sum(distances, axis=0), (candidates != self._own).sum(axis=1)))
+
+    def different(self, candidates: np.ndarray, most: int) -> np.ndarray:
+        left, chosen = candidates[self._nearest_first(candidates)], candidates[:0]
+        while len(left) and len(chosen) < most:
+            chosen = np.vstack([chosen, left[0]])
+            left = self._beyond(left, left[:1])
+        return chosen
+
+
+def _promising(moves: np.ndarray, margins: np.ndarray) -> np.ndarray:
+    """Of the columns that did most alone: their best values, and a few that span the others."""
+    ranked = moves[np.argsort(-margins, kind="stable")]
+    kept = []
+    for column in list(dict.fromkeys(ranked[:, 0]))[:_COLUMNS_FOLLOWED]:
+        own = ranked[ranked[:, 0] == column]
+        # A value that does harm alone may help once another column has changed.
+        places = np.r_[:_VALUES_FOLLOWED, np.linspace(0, len(own) - 1, _VALUES_FOLLOWED + 1)]
+        kept.append(own[np.unique(places.astype(int).clip(max=len(own) - 1))])
+    return np.concatenate(kept)
