@@ -2,6 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
+from tabnet_core.models.loading import as_estimator
 from tabnet_core.runs.context import load_run_model
 from tabnet_core.runs.execute import run_here
 from tests.browser.controls import choose, enter, open_section, picture_of, widget
@@ -75,7 +76,7 @@ def test_a_filter_narrows_the_masks_and_every_section_draws(tab, finished_run):
     page.keyboard.press("Escape")
     choose(page, "filter-", "Gentoo")
     page.keyboard.press("Escape")
-    expect(answer(page)).to_contain_text("Where True class is Gentoo, TabNet attends")
+    expect(answer(page)).to_contain_text("Where the true class is Gentoo, TabNet attends")
     gentoos = (finished_run.table()["species"] == "Gentoo").sum()
     expect(page.get_by_text(f"All {gentoos} rows are drawn")).to_be_visible()
 
@@ -90,7 +91,7 @@ def test_a_model_that_learned_nothing_carries_a_warning(tab, finished_run, share
 
 
 def test_an_edit_changes_prediction_and_masks_and_survives_a_refresh(tab, finished_run):
-    model, table = load_run_model(finished_run, "tabnet"), finished_run.table()
+    model, table = as_estimator(load_run_model(finished_run, "tabnet")), finished_run.table()
     name = next(column for column in table if "bill" in column and "length" in column)
     edited = table[list(finished_run.spec.columns)].iloc[[0]].assign(**{name: 55.0})
     page = tab.open("one-row", run=finished_run.id, row=0)

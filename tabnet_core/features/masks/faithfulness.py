@@ -109,13 +109,13 @@ def measure_faithfulness(
     model: Any, problem: Problem, seed: int, report: Callable[[float], None]
 ) -> Faithfulness:
     # Closing a column is the masks' own doing, so a random choice may fall on a closed one.
-    closed = [problem.names.index(name) for name in getattr(model, "closed_", [])]
-    seen, rng = np.array([*model.features_.columns, *closed]), np.random.default_rng(seed)
+    closed = [problem.names.index(name) for name in getattr(model, "closed", [])]
+    seen, rng = np.array([*model.features.columns, *closed]), np.random.default_rng(seed)
     background = background_rows(model, problem, seed)
-    affordable = _SHAP_EVALUATIONS // (2 * len(background) * len(model.features_.columns))
+    affordable = _SHAP_EVALUATIONS // (2 * len(background) * len(model.features.columns))
     rows = sample_rows(problem.split.test, np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS), seed)
-    masks = model.predictor_.member_aggregates(problem.codes[rows]).mean(axis=0)[:, seen]
-    ranking = model.feature_importances_[seen]
+    masks = model.member_aggregates(problem.codes[rows]).mean(axis=0)[:, seen]
+    ranking = model.feature_importances[seen]
     is_used = masks >= min(_USED_SHARE, 1 / len(seen))
     used = int(np.clip(np.ceil(np.median(is_used.sum(axis=1))), 1, _COUNTS[-1]))
     counts = np.union1d([count for count in _COUNTS if count <= len(seen)], used)
@@ -134,7 +134,7 @@ def measure_faithfulness(
         }
         scores = np.stack(np.broadcast_arrays(*(by_choice[choice] for choice in CHOICES)))
         donors = problem.codes[rng.choice(problem.split.train, _DONORS)]
-        moves.append(moves_of_row(model.predictor_.outputs, row, donors, seen, scores, counts, rng))
+        moves.append(moves_of_row(model.outputs, row, donors, seen, scores, counts, rng))
     return Faithfulness(counts, np.stack(moves, axis=-1), used)
 
 

@@ -19,7 +19,7 @@ def pick_rows(model: Any, problem: Problem, view: MaskView, seed: int) -> dict[s
     """Positions in the user's table, best example first. A list is empty where none applies."""
     test = sample_rows(problem.split.test, _MOST_TEST_ROWS, seed)
     codes, table_rows = problem.codes[test], problem.source_rows[test]
-    outputs = model.predictor_.outputs(codes)
+    outputs = model.outputs(codes)
     picks = {
         TYPICAL: _highest(_typicality(view), view.table_rows),
         MOST_WRONG: _highest(errors_of(problem.y[test], outputs), table_rows),
@@ -47,6 +47,6 @@ def _typicality(view: MaskView) -> np.ndarray:
 def _spread_of_members(model: Any, codes: np.ndarray) -> np.ndarray:
     blocks = [
         values[:, 0, : rows.stop - rows.start].std(dim=0).cpu().numpy()
-        for rows, values, _ in model.predictor_.passes(codes)
+        for rows, values, _ in model.passes(codes)
     ]
     return np.concatenate(blocks)

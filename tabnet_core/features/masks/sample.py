@@ -40,7 +40,7 @@ class MaskFacts:
 
 
 def sample_masks(model: Any, problem: Problem, seed: int) -> MaskSample:
-    settings, seen = model.settings_, model.features_.columns
+    settings, seen = model.settings, model.features.columns
     affordable = _MOST_VALUES // (settings.n_members * settings.n_steps * len(seen))
     count = np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS)
     rows = np.random.default_rng(seed).permutation(len(problem.y))[:count]
@@ -51,7 +51,7 @@ def sample_masks(model: Any, problem: Problem, seed: int) -> MaskSample:
         table_rows=problem.source_rows[rows],
         parts=_parts(problem)[rows],
         y=problem.y[rows],
-        outputs=model.predictor_.outputs(codes),
+        outputs=model.outputs(codes),
         masks=masks,
         step_shares=shares_of_steps(step_weights),
         aggregates=aggregates,
@@ -85,10 +85,10 @@ def errors_of(y: np.ndarray, outputs: np.ndarray) -> np.ndarray:
 
 
 def _trace(model: Any, codes: np.ndarray, member: int) -> tuple[np.ndarray, ...]:
-    seen, size = model.features_.columns, max(1, _CELLS_A_TRACE // codes.shape[1])
+    seen, size = model.features.columns, max(1, _CELLS_A_TRACE // codes.shape[1])
     masks, weights, aggregates = [], [], []
     for start in range(0, len(codes), size):
-        trace = model.predictor_.trace(codes[start : start + size], member)
+        trace = model.trace(codes[start : start + size], member)
         masks.append(trace.masks[..., seen])
         weights.append(trace.step_weights)
         aggregates.append(trace.aggregate[:, seen])

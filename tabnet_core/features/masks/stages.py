@@ -41,10 +41,10 @@ def collect_masks(context: Context) -> Masks:
     facts = MaskFacts(
         target=context.spec.target,
         classes=[level_key(level) for level in problem.classes],
-        names=[problem.names[index] for index in model.features_.columns],
-        member=model.member_,
+        names=[problem.names[index] for index in model.features.columns],
+        member=model.member,
         labelled_rows=len(problem.y),
-        closed=getattr(model, "closed_", []),
+        closed=getattr(model, "closed", []),
     )
     context.report(0.5, "Grouping the rows")
     cells = context.table[facts.names].iloc[sample.table_rows]

@@ -97,9 +97,9 @@ def explain_row(
     model: Any, row: Row, facts: MaskFacts, background: np.ndarray, member: int | None = None
 ) -> Explained:
     """As in `model.explain`, no `member` gives the ensemble's aggregate and typical steps."""
-    predictor, seen, settings = model.predictor_, model.features_.columns, model.settings_
+    seen, settings = model.features.columns, model.settings
     shown = facts.member if member is None else member
-    trace = predictor.trace(row.codes, shown)
+    trace = model.trace(row.codes, shown)
     masks, priors = trace.masks[:, 0, seen], trace.priors[:, 0, seen]
     steps = Steps(
         scores=trace.scores[:, 0, seen],
@@ -112,7 +112,7 @@ def explain_row(
         gamma=settings.gamma,
         mask_type=settings.mask_type,
     )
-    aggregates = predictor.member_aggregates(row.codes)[:, 0, seen]
+    aggregates = model.member_aggregates(row.codes)[:, 0, seen]
     shap = tabnet_shap(model, row.codes, background)
     return Explained(
         row=row,

@@ -42,10 +42,11 @@ def checked(function, attention):
         return attention(codes) / attention(codes).sum(axis=1, keepdims=True)
 
     model = SimpleNamespace(
-        predictor_=SimpleNamespace(outputs=function, member_aggregates=lambda x: masks(x)[None]),
-        features_=SimpleNamespace(columns=list(range(11))),
-        feature_importances_=masks(problem.codes).mean(axis=0),
-        closed_=[],
+        outputs=function,
+        member_aggregates=lambda codes: masks(codes)[None],
+        features=SimpleNamespace(columns=list(range(11))),
+        feature_importances=masks(problem.codes).mean(axis=0),
+        closed=[],
     )
     return measure_faithfulness(model, problem, 0, lambda fraction: None)
 

@@ -17,6 +17,7 @@ from tabnet_core.features.one_row.explanation import explain_row
 from tabnet_core.features.one_row.row import Row, values_to_try
 from tabnet_core.features.one_row.sentences import MOVES, row_headline
 from tabnet_core.measures.tabnet_shap import background_rows
+from tabnet_core.models.loading import as_estimator
 from tabnet_core.runs.context import load_run_model
 from tabnet_core.runs.execute import run_here
 from tabnet_core.runs.store import Store
@@ -59,14 +60,14 @@ def predict(model, X):
 
 def explained(run, number, edits=None, member=None):
     model, table = load_run_model(run, "tabnet"), run.table()
-    row = Row.of(table, number, model.encoder_).edited(edits or {})
+    row = Row.of(table, number, model.encoder).edited(edits or {})
     background = background_rows(model, run.problem(), 0)[::6]
     return explain_row(model, row, read_masks(run, table).facts, background, member)
 
 
 @pytest.mark.parametrize("member", [None, 1])
 def test_stored_masks_are_those_that_explain_gives(run, member):
-    model, table = load_run_model(run, "tabnet"), run.table()
+    model, table = as_estimator(load_run_model(run, "tabnet")), run.table()
     view = read_masks(run, table).of_member(member)
     X = table[list(run.spec.columns)].iloc[view.table_rows]
     expected, seen = model.explain(X, member=member), X.columns.get_indexer(view.names)
@@ -88,7 +89,9 @@ def test_columns_without_attention_are_named_with_the_reason(prices):
 def test_the_most_wrong_row_is_the_test_row_with_the_largest_error(prices):
     problem, picks = prices.problem(), prices.job("masks").result.picks
     test = prices.table().iloc[problem.source_rows[problem.split.test]]
-    predicted = load_run_model(prices, "tabnet").predict(test[list(prices.spec.columns)])
+    predicted = as_estimator(load_run_model(prices, "tabnet")).predict(
+        test[list(prices.spec.columns)]
+    )
     assert picks[MOST_WRONG][0] == (test["price"] - predicted).abs().idxmax()
     parts = prices.job("masks").result.parts
     assert parts[0] == -1 and np.flatnonzero(parts == 2).tolist() == sorted(test.index)
@@ -127,7 +130,7 @@ def test_an_edit_gives_what_the_edited_table_would(prices):
     edits = {"area": 1.5, "noise": None, "garden": "True", "city": "北京", "sold": "2020-03-01"}
     X = prices.table().iloc[[0], :-1]
     X = X.assign(area=1.5, noise=np.nan, garden=True, city="北京", sold=pd.Timestamp("2020-03-01"))
-    model, row = load_run_model(prices, "tabnet"), explained(prices, 0, edits)
+    model, row = as_estimator(load_run_model(prices, "tabnet")), explained(prices, 0, edits)
     assert row.outputs == pytest.approx(model.predict(X))
     np.testing.assert_allclose(row.aggregate, model.explain(X).aggregate[row.names].iloc[0], 1e-4)
     before = explained(prices, 0)
@@ -148,7 +151,7 @@ def test_a_sweep_passes_through_the_rows_own_prediction(prices):
     row, table, model = explained(prices, 7), prices.table(), load_run_model(prices, "tabnet")
     for name in ("area", "garden", "city", "sold", "same"):
         values = values_to_try(row.row.coders[name], table[name], row.row.cells[name])
-        predictions = model.predictor_.outputs(row.row.varied(name, values))[:, 0]
+        predictions = model.outputs(row.row.varied(name, values))[:, 0]
         own = values.tolist().index(row.row.cells[name])
         assert predictions[own] == pytest.approx(row.outputs[0])
         assert sweep_chart(row, name, values, predictions, 0).data

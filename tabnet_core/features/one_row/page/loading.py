@@ -54,4 +54,4 @@ def _explained(folder: str, number: int, member: int | None, edits: str, _run: R
 
 @st.cache_resource(max_entries=64, ttl="30m", show_spinner=False)
 def _row(folder: str, number: int, _run: Run) -> Row:
-    return Row.of(load_table(_run), number, load_model(_run).encoder_)
+    return Row.of(load_table(_run), number, load_model(_run).encoder)

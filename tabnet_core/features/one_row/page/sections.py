@@ -75,7 +75,7 @@ def _show_overview(case: Case, output: int) -> None:
 def _show_sweep(case: Case, name: str, output: int) -> None:
     row = case.now.row
     values = values_to_try(row.coders[name], load_table(case.run)[name], row.cells[name])
-    predictions = load_model(case.run).predictor_.outputs(row.varied(name, values))[:, output]
+    predictions = load_model(case.run).outputs(row.varied(name, values))[:, output]
     st.markdown(f"**{safe(sweep_answer(case.now, name, predictions, output))}**")
     show_chart(
         sweep_chart(case.now, name, values, predictions, output),
