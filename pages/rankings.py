@@ -4,8 +4,13 @@ import streamlit as st
 
 from tabnet_core.display.page.current import require_run
 from tabnet_core.features.rankings.page.loading import load_findings
-from tabnet_core.features.rankings.page.page import follow_stages, show_answer, show_tabs
-from tabnet_core.features.rankings.page.table import show_table
+from tabnet_core.features.rankings.page.needed import show_groups
+from tabnet_core.features.rankings.page.page import (
+    follow_stages,
+    show_answer,
+    show_details,
+    show_ranks,
+)
 
 run = require_run()
 top = st.container()
@@ -15,5 +20,8 @@ with st.container():
 if findings := load_findings(run):
     with top:
         show_answer(findings)
-    show_table(findings)
-    show_tabs(run, findings)
+    with st.container():
+        if findings.groups:
+            show_groups(run, findings.groups)
+    show_ranks(findings)
+    show_details(run, findings)

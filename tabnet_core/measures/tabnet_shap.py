@@ -5,26 +5,18 @@ from typing import Any
 import numpy as np
 
 from tabnet_core.data.problem import Problem
-from tabnet_core.measures.shapley import ShapValues, shapley_values
 from tabnet_core.measures.thinning import sample_rows
+from tabnet_core.models.shapley import ShapValues, shapley_values, spread_rows
 
-_BACKGROUND_ROWS, _FEWEST_BACKGROUND_ROWS = 24, 8
 _BACKGROUND_POOL = 2_000
 # One row alone can afford enough evaluations for a steady waterfall; a ranking averages over rows.
 _EVALUATIONS_FOR_ONE_ROW = 8_000
 
 
 def background_rows(model: Any, problem: Problem, seed: int) -> np.ndarray:
-    """Codes of training rows spread evenly from low to high predictions.
-
-    Their mean prediction, the base value, is then much nearer to the table's than a random few's.
-    """
+    """Codes of training rows, spread evenly from low to high predictions."""
     pool = problem.codes[sample_rows(problem.split.train, _BACKGROUND_POOL, seed)]
-    outputs = model.predictor_.outputs(pool)
-    order = np.lexsort((outputs.max(axis=1), outputs.argmax(axis=1)))
-    wide = len(model.features_.columns) > 100
-    count = min(len(pool), _FEWEST_BACKGROUND_ROWS if wide else _BACKGROUND_ROWS)
-    return pool[order[((np.arange(count) + 0.5) * len(pool) / count).astype(int)]]
+    return spread_rows(model.outputs, pool, len(model.features.columns))
 
 
 def tabnet_shap(
@@ -37,10 +29,10 @@ def tabnet_shap(
 ) -> ShapValues:
     """Explain any rows of codes, including edited ones, against `background_rows`."""
     return shapley_values(
-        model.predictor_.outputs,
+        model.outputs,
         codes,
         background,
         evaluations=evaluations,
-        columns=np.array(model.features_.columns),
+        columns=np.array(model.features.columns),
         seed=seed,
     )

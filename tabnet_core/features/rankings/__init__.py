@@ -4,6 +4,7 @@ from tabnet_core.display.feature import Feature, ReportPart
 from tabnet_core.features.rankings import report
 from tabnet_core.features.rankings.findings import Findings
 from tabnet_core.features.rankings.needed.sentences import label_of_need, loss_text
+from tabnet_core.features.rankings.plots import PLOTS
 from tabnet_core.features.rankings.registry import all_methods
 from tabnet_core.features.rankings.result import FeatureRanking, ranking_of
 from tabnet_core.features.rankings.sentences import cautions, lead
@@ -36,6 +37,7 @@ FEATURE = Feature(
     group="Understand",
     position=40,
     report=(ReportPart("Rankings", 40, report.describe, after=FIRST_PASS),),
+    plots=PLOTS,
     answers=report.answers,
     as_json=report.as_json,
 )

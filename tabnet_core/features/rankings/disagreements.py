@@ -14,7 +14,7 @@ from tabnet_core.features.rankings.methods.mutual_information import (
 )
 from tabnet_core.features.rankings.registry import all_methods
 from tabnet_core.measures.thinning import sample_rows
-from tabnet_core.models.fitted import MODEL_LABELS
+from tabnet_core.models.registry import MODEL_LABELS
 
 FIELDS = ["column", "high_method", "high_rank", "low_method", "low_rank", "reason"]
 

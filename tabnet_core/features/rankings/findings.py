@@ -34,6 +34,10 @@ class Findings:
         return [all_methods()[key] for key in self.first.rankings]
 
     @property
+    def shap_models(self) -> list[str]:
+        return [name for name in ("tabnet", "xgboost") if f"shap_{name}" in self.first.rankings]
+
+    @property
     def finished_repeats(self) -> int:
         return len(self.repeat_scores)
 

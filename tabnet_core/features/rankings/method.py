@@ -39,6 +39,7 @@ class Method:
     sees_interactions: bool = True
     favours_many_levels: bool = False
     scales_by_range: bool = False
+    is_leading: bool = False  # one of the six that the page sets side by side
     erratic: bool = False  # it disagrees with the others so often that this is no news
 
     def applies_to(self, problem: Problem) -> bool:
@@ -46,7 +47,7 @@ class Method:
 
 
 def screening_note(network: Any) -> str:
-    dropped, total = len(network.screened_out_), network.n_features_in_
+    dropped, total = len(network.screened_out), len(network.encoder.names)
     if not dropped:
         return ""
     return (

@@ -1,5 +1,6 @@
 """Which columns matter, and how sure that is."""
 
+import json
 from typing import Any
 
 import pandas as pd
@@ -10,6 +11,8 @@ from tabnet_core.features.rankings import sentences
 from tabnet_core.features.rankings.agreement import agreement_matrix
 from tabnet_core.features.rankings.charts.agreement import agreement_heatmap
 from tabnet_core.features.rankings.charts.common import VERDICT_LABELS
+from tabnet_core.features.rankings.charts.direction import direction_chart
+from tabnet_core.features.rankings.charts.needed import needed_chart
 from tabnet_core.features.rankings.charts.retraining import retraining_chart
 from tabnet_core.features.rankings.charts.shap import (
     ShapView,
@@ -19,10 +22,17 @@ from tabnet_core.features.rankings.charts.shap import (
 )
 from tabnet_core.features.rankings.charts.stability import stability_chart
 from tabnet_core.features.rankings.findings import CONSENSUS, Findings
+from tabnet_core.features.rankings.needed.groups import ColumnGroups
+from tabnet_core.features.rankings.needed.sentences import (
+    SMALLEST_NOTE,
+    needed_basis,
+    smallest_answer,
+)
 from tabnet_core.features.rankings.registry import label_of
 from tabnet_core.features.rankings.stages import read_findings, read_proofs, retrain
-from tabnet_core.features.rankings.tables import method_table
+from tabnet_core.features.rankings.tables import class_output, group_table, method_table
 from tabnet_core.runs.context import Workspace
+from tabnet_core.words import listed
 
 _COLUMNS_DRAWN = 25
 
@@ -33,8 +43,9 @@ def describe(subject: Subject) -> Section:
         return Section("No method gave a ranking.")
     method, top = findings.counted[0], findings.order()[:_COLUMNS_DRAWN]
     blocks: list[Block] = [
-        Text(sentences.basis(findings), "caption"),
         *(Text(caution, "warning") for caution in sentences.cautions(findings)),
+        *_groups(findings),
+        Text(sentences.basis(findings), "caption"),
         Table(_ranks(findings)),
         Text(f"{_legend(findings)} {sentences.model_scores(findings)}", "caption"),
         Chart(stability_chart(findings, method, top), "How stable the ranks are"),
@@ -45,7 +56,22 @@ def describe(subject: Subject) -> Section:
         blocks.append(Chart(agreement_heatmap(matrix, signed=True), "How far the methods agree"))
         blocks.append(Text(sentences.agreement_answer(findings)))
     blocks += _proof(subject) + _direction(subject, findings) + _methods(subject, findings)
-    return Section(sentences.answer(findings), blocks)
+    return Section(sentences.lead(findings), blocks)
+
+
+def _groups(findings: Findings) -> list[Block]:
+    if not (groups := findings.groups):
+        return []
+    needs = groups.needs
+    blocks: list[Block] = [Text(needed_basis(needs), "caption")]
+    if needs.needed:
+        blocks.append(Chart(needed_chart(needs), "What is lost without each needed column"))
+    if groups.group_of and not needs.too_few:
+        blocks.append(Table(group_table(groups)))
+    if smallest := smallest_answer(needs, len(findings.scores)):
+        names = f"{listed(needs.smallest)}. " if len(needs.smallest) < len(findings.scores) else ""
+        blocks += [Text(smallest), Text(f"{names}{SMALLEST_NOTE}", "caption")]
+    return [*blocks, Text("Ranks by method", "heading"), Text(sentences.answer(findings))]
 
 
 def _ranks(findings: Findings) -> pd.DataFrame:
@@ -83,14 +109,16 @@ def _proof(subject: Subject) -> list[Block]:
 
 
 def _direction(subject: Subject, findings: Findings) -> list[Block]:
-    """Every dot of these charts is a row, with its value."""
-    models = [name for name in ("tabnet", "xgboost") if f"shap_{name}" in findings.first.rankings]
-    if not (subject.include_rows and models):
+    if not (models := findings.shap_models):
         return []
-    output = int(len(subject.problem.classes) == 2)
+    output = class_output(subject.problem, None)
     view = ShapView.of(findings, models[0], output, subject.run.spec.target)
+    title = f"Direction, by {label_of(f'shap_{models[0]}')}"
+    if not subject.include_rows:
+        return [Chart(direction_chart(view), title), Text(direction_sentence(view))]
+    # Every dot of these charts is a row, with its value.
     return [
-        Chart(beeswarm(view), f"Direction, by {label_of(f'shap_{models[0]}')}"),
+        Chart(beeswarm(view), title),
         Text(direction_sentence(view)),
         Chart(dependence_plot(view, view.order[0]), f"The effect of {view.order[0]}"),
     ]
@@ -117,10 +145,22 @@ def answers(workspace: Workspace) -> dict[str, str]:
 def as_json(workspace: Workspace) -> dict[str, Any]:
     findings = read_findings(workspace.run, workspace.problem)
     if findings is None:
-        return {"ranking": None}
+        return {"ranking": None, "needed": None}
     verdicts = {} if findings.verdicts is None else findings.verdicts
     ranks = findings.all_ranks.loc[findings.order()].to_dict("index")
     columns = [
         {"column": name, "verdict": verdicts.get(name), "ranks": ranks[name]} for name in ranks
     ]
-    return {"ranking": columns}
+    return {"ranking": columns, "needed": findings.groups and _groups_as_json(findings.groups)}
+
+
+def _groups_as_json(groups: ColumnGroups) -> dict[str, Any]:
+    needs = groups.needs
+    return {
+        "metric": needs.metric_key,
+        "too_few_rows": needs.too_few,
+        "columns": json.loads(groups.table().reset_index(names="column").to_json(orient="records")),
+        "smallest_set": needs.smallest,
+        "smallest_set_score": needs.smallest_score,
+        "score_with_all": needs.with_all,
+    }

@@ -6,17 +6,17 @@ from typing import Any
 
 import pandas as pd
 
-from tabnet_core.errors import TabNetLensError, quote_some
+from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.rankings import sentences
 from tabnet_core.features.rankings.agreement import agreement_matrix
 from tabnet_core.features.rankings.disagreements import largest_disagreements
 from tabnet_core.features.rankings.findings import Findings
 from tabnet_core.features.rankings.needed.groups import NEEDED
 from tabnet_core.features.rankings.retraining import EVALUATORS, Retrainer
-from tabnet_core.features.rankings.stages import read_findings
-from tabnet_core.features.rankings.tables import method_table
-from tabnet_core.measures.shapley import ShapValues
+from tabnet_core.features.rankings.stages import findings_of
+from tabnet_core.features.rankings.tables import class_output, method_table
 from tabnet_core.models.arguments import check_choice
+from tabnet_core.models.shapley import ShapValues
 from tabnet_core.runs.context import Workspace
 
 
@@ -131,10 +131,7 @@ class FeatureRanking:
                 "'shap_tabnet' or 'shap_xgboost' in `methods`."
             )
         problem, shap = self._findings.problem, ShapValues.from_arrays(ranking.details)
-        if label is not None and label not in problem.classes:
-            choices = f"one of {quote_some(problem.classes)}" if problem.classes else "no label"
-            raise TabNetLensError(f"label={label!r} is not a class of the target. Pass {choices}.")
-        output = -1 if label is None else problem.classes.index(label)
+        output = -1 if label is None else class_output(problem, label)
         rows = pd.Index(problem.source_rows[ranking.details["rows"]], name="row")
         values = pd.DataFrame(shap.values[:, :, output], rows, self._labels, copy=True)
         values.attrs["base"] = float(shap.base[output])
@@ -147,7 +144,6 @@ class FeatureRanking:
 
 def ranking_of(workspace: Workspace) -> FeatureRanking:
     """What a run has found so far."""
-    findings = read_findings(workspace.run, workspace.problem)
-    if findings is None:
-        raise TabNetLensError("This run has no ranking. Resume it, or see why Rankings failed.")
-    return FeatureRanking(findings, workspace.problem.X.columns, workspace.run.spec.seed)
+    return FeatureRanking(
+        findings_of(workspace), workspace.problem.X.columns, workspace.run.spec.seed
+    )

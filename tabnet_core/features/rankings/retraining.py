@@ -1,19 +1,20 @@
 """Proof by retraining: the test score of new models that see only a ranking's top k columns."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from tabnet_core.data.problem import Problem
 from tabnet_core.features.rankings.findings import Findings
 from tabnet_core.features.rankings.needed.result import TOLERANCE
 from tabnet_core.measures.baseline import check_against_baseline
 from tabnet_core.measures.metrics import METRICS, Metric, default_metric
 from tabnet_core.measures.thinning import thinned
-from tabnet_core.models.boosting import BoostedTrees, BoostingSettings
-from tabnet_core.models.linear import LinearModel
+from tabnet_core.models.registry import fit_model
+from tabnet_core.parallel import Tick, fan_out
 
 EVALUATORS = {"boosted": "Boosted trees", "linear": "Linear model"}
 RANDOM = "random"
@@ -22,7 +23,7 @@ _SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128)
 _RANDOM_ORDERS = 3
 # About a hundred fits are needed, so each is a quick one.
 _MOST_ROWS, _MOST_ROWS_OF_MANY_CLASSES, _MOST_HELD_OUT = 8_000, 3_000, 5_000
-_QUICK = BoostingSettings(learning_rate=0.2, max_depth=5, max_rounds=150, patience=10)
+_QUICK = {"learning_rate": 0.2, "max_depth": 5, "max_rounds": 150, "patience": 10}
 
 
 @dataclass
@@ -78,19 +79,10 @@ class Retrainer:
     """Scores subsets of columns with one evaluator, each subset once."""
 
     def __init__(
-        self,
-        findings: Findings,
-        evaluator: str,
-        seed: int,
-        on_fit: Callable[[], object] | None = None,
+        self, findings: Findings, evaluator: str, seed: int, tick: Tick = lambda *_: None
     ) -> None:
         many = len(findings.problem.classes) > 5
-        self._findings, self._evaluator, self._seed, self._on_fit = (
-            findings,
-            evaluator,
-            seed,
-            on_fit,
-        )
+        self._findings, self._seed, self._tick = findings, seed, tick
         self._problem = thinned(
             findings.problem,
             train=_MOST_ROWS_OF_MANY_CLASSES if many else _MOST_ROWS,
@@ -99,7 +91,8 @@ class Retrainer:
         )
         self._truth = self._problem.y[self._problem.split.test]
         self._metric = default_metric(len(self._problem.classes) or 1, self._truth)
-        self._score_of_set = cache(self._fit_and_score)
+        self._fit = partial(_test_outputs, self._problem, evaluator, seed)
+        self._known: dict[frozenset[str], float] = {}
 
     def prove(self, so_far: Proof | None = None) -> Iterator[Proof]:
         """Yield the proof again whenever a curve has been added to it."""
@@ -110,15 +103,15 @@ class Retrainer:
         orders |= {key: [self._findings.order(key)] for key in self._findings.all_ranks}
         for key, draws in orders.items():
             if key not in proof.curves:
-                scores = [[self._score(order[:k]) for k in proof.sizes] for order in draws]
-                proof.curves[key] = np.mean(scores, axis=0).tolist()
+                scores = self._scores([order[:k] for order in draws for k in proof.sizes])
+                proof.curves[key] = np.reshape(scores, (len(draws), -1)).mean(axis=0).tolist()
                 yield proof
         proof.smallest_k, proof.smallest_k_score = self._smallest_k(proof)
         yield proof
 
     def _begin(self) -> Proof:
         names, split = self._problem.names, self._problem.split
-        check = check_against_baseline(self._problem, self._test_outputs(names))
+        check = check_against_baseline(self._problem, self._fit(frozenset(names), self._tick))
         return Proof(
             metric_key=check.metric,
             training_rows=len(split.train),
@@ -143,24 +136,24 @@ class Retrainer:
         too_few = max((k for k in proof.sizes if k < enough), default=0)
         while enough - too_few > max(1, enough // 20):
             k = (enough + too_few) // 2
-            if proof.keeps(at_k := self._score(order[:k])):
+            if proof.keeps(at_k := self._scores([order[:k]])[0]):
                 enough, score = k, at_k
             else:
                 too_few = k
         return enough, score
 
-    def _score(self, names: list[str]) -> float:
-        return self._score_of_set(frozenset(names))
+    def _scores(self, subsets: list[list[str]]) -> list[float]:
+        wanted = list(map(frozenset, subsets))
+        new = [chosen for chosen in dict.fromkeys(wanted) if chosen not in self._known]
+        for chosen, outputs in zip(new, fan_out(self._fit, new, self._tick), strict=True):
+            self._known[chosen] = self._metric.score(self._truth, outputs)
+        return [self._known[chosen] for chosen in wanted]
 
-    def _fit_and_score(self, chosen: frozenset[str]) -> float:
-        names = [name for name in self._problem.names if name in chosen]
-        return self._metric.score(self._truth, self._test_outputs(names))
 
-    def _test_outputs(self, names: list[str]) -> np.ndarray:
-        if self._on_fit:
-            self._on_fit()
-        problem = self._problem.with_features(self._problem.X[names])
-        codes = problem.codes[problem.split.test]
-        if self._evaluator == "linear":
-            return LinearModel.fit(problem).outputs(codes)
-        return BoostedTrees.fit(problem, random_state=self._seed, settings=_QUICK).outputs(codes)
+def _test_outputs(
+    whole: Problem, evaluator: str, seed: int, chosen: frozenset[str], tick: Tick
+) -> np.ndarray:
+    tick()
+    problem = whole.with_features(whole.X[[name for name in whole.names if name in chosen]])
+    name, settings = ("linear", {}) if evaluator == "linear" else ("xgboost", _QUICK)
+    return fit_model(name, problem, seed, **settings).outputs(problem.codes[problem.split.test])

@@ -24,7 +24,7 @@ from tabnet_core.features.rankings.repeats import rows_a_repeat
 from tabnet_core.features.rankings.retraining import RANDOM, Proof
 from tabnet_core.measures.baseline import score_text
 from tabnet_core.measures.metrics import METRICS
-from tabnet_core.models.fitted import MODEL_LABELS
+from tabnet_core.models.registry import MODEL_LABELS
 from tabnet_core.words import counted, in_words
 
 _CLAUSES = {

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from tabnet_core.data.problem import Problem
+from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.rankings.design import Design
 from tabnet_core.features.rankings.findings import Findings
 from tabnet_core.features.rankings.first_pass import FirstPass
@@ -18,7 +19,7 @@ from tabnet_core.features.rankings.repeats import DEFAULT_REPEATS, run_repeats
 from tabnet_core.features.rankings.retraining import EVALUATORS, Proof, Retrainer
 from tabnet_core.features.train import train
 from tabnet_core.models.fitted import Models
-from tabnet_core.runs.context import Context
+from tabnet_core.runs.context import Context, Workspace
 from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.stage import stage
@@ -74,7 +75,7 @@ FIRST_PASS = (rank_without_tabnet, rank_with_tabnet)
 def other_san(context: Context, n_heads: int, width: int) -> FirstPass:
     """SAN with the user's heads and width. It is shown apart, and leaves the table as it is."""
     settings = {**context.models.settings["san"], "n_heads": n_heads, "width": width}
-    models = Models(context.problem, seed=context.spec.seed, settings={"san": settings})
+    models = Models(context.models.problem, seed=context.spec.seed, settings={"san": settings})
     return _first_pass(context, models, methods_on("san"))
 
 
@@ -94,7 +95,7 @@ def find_needed(context: Context, together: dict[str, list[str]] | None = None) 
     first = context.run.job(rank_without_tabnet).result
     first.require_a_ranking()
     return find_needs(
-        context.problem,
+        context.models.problem,
         Design.of(context.problem),
         order=Findings(context.problem, first).order(),
         together=together or {},
@@ -106,7 +107,8 @@ def find_needed(context: Context, together: dict[str, list[str]] | None = None) 
 def needed_job(run: Run) -> Job[Needs]:
     """The test under the groups that the user has named, if any."""
     chosen = run.choice(Together)
-    return run.job(find_needed, together=chosen.groups) if chosen else run.job(find_needed)
+    parameters = {"together": chosen.groups} if chosen and chosen.groups else {}
+    return run.job(find_needed, **parameters)
 
 
 @stage("repeats", "Noise floor", needs=FIRST_PASS, place=100, slow=True)
@@ -131,13 +133,13 @@ def repeat_rankings(context: Context[Repeats]) -> Repeats:
     from_format_1=lambda files: {"by_evaluator": files},
 )
 def retrain(context: Context[Proofs]) -> Proofs:
-    findings = read_findings(context.run, context.problem)
+    findings = read_findings(context.run, context.models.problem)
     assert findings is not None  # The repeats, which this stage needs, require a ranking.
     curves = len(findings.all_ranks.columns) + 1
     result = context.saved() or Proofs({})
     proofs = result.by_evaluator
 
-    def report(evaluator: str) -> None:
+    def report(evaluator: str, *_: object) -> None:
         done = sum(len(proof.curves) for proof in proofs.values())
         context.report(done / (len(EVALUATORS) * curves), EVALUATORS[evaluator])
 
@@ -169,6 +171,13 @@ def read_findings(run: Run, problem: Problem) -> Findings | None:
     repeated = run.job(repeat_rankings).result_so_far
     needs = needed_job(run).result_so_far or run.job(find_needed).result_so_far
     return Findings(problem, first, repeated.repeats if repeated else None, DEFAULT_REPEATS, needs)
+
+
+def findings_of(workspace: Workspace) -> Findings:
+    findings = read_findings(workspace.run, workspace.problem)
+    if findings is None:
+        raise TabNetLensError("This run has no ranking. Resume it, or see why Rankings failed.")
+    return findings
 
 
 def read_proofs(job: Job[Proofs]) -> dict[str, Proof]:

@@ -1,9 +1,16 @@
 """The findings as flat tables, for the library and for downloads."""
 
+from typing import Any
+
 import pandas as pd
 
+from tabnet_core.data.problem import Problem
+from tabnet_core.errors import TabNetLensError, quote_some
 from tabnet_core.features.rankings.findings import CONSENSUS, Findings
+from tabnet_core.features.rankings.needed.groups import COVERED, NEEDED, NO_SIGNAL, ColumnGroups
+from tabnet_core.features.rankings.needed.sentences import cover_note, loss_text
 from tabnet_core.features.rankings.sentences import source_of
+from tabnet_core.words import in_words
 
 
 def full_table(findings: Findings) -> pd.DataFrame:
@@ -18,6 +25,9 @@ def full_table(findings: Findings) -> pd.DataFrame:
             parts[f"{key}_best_rank"], parts[f"{key}_worst_rank"] = best[key], worst[key]
         if findings.above_noise is not None:
             parts[f"{key}_above_noise"] = findings.above_noise[key]
+    if findings.groups:
+        needs = findings.groups.table()
+        parts |= dict(needs.map(lambda c: "; ".join(c) if isinstance(c, list) else c).items())
     return pd.DataFrame(parts).loc[findings.order()].rename_axis("column").reset_index()
 
 
@@ -38,3 +48,27 @@ def method_table(findings: Findings) -> pd.DataFrame:
         }
     table = pd.DataFrame.from_dict(rows, orient="index")
     return table.astype({"test_score": float, "baseline_score": float})
+
+
+def group_table(groups: ColumnGroups) -> pd.DataFrame:
+    """The three groups, for reading."""
+    needs, rows = groups.needs, {}
+    for need in needs.needed:
+        for name in need.columns:
+            others = [other for other in need.columns if other != name]
+            note = f"as one with {in_words(others)}" if others else ""
+            rows[name] = (NEEDED, loss_text(need), note)
+    rows |= {name: (COVERED, "", cover_note(needs, name)) for name in groups.covered}
+    rows |= dict.fromkeys(groups.no_signal, (NO_SIGNAL, "", ""))
+    heads = ["Group", f"{needs.metric.label} lost without it (95% interval)", "Note"]
+    return pd.DataFrame(list(rows.values()), pd.Index(rows, name="Column"), heads)
+
+
+def class_output(problem: Problem, label: Any) -> int:
+    """The output for a class: by default the second of two, else the first."""
+    if label is None:
+        return int(len(problem.classes) == 2)
+    if label not in problem.classes:
+        choices = f"one of {quote_some(problem.classes)}" if problem.classes else "no label"
+        raise TabNetLensError(f"label={label!r} is not a class of the target. Pass {choices}.")
+    return problem.classes.index(label)

@@ -124,7 +124,7 @@ def test_on_pure_noise_nothing_passes_and_the_model_is_called_out():
 
 def test_a_failing_model_is_tried_once_and_the_others_go_on(monkeypatch):
     attempts = []
-    monkeypatch.setitem(models._FITTERS, "san", lambda *_: attempts.append(1) or 1 / 0)
+    monkeypatch.setattr(models, "fit_model", lambda *_: attempts.append(1) or 1 / 0)
     nonsense = replace(all_methods()["relieff"], rank=lambda _: Ranking(np.full(3, np.nan), 1))
     monkeypatch.setitem(all_methods(), "relieff", nonsense)
     X = normals(60, 3)

@@ -20,8 +20,8 @@ def test_a_finished_run_holds_every_method_on_the_model_that_other_pages_show(fi
     findings = read_findings(finished_run, finished_run.problem())
     model = load_run_model(finished_run, "tabnet")
     assert list(findings.scores) == list(all_methods())
-    assert model.encoder_.names == list(findings.scores.index)
-    np.testing.assert_array_equal(findings.scores["tabnet"], model.feature_importances_)
+    assert model.encoder.names == list(findings.scores.index)
+    np.testing.assert_array_equal(findings.scores["tabnet"], model.feature_importances)
     assert findings.finished_repeats == 5
     assert findings.verdicts["bill_length_mm"] == "matters" != findings.verdicts["year"]
     table = full_table(findings)

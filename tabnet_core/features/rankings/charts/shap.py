@@ -19,10 +19,11 @@ from tabnet_core.display.theme import (
 )
 from tabnet_core.features.rankings.charts.common import name_axis
 from tabnet_core.features.rankings.findings import Findings
-from tabnet_core.measures.shapley import ShapValues
+from tabnet_core.models.shapley import ShapValues
 
 _SWARM_COLUMNS, _SWARM_ROWS, _SWARM_BINS = 15, 500, 60
 _MOST_LEVELS, _MOST_COLOURS = 20, 7
+FEWEST_ROWS_A_LEVEL = 10
 _BLANK = "(blank)"
 _LOW_HIGH = {"thickness": 10, "tickvals": [0, 1], "ticktext": ["Low", "High"]}
 
@@ -80,12 +81,16 @@ def direction_sentence(view: ShapView) -> str:
     if not values.any():
         return f"No column moves the {view.unit}."
     if name in view.categories:
-        means = values.groupby(view.texts(name)).mean()
+        levels = values.groupby(view.texts(name))
+        # A rare level's mean is unsteady, and its name could point at a single row.
+        means = levels.mean()[levels.size() >= FEWEST_ROWS_A_LEVEL]
+        if len(means) < 2:
+            return f"{start}; which way depends on its level."
         up, down = shorten(means.idxmax()), shorten(means.idxmin())
         return f"{start}: {up} raises it most, and {down} lowers it most."
     trend = pd.concat([view.codes[name], values], axis=1).corr("spearman").iloc[0, 1]
     if not abs(trend) >= 0.6:
-        return f"{start}, but not in one direction: see its dependence plot."
+        return f"{start}, but not in one direction."
     return f"{start}: higher values {'raise' if trend > 0 else 'lower'} it."
 
 

@@ -73,5 +73,6 @@ MUTUAL_INFORMATION = Method(
     measures="How much one column alone tells about the target, beyond chance. It needs no model.",
     blind_to="Columns that matter only together. It also gives full credit to each of two copies.",
     rank=_rank,
+    is_leading=True,
     sees_interactions=False,
 )

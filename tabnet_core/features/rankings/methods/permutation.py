@@ -24,7 +24,7 @@ def _loss(problem: Problem, rows: np.ndarray, outputs: np.ndarray) -> float:
 
 def _rank(models: Models) -> Ranking:
     model, problem = models["tabnet"], models.problem
-    columns = model.features_.columns
+    columns = model.features.columns
     a_column = _EVALUATIONS_IN_ALL // len(columns)
     rows = sample_rows(
         problem.split.valid, np.clip(a_column, _FEWEST_ROWS, _MOST_ROWS), models.seed
@@ -32,12 +32,12 @@ def _rank(models: Models) -> Ranking:
     shuffles = int(np.clip(a_column // len(rows), 1, _MOST_SHUFFLES))
     copies = np.tile(rows, shuffles)
     codes, rng = problem.codes[copies], np.random.default_rng(models.seed)
-    intact = _loss(problem, copies, model.predictor_.outputs(codes))
+    intact = _loss(problem, copies, model.outputs(codes))
     scores = np.zeros(len(problem.names))
     for column in columns:
         own = codes[:, column].copy()
         codes[:, column] = rng.permuted(own.reshape(shuffles, -1), axis=1).ravel()
-        scores[column] = _loss(problem, copies, model.predictor_.outputs(codes)) - intact
+        scores[column] = _loss(problem, copies, model.outputs(codes)) - intact
         codes[:, column] = own
     return Ranking(scores, len(rows), screening_note(model))
 

@@ -21,5 +21,6 @@ RANDOM_FOREST = Method(
     blind_to="Overfitting: a column of many distinct values scores well even when it is noise.",
     rank=_rank,
     model="forest",
+    is_leading=True,
     favours_many_levels=True,
 )

@@ -4,9 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tabnet_core.features.rankings.design import Design
 from tabnet_core.features.rankings.method import Method, Ranking
 from tabnet_core.measures.thinning import sample_rows
 from tabnet_core.models.fitted import Models
+
+Units = np.ndarray | None  # labels of rows that depend on one another
 
 NEIGHBOURS = 10
 _MOST_CANDIDATES = 50_000
@@ -61,17 +64,19 @@ def _weighted_diffs(
 
 
 def _neighbours(
-    points: np.ndarray, groups: np.ndarray, queries: np.ndarray, k: int
+    points: np.ndarray, groups: np.ndarray, queries: np.ndarray, k: int, units: Units
 ) -> tuple[np.ndarray, np.ndarray]:
     """Rows (queries, groups, k), and equal weights that add to 1 over those found in a group."""
     from tabnet_core.features.rankings.neighbours import nearest_in_groups
 
-    near = nearest_in_groups(points, groups, queries, k)
+    near = nearest_in_groups(points, groups, queries, k, units)
     return near, (near >= 0) / np.maximum((near >= 0).sum(axis=2, keepdims=True), 1)
 
 
-def relieff(points: np.ndarray, y: np.ndarray, queries: np.ndarray, k: int) -> np.ndarray:
-    near, shares = _neighbours(points, y, queries, k)
+def relieff(
+    points: np.ndarray, y: np.ndarray, queries: np.ndarray, k: int, units: Units = None
+) -> np.ndarray:
+    near, shares = _neighbours(points, y, queries, k, units)
     prior = np.bincount(y) / len(y)
     by_class = prior / np.maximum(1 - prior[:, None], 1e-12)  # (own class, neighbour's class)
     np.fill_diagonal(by_class, -1)
@@ -79,8 +84,10 @@ def relieff(points: np.ndarray, y: np.ndarray, queries: np.ndarray, k: int) -> n
     return _weighted_diffs(points, queries, near, weights[None])[0] / len(queries)
 
 
-def rrelieff(points: np.ndarray, y: np.ndarray, queries: np.ndarray, k: int) -> np.ndarray:
-    near, shares = _neighbours(points, np.zeros(len(y)), queries, k)
+def rrelieff(
+    points: np.ndarray, y: np.ndarray, queries: np.ndarray, k: int, units: Units = None
+) -> np.ndarray:
+    near, shares = _neighbours(points, np.zeros(len(y)), queries, k, units)
     apart = shares * np.abs(y[near] - y[queries, None, None]) / (np.ptp(y) or 1)
     # Mean diff between neighbours whose targets differ, less that between those whose agree.
     weights = np.array([part / (part.sum() or 1) for part in (apart, shares - apart)])
@@ -98,7 +105,9 @@ def _rank(models: Models) -> Ranking:
     affordable = max(100, min(_SEARCH_CELLS // points.size, _SCORE_CELLS // neighbour_cells))
     queries = np.arange(min(len(rows), int(affordable)))
     score = relieff if problem.is_classification else rrelieff
-    scores = np.bincount(columns, score(points, problem.y[rows], queries, NEIGHBOURS))
+    # A row's nearest would all be of its own customer or moment, and say nothing of other ones.
+    units = Design.of(problem).take(rows).units(problem.y[rows])[0]
+    scores = np.bincount(columns, score(points, problem.y[rows], queries, NEIGHBOURS, units))
     sampled = len(queries) < len(problem.split.train)
     note = f"Neighbours were sought among {len(rows):,} rows." if sampled else ""
     return Ranking(scores, len(queries), note)
@@ -117,5 +126,6 @@ RELIEFF = Method(
     ),
     blind_to="Weak columns among many useless ones. It rates categories above skewed numbers.",
     rank=_rank,
+    is_leading=True,
     scales_by_range=True,
 )

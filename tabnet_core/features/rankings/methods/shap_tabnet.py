@@ -3,10 +3,10 @@
 import numpy as np
 
 from tabnet_core.features.rankings.method import Method, Ranking, screening_note
-from tabnet_core.measures.shapley import affordable_rows
 from tabnet_core.measures.tabnet_shap import background_rows, tabnet_shap
 from tabnet_core.measures.thinning import sample_rows
 from tabnet_core.models.fitted import Models
+from tabnet_core.models.shapley import affordable_rows
 
 _EVALUATIONS_IN_ALL = 250_000
 _FEWEST_ROWS, _MOST_ROWS = 40, 300
@@ -15,7 +15,7 @@ _FEWEST_ROWS, _MOST_ROWS = 40, 300
 def _rank(models: Models) -> Ranking:
     model, problem = models["tabnet"], models.problem
     background = background_rows(model, problem, models.seed)
-    one_round = 2 * len(background) * len(model.features_.columns)
+    one_round = 2 * len(background) * len(model.features.columns)
     count = np.clip(_EVALUATIONS_IN_ALL // one_round, _FEWEST_ROWS, _MOST_ROWS)
     rows = sample_rows(problem.split.train, min(count, affordable_rows(problem)), models.seed)
     evaluations = _EVALUATIONS_IN_ALL // _MOST_ROWS
@@ -37,4 +37,5 @@ SHAP_TABNET = Method(
     blind_to="Whether those moves are right: it also credits noise that the model has fitted.",
     rank=_rank,
     model="tabnet",
+    is_leading=True,
 )

@@ -3,10 +3,10 @@
 import numpy as np
 
 from tabnet_core.features.rankings.method import Method, Ranking
-from tabnet_core.measures.shapley import ShapValues, affordable_rows
 from tabnet_core.measures.thinning import sample_rows
 from tabnet_core.models.boosting import BoostedTrees
 from tabnet_core.models.fitted import Models
+from tabnet_core.models.shapley import ShapValues, affordable_rows
 
 _ROWS_TIMES_TREES = 250_000
 _FEWEST_ROWS, _MOST_ROWS = 60, 1_000

@@ -7,7 +7,7 @@ from tabnet_core.models.fitted import Models
 def _rank(models: Models) -> Ranking:
     model = models["tabnet"]
     rows = len(models.problem.split.train)
-    return Ranking(model.feature_importances_, rows, screening_note(model))
+    return Ranking(model.feature_importances, rows, screening_note(model))
 
 
 TABNET = Method(
@@ -21,4 +21,5 @@ TABNET = Method(
     blind_to="Direction and size of effect. A column that only steers attention can score low.",
     rank=_rank,
     model="tabnet",
+    is_leading=True,
 )

@@ -11,6 +11,8 @@ from tabnet_core.features.rankings.needed.result import (
 )
 from tabnet_core.words import counted, in_words, listed
 
+_MOST_NAMED, _LONGEST = 3, 80
+
 
 def label_of_need(need: Need) -> str:
     """`age`, `price or cost`, or the name that the user gave."""
@@ -29,21 +31,23 @@ def needed_answer(groups: ColumnGroups) -> str:
             carry = f"{in_words(groups.covered, 3)} {'carries' if covered == 1 else 'carry'} signal"
             return f"No single column is clearly needed, although {carry}."
         return "No column is clearly needed" + (", and none shows signal." if silent else ".")
-    # Commas alone would leave it open which names an "or" joins.
-    labels = [f"({label_of_need(n)})" if n.is_twins else label_of_need(n) for n in needs.needed]
-    if len(labels) == 1:
-        clauses = [f"Only {label_of_need(needs.needed[0])} is needed"]
-        clauses[0] = clauses[0] if covered or silent else clauses[0].removeprefix("Only ")
+    total = len(needs.columns) + covered + silent + len(groups.undecided)
+    if len(needs.needed) == 1:
+        clauses = [f"{label_of_need(needs.needed[0])} is needed"]
     else:
-        shown = labels if len(labels) <= 5 else [*labels[:4], f"{len(labels) - 4} more"]
-        shown = [label if label.startswith("(") else in_words([label]) for label in shown]
-        clauses = [f"{listed(shown)} are needed"]
+        # Commas alone would leave it open which names an "or" joins.
+        labels = [
+            f"({label_of_need(need)})" if need.is_twins else in_words([label_of_need(need)])
+            for need in needs.needed
+        ]
+        clauses = [f"{listed(labels)} are needed"]
+        if len(labels) > _MOST_NAMED + 1 or len(clauses[0]) > _LONGEST:
+            first = listed(labels[: 1 if len(listed(labels[:_MOST_NAMED])) > _LONGEST else 3])
+            clauses = [f"{len(labels)} of {total:,} columns are needed, above all {first}"]
     if covered:
-        clauses.append(f"{counted(covered, 'column')} {'adds' if covered == 1 else 'add'} "
-                       "nothing clear beyond that")  # fmt: skip
+        clauses.append(f"{covered:,} {'is' if covered == 1 else 'are'} covered by others")
     if silent:
-        count = f"{silent:,}" if covered else counted(silent, "column")
-        clauses.append(f"{count} {'shows' if silent == 1 else 'show'} no sign of signal")
+        clauses.append(f"{silent:,} {'shows' if silent == 1 else 'show'} no sign of signal")
     return f"{'; '.join(clauses)}."
 
 
@@ -52,9 +56,9 @@ def needed_basis(needs: Needs) -> str:
         return "A column that is not called needed here may well be, with more data."
     return " ".join(
         [
-            f"A column is needed when boosted trees refitted without it predict unseen rows worse. "
-            f"Tested on {_evidence(needs)}; on average at most {FALSE_DISCOVERY_RATE:.0%} of the "
-            "columns called needed are so by chance.",
+            "Needed: a model refitted without it predicts unseen rows worse. "
+            f"Tested on {_evidence(needs)}, at a false discovery rate of "
+            f"{FALSE_DISCOVERY_RATE:.0%}.",
             *needs.limits,
         ]
     )
@@ -70,14 +74,14 @@ def loss_text(need: Need) -> str:
 
 def need_note(need: Need) -> str:
     if need.name:
-        return f"{in_words(need.columns)}, tested as one"
-    return "one of them is enough" if need.is_twins else ""
+        return f"{in_words([need.name])}: {in_words(need.columns)}, tested as one."
+    return f"One of {in_words(need.columns)} is needed." if need.is_twins else ""
 
 
 def cover_note(needs: Needs, name: str) -> str:
     if covers := needs.covered_by.get(name):
         return f"by {in_words(covers)}"
-    return "too few to tell" if needs.too_few else "adds too little to measure"
+    return "too few rows to tell" if needs.too_few else "adds too little to measure"
 
 
 def smallest_answer(needs: Needs, columns: int) -> str:
@@ -85,7 +89,7 @@ def smallest_answer(needs: Needs, columns: int) -> str:
     if needs.smallest_score is None or needs.with_all is None:
         return ""
     metric, count = needs.metric, len(needs.smallest)
-    whole = f"{metric.format(needs.with_all)}"
+    whole = metric.format(needs.with_all)
     if count == columns:
         return f"No shorter list keeps the {metric.label} of {whole}."
     return (

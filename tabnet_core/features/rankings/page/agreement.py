@@ -1,7 +1,8 @@
-"""The Agreement tab."""
+"""The Agreement view."""
 
 import streamlit as st
 
+from tabnet_core.display.page.address import kept
 from tabnet_core.display.page.figures import show_chart
 from tabnet_core.display.page.text import safe, show_note
 from tabnet_core.features.rankings.agreement import MEASURES, agreement_matrix, default_k
@@ -44,13 +45,13 @@ def _show_all_pairs(findings: Findings) -> None:
         measure = st.segmented_control(
             "Measure",
             list(_MEANINGS),
-            default="spearman",
             format_func=MEASURES.__getitem__,
             required=True,
-            key="agreement_measure",
+            **kept("measure", _MEANINGS),
         )
         if measure == "overlap":
-            k = st.number_input("k", 1, count, default_k(count), key="agreement_k", width=140)
+            options = kept("k", default=default_k(count), within=(1, count))
+            k = st.number_input("k", 1, count, width=140, **options)
     matrix = agreement_matrix(findings.scores, measure, k)
     figure = agreement_heatmap(matrix, signed=measure == "spearman")
     show_chart(figure, key="rankings_agreement", alt="How far each pair of methods agrees.")
@@ -61,9 +62,9 @@ def _show_all_pairs(findings: Findings) -> None:
 def _show_one_pair(findings: Findings) -> None:
     keys = list(findings.scores)
     with st.container(horizontal=True):
-        first = pick_method("First", keys, "tabnet", "pair_first")
+        first = pick_method("First", keys, "tabnet", "first")
         others = [key for key in keys if key != first]
-        second = pick_method("Second", others, "shap_xgboost", "pair_second")
+        second = pick_method("Second", others, "shap_xgboost", "second")
     st.caption(safe(pair_note(findings, first, second)))
     left, right = st.columns(2, gap="medium")
     with left:

@@ -1,16 +1,17 @@
-"""Controls that several tabs use."""
+"""Controls that several views use."""
 
 from collections.abc import Sequence
 from math import ceil
 
 import streamlit as st
 
+from tabnet_core.display.page.address import kept
 from tabnet_core.features.rankings.registry import label_of
 
 
 def pick_method(label: str, keys: Sequence[str], preferred: str | None, key: str) -> str:
-    index = keys.index(preferred) if preferred in keys else 0
-    return st.selectbox(label, keys, index, format_func=label_of, key=key, width=240)
+    options = kept(key, keys, preferred if preferred in keys else keys[0])
+    return st.selectbox(label, keys, format_func=label_of, width=240, **options)
 
 
 def pick_page(names: list[str], size: int, key: str) -> list[str]:
@@ -22,5 +23,7 @@ def pick_page(names: list[str], size: int, key: str) -> list[str]:
         return f"{page * size + 1:,} to {min(len(names), (page + 1) * size):,} of {len(names):,}"
 
     pages = range(ceil(len(names) / size))
-    page = st.selectbox("Columns, by rank", pages, format_func=describe, key=key, width=240)
+    page = st.selectbox(
+        "Columns, by rank", pages, format_func=describe, width=240, **kept(key, pages)
+    )
     return names[page * size : (page + 1) * size]

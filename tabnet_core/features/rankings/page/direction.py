@@ -1,7 +1,8 @@
-"""The Direction tab: signed SHAP values."""
+"""The Direction view: signed SHAP values."""
 
 import streamlit as st
 
+from tabnet_core.display.page.address import kept
 from tabnet_core.display.page.figures import show_chart
 from tabnet_core.display.page.text import safe, show_note
 from tabnet_core.features.rankings.charts.shap import (
@@ -11,13 +12,14 @@ from tabnet_core.features.rankings.charts.shap import (
     direction_sentence,
 )
 from tabnet_core.features.rankings.findings import Findings
-from tabnet_core.models.fitted import MODEL_LABELS
+from tabnet_core.features.rankings.tables import class_output
+from tabnet_core.models.registry import MODEL_LABELS
 from tabnet_core.runs.run import Run
 
 
 @st.fragment
 def show_direction(run: Run, findings: Findings) -> None:
-    models = [model for model in MODEL_LABELS if f"shap_{model}" in findings.first.rankings]
+    models = findings.shap_models
     if not models:
         show_note("There are no SHAP values yet.")
         return
@@ -26,15 +28,14 @@ def show_direction(run: Run, findings: Findings) -> None:
         model = st.segmented_control(
             "Model",
             models,
-            default=models[0],
             format_func=MODEL_LABELS.__getitem__,
             required=True,
-            key="direction_model",
+            **kept("model", models),
         )
         output = 0
         if classes:
-            default = int(len(classes) == 2)
-            chosen = st.selectbox("Class", classes, default, key="direction_class", width=240)
+            default = classes[class_output(findings.problem, None)]
+            chosen = st.selectbox("Class", classes, width=240, **kept("class", classes, default))
             output = classes.index(chosen)
     view = ShapView.of(findings, model, output, run.spec.target)
     answer.markdown(f"**{safe(direction_sentence(view))}**")
@@ -54,9 +55,14 @@ def show_direction(run: Run, findings: Findings) -> None:
 def _show_dependence(view: ShapView) -> None:
     names = view.order
     with st.container(horizontal=True):
-        name = st.selectbox("Column", names, key="dependence_column", width=300)
+        name = st.selectbox("Column", names, width=300, **kept("column", names))
         colour_by = st.selectbox(
-            "Colour by", names, None, placeholder="Nothing", key="dependence_colour", width=300
+            "Colour by",
+            names,
+            None,
+            placeholder="Nothing",
+            width=300,
+            **kept("colour", names, None),
         )
     alt = "A column's SHAP values against its own values."
     show_chart(dependence_plot(view, name, colour_by), key="rankings_dependence", alt=alt)

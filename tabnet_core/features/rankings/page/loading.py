@@ -6,7 +6,13 @@ import streamlit as st
 from tabnet_core.display.page.loading import load_problem
 from tabnet_core.features.rankings.disagreements import largest_disagreements
 from tabnet_core.features.rankings.findings import Findings
-from tabnet_core.features.rankings.stages import FIRST_PASS, read_findings, repeat_rankings
+from tabnet_core.features.rankings.stages import (
+    FIRST_PASS,
+    find_needed,
+    needed_job,
+    read_findings,
+    repeat_rankings,
+)
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.stage import Stage
 
@@ -22,8 +28,8 @@ def load_disagreements(run: Run, findings: Findings) -> pd.DataFrame:
 
 
 def _stamp(run: Run) -> str:
-    stages: list[Stage] = [*FIRST_PASS, repeat_rankings]
-    statuses = [run.job(stage).status for stage in stages]
+    stages: list[Stage] = [*FIRST_PASS, repeat_rankings, find_needed]
+    statuses = [job.status for job in [*map(run.job, stages), needed_job(run)]]
     return f"{run.folder} {[(status.requested, status.revision) for status in statuses]}"
 
 

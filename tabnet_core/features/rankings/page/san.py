@@ -1,7 +1,8 @@
-"""The SAN tab: its three importances and its attention, with heads and width settable."""
+"""The SAN view: its three importances and its attention, with heads and width settable."""
 
 import streamlit as st
 
+from tabnet_core.display.page.address import kept
 from tabnet_core.display.page.figures import show_chart
 from tabnet_core.display.page.text import safe, show_note, show_warning
 from tabnet_core.display.page.waiting import on_request
@@ -59,6 +60,4 @@ def show_san(run: Run, findings: Findings) -> None:
 
 def _pick(label: str, options: tuple[int, ...], default: int) -> int:
     key = f"san_{label.lower()}"
-    return st.segmented_control(
-        label, options, default=default, required=True, key=key, bind="query-params"
-    )
+    return st.segmented_control(label, options, required=True, **kept(key, options, default))

@@ -10,10 +10,10 @@ import pytest
 from tabnet_core.data.problem import make_problem
 from tabnet_core.features.rankings import methods
 from tabnet_core.features.rankings.registry import all_methods
-from tabnet_core.measures.shapley import ShapValues
 from tabnet_core.measures.tabnet_shap import background_rows, tabnet_shap
 from tabnet_core.models import fitted as models
 from tabnet_core.models.fitted import Models
+from tabnet_core.models.shapley import ShapValues
 
 QUICK = {"tabnet": {"n_members": 2, "max_epochs": 12}, "san": {"max_epochs": 25}}
 TASKS = ["two classes", "six classes", "regression"]
@@ -68,15 +68,14 @@ def test_one_finite_score_a_column_with_the_true_ones_on_top(method, task):
 def test_test_rows_change_no_score_and_each_model_is_fitted_once(monkeypatch):
     problem, fits = models_for("two classes").problem, []
     expected = {key: ranking_of(key, "two classes").scores for key in all_methods()}
-    for name, fit in models._FITTERS.items():
-        counted = lambda *args, name=name, fit=fit: fits.append(name) or fit(*args)  # noqa: E731
-        monkeypatch.setitem(models._FITTERS, name, counted)
+    fit = models.fit_model
+    monkeypatch.setattr(models, "fit_model", lambda *a, **k: fits.append(a[0]) or fit(*a, **k))
     X, y, test = problem.X.copy(), problem.y.copy(), problem.split.test
     X.loc[test, ["mass [kg]", "颜色"]], y[test] = (1e6, "紫"), 1 - y[test]
     altered = Models(replace(problem, X=X, y=y), settings=QUICK)
     for key, method in all_methods().items():
         np.testing.assert_array_equal(method.rank(altered).scores, expected[key], err_msg=key)
-    assert sorted(fits) == sorted(models._FITTERS)
+    assert sorted(fits) == ["forest", "san", "tabnet", "xgboost"]
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -99,7 +98,7 @@ def test_tabnet_shap_matches_the_exact_explainer(import_oracle):
     fitted = models_for("six classes")
     model, codes = fitted["tabnet"], fitted.problem.codes[:3]
     background = background_rows(model, fitted.problem, seed=0)
-    expected = shap.ExactExplainer(model.predictor_.outputs, background)(codes, silent=True)
+    expected = shap.ExactExplainer(model.outputs, background)(codes, silent=True)
     found = tabnet_shap(model, codes, background)
     np.testing.assert_allclose(found.values, expected.values, atol=1e-6)
     np.testing.assert_allclose(found.base, expected.base_values[0], atol=1e-6)

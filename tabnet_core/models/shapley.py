@@ -16,6 +16,7 @@ from tabnet_core.data.problem import Problem
 
 Function = Callable[[np.ndarray], np.ndarray]  # (rows, columns) to (rows, outputs)
 
+_BACKGROUND_ROWS, _FEWEST_BACKGROUND_ROWS = 24, 8
 _CELLS_AT_ONCE = 2_000_000
 _MOST_VALUES = 3_000_000
 # Well above float32 rounding over a walk, and well below anything that a chart could show.
@@ -49,6 +50,17 @@ class ShapValues:
 def affordable_rows(problem: Problem) -> int:
     """How many rows' values are worth keeping in memory and on disk."""
     return max(10, _MOST_VALUES // (len(problem.names) * max(1, len(problem.classes))))
+
+
+def spread_rows(function: Function, pool: np.ndarray, columns: int) -> np.ndarray:
+    """A background: a few rows of `pool`, spread evenly from low to high predictions.
+
+    Their mean prediction, the base value, is then much nearer to the pool's than a random few's.
+    """
+    outputs = function(pool)
+    order = np.lexsort((outputs.max(axis=1), outputs.argmax(axis=1)))
+    count = min(len(pool), _FEWEST_BACKGROUND_ROWS if columns > 100 else _BACKGROUND_ROWS)
+    return pool[order[((np.arange(count) + 0.5) * len(pool) / count).astype(int)]]
 
 
 def shapley_values(

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tabnet_core.measures.shapley import ShapValues, shapley_values
+from tabnet_core.models.shapley import ShapValues, shapley_values
 
 
 def tangled(codes):

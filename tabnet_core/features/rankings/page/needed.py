@@ -1,0 +1,111 @@
+"""The top of the page: the three groups, the smallest set, and groups of the user's own."""
+
+import streamlit as st
+
+from tabnet_core.display.page import visitor
+from tabnet_core.display.page.figures import show_chart
+from tabnet_core.display.page.screen import is_narrow
+from tabnet_core.display.page.text import errors_as_messages, safe
+from tabnet_core.features.rankings.arguments import check_together
+from tabnet_core.features.rankings.charts.needed import MOST_BARS, needed_chart
+from tabnet_core.features.rankings.needed.groups import ColumnGroups
+from tabnet_core.features.rankings.needed.sentences import (
+    SMALLEST_NOTE,
+    cover_note,
+    label_of_need,
+    need_note,
+    smallest_answer,
+)
+from tabnet_core.features.rankings.page.downloads import offer_columns
+from tabnet_core.features.rankings.stages import Together
+from tabnet_core.runs.run import Run
+from tabnet_core.words import in_words
+
+_MOST_COVERED, _MOST_SILENT = 6, 8
+
+
+def show_groups(run: Run, groups: ColumnGroups) -> None:
+    needs = groups.needs
+    if not needs.too_few:
+        left, right = st.columns([3, 2])
+        with left.container(border=True, height="stretch", gap="xsmall"):
+            _show_needed(groups)
+        with right:
+            _show_others(groups)
+    if answer := smallest_answer(needs, len(run.spec.columns)):
+        st.markdown(f"**{safe(answer)}**", help=SMALLEST_NOTE)
+    with st.container(horizontal=True):
+        if 0 < len(needs.smallest) < len(run.spec.columns):
+            offer_columns(run, needs.smallest, "smallest-set")
+        with st.popover("Test columns as one", icon=":material/join:"):
+            _edit_together(run)
+
+
+def _show_needed(groups: ColumnGroups) -> None:
+    needed = groups.needs.needed
+    _title("Needed", len(needed))
+    if not needed:
+        st.caption("Any one column can go without a loss that these rows could show.")
+        return
+    figure = needed_chart(groups.needs, 16 if is_narrow() else 30)
+    show_chart(figure, key="rankings_needed", alt="The score lost without each needed column.")
+    notes = list(filter(None, map(need_note, needed)))[:_MOST_COVERED]
+    if rest := [label_of_need(need) for need in needed[MOST_BARS:]]:
+        notes.append(f"Also needed: {in_words(rest)}.")
+    if notes:
+        st.caption("  \n".join(map(safe, notes)))
+
+
+def _show_others(groups: ColumnGroups) -> None:
+    if groups.undecided:
+        with st.container(border=True, height="stretch", gap="xsmall"):
+            _title("Not shown to be needed", len(groups.undecided))
+            st.markdown(safe(in_words(groups.undecided, _MOST_SILENT)))
+            st.caption("The noise floor will tell which of these carry signal.")
+        return
+    with st.container(border=True, height="stretch", gap="xsmall"):
+        _title("Informative, but covered by others", len(groups.covered))
+        lines = [
+            f"{safe(in_words([name]))} :gray[· {safe(cover_note(groups.needs, name))}]"
+            for name in groups.covered[:_MOST_COVERED]
+        ]
+        if more := len(groups.covered) - len(lines):
+            lines.append(f":gray[and {more:,} more, under Groups below]")
+        st.markdown("  \n".join(lines) or ":gray[None]")
+    with st.container(border=True, gap="xsmall"):
+        _title("No sign of signal", len(groups.no_signal))
+        st.markdown(safe(in_words(groups.no_signal, _MOST_SILENT)) or ":gray[None]")
+
+
+def _title(text: str, count: int) -> None:
+    st.markdown(f"**{text}** :gray[· {count:,}]")
+
+
+def _edit_together(run: Run) -> None:
+    chosen = run.choice(Together) or Together({})
+    st.caption("Columns that mean one thing together, such as latitude and longitude.")
+    for name, columns in chosen.groups.items():
+        others = {key: value for key, value in chosen.groups.items() if key != name}
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f"**{safe(name)}**: {safe(in_words(columns))}", width="stretch")
+            st.button(
+                "Remove",
+                key=f"together_remove_{name}",
+                on_click=run.choose,
+                args=(Together(others),),
+                **visitor.owner_only(run),
+            )
+    taken = {column for columns in chosen.groups.values() for column in columns}
+    with st.form("together", clear_on_submit=True, border=False):
+        free = [column for column in run.spec.columns if column not in taken]
+        columns = st.multiselect("Columns", free, key="together_columns")
+        name = st.text_input("Name", key="together_name", max_chars=40, placeholder="Optional")
+        pressed = st.form_submit_button("Test as one", **visitor.owner_only(run))
+    if pressed and len(columns) < 2:
+        st.caption("Choose at least two columns.")
+    elif pressed:
+        with errors_as_messages():
+            name = name.strip() or in_words(columns, 2)
+            groups = chosen.groups | {name: chosen.groups.get(name, []) + columns}
+            run.choose(Together(check_together(groups, run.spec.columns)))
+            st.rerun()
