@@ -86,7 +86,7 @@ def nearest_in_groups(
     """For each row in `queries`, its `k` nearest other rows in each group: (queries, groups, k).
 
     The distance is the sum over columns of min(|a − b|, 1). Ties go to the earlier row, and −1
-    fills the places of a group that is too small. Rows of one unit are never each other's neighbours.
+    fills the places of a group that is too small. Rows of one unit are never neighbours.
     """
     padded = np.pad(points, [(0, -len(points) % _TILE), (0, -points.shape[1] % _UNROLLED)])
     padded = np.ascontiguousarray(padded, dtype=np.float32)

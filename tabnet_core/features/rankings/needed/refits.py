@@ -15,8 +15,9 @@ from tabnet_core.parallel import fan_out
 
 Columns = frozenset[int]
 
-# Any change of columns moves a model's loss a little, so a rise must exceed this share of it.
-_JITTER = 0.001
+# With many rows any trifle is significant, so a rise must exceed a share of the gain over the
+# baseline. That bar stays between these shares of the loss, which any refit moves a little.
+_SHARE_OF_GAIN, _SHARES_OF_LOSS = 0.003, np.array([0.001, 0.02])
 _USUAL_FITS = 8  # their number is not known in advance
 
 
@@ -64,8 +65,12 @@ class Refits:
         return float(self._losses(columns).mean())
 
     def p_worse(self, columns: Columns, than: Columns) -> float:
-        rises = self._losses(columns) - self._losses(than) - _JITTER * self.loss(than)
-        return p_value(rises, self._units)
+        """That `columns` do no worse. It is 1 where the metric that users see says so."""
+        if self._metric.sign * (self.score(columns) - self.score(than)) > 0:
+            return 1.0
+        loss = self.loss(than)
+        bar = np.clip(_SHARE_OF_GAIN * (self.loss(frozenset()) - loss), *_SHARES_OF_LOSS * loss)
+        return p_value(self._losses(columns) - self._losses(than) - bar, self._units)
 
     def score(self, columns: Columns) -> float:
         return self._metric.score(self._truth, self._outputs(columns))

@@ -31,7 +31,6 @@ def needed_answer(groups: ColumnGroups) -> str:
             carry = f"{in_words(groups.covered, 3)} {'carries' if covered == 1 else 'carry'} signal"
             return f"No single column is clearly needed, although {carry}."
         return "No column is clearly needed" + (", and none shows signal." if silent else ".")
-    total = len(needs.columns) + covered + silent + len(groups.undecided)
     if len(needs.needed) == 1:
         clauses = [f"{label_of_need(needs.needed[0])} is needed"]
     else:
@@ -43,7 +42,7 @@ def needed_answer(groups: ColumnGroups) -> str:
         clauses = [f"{listed(labels)} are needed"]
         if len(labels) > _MOST_NAMED + 1 or len(clauses[0]) > _LONGEST:
             first = listed(labels[: 1 if len(listed(labels[:_MOST_NAMED])) > _LONGEST else 3])
-            clauses = [f"{len(labels)} of {total:,} columns are needed, above all {first}"]
+            clauses = [f"{len(labels)} columns are needed, above all {first}"]
     if covered:
         clauses.append(f"{covered:,} {'is' if covered == 1 else 'are'} covered by others")
     if silent:
