@@ -1,11 +1,14 @@
 """Turn a table into one float matrix that every model reads: one column in, one column out."""
 
+import re
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
+from scipy import sparse
 
 from tabnet_core.errors import TabNetLensError, quote_some
 
@@ -17,6 +20,12 @@ _DAY = pd.Timedelta(days=1)
 _LARGEST = 1e30
 _NUMBER_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal"}
 _DATE_OBJECTS = {"date", "datetime", "datetime64"}
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ].*)?")
+# With fewer, a model learns each date's own effect well enough.
+_MOST_DATES_AS_LEVELS = 20
+_MOST_SPARSE_CELLS = 200_000_000
+# A flag is the same flag as True, 1 or "true".
+_FLAG_SPELLINGS = (("False", "0", "false", "FALSE"), ("True", "1", "true", "TRUE"))
 
 
 def as_frame(X: Any) -> pd.DataFrame:
@@ -24,6 +33,7 @@ def as_frame(X: Any) -> pd.DataFrame:
     if not isinstance(X, pd.DataFrame):
         if hasattr(X, "to_pandas"):
             return as_frame(X.to_pandas())
+        X = _dense(X) if sparse.issparse(X) else X
         if np.ndim(X) != 2:
             raise TabNetLensError(
                 f"X has {np.ndim(X)} dimension(s), but a table has 2. "
@@ -35,6 +45,15 @@ def as_frame(X: Any) -> pd.DataFrame:
         repeated = list(names[names.duplicated()].unique())
         raise TabNetLensError(f"More than one column is named {quote_some(repeated)}. Rename them.")
     return X
+
+
+def _dense(matrix: Any) -> np.ndarray:
+    if np.prod(matrix.shape, dtype=float) > _MOST_SPARSE_CELLS:
+        raise TabNetLensError(
+            f"X is a sparse matrix of shape {matrix.shape}, too large to make dense. "
+            "Keep fewer rows or columns, or reduce it first, as with TruncatedSVD."
+        )
+    return matrix.toarray()
 
 
 def plain_level(value: object) -> Level:
@@ -61,10 +80,13 @@ class ColumnCoder:
     levels: list[Level] = field(default_factory=list)
     # Subtracted before the cast to float32, where that would merge values (timestamps, dates).
     offset: float = 0.0
+    unused: bool = False  # excluded, or blank in training: whatever it holds is read as blank
 
     @classmethod
     def fit(cls, name: str, cells: pd.Series) -> Self:
         kind = _kind_of(cells)
+        if not cells.notna().any():
+            return cls(name, kind, unused=True)
         if kind == "category":
             by_key = {level_key(value): plain_level(value) for value in cells.dropna().unique()}
             levels = sorted(by_key.values(), key=lambda level: (isinstance(level, str), level))
@@ -78,9 +100,12 @@ class ColumnCoder:
 
     def encode(self, cells: pd.Series) -> np.ndarray:
         """Float64 codes, with NaN for blank, infinite and unseen cells."""
+        if self.unused:
+            return np.full(len(cells), np.nan)
         if self.kind == "category":
+            _refuse_nested(cells)
             positions, found = pd.factorize(cells)
-            code_of = {level_key(level): code for code, level in enumerate(self.levels)}
+            code_of = self._code_of_level()
             codes = [code_of.get(level_key(value), np.nan) for value in found.tolist()]
             return np.array([*codes, np.nan], dtype=float)[positions]  # a blank's position is -1
         values = self._days(cells) if self.kind == "date" else self._numbers(cells)
@@ -96,11 +121,20 @@ class ColumnCoder:
             return _EPOCH + pd.to_timedelta((values * 86_400).round(), unit="s")
         return values
 
+    def _code_of_level(self) -> dict[str, int]:
+        code_of = {level_key(level): code for code, level in enumerate(self.levels)}
+        if all(any(key in spellings for spellings in _FLAG_SPELLINGS) for key in code_of):
+            for spellings in _FLAG_SPELLINGS:
+                if known := [key for key in spellings if key in code_of]:
+                    code_of = dict.fromkeys(spellings, code_of[known[0]]) | code_of
+        return code_of
+
     def _numbers(self, cells: pd.Series) -> np.ndarray:
         if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf":
             return np.asarray(cells, dtype=float)
-        if types.is_timedelta64_dtype(cells):
-            cells = cells.dt.total_seconds()
+        content = _content(cells)
+        if content in ("timedelta", "time"):
+            cells = _seconds(cells, content)
         elif not types.is_numeric_dtype(cells):
             parsed = pd.to_numeric(cells.astype(object), errors="coerce")
             cells = self._refuse_unparsed(cells, parsed)
@@ -131,31 +165,71 @@ def _kind_of(cells: pd.Series) -> Literal["number", "date", "category"]:
         )
     if types.is_bool_dtype(cells) or isinstance(cells.dtype, pd.CategoricalDtype):
         return "category"
-    if types.is_numeric_dtype(cells) or types.is_timedelta64_dtype(cells):
+    if types.is_numeric_dtype(cells):
         return "number"
-    content = types.infer_dtype(cells)
-    if content in _DATE_OBJECTS or content == "period":
+    content = _content(cells)
+    if content in (*_DATE_OBJECTS, "period") or (content == "string" and _spells_dates(cells)):
         return "date"
-    if content == "mixed" and not cells.map(types.is_hashable).all():
+    _refuse_nested(cells)
+    return "number" if content in (*_NUMBER_OBJECTS, "timedelta", "time") else "category"
+
+
+def _content(cells: pd.Series) -> str:
+    """pandas' word for what the cells hold, whether as objects, in NumPy or in Arrow."""
+    if cells.dtype.kind == "m":
+        return "timedelta"
+    is_arrow = isinstance(cells.dtype, pd.ArrowDtype)
+    return types.infer_dtype(cells.dropna().head(1).tolist() if is_arrow else cells.dropna())
+
+
+def _seconds(cells: pd.Series, content: str) -> pd.Series:
+    """A duration's length, or the time since midnight."""
+    if content == "timedelta":
+        return pd.to_timedelta(cells).dt.total_seconds()
+    return cells.astype(object).map(
+        lambda t: 3600 * t.hour + 60 * t.minute + t.second + t.microsecond / 1e6, na_action="ignore"
+    )
+
+
+def _spells_dates(cells: pd.Series) -> bool:
+    present = cells.dropna()
+    if present.empty or not _ISO_DATE.fullmatch(present.iloc[0]):
+        return False
+    texts = present.unique()
+    return (
+        len(texts) > _MOST_DATES_AS_LEVELS
+        and all(map(_ISO_DATE.fullmatch, texts))
+        and pd.to_datetime(texts, errors="coerce", utc=True, format="ISO8601").notna().all()
+    )
+
+
+def _refuse_nested(cells: pd.Series) -> None:
+    is_mixed = cells.dtype.kind == "O" and _content(cells).startswith("mixed")
+    if is_mixed and not all(map(types.is_hashable, cells.tolist())):
         raise TabNetLensError(
             f"Column {cells.name!r} holds lists or dictionaries. "
             "Spread it over columns of single values, or leave it out."
         )
-    return "number" if content in _NUMBER_OBJECTS else "category"
 
 
 @dataclass(frozen=True)
 class TableEncoder:
-    """Numbers stay numbers, dates become days, and anything else becomes codes 0..k-1.
+    """Numbers stay numbers, dates become days, durations and times seconds, and the rest codes.
 
-    The dtype decides. Blank cells, infinities and levels unseen in `fit` become NaN.
+    The dtype decides, but text that spells many ISO dates is dates.
+    Blank cells, infinities and levels unseen in `fit` become NaN.
     """
 
     columns: list[ColumnCoder]
 
     @classmethod
-    def fit(cls, X: pd.DataFrame) -> Self:
-        return cls([ColumnCoder.fit(str(name), cells) for name, cells in X.items()])
+    def fit(cls, X: pd.DataFrame, unused: Collection[str] = ()) -> Self:
+        def coder(name: str, cells: pd.Series) -> ColumnCoder:
+            if name in unused:
+                return ColumnCoder(name, "number", unused=True)
+            return ColumnCoder.fit(name, cells)
+
+        return cls([coder(str(name), cells) for name, cells in X.items()])
 
     @property
     def names(self) -> list[str]:

@@ -117,6 +117,11 @@ def make_problem(
     weights = as_weights(sample_weight, len(frame))[rows]
     if stratify:
         weights *= weight_of_classes(class_weight, values[split.train], encoder.classes)[values]
+    if not weights[split.train].any():
+        raise TabNetLensError(
+            "Every training row has a weight of zero. Give more rows a weight, or leave out the "
+            "rows that have none."
+        )
     return Problem(
         X=frame.iloc[rows].rename(columns=str).reset_index(drop=True),
         y=values,

@@ -1,5 +1,6 @@
 """The target column: which task it sets, and its values as models read them."""
 
+import warnings
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
@@ -8,12 +9,13 @@ import pandas as pd
 from pandas.api import types
 
 from tabnet_core.data.encoding import ColumnCoder, Level
-from tabnet_core.errors import TabNetLensError, quote_some
+from tabnet_core.errors import TabNetLensError, TabNetLensWarning, quote_some
 
 Task = Literal["classification", "regression"]
 
 _MOST_INTEGER_CLASSES = 10
 _MOST_CLASSES = 1000
+_NUMBER_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal")
 
 
 def as_target(y: Any, rows: int) -> pd.Series:
@@ -28,6 +30,10 @@ def as_target(y: Any, rows: int) -> pd.Series:
                 "Pass one target column."
             )
         y = pd.Series(values.ravel()).infer_objects()
+    if types.is_complex_dtype(y):
+        raise TabNetLensError("Complex data not supported: predict one real-valued part.")
+    if y.dtype == object and not y.map(types.is_hashable).all():
+        raise TabNetLensError("The target holds lists or dictionaries. Pass one value a row.")
     if len(y) != rows:
         raise TabNetLensError(
             f"X has {rows:,} rows but the target has {len(y):,}. Pass one target value a row."
@@ -37,16 +43,16 @@ def as_target(y: Any, rows: int) -> pd.Series:
 
 def is_labelled(y: pd.Series) -> np.ndarray:
     """Which rows have a target: not blank, and not infinite."""
-    if types.is_float_dtype(y):
-        return np.isfinite(y.to_numpy(dtype=float, na_value=np.nan))
+    if _holds_amounts(y):
+        return np.isfinite(_amounts(y))
     return y.notna().to_numpy()
 
 
 def infer_task(y: pd.Series) -> Task:
     """Classification for text, for two values, and for a few whole numbers that repeat."""
-    if types.is_bool_dtype(y) or not types.is_numeric_dtype(y):
+    if not _holds_amounts(y):
         return "classification"
-    values = y[is_labelled(y)].to_numpy(dtype=float)
+    values = _amounts(y[is_labelled(y)])
     distinct = np.unique(values)
     few_whole = len(distinct) <= _MOST_INTEGER_CLASSES and bool((distinct % 1 == 0).all())
     repeated = len(values) >= 3 * len(distinct)
@@ -54,6 +60,11 @@ def infer_task(y: pd.Series) -> Task:
 
 
 def resolve_task(y: pd.Series, task: str) -> Task:
+    if task != "classification" and _holds_many_dates(y):
+        raise TabNetLensError(
+            "The target holds dates, which are neither classes nor amounts. "
+            "Subtract a starting date, and predict the number of days."
+        )
     if task == "auto":
         return infer_task(y)
     if task == "classification":
@@ -85,6 +96,9 @@ class TargetEncoder:
                 "sample(s), so there is nothing to learn. Choose a column whose values differ."
             )
         if task == "regression":
+            if _holds_durations(y):
+                message = f"{title} holds durations. Predictions and errors are in seconds."
+                warnings.warn(message, TabNetLensWarning, stacklevel=4)
             return cls(task)
         classes = ColumnCoder.fit("target", y.astype("category")).levels
         if len(classes) > _MOST_CLASSES:
@@ -99,8 +113,8 @@ class TargetEncoder:
         if self.task == "classification":
             codes = ColumnCoder("target", "category", self.classes).encode(y)
             return np.nan_to_num(codes, nan=-1).astype(np.int64)
-        if types.is_numeric_dtype(y):
-            return y.to_numpy(dtype=float, na_value=np.nan)
+        if types.is_numeric_dtype(y) or _holds_amounts(y):
+            return _amounts(y)
         numbers = pd.to_numeric(y.astype(object), errors="coerce")
         if numbers.isna().any():
             raise TabNetLensError(
@@ -109,3 +123,24 @@ class TargetEncoder:
                 "Correct those cells, or use classification."
             )
         return numbers.to_numpy(dtype=float)
+
+
+def _holds_durations(y: pd.Series) -> bool:
+    return y.dtype.kind == "m" or (y.dtype == object and types.infer_dtype(y) == "timedelta")
+
+
+def _holds_amounts(y: pd.Series) -> bool:
+    if y.dtype == object and types.infer_dtype(y) in _NUMBER_OBJECTS:
+        return True
+    return _holds_durations(y) or (types.is_numeric_dtype(y) and not types.is_bool_dtype(y))
+
+
+def _holds_many_dates(y: pd.Series) -> bool:
+    is_dated = y.dtype.kind == "M" or types.infer_dtype(y) in ("date", "datetime")
+    return is_dated and y.nunique() > _MOST_INTEGER_CLASSES
+
+
+def _amounts(y: pd.Series) -> np.ndarray:
+    if _holds_durations(y):
+        y = y.astype("timedelta64[us]").dt.total_seconds()
+    return y.to_numpy(dtype=float, na_value=np.nan)

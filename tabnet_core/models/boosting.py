@@ -105,6 +105,16 @@ class BoostedTrees(Model):
         raw = self.booster.inplace_predict(codes).astype(float).reshape(len(codes), -1)
         return np.hstack([1 - raw, raw]) if self.n_outputs == 2 else raw * self.scale + self.centre
 
+    @property
+    def n_trees(self) -> int:
+        return self.booster.num_boosted_rounds() * (self.n_outputs if self.n_outputs > 2 else 1)
+
+    def margins(self, codes: np.ndarray) -> np.ndarray:
+        """(rows, outputs): what `shap_values` add up to."""
+        raw = self.booster.inplace_predict(codes, predict_type="margin").reshape(len(codes), -1)
+        margins = raw.astype(float) * self.scale + self.centre
+        return np.hstack([-margins, margins]) if self.n_outputs == 2 else margins
+
     def shap_values(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Exact TreeSHAP: values (rows, features, outputs) and the base value (outputs,).
 

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -16,7 +17,8 @@ from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensWarning
 from tabnet_core.models.arguments import seed_from
 from tabnet_core.models.files import PathLike
-from tabnet_core.models.inputs import Header, problem_of_fit
+from tabnet_core.models.inputs import Header, problem_of_fit, scored_rows
+from tabnet_core.words import counted
 
 _SHARED_FIELDS = ("network", "encoder", "features", "history", "device", "threads", "fit_seconds")
 
@@ -42,7 +44,7 @@ class Estimator(BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -104,7 +106,7 @@ class Estimator(BaseEstimator):
         codes = encoder.transform(frame)
         seen = {encoder.names[index] for index in self.model_.features.columns}
         counts = encoder.count_unseen(frame, codes)
-        unseen = [f"{count:,} row(s) in {name!r}" for name, count in counts.items() if name in seen]
+        unseen = [f"{counted(n, 'row')} in {name!r}" for name, n in counts.items() if name in seen]
         if unseen:
             warnings.warn(
                 f"Levels that training never saw are read as blank: {', '.join(unseen)}.",
@@ -116,7 +118,7 @@ class Estimator(BaseEstimator):
     def _by_column(self, values: Any, X: Any) -> pd.DataFrame:
         """(rows, columns) under the user's names and index."""
         index = X.index if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame(np.asarray(values), index, self._header.labels, copy=False)
+        return pd.DataFrame(np.asarray(values), index, pd.Index(self._header.labels), copy=False)
 
 
 class Classifier(ClassifierMixin, Estimator):
@@ -136,9 +138,20 @@ class Classifier(ClassifierMixin, Estimator):
         codes = self._codes(X)
         return self.classes_[self.model_.outputs(codes).argmax(axis=1)]
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy. `y` is read as in `fit`, so labels such as intervals work."""
+        outputs = self.predict_proba(X)
+        truth, outputs, weights = scored_rows(y, sample_weight, outputs, self.model_.classes)
+        return float(np.average(outputs.argmax(axis=1) == truth, weights=weights))
+
 
 class Regressor(RegressorMixin, Estimator):
     def predict(self, X: Any) -> np.ndarray:
         """The predicted value of each row, in the target's units."""
         codes = self._codes(X)
         return self.model_.outputs(codes)[:, 0]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R². `y` is read as in `fit`, so durations work."""
+        truth, predicted, weights = scored_rows(y, sample_weight, self.predict(X), [])
+        return float(r2_score(truth, predicted, sample_weight=weights))

@@ -15,7 +15,7 @@ class Models:
     """Holds the registry's models, fitted on the problem's training rows.
 
     `settings` gives keyword arguments by model name. `loaders` gives, by model name, a function
-    that returns a ready model, such as one saved by an earlier stage, to use instead of fitting.
+    of the progress callback that returns a ready model, such as one saved by an earlier stage.
     Columns in `exclude` are constant in `models.problem` and in every problem made from it.
     """
 
@@ -26,7 +26,7 @@ class Models:
         seed: int = 0,
         settings: Mapping[str, Mapping[str, Any]] | None = None,
         exclude: Iterable[str] = (),
-        loaders: Mapping[str, Callable[[], Any]] | None = None,
+        loaders: Mapping[str, Callable[[Callback | None], Any]] | None = None,
     ) -> None:
         self.seed = seed
         self.settings = dict(settings or {})
@@ -47,7 +47,7 @@ class Models:
         if name not in self._held:
             try:
                 loader = self._loaders.get(name)
-                self._held[name] = loader() if loader else self.fit(name, progress)
+                self._held[name] = loader(progress) if loader else self.fit(name, progress)
             except Exception as failure:
                 # Kept, so that the other methods on this model do not wait for it to fail again.
                 self._held[name] = failure

@@ -9,12 +9,13 @@ import pandas as pd
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import check_array
 
-from tabnet_core.data.encoding import Level, TableEncoder, as_frame, plain_level
-from tabnet_core.data.problem import Problem, blank_out, labelled_rows
+from tabnet_core.data.encoding import TableEncoder, as_frame, plain_level
+from tabnet_core.data.problem import Problem, labelled_rows
 from tabnet_core.data.splitting import Split, hold_out
 from tabnet_core.data.target import TargetEncoder, Task, as_target, is_labelled
 from tabnet_core.data.weights import as_weights, weight_of_classes
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning, quote_some
+from tabnet_core.words import counted
 
 _VALIDATION_SHARE = 0.15
 _MOST_VALIDATION_ROWS = 20_000
@@ -27,26 +28,32 @@ _MOST_FRACTIONAL_CLASSES = 20
 class Header:
     """The columns that `fit` was given."""
 
-    labels: list[Level]
+    labels: list[Any]  # plain values, or tuples of them
     matches_by_name: bool
 
     @classmethod
     def read(cls, X: Any) -> tuple[Self, pd.DataFrame]:
         frame = _as_table(X, fitting=True)
-        labels = [plain_level(name) for name in frame.columns]
-        return cls(labels, not isinstance(X, np.ndarray | list)), frame
+        return cls([_label(name) for name in frame.columns], _has_names(X)), frame
+
+    @classmethod
+    def from_json(cls, labels: list[Any], matches_by_name: bool) -> Self:
+        return cls([tuple(x) if isinstance(x, list) else x for x in labels], matches_by_name)
 
     def match(self, X: Any, estimator: str = "the model") -> pd.DataFrame:
         """New rows under the training names. Without names on both sides, order decides."""
         frame = _as_table(X, fitting=False)
-        if self.matches_by_name and not isinstance(frame.columns, pd.RangeIndex):
+        # 0, 1, 2… are names only for a model that was trained on such names.
+        is_counted = frame.columns.equals(pd.RangeIndex(frame.shape[1]))
+        is_named = _has_names(X) and (not is_counted or set(self.labels) <= set(frame.columns))
+        if self.matches_by_name and is_named:
             return frame
         if frame.shape[1] != len(self.labels):
             raise TabNetLensError(
                 f"X has {frame.shape[1]} features, but {estimator} is expecting "
                 f"{len(self.labels)} features as input. Pass the columns it was trained on."
             )
-        return frame.set_axis(self.labels, axis=1)
+        return frame.set_axis(pd.Index(self.labels), axis=1)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -74,8 +81,8 @@ def problem_of_fit(
     frame, labels, weights = _labelled(frame, y, sample_weight)
     if task == "classification":
         _refuse_continuous(labels)
-    target, encoder = TargetEncoder.fit(labels, task), TableEncoder.fit(frame)
-    excluded = excluded_names(exclude, encoder.names)
+    excluded = excluded_names(exclude, [str(name) for name in frame.columns])
+    target, encoder = TargetEncoder.fit(labels, task), TableEncoder.fit(frame, unused=excluded)
     codes, values, given = encoder.transform(frame), target.transform(labels), np.arange(len(frame))
     if eval_set is None or (isinstance(eval_set, list | tuple) and not eval_set):
         held = validation_rows(values, seed)
@@ -99,9 +106,22 @@ def problem_of_fit(
         source_rows=np.arange(len(values)),
         excluded=excluded,
         encoder=encoder,
-        codes=blank_out(codes, encoder.names, excluded),
+        codes=codes,
         given_rows=given,
     )
+
+
+def scored_rows(
+    y: Any, sample_weight: Any, outputs: np.ndarray, classes: list[Any]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For `score`: the target as `fit` reads it, outputs and weights, of rows that have a target."""
+    labels = as_target(y, len(outputs))
+    rows = labelled_rows(labels)
+    if not len(rows):
+        raise TabNetLensError("The target is blank in every row, so there is nothing to score.")
+    target = TargetEncoder("classification" if classes else "regression", classes)
+    weights = as_weights(sample_weight, len(labels))
+    return target.transform(labels.iloc[rows]), outputs[rows], weights[rows]
 
 
 def validation_rows(y: np.ndarray, seed: int) -> np.ndarray:
@@ -123,17 +143,28 @@ def excluded_names(exclude: Any, names: list[str]) -> tuple[str, ...]:
     return excluded
 
 
+def _has_names(X: Any) -> bool:
+    return isinstance(X, pd.DataFrame) or hasattr(X, "to_pandas")
+
+
+def _label(name: Any) -> Any:
+    """A column's name as a model file can hold it, and with the same text."""
+    label = tuple(map(plain_level, name)) if isinstance(name, tuple) else plain_level(name)
+    return label if str(label) == str(name) else str(name)
+
+
 def _as_table(X: Any, *, fitting: bool) -> pd.DataFrame:
-    if not isinstance(X, pd.DataFrame) and not hasattr(X, "to_pandas"):
+    if not _has_names(X):
         try:
             X = check_array(
                 np.array(X, dtype=object) if isinstance(X, list) else X,
+                accept_sparse=True,
                 dtype=None,
                 ensure_all_finite=False,
                 ensure_min_samples=int(fitting),
             )
         except (TypeError, ValueError) as error:
-            raise TabNetLensError(f"X is not a dense table of rows and columns. {error}") from error
+            raise TabNetLensError(f"X is not a table of rows and columns. {error}") from error
     frame = as_frame(X)
     if fitting and frame.empty:
         raise TabNetLensError(
@@ -190,7 +221,7 @@ def _eval_rows(
         )
     if not known.all():
         warnings.warn(
-            f"{(~known).sum():,} row(s) of eval_set are left out: training lacks their class, "
+            f"Left out of eval_set: {counted((~known).sum(), 'row')} of a class that training lacks, "
             f"{quote_some(list(labels.iloc[rows[~known]].unique()))}.",
             TabNetLensWarning,
             stacklevel=5,
@@ -212,8 +243,8 @@ def _warn_of_lone_classes(y: np.ndarray, target: TargetEncoder) -> None:
     lone = [target.classes[code] for code in np.flatnonzero(np.bincount(y) == 1)]
     if lone:
         warnings.warn(
-            f"The class(es) {quote_some(lone)} have only one row each, too few to learn or check. "
-            "Add rows, or merge them into another class.",
+            f"A class with only one row cannot be learned or checked: {quote_some(lone)}. "
+            "Add rows, or merge it into another class.",
             TabNetLensWarning,
             stacklevel=5,
         )

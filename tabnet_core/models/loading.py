@@ -24,7 +24,7 @@ def load_model(path: PathLike, *, device: str = "auto") -> Any:
     estimator = getattr(tabnet_core, description["class"])
     model = estimator._kind.restore(path, description, weights, device)
     try:
-        header = Header(description["labels"], description["matches_by_name"])
+        header = Header.from_json(description["labels"], description["matches_by_name"])
         return estimator.around(model, header)
     except (KeyError, TypeError) as error:
         raise damaged(path) from error

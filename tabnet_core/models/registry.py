@@ -1,6 +1,7 @@
 """Every model, by name. Its module loads on first use, so listing them imports no library."""
 
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -14,6 +15,11 @@ class Entry:
     label: str
     home: str  # "module:Class" of a `contract.Model`, under this package
     settings: dict[str, Any] = field(default_factory=dict)
+    needs: str | None = None  # a library that we do not install
+
+    @property
+    def is_installed(self) -> bool:
+        return self.needs is None or find_spec(self.needs) is not None
 
     @property
     def kind(self) -> Any:
