@@ -89,7 +89,7 @@ class Estimator(BaseEstimator):
         """The fitted model's names, until runs hand that out instead of an estimator."""
         if name != "predictor_" and (name.startswith("_") or name.endswith("_")):
             raise AttributeError(name)
-        return getattr(self.model_, name)
+        return self.model_ if name == "predictor_" else object.__getattribute__(self.model_, name)
 
     def _forget(self) -> None:
         for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:

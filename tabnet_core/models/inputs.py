@@ -114,7 +114,7 @@ def problem_of_fit(
 def scored_rows(
     y: Any, sample_weight: Any, outputs: np.ndarray, classes: list[Any]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For `score`: the target as `fit` reads it, outputs and weights, of rows that have a target."""
+    """For `score`: the target as `fit` reads it, with the outputs and weights of its rows."""
     labels = as_target(y, len(outputs))
     rows = labelled_rows(labels)
     if not len(rows):
@@ -221,7 +221,7 @@ def _eval_rows(
         )
     if not known.all():
         warnings.warn(
-            f"Left out of eval_set: {counted((~known).sum(), 'row')} of a class that training lacks, "
+            f"Left out of eval_set: {counted((~known).sum(), 'row')} whose class training lacks, "
             f"{quote_some(list(labels.iloc[rows[~known]].unique()))}.",
             TabNetLensWarning,
             stacklevel=5,

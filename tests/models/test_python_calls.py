@@ -108,7 +108,7 @@ def test_a_sparse_matrix_is_its_dense_self():
     np.testing.assert_array_equal(
         fitted(sparse.csr_array(X)).predict(sparse.coo_matrix(X)), fitted(X).predict(X)
     )
-    with pytest.raises(TabNetLensError, match="sparse.*too large"):
+    with pytest.raises(TabNetLensError, match=r"sparse.*too large"):
         as_frame(sparse.csr_array((10**5, 10**5)))
 
 
@@ -166,7 +166,7 @@ def settings():
         torch.get_num_threads(), torch.is_grad_enabled(), torch.get_default_dtype(),
         torch.get_rng_state().tolist(), float(torch.tensor(1e-40) * 1), xgboost.get_config(),
         pd.get_option("display.width"), os.environ.get("OMP_NUM_THREADS"),
-        [rule for rule in warnings.filters if rule[1] is None and rule[2] in (Warning, UserWarning)],
+        [r for r in warnings.filters if r[1] is None and r[2] in (Warning, UserWarning)],
     ]
 
 before = settings()

@@ -64,7 +64,7 @@ def test_a_row_scores_the_same_alone_as_in_any_batch(model):
 
 
 def test_an_unseen_level_reads_as_blank_and_is_counted(model):
-    with pytest.warns(TabNetLensWarning, match=r"3 row\(s\) in 'city'"):
+    with pytest.warns(TabNetLensWarning, match=r"3 rows in 'city'"):
         unseen = model.predict_proba(X.head(3).assign(city="C"))
     np.testing.assert_array_equal(unseen, model.predict_proba(X.head(3).assign(city=None)))
 
@@ -155,5 +155,5 @@ def test_a_bad_argument_is_named_with_its_value(argument):
 
 def test_validation_rows_of_an_unknown_class_are_counted():
     valid = np.array(["other"] * 2 + list(LABELS[2:50]))
-    with pytest.warns(TabNetLensWarning, match=r"2 row\(s\) of eval_set.*'other'"):
+    with pytest.warns(TabNetLensWarning, match=r"2 rows whose class.*other"):
         TabNetClassifier(max_epochs=1).fit(X, LABELS, eval_set=[(X.head(50), valid)])
