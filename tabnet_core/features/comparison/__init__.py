@@ -7,9 +7,18 @@ from tabnet_core.features.comparison.stages import (
     cross_validate,
     read_scoreboard,
     scored_jobs,
+    strongest_scoreboard,
 )
+from tabnet_core.features.comparison.verdict import cautions
 
-__all__ = ["compare", "cross_validate", "read_scoreboard", "scored_jobs"]
+__all__ = [
+    "cautions",
+    "compare",
+    "cross_validate",
+    "read_scoreboard",
+    "scored_jobs",
+    "strongest_scoreboard",
+]
 
 FEATURE = Feature(
     page="comparison",

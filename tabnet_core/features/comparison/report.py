@@ -7,8 +7,14 @@ import numpy as np
 from tabnet_core.display.blocks import Block, Chart, Section, Table, Text
 from tabnet_core.display.subject import Subject
 from tabnet_core.features.comparison.charts import classes, regression, scores
-from tabnet_core.features.comparison.scoreboard import RIVALS, Scoreboard, positive_class
-from tabnet_core.features.comparison.stages import compare, read_scoreboard, scored_jobs, tune
+from tabnet_core.features.comparison.scoreboard import RIVALS, positive_class
+from tabnet_core.features.comparison.stages import (
+    compare,
+    read_scoreboard,
+    scored_jobs,
+    strongest_scoreboard,
+    tune,
+)
 from tabnet_core.features.comparison.verdict import basis, cautions, verdict
 from tabnet_core.runs.context import Workspace
 
@@ -71,19 +77,14 @@ def _tuned(subject: Subject) -> list[Block]:
 
 
 def answers(workspace: Workspace) -> dict[str, str]:
-    board = _strongest_scoreboard(workspace)
+    board = strongest_scoreboard(workspace.run)
     return {"comparison": verdict(board, board.default_metric)} if board else {}
 
 
 def as_json(workspace: Workspace) -> dict[str, Any]:
-    board = _strongest_scoreboard(workspace)
+    board = strongest_scoreboard(workspace.run)
     if board is None:
         return {"comparison": None}
     metric, scores = board.default_metric, board.summary()
     defined = scores.astype(object).where(np.isfinite(scores), None).to_dict("index")
     return {"comparison": {"metric": metric, "winner": board.winner(metric), "scores": defined}}
-
-
-def _strongest_scoreboard(workspace: Workspace) -> Scoreboard | None:
-    jobs = list(scored_jobs(workspace.run).values())
-    return read_scoreboard(jobs[-1]) if jobs else None

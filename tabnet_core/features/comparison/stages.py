@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from tabnet_core.data.problem import Problem
+from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.comparison.contest import USUAL, Contest
 from tabnet_core.features.comparison.folds import Recipe, play_folds, split_into_folds
 from tabnet_core.features.comparison.learning_curve import LearningCurve
@@ -50,6 +52,13 @@ class MoreData:
 class Tuning:
     trials: list[Trial]
     scoreboard: Scoreboard | None = None  # of the best two, at the end
+
+
+@dataclass(frozen=True)
+class DecidingMetric:
+    """The choice on the page, which the report and the command line follow."""
+
+    key: str
 
 
 def _compare(context: Context[SharedSplit], extra: Sequence[str] = ()) -> SharedSplit:
@@ -161,4 +170,14 @@ def scored_jobs(run: Run) -> dict[str, Job]:
 
 
 def read_scoreboard(job: Job) -> Scoreboard:
-    return job.result.scoreboard
+    """Its `default_metric` is the one chosen for the run, if one was."""
+    board = job.result.scoreboard
+    with suppress(TabNetLensError):  # a damaged choice must not hide the control that renews it
+        if (chosen := job.run.choice(DecidingMetric)) and chosen.key in board.scores:
+            return replace(board, default_metric=chosen.key)
+    return board
+
+
+def strongest_scoreboard(run: Run) -> Scoreboard | None:
+    jobs = list(scored_jobs(run).values())
+    return read_scoreboard(jobs[-1]) if jobs else None
