@@ -19,6 +19,7 @@ _HOME_OF = {
     "TabNetRegressor": "models.tabnet.estimators",
     "analyse": "analysis.notebook",
     "compare_models": "features.comparison.api",
+    "counterfactuals": "features.one_row.api",
     "load_model": "models.loading",
     "load_run": "analysis.notebook",
     "rank_features": "features.rankings.api",

@@ -91,6 +91,8 @@ class Request:
 
     def _with_training(self, spec: RunSpec) -> RunSpec:
         from tabnet_core import TabNetRegressor
+        from tabnet_core.models.arguments import check_choice
+        from tabnet_core.models.tabnet.presets import PRESETS
         from tabnet_core.models.tabnet.settings import checked_arguments
         from tabnet_core.training.devices import choose_device
 
@@ -101,6 +103,7 @@ class Request:
                 f"{', '.join(known)}."
             )
         tabnet = {**self.settings, **({"preset": self.preset} if self.preset else {})}
+        check_choice("preset", self.preset or "default", PRESETS)
         checked_arguments(tabnet)
         choose_device(self.device)
         return replace(
