@@ -80,5 +80,5 @@ def _draw(rows: np.ndarray, classes: np.ndarray | None, most: float, seed: int) 
     if classes is None:
         return sample_rows(rows, most, seed)
     parts = [rows[classes[rows] == code] for code in np.unique(classes[rows])]
-    drawn = [sample_rows(p, max(most * len(p) / len(rows), most / 20), seed) for p in parts]
+    drawn = [sample_rows(p, max(round(most * len(p) / len(rows)), most / 20), seed) for p in parts]
     return np.sort(np.concatenate(drawn))

@@ -74,7 +74,7 @@ def loss_text(need: Need) -> str:
 def need_note(need: Need) -> str:
     if need.name:
         return f"{in_words([need.name])}: {in_words(need.columns)}, tested as one."
-    return f"One of {in_words(need.columns)} is needed." if need.is_twins else ""
+    return f"{in_words(need.columns)} hide each other: one is needed." if need.is_twins else ""
 
 
 def cover_note(needs: Needs, name: str) -> str:

@@ -9,6 +9,7 @@ from pandas.io.formats.style import Styler
 
 from tabnet_core.display.labels import shorten
 from tabnet_core.display.page.address import kept
+from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.display.page.text import safe
 from tabnet_core.display.theme import BLUE, GREY, faded
 from tabnet_core.features.rankings.charts.common import VERDICT_COLOURS, VERDICT_LABELS
@@ -18,7 +19,7 @@ from tabnet_core.features.rankings.sentences import model_scores
 
 _MOST_ROWS, _VISIBLE_ROWS, _ROW_HEIGHT = 300, 16, 30
 _WIDEST_NAMES, _ROOM = 230, 880  # in pixels; the second is the page's width in a window of 1280
-_SIX, _ALL, _RANGES = "Six families", "All methods", "Ranges"
+_SIX, _ALL, _RANGES = "Main six", "All methods", "Ranges"
 _ALONE = {"tabnet": "TabNet", "san": "SAN"}  # headings that otherwise lean on their family's
 
 
@@ -119,7 +120,8 @@ def _column_config(
     # Names take what is left, so that nothing scrolls sideways.
     left = _ROOM - sum(widths) - 76 * len(verdict)
     width = int(np.clip(20 + 7 * max(map(len, names)), 100, min(left, _WIDEST_NAMES)))
-    return dict(enumerate([st.column_config.TextColumn(width=width), *verdict, *ranks], start=1))
+    width = min(width, 132) if is_narrow() else width
+    return dict(enumerate([st.column_config.TextColumn(width=width, pinned=is_narrow()), *verdict, *ranks], start=1))
 
 
 def _legend(findings: Findings, shown: int, matching: int) -> str:
