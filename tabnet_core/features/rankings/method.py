@@ -46,6 +46,15 @@ class Method:
         return problem.is_classification or not self.classification_only
 
 
+class RepeatModels(Models):
+    """The models of one repeat among several."""
+
+
+def effort(models: Models) -> float:
+    """The share of its usual sample that a method should take. Repeats add up to a larger one."""
+    return 0.4 if isinstance(models, RepeatModels) else 1.0
+
+
 def screening_note(network: Any) -> str:
     dropped, total = len(network.screened_out), len(network.encoder.names)
     if not dropped:

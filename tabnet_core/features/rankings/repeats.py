@@ -1,9 +1,10 @@
 """One repeat: a new seed, a subsample of the training rows, fresh decoys and models of its own."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,13 +13,14 @@ from tabnet_core.errors import TabNetLensWarning
 from tabnet_core.features.rankings.decoys import choose_sources, column_kinds, shuffled_copies
 from tabnet_core.features.rankings.design import Design
 from tabnet_core.features.rankings.first_pass import apply_method
+from tabnet_core.features.rankings.method import RepeatModels
 from tabnet_core.features.rankings.registry import find_methods
 from tabnet_core.measures.thinning import thinned
 from tabnet_core.models.fitted import Models
 from tabnet_core.parallel import Tick, fan_out
 
 DEFAULT_REPEATS = 5
-_SHARE_OF_ROWS, _MOST_ROWS, _MOST_HELD_OUT = 0.8, 12_000, 3_000
+_SHARE_OF_ROWS, _MOST_ROWS, _MOST_HELD_OUT = 0.8, 8_000, 3_000
 
 
 def rows_a_repeat(training_rows: int) -> int:
@@ -65,7 +67,7 @@ def run_repeat(
     # Trees break ties by position, so decoys must not always come last.
     order = rng.permutation(table.shape[1])
     problem = sample.with_features(table.iloc[:, order])
-    models = Models(problem, seed=int(rng.integers(2**31)), settings=shown.settings)
+    models = RepeatModels(problem, seed=int(rng.integers(2**31)), settings=_quick(shown.settings))
 
     scores = {}
     for index, method in enumerate(find_methods(keys)):
@@ -77,3 +79,8 @@ def run_repeat(
     is_decoy = np.arange(len(order)) >= len(kinds)
     all_kinds = np.concatenate([kinds, kinds[sources]])
     return pd.DataFrame({"repeat": repeat, "is_decoy": is_decoy, "kind": all_kinds, **scores})
+
+
+def _quick(settings: Mapping[str, Mapping[str, Any]]) -> dict[str, Mapping[str, Any]]:
+    """A repeat needs a sound order of columns, not the last digit of the score."""
+    return {**settings, "xgboost": {"learning_rate": 0.15, "patience": 15}}

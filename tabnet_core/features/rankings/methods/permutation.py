@@ -3,7 +3,7 @@
 import numpy as np
 
 from tabnet_core.data.problem import Problem
-from tabnet_core.features.rankings.method import Method, Ranking, screening_note
+from tabnet_core.features.rankings.method import Method, Ranking, effort, screening_note
 from tabnet_core.measures.thinning import sample_rows
 from tabnet_core.models.fitted import Models
 
@@ -25,7 +25,7 @@ def _loss(problem: Problem, rows: np.ndarray, outputs: np.ndarray) -> float:
 def _rank(models: Models) -> Ranking:
     model, problem = models["tabnet"], models.problem
     columns = model.features.columns
-    a_column = _EVALUATIONS_IN_ALL // len(columns)
+    a_column = int(_EVALUATIONS_IN_ALL * effort(models)) // len(columns)
     rows = sample_rows(
         problem.split.valid, np.clip(a_column, _FEWEST_ROWS, _MOST_ROWS), models.seed
     )

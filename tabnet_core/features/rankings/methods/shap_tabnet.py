@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tabnet_core.features.rankings.method import Method, Ranking, screening_note
+from tabnet_core.features.rankings.method import Method, Ranking, effort, screening_note
 from tabnet_core.measures.tabnet_shap import background_rows, tabnet_shap
 from tabnet_core.measures.thinning import sample_rows
 from tabnet_core.models.fitted import Models
@@ -16,7 +16,7 @@ def _rank(models: Models) -> Ranking:
     model, problem = models["tabnet"], models.problem
     background = background_rows(model, problem, models.seed)
     one_round = 2 * len(background) * len(model.features.columns)
-    count = np.clip(_EVALUATIONS_IN_ALL // one_round, _FEWEST_ROWS, _MOST_ROWS)
+    count = np.clip(_EVALUATIONS_IN_ALL * effort(models) // one_round, _FEWEST_ROWS, _MOST_ROWS)
     rows = sample_rows(problem.split.train, min(count, affordable_rows(problem)), models.seed)
     evaluations = _EVALUATIONS_IN_ALL // _MOST_ROWS
     shap = tabnet_shap(

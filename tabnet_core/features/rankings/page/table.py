@@ -121,7 +121,12 @@ def _column_config(
     left = _ROOM - sum(widths) - 76 * len(verdict)
     width = int(np.clip(20 + 7 * max(map(len, names)), 100, min(left, _WIDEST_NAMES)))
     width = min(width, 132) if is_narrow() else width
-    return dict(enumerate([st.column_config.TextColumn(width=width, pinned=is_narrow()), *verdict, *ranks], start=1))
+    return dict(
+        enumerate(
+            [st.column_config.TextColumn(width=width, pinned=is_narrow()), *verdict, *ranks],
+            start=1,
+        )
+    )
 
 
 def _legend(findings: Findings, shown: int, matching: int) -> str:
