@@ -25,11 +25,28 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="whether 03/04/2024 is the 3rd of April",
     )
+    flags.add_argument(
+        "--type",
+        metavar="COLUMN=TYPE",
+        action="append",
+        dest="column_types",
+        help="number, category, boolean or date; may be repeated",
+    )
+    flags.add_argument(
+        "--undo",
+        action="append",
+        choices=("totals", "merged", "swapped"),
+        help="keep rows of totals, leave merged cells blank, or take a sheet's dates as stored",
+    )
 
 
 def reading_overrides(arguments: argparse.Namespace) -> dict[str, Any]:
     """The fields of `ReadOptions` that the flags set."""
-    given = {name: getattr(arguments, name) for name in _OPTIONS}
+    from tabnet_core.data.reading.options import ColumnType
+
+    given = {name: getattr(arguments, name) for name in (*_OPTIONS, "undo")}
+    pairs = (pair.rpartition("=") for pair in arguments.column_types or ())
+    given["types"] = {name: ColumnType(kind) for name, _, kind in pairs} or None
     return {name: value for name, value in given.items() if value is not None}
 
 
@@ -38,4 +55,8 @@ def as_flag(option: str, value: object) -> str:
     flag = option.replace("_", "-")
     if isinstance(value, bool):
         return f"--{flag}" if value else f"--no-{flag}"
+    if option == "types" and isinstance(value, dict):
+        return " ".join(f"--type {f'{name}={kind}'!r}" for name, kind in list(value.items())[:5])
+    if isinstance(value, tuple):
+        return " ".join(f"--{flag} {each}" for each in value)
     return f"--{flag} {value!r}"

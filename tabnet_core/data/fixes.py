@@ -67,6 +67,8 @@ def apply_fixes(table: pd.DataFrame, fixes: Iterable[Fix]) -> pd.DataFrame:
 def _fixed(cells: pd.Series, fix: Fix) -> pd.Series:
     if fix.action == "blank":
         return cells.mask(cells.isin(fix.values))
+    if isinstance(cells.dtype, pd.CategoricalDtype):  # merged levels would have no order
+        cells = cells.astype("str")
     if not isinstance(cells.dtype, pd.StringDtype):  # its type was changed after the fix
         return cells
     if fix.action == "keep_levels":

@@ -13,13 +13,15 @@ from tabnet_core.data.checks.unusable import report_ignored, why_unusable
 from tabnet_core.data.choices import Choices
 from tabnet_core.data.fixes import Fix, apply_fixes
 from tabnet_core.data.problem import make_problem
-from tabnet_core.data.reading.api import read
-from tabnet_core.data.reading.options import ColumnType, ReadOptions
+from tabnet_core.data.reading.api import read, read_cells
+from tabnet_core.data.reading.options import ReadOptions
 from tabnet_core.data.reading.result import PLURALS, Reading
 from tabnet_core.data.reading.source import Source
+from tabnet_core.data.reading.typed import type_cells
 from tabnet_core.data.splitting import split_keys
 from tabnet_core.data.summaries import ColumnSummary, summarise
 from tabnet_core.data.target import Task, infer_task, is_labelled
+from tabnet_core.data.written import as_written
 from tabnet_core.errors import TabNetLensError
 
 _ORDER = ("error", "warning", "note")
@@ -67,16 +69,19 @@ class Review:
         remarks = ["Target"] if name == self.target else []
         if name in self.ignored:
             remarks.append(f"Ignored: {self.ignored[name]}")
+        if unit := self.reading.types[name].unit:
+            remarks.append(f"In {unit}")
         if misfits := self.reading.misfits.get(name):
-            remarks.append(f"Not {PLURALS[misfits.kind]}: {misfits.listed()}")
+            remarks.append(f"Not {PLURALS[misfits.kind]}: {misfits.listed}")
         return ". ".join(remarks)
 
     def record(self) -> dict[str, Any]:
-        """How the table came about, as JSON: what `read_like` needs, and what a report shows."""
+        """How the table came about, as JSON: what new rows need, and what a report shows."""
         return {
             "format": self.reading.format.facts(),
             "types": {name: asdict(kind) for name, kind in self.reading.types.items()},
             "blanks": self.choices.options.blanks,
+            "undo": self.choices.options.undo,
             "fixes": [asdict(fix) for fix in self.choices.fixes],
             "ignored": self.ignored,
         }
@@ -85,7 +90,9 @@ class Review:
 def review_file(source: Source, choices: Choices) -> Review:
     """Read and review in one go. The columns that `choices` name must exist."""
     reading = read(source, choices.options)
-    named = [name for name in (choices.target, *choices.use) if name is not None]
+    named = [
+        name for name in (choices.target, *choices.use, *choices.options.types) if name is not None
+    ]
     reading.require_columns(named)
     return review_table(FixedTable.of(reading, choices.fixes), choices)
 
@@ -118,16 +125,37 @@ def review_table(fixed: FixedTable, choices: Choices) -> Review:
     return replace(review, findings=sorted(findings, key=lambda found: _ORDER.index(found.level)))
 
 
-def read_like(source: Source, record: Mapping[str, Any], **overrides: Any) -> Reading:
-    """Read new rows with the types and cell fixes of a `Review.record`. No row is dropped by a fix.
+def options_like(record: Mapping[str, Any], **overrides: Any) -> ReadOptions:
+    """For reading new rows as the table of a `Review.record` was.
 
     `overrides` are fields of `ReadOptions`, for the new file's own format.
     """
-    types = {name: ColumnType.from_json(saved) for name, saved in record["types"].items()}
-    blanks = None if record["blanks"] is None else tuple(record["blanks"])
-    reading = read(source, ReadOptions(**{"types": types, "blanks": blanks, **overrides}))
-    fixes = [fix for fix in map(Fix.from_json, record["fixes"]) if not fix.drops_rows]
-    return replace(reading, table=apply_fixes(reading.table, fixes))
+    saved = {
+        "types": record.get("types", {}),
+        "blanks": record.get("blanks"),
+        "undo": record.get("undo", ()),
+        "likely_encoding": record.get("format", {}).get("Encoding"),
+        "is_format_1": "undo" not in record,
+    }
+    options = ReadOptions.from_json(saved)
+    given = replace(options, **overrides)
+    return replace(given, types={**given.types, **options.types}, undo=(*options.undo, *given.undo))
+
+
+def fixed_like(table: pd.DataFrame, record: Mapping[str, Any]) -> pd.DataFrame:
+    """New rows with the cell fixes of a `Review.record`. No row is dropped."""
+    fixes = map(Fix.from_json, record.get("fixes", ()))
+    return apply_fixes(table, [fix for fix in fixes if not fix.drops_rows])
+
+
+def written_rows(source: Source, choices: Choices) -> pd.DataFrame:
+    """The cells as the user wrote them, row for row with the `Review.table` of these choices."""
+    cells = read_cells(source, choices.options)
+    written = as_written(cells)
+    if any(fix.drops_rows for fix in choices.fixes):
+        table = type_cells(cells, choices.options).table.reset_index(drop=True)
+        written = written.iloc[apply_fixes(table, choices.fixes).index]
+    return written.reset_index(drop=True)
 
 
 def _with_class_words(table: pd.DataFrame, target: str, reading: Reading) -> pd.DataFrame:

@@ -5,8 +5,9 @@ import re
 import pandas as pd
 from pandas.api import types
 
-# A sign starts a formula too, unless it stands alone or belongs to a plain number.
-_FORMULA = re.compile(r"[\t\r]|\s*(?:[=@]|[-+](?![-+]*$|[\d.,]+(?:[eE][-+]?\d+)?%?$))")
+# A sign starts a formula too, unless it stands alone or belongs to an amount, as in -3.5 °C.
+_AMOUNT = r"[$€£¥]?[\d.,]+(?:[eE][-+]?\d+)?(?:%|[ \xa0]?[^\W\d_]+|[ \xa0]?[%€$°][CF]?)?\s*"
+_FORMULA = re.compile(rf"[\t\r]|\s*(?:[=@]|[-+](?![-+]*$|{_AMOUNT}$))")
 
 
 def as_text(cell: object) -> object:

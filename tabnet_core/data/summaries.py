@@ -52,6 +52,7 @@ def _summary(name: str, cells: pd.Series) -> ColumnSummary:
         bars = _bars(values, counts)
         return ColumnSummary(name, "date", len(cells), len(dates), len(values), bars, span)
     levels = cells.value_counts()
+    levels = levels[levels > 0]  # an ordered column keeps the levels whose rows were dropped
     filled = int(levels.sum())
     commonest = (f"{shorten(str(level), 20)} ({n / filled:.0%})" for level, n in levels[:3].items())
     return ColumnSummary(

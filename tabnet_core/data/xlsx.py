@@ -2,7 +2,8 @@
 
 import io
 import math
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Collection
 from datetime import datetime
 from typing import Any
 
@@ -13,7 +14,9 @@ from tabnet_core.errors import TabNetLensError
 
 _MOST_ROWS, _MOST_COLUMNS = 1_048_575, 16_384
 _MOST_DIGITS = 15  # that a spreadsheet keeps of a number
+_MOST_CHARACTERS = 32_767
 _REPORT_ROWS = 500
+_NUMERAL = re.compile(r"\s*[-+]?\d+(?:\.(\d{1,15})\d*)?(?:[eE][-+]?\d\d?)?\s*")
 
 
 def check_fits_sheet(rows: int, columns: int) -> None:
@@ -24,13 +27,35 @@ def check_fits_sheet(rows: int, columns: int) -> None:
         )
 
 
-def xlsx_bytes(table: pd.DataFrame, report: Callable[[float], None] = lambda done: None) -> bytes:
-    """One sheet, without the index. `report` is given the share of rows written."""
+def _check_fits_cells(table: pd.DataFrame) -> None:
+    """XlsxWriter would cut a longer text without a word."""
+    for name, cells in table.items():
+        texts = pd.Series([name, *(cells if cells.dtype.kind == "O" else ())], dtype=object)
+        lengths = texts.astype("str").str.len()
+        if lengths.max() > _MOST_CHARACTERS:
+            raise TabNetLensError(
+                f"A sheet's cell holds {_MOST_CHARACTERS:,} characters, and {str(name)[:60]!r} has "
+                f"{lengths.max():,.0f} in row {lengths.idxmax() or 1:,}. Save the table as CSV."
+            )
+
+
+def xlsx_bytes(
+    table: pd.DataFrame,
+    report: Callable[[float], None] = lambda done: None,
+    numbers: Collection[str] = (),
+) -> bytes:
+    """One sheet, without the index. `report` is given the share of rows written.
+
+    In the columns `numbers`, text such as 12.50 becomes a number that is shown just so.
+    """
     check_fits_sheet(*table.shape)
+    _check_fits_cells(table)
+    is_numeral = table.columns.isin(list(numbers))
     content = io.BytesIO()
     book = Workbook(content, {"constant_memory": True, "remove_timezone": True, "use_zip64": True})
     sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
     day, moment = (book.add_format({"num_format": f"yyyy-mm-dd{t}"}) for t in ("", " hh:mm:ss"))
+    places = [book.add_format({"num_format": "0." + "0" * n}) for n in range(_MOST_DIGITS + 1)]
     sheet.freeze_panes(1, 0)
     for column, name in enumerate(map(str, table.columns)):
         sheet.set_column(column, column, min(max(len(name) + 2, 12), 40))
@@ -42,7 +67,11 @@ def xlsx_bytes(table: pd.DataFrame, report: Callable[[float], None] = lambda don
             if isinstance(cell, datetime) and cell is not pd.NaT and cell.year >= 1900:
                 has_time = cell.time() != datetime.min.time()
                 sheet.write_datetime(row, column, cell, moment if has_time else day)
-            elif not pd.isna(cell):
+            elif is_numeral[column] and (found := _NUMERAL.fullmatch(str(cell))):
+                decimals = found[1] or ""
+                style = places[len(decimals)] if decimals.endswith("0") else None
+                sheet.write_number(row, column, float(cell), style)
+            elif pd.isna(cell) is not True:
                 _write_cell(sheet, row, column, cell)
     book.close()
     return content.getvalue()

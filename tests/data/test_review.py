@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 
 from tabnet_core.data.choices import Choices
-from tabnet_core.data.review import read_like, review_file
+from tabnet_core.data.reading.api import read
+from tabnet_core.data.review import fixed_like, options_like, review_file
 from tabnet_core.data.splitting import SplitRule
 from tabnet_core.data.summaries import summarise
 from tabnet_core.runs.files import to_json
@@ -143,7 +144,8 @@ def test_new_rows_are_read_with_the_training_types_and_fixes():
     for found in review(table).findings:
         choices = choices.after(found.remedy)
     record = json.loads(to_json(review(table, choices).record()))
-    new = read_like(io.StringIO("zip,land,a,city\n75001,NA,-999,rome\n"), record).table
+    rows = io.StringIO("zip,land,a,city\n75001,NA,-999,rome\n")
+    new = fixed_like(read(rows, options_like(record)).table, record)
     assert new.iloc[0].fillna("blank").tolist() == ["75001", "NA", "blank", "Rome"]
 
 

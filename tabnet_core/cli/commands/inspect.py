@@ -21,7 +21,7 @@ _MOST_LISTED = 200
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="CSV, xlsx, Parquet, JSON, ARFF and others")
+    parser.add_argument("file", metavar="FILE", help="CSV, xlsx, Parquet, SPSS, JSON and others")
     parser.add_argument("--target", metavar="COLUMN", help="to predict; the last one by default")
     parser.add_argument("--json", action="store_true", help="print JSON, with every column")
     add_reading_flags(parser)
@@ -47,6 +47,7 @@ def _as_json(review: "Review") -> dict[str, Any]:
         {
             "name": name,
             "type": summary.kind,
+            "unit": review.reading.types[name].unit or None,
             "missing": summary.rows - summary.filled,
             "distinct": summary.distinct,
             "summary": summary.description,
@@ -103,8 +104,13 @@ def _print_findings(review: "Review") -> None:
     print()
     for finding in review.findings:
         text = f"{finding.level.capitalize()}: {printable(finding.text)}"
-        for option, value in (finding.remedy.options if finding.remedy else {}).items():
+        remedy = finding.remedy
+        options = {"types": dict(remedy.types)} if remedy and remedy.types else {}
+        for option, value in {**(remedy.options if remedy else {}), **options}.items():
             text += f" To change this, pass {as_flag(option, value)}."
         print(textwrap.fill(text, 100, subsequent_indent="  ", break_on_hyphens=False))
+    for note in review.reading.notes:
+        if not note.is_warning:
+            print(textwrap.fill(printable(note.text), 100, subsequent_indent="  "))
     if not review.findings:
         print("No warnings.")

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Iterator
 
-from tabnet_core.data.checks.finding import Finding
+from tabnet_core.data.checks.finding import Finding, Severity
 from tabnet_core.data.choices import Remedy
 from tabnet_core.data.reading.result import PLURALS, Reading
 
 _MOST_LISTED = 5
+_DOUBTS = ("ragged", "dates", "decimal", "mixed units", "formulas", "swapped")
 
 
 def mistyped_columns(reading: Reading) -> list[str]:
@@ -17,9 +18,10 @@ def mistyped_columns(reading: Reading) -> list[str]:
 def check_reading(reading: Reading, ignored: Collection[str]) -> Iterator[Finding]:
     for note in reading.notes:
         if note.is_warning:
-            remedy = Remedy(note.other_label, options=note.other) if note.other else None
-            is_doubt = note.topic in ("ragged", "dates", "decimal")
-            yield Finding(note.topic, "warning" if is_doubt else "note", note.text, (), remedy)
+            has_other = note.other or note.types
+            remedy = Remedy(note.other_label, note.other, note.types) if has_other else None
+            level: Severity = "warning" if note.topic in _DOUBTS else "note"
+            yield Finding(note.topic, level, note.text, (), remedy)
     names = [name for name in mistyped_columns(reading) if name not in ignored]
     groups = [[name] for name in names] if len(names) <= _MOST_LISTED else [names]
     for group in groups:
@@ -27,7 +29,7 @@ def check_reading(reading: Reading, ignored: Collection[str]) -> Iterator[Findin
         others = f" So were {len(group) - 1:,} more columns." if len(group) > 1 else ""
         text = (
             f"{group[0]!r} was read as categories, because some cells are not "
-            f"{PLURALS[misfits.kind]}: {misfits.listed()}.{others}"
+            f"{PLURALS[misfits.kind]}: {misfits.listed}.{others}"
         )
         types = {name: reading.misfits[name].kind for name in group}
         remedy = Remedy("Make those cells blank", types=types)

@@ -1,24 +1,25 @@
 """`read_table`, and the fuller `read` behind it."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 
 import pandas as pd
 
+from tabnet_core.data.reading import limits
 from tabnet_core.data.reading.arff import read_arff
-from tabnet_core.data.reading.charsets import plain_line_ends, to_utf8
-from tabnet_core.data.reading.clean import read_clean
+from tabnet_core.data.reading.columnar import read_columnar
 from tabnet_core.data.reading.delimited import read_delimited
 from tabnet_core.data.reading.json_records import read_json
 from tabnet_core.data.reading.options import ColumnType, Kind, ReadOptions
-from tabnet_core.data.reading.parquet import read_parquet
-from tabnet_core.data.reading.result import PLURALS, Cells, Note, Reading
+from tabnet_core.data.reading.result import PLURALS, Cells, FileFormat, Note, Reading
 from tabnet_core.data.reading.signatures import binary_format, text_format
-from tabnet_core.data.reading.source import Source, opened, unpack
+from tabnet_core.data.reading.source import Source, Unpacked, read_bytes, unpack
+from tabnet_core.data.reading.text import to_utf8
 from tabnet_core.data.reading.typed import type_cells
-from tabnet_core.data.reading.workbook import read_workbook
-from tabnet_core.errors import TabNetLensWarning
+from tabnet_core.data.reading.workbook import open_workbook, read_workbook
+from tabnet_core.errors import TabNetLensWarning, quote_some
 
 # A column with few strays was meant to be numbers or dates; one with many is a mixed column.
 _STRAY_SHARE = 0.25
@@ -36,8 +37,9 @@ def read_table(
     day_first: bool | None = None,
     blanks: Sequence[str] | None = None,
     types: Mapping[str, Kind] | None = None,
+    undo: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """Read delimited text, a workbook, Parquet, JSON or ARFF, packed or not, with inferred dtypes.
+    """Read a table from a file of any usual format, packed or not, with inferred dtypes.
 
     Everything is detected; an argument overrides what was. An ambiguous reading, and any row that
     is left out or padded, gives a `TabNetLensWarning`.
@@ -54,6 +56,8 @@ def read_table(
         blanks: The words that mean "no value", in place of NA, N/A, ?, - and the like.
         types: "number", "category", "boolean" or "date" by column name.
             Cells that do not fit become blanks.
+        undo: Which of the reader's own mends to leave undone: "totals" keeps rows of totals,
+            "merged" leaves merged cells blank, and "swapped" takes a sheet's dates as stored.
 
     Raises:
         TabNetLensError: The file is not a table, is damaged, or is past a limit.
@@ -68,6 +72,7 @@ def read_table(
         day_first=day_first,
         blanks=(blanks,) if isinstance(blanks, str) else None if blanks is None else tuple(blanks),
         types={name: ColumnType(kind) for name, kind in (types or {}).items()},
+        undo=undo,
     )
     reading = read(source, options)
     reading.require_columns(options.types)
@@ -79,54 +84,57 @@ def read_table(
 def read(source: Source, options: ReadOptions | None = None) -> Reading:
     """Read a table and account for how. Pass an earlier `Reading.types` to read more rows alike."""
     options = options or ReadOptions()
-    with opened(source) as (content, path):
-        cells = read_clean(content, path, options) or _read_any(bytes(content), options)
-    # What the user chose needs no warning.
-    cells.notes = [n for n in cells.notes if all(getattr(options, k) is None for k in n.other)]
-    return type_cells(cells, options)
+    return type_cells(read_cells(source, options), options)
 
 
-def _read_any(data: bytes, options: ReadOptions) -> Cells:
-    unpacked = unpack(data, options.sheet)
+def read_cells(source: Source, options: ReadOptions) -> Cells:
+    """The table's cells as the file has them."""
+    unpacked = unpack(read_bytes(source), options.sheet)
     is_archive = len(unpacked.members) > 1
-    cells = _read_cells(unpacked.data, replace(options, sheet=None) if is_archive else options)
+    cells = _read_unpacked(unpacked, replace(options, sheet=None) if is_archive else options)
     cells.format = replace(cells.format, compression=unpacked.compression)
     if is_archive:
         cells.format = replace(cells.format, sheet=unpacked.member, sheets=unpacked.members)
-    cells.notes[:0] = unpacked.notes
+    if others := [name for name in cells.format.sheets if name != cells.format.sheet]:
+        text = f"{cells.format.sheet!r} was read. There is also {quote_some(others)}."
+        cells.notes.insert(0, Note("sheet", text))
+    # What the user chose needs no warning.
+    chosen = {name for name, value in vars(options).items() if value is not None} - {"undo"}
+    cells.notes = [note for note in cells.notes if not chosen & {*note.other, note.topic}]
     return cells
 
 
-def _read_cells(data: bytes, options: ReadOptions) -> Cells:
-    match binary_format(data):
-        case "workbook":
-            return read_workbook(data, options)
-        case "parquet":
-            return read_parquet(data)
-    text, encoding, notes = to_utf8(data, options.encoding)
-    text = plain_line_ends(text)
-    match text_format(text):
-        case "arff":
-            cells = read_arff(text, encoding)
-        case "json" if options.separator is None:
-            cells = read_json(text, encoding)
-        case _:
-            cells = read_delimited(text, encoding, options)
-    cells.notes[:0] = notes
-    return cells
+def list_sheets(source: Source) -> FileFormat:
+    """The sheets, or the files in a zip, to choose from when one of them cannot be read."""
+    unpacked = unpack(read_bytes(source), None)
+    if len(unpacked.members) < 2 and binary_format(unpacked.data) == "Workbook":
+        with open_workbook(unpacked.data) as (_, sheets):
+            return FileFormat("Workbook", sheets=sheets)
+    return FileFormat("", unpacked.compression, sheets=unpacked.members)
 
 
-def _warnings(reading: Reading) -> list[str]:
-    texts = [note.text + _override(note) for note in reading.notes if note.is_warning]
+def _read_unpacked(unpacked: Unpacked, options: ReadOptions) -> Cells:
+    if (name := binary_format(unpacked.data)) == "Workbook":
+        return read_workbook(unpacked.data, options)
+    if name:
+        return read_columnar(unpacked.data, name, unpacked.catalog, options)
+    text, encoding, notes = to_utf8(unpacked.data, options.encoding, options.likely_encoding)
+    limits.check_unpacked_size(len(text))
+    readers = {"ARFF": read_arff, "JSON": read_json, None: read_delimited}
+    cells = readers[text_format(text, options.separator)](text, options)
+    return replace(
+        cells, format=replace(cells.format, encoding=encoding), notes=notes + cells.notes
+    )
+
+
+def _warnings(reading: Reading) -> Iterator[str]:
+    for note in reading.notes:
+        other = {"types": dict(islice(note.types.items(), 5))} if note.types else note.other
+        remedy = "".join(f" To change this, pass {key}={value!r}." for key, value in other.items())
+        yield from [note.text + remedy] if note.is_warning else []
     for name, misfits in reading.misfits.items():
         if reading.types[name].kind == "category" and misfits.share <= _STRAY_SHARE:
-            texts.append(
+            yield (
                 f"{name!r} was read as text, because some cells are not {PLURALS[misfits.kind]}: "
-                f"{misfits.listed()}. To make them blanks, pass types={ {name: misfits.kind} }."
+                f"{misfits.listed}. To make them blanks, pass types={ {name: misfits.kind} }."
             )
-    return texts
-
-
-def _override(note: Note) -> str:
-    arguments = ", ".join(f"{name}={value!r}" for name, value in note.other.items())
-    return f" To change this, pass {arguments}." if arguments else ""

@@ -5,25 +5,28 @@ import re
 import pyarrow as pa
 
 from tabnet_core.data.reading import limits
-from tabnet_core.data.reading.blanks import USUAL_BLANKS
-from tabnet_core.data.reading.booleans import boolean_words
 from tabnet_core.data.reading.grid import Grid
-from tabnet_core.data.reading.names import tidy_name, unique_names
-from tabnet_core.data.reading.options import ColumnType
+from tabnet_core.data.reading.options import ColumnType, ReadOptions
 from tabnet_core.data.reading.records import Record
 from tabnet_core.data.reading.result import Cells, FileFormat
+from tabnet_core.data.reading.stored import named_cells
+from tabnet_core.data.reading.vocabulary import USUAL_BLANKS, boolean_words
 from tabnet_core.errors import TabNetLensError
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
 _VALUE = re.compile(rf"(?:^|[,\t])\s*((?:\d+\s+)?(?:{_QUOTED})|[^,\t]*)")
+_COMMENT = re.compile(rf"""((?:{_QUOTED}|[^%]|(?<![\s,])%)*+)%.*""")
+_DATE_PARTS = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m"}
+_DATE_PARTS |= {"dd": "%d", "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M"}
+_DATE_PARTS |= {"ss": "%S", "SSS": "%f", "a": "%p", "EEE": "%a", "Z": "%z", "XXX": "%z", "'": ""}
 _WEIGHT = re.compile(r",\s*\{[\d.]+\}$")
 
 
-def read_arff(text: bytes, encoding: str) -> Cells:
-    limits.check_shape(text.count(b"\n"), 1)
-    numbered = enumerate((line.strip() for line in text.decode().split("\n")), 1)
-    lines = [(number, line) for number, line in numbered if line and not line.startswith("%")]
+def read_arff(text: bytes, options: ReadOptions) -> Cells:
+    limits.count_lines(text)
+    numbered = enumerate(map(_uncommented, text.decode().split("\n")), 1)
+    lines = [(number, line) for number, line in numbered if line]
     start = next((i for i, (_, line) in enumerate(lines) if line.lower().startswith("@data")), None)
     attributes = [found for _, line in lines[:start] if (found := _ATTRIBUTE.match(line))]
     if start is None or not attributes or start == len(lines) - 1:
@@ -31,14 +34,20 @@ def read_arff(text: bytes, encoding: str) -> Cells:
             "This ARFF file has a header but no rows of data. It needs @attribute lines, "
             "then @data and the rows."
         )
-    limits.check_shape(len(lines) - start, len(attributes))
-    names, notes = unique_names([tidy_name(_unquoted(found[1])) for found in attributes])
+    limits.check_shape(len(lines) - start - 1, len(attributes))
     types, zeros = zip(*(_declared(found[2]) for found in attributes), strict=True)
     records = (Record(n, _row(line, n, list(zeros))) for n, line in lines[start + 1 :])
-    grid = Grid.of(records, len(names))
-    declared = {name: kind for name, kind in zip(names, types, strict=True) if kind}
-    arff = FileFormat("ARFF", encoding=encoding)
-    return Cells(names, grid.columns, arff, notes, grid.lines, None, declared, set(names))
+    grid, names = Grid.of(records, len(attributes)), [_unquoted(found[1]) for found in attributes]
+    cells = named_cells(names, grid.columns, FileFormat("ARFF"))
+    declared = {name: kind for name, kind in zip(cells.names, types, strict=True) if kind}
+    cells.lines, cells.stored_numbers = grid.lines, set(cells.names)
+    cells.declared = {} if options.is_format_1 else declared
+    return cells
+
+
+def _uncommented(line: str) -> str:
+    found = "%" in line and _COMMENT.match(line)
+    return (found[1] if found else line).strip()
 
 
 def _declared(declaration: str) -> tuple[ColumnType | None, str]:
@@ -54,6 +63,14 @@ def _declared(declaration: str) -> tuple[ColumnType | None, str]:
             "This ARFF file has a relational attribute: a table inside each row. "
             "Flatten it in Weka first."
         )
+    if word == "date":
+        pattern = _unquoted(declaration[4:]).replace("%", "")
+        pattern = re.sub(r"(\w)\1*|'", lambda part: _DATE_PARTS.get(part[0], part[0]), pattern)
+        parts = re.findall("%.", pattern)
+        is_usable = {"%y", "%Y"} & set(parts) and len(set(parts)) == len(parts)
+        return ColumnType("date", notation=pattern) if is_usable else None, ""
+    if word == "string":
+        return ColumnType("category", notation="text"), ""
     return (ColumnType("number"), "0") if word in ("numeric", "real", "integer") else (None, "")
 
 

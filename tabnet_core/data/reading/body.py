@@ -4,14 +4,14 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import pairwise
-from statistics import median
+from itertools import pairwise, zip_longest
+from statistics import mean, median
 
-from tabnet_core.data.reading.blanks import AMONG_VALUES
-from tabnet_core.data.reading.booleans import looks_boolean
 from tabnet_core.data.reading.dates import looks_like_date
 from tabnet_core.data.reading.numbers import looks_numeric
 from tabnet_core.data.reading.records import Record
+from tabnet_core.data.reading.times import looks_like_time
+from tabnet_core.data.reading.vocabulary import AMONG_VALUES, ENGLISH_ANSWERS
 
 JUDGED_COLUMNS = 120
 _JUDGED_ROWS = 40
@@ -24,7 +24,9 @@ def kind_of(cell: str) -> str:
         return "blank"
     if looks_numeric(cell):
         return "number"
-    return "date" if looks_like_date(cell) else "boolean" if looks_boolean(cell) else "text"
+    if looks_like_date(cell) or (":" in cell and looks_like_time(cell)):
+        return "date"
+    return "boolean" if cell.lower() in ENGLISH_ANSWERS else "text"
 
 
 def is_ruler(cells: list[str]) -> bool:
@@ -57,13 +59,10 @@ class Body:
 
     def __post_init__(self) -> None:
         self.width = Counter(len(row.record.cells) for row in self.rows).most_common(1)[0][0]
-        columns = {
-            index: cells
-            for index in range(max(len(row.cells) for row in self.rows))
-            if (cells := [cell for row in self.rows for cell in row.cells[index:][:1] if cell])
-        }
-        self.used, self.kinds = len(columns), {}
-        for index, cells in columns.items():
+        columns = zip_longest(*(row.cells for row in self.rows), fillvalue="")
+        filled = {index: cells for index, cells in enumerate(columns) if any(cells)}
+        self.used, self.kinds = len(filled), {}
+        for index, cells in filled.items():
             counts = Counter(kind for kind in map(kind_of, cells) if kind != "blank")
             for kind, count in counts.most_common(1):
                 if kind != "text" and count >= 0.6 * counts.total():
@@ -101,7 +100,9 @@ class Body:
         others = [other for other in others if other]
         if not values or not others:
             return False
-        if _are_whole_and_rising(values) and not any(v.is_integer() for o in others for v in o):
+        is_rising = len(values) > 1 and all(a < b for a, b in pairwise(values))
+        are_decimals = not any(value.is_integer() for other in others for value in other)
+        if is_rising and are_decimals and all(value.is_integer() for value in values):
             return True
         tests = (_are_years, _is_series)
         return any(test(values) and sum(map(test, others)) <= len(others) / 10 for test in tests)
@@ -117,16 +118,12 @@ class Body:
     def repeats(self, row: Row) -> float:
         """The share of the row's cells that occur again in their columns."""
         others = [other.cells for other in self.rows if other is not row]
-        again = [
-            any(o[i:][:1] == [cell] for o in others) for i, cell in enumerate(row.cells) if cell
-        ]
-        return sum(again) / len(again)
+        filled = [(index, cell) for index, cell in enumerate(row.cells) if cell]
+        return mean(any(other[i:][:1] == [cell] for other in others) for i, cell in filled)
 
 
 def _are_years(values: list[float]) -> bool:
-    return len(set(values)) == len(values) and all(
-        1800 <= value <= 2100 and value.is_integer() for value in values
-    )
+    return len(set(values) & set(range(1800, 2101))) == len(values)
 
 
 def _is_series(values: list[float]) -> bool:
@@ -134,11 +131,6 @@ def _is_series(values: list[float]) -> bool:
     is_even = len(set(steps)) == 1 and steps[0] != 0 and len(steps) >= 2
     is_sorted = len(steps) >= 7 and (min(steps) > 0 or max(steps) < 0)
     return is_even or is_sorted
-
-
-def _are_whole_and_rising(values: list[float]) -> bool:
-    is_rising = len(values) > 1 and all(a < b for a, b in pairwise(values))
-    return is_rising and all(value.is_integer() for value in values)
 
 
 def judged_rows(records: list[Record]) -> list[Row]:

@@ -1,77 +1,94 @@
-"""CSV and its relatives. Regular text goes through Arrow; the rest goes row by row."""
+"""CSV and its relatives: the first lines settle the dialect and the layout of the rest."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from tabnet_core.data.reading import limits
-from tabnet_core.data.reading.grid import Grid, assemble, table_width
-from tabnet_core.data.reading.head import Head, split_lines
+from tabnet_core.data.reading.assembly import assemble, table_width
+from tabnet_core.data.reading.dialect import detect_dialect
+from tabnet_core.data.reading.grid import Grid
+from tabnet_core.data.reading.layout import HEAD_LINES, find_layout
 from tabnet_core.data.reading.options import ReadOptions
-from tabnet_core.data.reading.records import Record
-from tabnet_core.data.reading.result import Cells, Note, name_lines
-from tabnet_core.data.reading.scans import quotes_pair_up
+from tabnet_core.data.reading.records import NO_SEPARATOR, Dialect, Record
+from tabnet_core.data.reading.result import Cells, FileFormat, Note, name_lines
+from tabnet_core.errors import TabNetLensError
+
+_HEAD_BYTES = 250_000
+_ODD_ROWS_AT_ONCE = 1_000
+_SEP_LINE = re.compile(r'"?sep=([^"\\])"?[,;\t ]*', re.IGNORECASE)
 
 
-def read_delimited(text: bytes, encoding: str, options: ReadOptions) -> Cells:
+def read_delimited(text: bytes, options: ReadOptions) -> Cells:
     """`text` is UTF-8 with plain line ends."""
-    line_count = text.count(b"\n") + (not text.endswith(b"\n"))
-    limits.check_shape(line_count - 1, 1)
-    head = Head.of(text, options)
-    layout, width = head.layout, table_width(head.layout)
-    line_count -= layout.first_line - 1
-    limits.check_shape(line_count, width)
-    notes: list[Note] = []
-    grid = _read_regular(text, head, width, line_count)
-    if grid is None:
-        records = head.dialect.split(split_lines(text[head.body_start :]), layout.first_line)
-        grid = Grid.of(_noting_quotes(records, notes), width)
-    cells = assemble(grid, layout, head.format(encoding), options.footer_rows)
-    cells.notes += notes
+    line_count = limits.count_lines(text)
+    starts = _line_starts(text, HEAD_LINES + (options.header_row or 0))
+    lines, separator = text[: starts[-1]].decode().removesuffix("\n").split("\n"), options.separator
+    if stated := _SEP_LINE.fullmatch(lines[0]):
+        separator, lines[0] = separator or stated.group(1), ""
+    _refuse_hopeless(lines, separator)
+    dialect = detect_dialect(lines, text, separator)
+    head = dialect.records(lines)
+    # The head may end inside a quoted cell, whose lines would then pass for rows.
+    cut = max((index for index, record in enumerate(head) if record.has_stray_quote), default=0)
+    head = head[:cut] if cut > 3 and starts[-1] < len(text) else head
+    layout = find_layout(head, options.header_row)
+    width, skipped = table_width(layout), layout.first_line - 1
+    limits.check_shape(line_count - skipped, max(width, layout.body.width))
+
+    text, strays = dialect.mended(text)
+    body = memoryview(text)[_line_starts(text, skipped, len(text))[-1] :]
+    grid = _read_body(body or memoryview(b"\n"), dialect, layout.body.width, width)
+    if len(grid.lines) < line_count - skipped:
+        breaks = sum(pc.count_substring(column, "\n").to_numpy() for column in grid.columns)
+        grid.lines[1:] += np.cumsum(breaks)[:-1]
+    grid.lines[:] += skipped
+    separator = None if dialect.separator == NO_SEPARATOR else dialect.separator
+    found = FileFormat("Delimited text", separator=separator)
+    cells = assemble(grid, layout, found, options)
+    if unclosed := [line for line, stays in strays.items() if stays and line > skipped]:
+        said = f"Check {name_lines(unclosed)}: a stray quotation mark was kept as a character."
+        cells.notes.append(Note("ragged", said))
     return cells
 
 
-def _noting_quotes(records: Iterable[Record], notes: list[Note]) -> Iterator[Record]:
-    unclosed = []
-    for record in records:
-        if record.has_stray_quote and sum(cell.count('"') for cell in record.cells) % 2:
-            unclosed.append(record.line)
-        yield record
-    if unclosed:
-        text = f"Check {name_lines(unclosed)}: a stray quotation mark was kept as a character."
-        notes.append(Note("ragged", text))
+def _line_starts(text: bytes, count: int, size: int = _HEAD_BYTES) -> list[int]:
+    """Where the first lines start, then where they end. Past `size` bytes, fewer will do."""
+    starts = [0]
+    while starts[-1] < len(text) and len(starts) <= count:
+        if starts[-1] > size and len(starts) > count - HEAD_LINES + 12:
+            break
+        starts.append(text.find(b"\n", starts[-1]) + 1 or len(text))
+    return starts
 
 
-def _read_regular(text: bytes, head: Head, width: int, line_count: int) -> Grid | None:
-    """Read rows that all have the same number of cells and well-formed quotes, or give None."""
-    separator, count, has_quotes = head.dialect.separator, head.layout.body.width, b'"' in text
-    if not head.is_standard or count < width:
-        return None
-    if has_quotes and not quotes_pair_up(text, head.body_start, separator):
-        return None
-    names = [str(index) for index in range(count)]
+def _refuse_hopeless(lines: list[str], separator: str | None) -> None:
+    for candidate in separator or ",;\t|":
+        counts = sorted(line.count(candidate) for line in lines)
+        limits.check_shape(0, counts[len(counts) // 2] + 1)
+    if not any(line.strip(' \t,;|"') for line in lines):
+        raise TabNetLensError(
+            "The file is empty, or starts with nothing but separators. Export the table again."
+        )
+
+
+def _read_body(body: memoryview, dialect: Dialect, usual: int, width: int) -> Grid:
+    """Rows numbered from 1. Most have `usual` cells; the others are split apart and put back."""
+    odd: list[Any] = []
     try:
-        chunked = pyarrow.csv.read_csv(
-            pa.py_buffer(memoryview(text)[head.body_start :]),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=max(1 << 20, count << 11)),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator, newlines_in_values=has_quotes, ignore_empty_lines=False
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
-            ),
-        ).columns
+        chunked = dialect.columns(body, usual)
     except pa.ArrowInvalid:
-        return None
-    columns = [chunked.pop(0).combine_chunks() for _ in names]  # popping frees the chunks
-    lines = head.layout.first_line + np.arange(len(columns[0]))
-    if len(lines) < line_count:
-        breaks = sum(pc.count_substring(column, "\n").to_numpy() for column in columns)
-        lines[1:] += np.cumsum(breaks)[:-1]
-    overflows = np.zeros(len(lines), bool)
-    for column in columns[width:]:
-        overflows |= pc.binary_length(pc.ascii_trim_whitespace(column)).to_numpy() > 0
-    return Grid(columns[:width], lines, np.full(len(lines), count), overflows)
+        chunked = dialect.columns(body, usual, odd.append)
+    grid = Grid.of_columns([chunked.pop(0).combine_chunks() for _ in range(usual)], width)
+    return grid.with_rows(Grid.of(_odd_records(odd, dialect), width)) if odd else grid
+
+
+def _odd_records(odd: list[Any], dialect: Dialect) -> Iterator[Record]:
+    for start in range(0, len(odd), _ODD_ROWS_AT_ONCE):
+        batch = odd[start : start + _ODD_ROWS_AT_ONCE]
+        rows = dialect.rows("\n".join(row.text for row in batch).encode())
+        yield from map(Record, (row.number for row in batch), rows)

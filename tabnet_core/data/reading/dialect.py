@@ -19,28 +19,23 @@ _COMMENT = re.compile(r"#[# ]|```")
 def detect_dialect(head: list[str], text: bytes, separator: str | None) -> Dialect:
     """`head` holds the first lines of `text`, which is searched whole for escapes."""
     lines = [line for line in head if not _COMMENT.match(line)] or head
-    candidates = (
-        [separator] if separator else [s for s in _SEPARATORS if any(s in line for line in lines)]
-    )
-    dialects = [Dialect(candidate, _quote(lines, candidate)) for candidate in candidates]
-    if separator:
-        best = dialects[0]
-    else:
-        fits = {dialect: _fit(dialect, _sample(dialect, lines)) for dialect in dialects}
-        best = max([Dialect(NO_SEPARATOR), *dialects], key=lambda dialect: fits.get(dialect, 0.2))
-    width = usual_width(_sample(best, lines))
-    return replace(best, has_escapes=_needs_escapes(best, text, width))
+    candidates = separator or [s for s in _SEPARATORS if any(s in line for line in lines)]
+    fits = {} if separator else {Dialect(NO_SEPARATOR): 0.2}
+    for dialect in (Dialect(candidate, _quote(lines, candidate)) for candidate in candidates):
+        fits[dialect] = _fit(dialect, _sample(dialect, lines))
+    best = max(fits, key=fits.__getitem__)
+    has_escapes = b"\\" in text and _needs_escapes(best, text, _usual_width(_sample(best, lines)))
+    return replace(best, has_escapes=has_escapes)
 
 
-def usual_width(records: list[Record]) -> int:
+def _usual_width(records: list[Record]) -> int:
     """The commonest number of cells in a record; the larger one among equals."""
     counts = Counter(len(record.cells) for record in records)
     return max(counts, key=lambda width: (counts[width] * min(width, 2), width), default=0)
 
 
 def _sample(dialect: Dialect, lines: list[str]) -> list[Record]:
-    filled = (record for record in dialect.split(lines) if any(map(str.strip, record.cells)))
-    return list(islice(filled, _SAMPLE_RECORDS))
+    return [r for r in dialect.records(lines) if any(map(str.strip, r.cells))][:_SAMPLE_RECORDS]
 
 
 def _quote(lines: list[str], separator: str) -> str:
@@ -55,7 +50,7 @@ def _quote(lines: list[str], separator: str) -> str:
 
 def _fit(dialect: Dialect, records: list[Record]) -> float:
     """From 0 to about 1: how much the records look like a table."""
-    width = usual_width(records)
+    width = _usual_width(records)
     if width < 2:
         return 0.0
     regular = [record for record in records if len(record.cells) == width]
@@ -89,26 +84,17 @@ def _is_one_column(dialect: Dialect, records: list[Record], width: int, has_numb
 
 def _needs_escapes(dialect: Dialect, text: bytes, width: int) -> bool:
     """Try the lines with `\\,` or `\\"` both ways: a cell may well end in a backslash."""
-    if b"\\" not in text:
-        return False
-    suspects = re.compile(rb"\\[%b]" % re.escape(dialect.separator + dialect.quote).encode())
+    suspects = re.compile(rb"\\[%b].*" % re.escape(dialect.separator + dialect.quote).encode())
     lines = {
-        text[text.rfind(b"\n", 0, match.start()) + 1 : _line_end(text, match.end())]
-        .decode()
-        .strip("\r")
-        for match in islice(suspects.finditer(text), 200)
+        text[text.rfind(b"\n", 0, match.start()) + 1 : match.end()].decode()
+        for match in islice(suspects.finditer(text), 50)
     }
 
     def regular_lines(candidate: Dialect) -> int:
-        records = [record for line in lines for record in candidate.split([line])]
+        records = [record for line in lines for record in candidate.records([line])]
         return sum(len(record.cells) == width and not record.has_stray_quote for record in records)
 
     plain, escaped = regular_lines(dialect), regular_lines(replace(dialect, has_escapes=True))
     if plain == escaped:
         return any("\\" + dialect.quote in line for line in lines)
     return escaped > plain
-
-
-def _line_end(text: bytes, start: int) -> int:
-    end = text.find(b"\n", start)
-    return len(text) if end < 0 else end

@@ -7,18 +7,13 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from tabnet_core.data.reading.body import (
-    JUDGED_COLUMNS,
-    Body,
-    Row,
-    judge_body,
-    judged_rows,
-    kind_of,
-)
+from tabnet_core.data.reading.body import Body, Row, judge_body, judged_rows, kind_of
+from tabnet_core.data.reading.quantities import KNOWN_UNIT
 from tabnet_core.data.reading.records import Record
 
 HEAD_LINES = 400
-_BRACKETED = re.compile(r"[(\[].*[)\]]")
+_UNIT = re.compile(rf"[(\[].*[)\]]|{KNOWN_UNIT.pattern}")
+_SURVEY_ROW = re.compile(r'\{"?ImportId|Open-Ended Response$')  # of Qualtrics and SurveyMonkey
 
 
 @dataclass(frozen=True)
@@ -98,31 +93,44 @@ def _text_header(rows: list[Row], start: int, body: Body) -> int | None:
 
 def _around_header(rows: list[Row], at: int, body: Body, end: int) -> Layout:
     header, names = rows[at].record, rows[at].record.cells
-    titles, extra, below = [row.record for row in rows[:at]], [], rows[at + 1 :]
-    if len(below) > 1 and _is_second_header(below[0], body):
-        extra, below = [below[0].record], below[1:]
+    titles, extra, below = [row.record for row in rows[:at]], list[Record](), rows[at + 1 :]
+    while len(below) > 1 and len(extra) < 3 and _is_second_header(below, names, body):
+        extra, below = [*extra, below[0].record], below[1:]
         if not _are_complete(names, body):
-            names = _joined(names, extra[0].cells)
-    elif at and rows[at - 1].filled > 1 and rows[at - 1].record.line == header.line - 1:
-        is_aligned = len(titles[-1].cells) == len(names) and body.used > 2
-        if is_aligned and not _are_complete(names, body):
+            names = _joined(names, extra[-1].cells)
+    if not extra and at and rows[at - 1].record.line == header.line - 1:
+        is_groups = rows[at - 1].filled > 1 or not rows[at - 1].cells[0]  # a title starts its row
+        is_aligned = abs(len(titles[-1].cells) - len(names)) <= (not titles[-1].cells[0])
+        if is_groups and is_aligned and not _are_complete(names, body):
             extra, titles = titles[-1:], titles[:-1]
             names = _joined(extra[0].cells, names)
     return Layout(body, titles, header, names, extra, below[0].record.line if below else end)
 
 
-def _is_second_header(row: Row, body: Body) -> bool:
-    """Units or sub-headings: words over the typed columns, unlike one mistyped cell."""
-    other, same = body.contrast(row)
-    if same or not other or len(row.record.cells) < body.width - 1:
+def _is_second_header(below: list[Row], names: list[str], body: Body) -> bool:
+    """Units, sub-headings or a survey's questions: words over typed columns, unlike one typo."""
+    row, (other, same) = below[0], body.contrast(below[0])
+    if any(_SURVEY_ROW.match(cell) for cell in row.cells) and not same:
+        return True
+    if same or len(row.record.cells) < body.width - 1:
         return False
-    text = [cell for i, cell in enumerate(row.cells) if cell and i not in body.kinds]
-    are_units = all(kind_of(cell) == "blank" or _BRACKETED.fullmatch(cell) for cell in text)
-    return other > 1 or (are_units and body.used > 1)
+    text = {i: c for i, c in enumerate(row.cells) if i not in body.kinds and kind_of(c) != "blank"}
+    is_new = not any(later.cells[i:][:1] == [text[i]] for i in text for later in below[1:50])
+    if not other:  # the sub-headings of columns of text
+        is_under_gap = any(not "".join(names[i:][:1]).strip() for i in text)
+        return bool(body.kinds) and is_new and is_under_gap and row.filled > 1 and not row.cells[0]
+    typed = next(cell for i, cell in enumerate(row.cells) if cell and i not in text)
+    are_levels = all(
+        len({tuple(r.cells[i:][:1]) for r in body.rows}) < len(body.rows) / 3 for i in text
+    )
+    is_heading = is_new and (_UNIT.fullmatch(typed) or (are_levels and typed.isalpha()))
+    return other > 1 or bool(
+        body.used > 1 and (is_heading or all(map(_UNIT.fullmatch, text.values())))
+    )
 
 
 def _are_complete(names: list[str], body: Body) -> bool:
-    return len({name.strip() for name in names[:JUDGED_COLUMNS]} - {""}) >= body.used
+    return len({name.strip() for name in names} - {""}) >= body.used
 
 
 def _joined(upper: list[str], lower: list[str]) -> list[str]:
@@ -131,5 +139,6 @@ def _joined(upper: list[str], lower: list[str]) -> list[str]:
     for index, name in enumerate(lower):
         above = upper[index].strip() if index < len(upper) else ""
         group = above or (group if name.strip() else "")
-        names.append(f"{group} {name.strip()}".strip())
+        name = re.sub("^(Open-Ended )?Response$", "", name.strip())
+        names.append(group if name == group else f"{group} {name}".strip())
     return names + upper[len(lower) :]

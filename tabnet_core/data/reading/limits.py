@@ -1,5 +1,7 @@
 """The largest input that we read. Each limit is checked before the memory would be spent."""
 
+import numpy as np
+
 from tabnet_core.errors import TabNetLensError
 
 MEGABYTE = 1_000_000
@@ -8,35 +10,35 @@ MAX_UNPACKED_BYTES = 1_000 * MEGABYTE
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 50_000
 MAX_CELLS = 250_000_000
-# A sheet is held as one Python object a cell.
+# Sheets, JSON, ARFF and statistics files pass through one Python object a cell.
 MAX_SHEET_CELLS = 50_000_000
-
-_REMEDY = "Save a sample of the rows, or fewer columns, and read that."
 
 
 def check_file_size(size: int) -> None:
-    if size > MAX_FILE_BYTES:
-        raise TabNetLensError(
-            f"The file is larger than the limit of {MAX_FILE_BYTES // MEGABYTE:,} MB. {_REMEDY}"
-        )
+    _check(-(-size // MEGABYTE), MAX_FILE_BYTES // MEGABYTE, "The file has {:,} MB")
 
 
 def check_unpacked_size(size: int) -> None:
-    if size > MAX_UNPACKED_BYTES:
-        raise TabNetLensError(
-            "The file unpacks to more than the limit of "
-            f"{MAX_UNPACKED_BYTES // MEGABYTE:,} MB. {_REMEDY}"
-        )
+    _check(-(-size // MEGABYTE), MAX_UNPACKED_BYTES // MEGABYTE, "The file unpacks to {:,} MB")
+
+
+def count_lines(text: bytes) -> int:
+    """Refuses more than a header and the most rows. NumPy counts faster than `bytes.count`."""
+    blocks = np.array_split(np.frombuffer(text, np.uint8), len(text) // 250_000 + 1)
+    count = sum(int(np.count_nonzero(b == ord("\n"))) for b in blocks) + (text[-1:] != b"\n")
+    check_shape(count - 1, 1)
+    return count
 
 
 def check_shape(rows: int, columns: int, *, is_sheet: bool = False) -> None:
-    sizes = {
-        "rows": (rows, MAX_ROWS),
-        "columns": (columns, MAX_COLUMNS),
-        "cells": (rows * columns, MAX_SHEET_CELLS if is_sheet else MAX_CELLS),
-    }
-    for unit, (size, limit) in sizes.items():
-        if size > limit:
-            raise TabNetLensError(
-                f"The table has {size:,} {unit}, more than the limit of {limit:,}. {_REMEDY}"
-            )
+    _check(rows, MAX_ROWS, "The table has {:,} rows")
+    _check(columns, MAX_COLUMNS, "The table has {:,} columns")
+    _check(rows * columns, MAX_SHEET_CELLS if is_sheet else MAX_CELLS, "The table has {:,} cells")
+
+
+def _check(size: int, limit: int, said: str) -> None:
+    if size > limit:
+        raise TabNetLensError(
+            f"{said.format(size)}, more than the limit of {limit:,}. "
+            "Save a sample of the rows, or fewer columns, and read that."
+        )

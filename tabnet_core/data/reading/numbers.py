@@ -1,21 +1,28 @@
-"""Numbers as people write them: decimal commas, thousands marks, signs and units."""
+"""Numbers as people write them: decimal commas, thousands marks, signs, and words around them."""
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tabnet_core.data.reading.blanks import blank_among_values
+from tabnet_core.data.reading.vocabulary import blank_among_values
 
-_CURRENCY = r"(?:US|NZ|HK|NT|[RACS])?\$|[€£¥₹₩₽₺₪₫฿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|kr\.?"
-_MEASURE = r"[%‰元円]|zł|Kč|°[CF]?|[mk]?g|[mck]?m|ml|lbs?|oz|ft|ms|min|kWh?|km/h|mph|[KMG]B"
+LONGEST_EXACT = 1e15
+CURRENCY = r"(?:US|NZ|HK|NT|[RACS])?\$|[€£¥₹₩₽₺₪₫฿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|kr\.?"
+# Units beyond doubt, even in one cell.
+SURE_UNIT = re.compile(
+    rf"|{CURRENCY}|[%‰元円]|zł|Kč|°[CF]?|[mk]?g|[mck]?m|ml|lbs?|oz|ft|ms|min|kWh?|km/h|mph|[KMG]B"
+)
+FLAG = r"[*†‡]+|\([A-Za-z]{1,2}\)|\[\w{1,3}\]"
+_WORD = r"(?:[A-Za-z%$/.\"']|[^\x00-\x7f†‡])+[23]?"
 _PARTS = (
-    rf"^(?P<outer>[-+(])? ?(?P<before>{_CURRENCY})? ?(?P<inner>[-+(])?"
-    r"(?P<digits>[.,]?\d(?:[\d.,' ]*[\d.])?(?:[eE][-+]?\d+)?|(?i:inf|infinity))"
-    rf"(?P<early>[-)])? ?(?P<after>{_CURRENCY}|{_MEASURE})?(?P<late>[-)])?$"
+    rf"^(?P<bound>[<>]=?|[≤≥~≈])? ?(?P<outer>[-+(])? ?(?P<before>{CURRENCY}|Rs\.?)? ?"
+    r"(?P<inner>[-+(])?(?P<digits>[.,]?\d(?:[\d.,' ]*[\d.])?(?:[eE][-+]?\d+)?|(?i:inf|infinity))"
+    rf"(?P<early>[-)])?(?P<plus>\+)?(?P<gap> *)(?P<after>(?:(?i:sq|square|fl|cu|deg)\.? )?{_WORD}"
+    rf"(?:(?: per | / ){_WORD}| (?:{CURRENCY}))?)?(?P<late>[-)])? ?(?P<flag>{FLAG})?$"
 )
 _SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
 _EXPONENT = r"(?:[eE][-+]?\d+)?$|^(?i:inf|infinity)$"
@@ -27,58 +34,25 @@ _SHAPES = {
 _PARTS_PATTERN = re.compile(_PARTS, re.ASCII)
 _SHAPE_PATTERN = re.compile("|".join(_SHAPES.values()), re.ASCII)
 _TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "’": "'"})
-# Leading zeros mark a code. So does a run of digits too long for a float to hold.
-_CODE = r"^(?:0\d+|\d{16,})$"
-LONGEST_EXACT = 1e15
+_BLOCK_ROWS = 50_000
 
 
-@dataclass(frozen=True)
-class Numbers:
-    """Text read under both decimal marks. NaN marks what is no number under that mark."""
-
-    by_mark: dict[str, np.ndarray]
-    units: np.ndarray  # the sign or unit beside each number, or ""
-
-    def count(self, mark: str) -> int:
-        return int((~np.isnan(self.by_mark[mark])).sum())
-
-    def first_ambiguous(self) -> int | None:
-        """The position of a cell such as 1,234, which is a different number under each mark."""
-        point, comma = self.by_mark["."], self.by_mark[","]
-        differing = np.flatnonzero((point != comma) & ~np.isnan(point) & ~np.isnan(comma))
-        return int(differing[0]) if len(differing) else None
+def looks_numeric(cell: str, any_unit: bool = False) -> bool:
+    parts = len(cell) < 400 and _PARTS_PATTERN.match(_plain_characters(cell))
+    if not parts or not _SHAPE_PATTERN.match(parts["digits"]):
+        return False
+    return any_unit or bool(not parts["bound"] and SURE_UNIT.fullmatch(parts["after"] or ""))
 
 
-def looks_numeric(cell: str) -> bool:
-    parts = _PARTS_PATTERN.match(_plain_characters(cell))
-    return parts is not None and _SHAPE_PATTERN.match(parts["digits"]) is not None
-
-
-def has_codes(labels: pa.Array) -> bool:
-    """Whether whole numbers such as 007 are names. Among decimals they are only padded."""
-    has_code = pc.any(pc.match_substring_regex(labels, _CODE)).as_py()
-    return bool(has_code) and pc.mean(pc.match_substring_regex(labels, r"\d[.,]\d")).as_py() < 0.5
-
-
-def without_point_zero(labels: pa.Array) -> pa.Array:
-    """Write 3.0 as 3, if all the labels are whole numbers."""
-    if pc.all(pc.match_substring_regex(labels, r"^-?\d+(\.0+)?$")).as_py():
-        return pc.replace_substring_regex(labels, r"\.0+$", "")
-    return labels
-
-
-def parse_numbers(labels: pa.Array) -> Numbers:
-    """Read trimmed text cells without nulls."""
+def parse_numbers(labels: pa.Array) -> tuple[dict[str, np.ndarray], pa.StructArray]:
+    """Trimmed cells under each decimal mark, NaN where they are no number; and their parts."""
     if not pc.all(pc.string_is_ascii(labels)).as_py():
         labels = pa.array([_plain_characters(cell) for cell in labels.to_pylist()], pa.string())
     parts = pc.extract_regex(labels, _PARTS)
     marks = pc.binary_join_element_wise(*map(parts.field, ("outer", "inner", "early", "late")), "")
     position = pc.index_in(marks, value_set=pa.array(list(_SIGNS))).fill_null(len(_SIGNS))
     signs = np.array([*_SIGNS.values(), np.nan])[position.to_numpy()]
-    digits = pc.if_else(parts.is_valid(), parts.field("digits"), "")
-    units = pc.binary_join_element_wise(parts.field("before"), parts.field("after"), "")
-    by_mark = {mark: signs * _magnitudes(digits, mark) for mark in _SHAPES}
-    return Numbers(by_mark, units.fill_null("").to_numpy(zero_copy_only=False))
+    return {mark: signs * _magnitudes(parts.field("digits"), mark) for mark in _SHAPES}, parts
 
 
 def _magnitudes(digits: pa.Array, mark: str) -> np.ndarray:
@@ -89,36 +63,39 @@ def _magnitudes(digits: pa.Array, mark: str) -> np.ndarray:
 
 
 def _plain_characters(cell: str) -> str:
+    """A raised digit after a number marks a footnote, and must not join the number."""
+    cell = cell if cell.isascii() else re.sub(r"(?<=\d)[¹²³⁰⁴-⁹]+", "*", cell)
     return cell if cell.isascii() else unicodedata.normalize("NFKC", cell).translate(_TYPOGRAPHY)
 
 
 def plain_numbers(cells: pa.Array, blanks: tuple[str, ...] | None) -> np.ndarray | None:
     """The fast path: floats if every cell is a blank or written like 12 or -1.5e3, else None."""
-    if not cells.buffers()[2] or (blanks and any(map(looks_numeric, blanks))):
+    if not len(cells) or not cells.buffers()[2] or (blanks and any(map(looks_numeric, blanks))):
         return None
-    offsets = np.frombuffer(cells.buffers()[1], np.int32)[cells.offset :][: len(cells) + 1]
-    text = np.frombuffer(cells.buffers()[2], np.uint8)
-    starts, lengths = offsets[:-1], np.diff(offsets)
-    is_odd = (lengths == 0) | ~_is_digit(text[offsets[1:] - 1])
-    if is_odd.any():
-        for odd in (np.flatnonzero(is_odd)[:20], np.flatnonzero(is_odd)):  # text fails early
-            words = pc.utf8_trim_whitespace(cells.take(odd))
-            if not pc.all(blank_among_values(words, blanks)).as_py():
-                return None
-        cells = pc.if_else(is_odd, None, cells)
-    long_starts = starts[lengths > 1]
-    if _is_digit(text[long_starts[text[long_starts] == ord("0")] + 1]).any():
-        return None
-    try:
-        cells[:50].cast(pa.float64())  # a failing cast is slow, so let it fail on a few cells
-        values = cells.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
-    except pa.ArrowInvalid:
-        return None
-    return None if is_odd.all() or (np.abs(values) >= LONGEST_EXACT).any() else values
+    values = np.empty(len(cells))
+    # A failing cast is slow, so a few cells go first. The other blocks stay in the cache.
+    for start, stop in pairwise([0, *range(50, len(cells), _BLOCK_ROWS), len(cells)]):
+        try:
+            values[start:stop] = _cast_plain(cells[start:stop], blanks)
+        except pa.ArrowInvalid:
+            return None
+    largest = max(np.fmax.reduce(values), -np.fmin.reduce(values))  # NaN if all are blank
+    return values if largest < LONGEST_EXACT else None
 
 
-def _is_digit(characters: np.ndarray) -> np.ndarray:
-    return (characters >= ord("0")) & (characters <= ord("9"))
+def _cast_plain(cells: pa.Array, blanks: tuple[str, ...] | None) -> np.ndarray:
+    _, offsets, data = cells.buffers()
+    offsets = np.frombuffer(offsets, np.int32)[cells.offset :][: len(cells) + 1]
+    text, starts, lengths = np.frombuffer(data, np.uint8), offsets.astype(np.intp), np.diff(offsets)
+    first, second = (text.take(starts[:-1] + at, mode="clip") - ord("0") for at in (0, 1))
+    is_word = (text.take(starts[1:] - 1) - ord("0") > 9) & (lengths > 0)
+    words = pc.utf8_trim_whitespace(cells.filter(is_word).unique()) if is_word.any() else None
+    has_words = words is not None and not blank_among_values(words, blanks).all()
+    if has_words or ((first == 0) & (second <= 9) & (lengths > 1)).any():
+        raise pa.ArrowInvalid("words, or leading zeros")
+    is_filled = pa.py_buffer(np.packbits(~is_word & (lengths > 0), bitorder="little"))
+    cells = pa.Array.from_buffers(pa.string(), len(cells), [is_filled, pa.py_buffer(offsets), data])
+    return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
 def whole_if_possible(values: np.ndarray) -> np.ndarray:
@@ -132,17 +109,17 @@ def whole_if_possible(values: np.ndarray) -> np.ndarray:
 
 def proven_decimal_mark(columns: list[pa.Array]) -> str | None:
     """The mark that most columns' first cells allow while ruling out the other."""
-    if not columns:
+    if not (columns := columns[:: len(columns) // 1000 + 1]):
         return None
-    rows = max(5, min(300, 20_000 // len(columns)))
-    sample = pc.utf8_trim_whitespace(
-        pa.concat_arrays([c[:rows].cast(pa.string()) for c in columns])
+    starts = [cells[: min(300, 10_000 // len(columns))].cast(pa.string()) for cells in columns]
+    sample = pc.utf8_trim_whitespace(pa.concat_arrays(starts).fill_null(""))
+    is_blank = blank_among_values(sample, None)
+    point, comma = (
+        (~np.isnan(values) | is_blank).reshape(len(columns), -1).mean(axis=1)
+        for values in parse_numbers(sample)[0].values()
     )
-    is_blank = blank_among_values(sample, None).to_numpy(zero_copy_only=False)
-    fits = {
-        mark: (~np.isnan(values) | is_blank).reshape(len(columns), -1).mean(axis=1)
-        for mark, values in parse_numbers(sample).by_mark.items()
-    }
-    points = int(((fits["."] > fits[","]) & (fits["."] > 0.9)).sum())
-    commas = int(((fits[","] > fits["."]) & (fits[","] > 0.9)).sum())
+    points, commas = (
+        ((point > comma) & (point > 0.9)).sum(),
+        ((comma > point) & (comma > 0.9)).sum(),
+    )
     return None if points == commas == 0 else "," if commas > points else "."

@@ -1,6 +1,6 @@
 """What a caller can tell the reader. Whatever is left as None is detected."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
@@ -8,6 +8,9 @@ from tabnet_core.errors import TabNetLensError, quote_some
 
 Kind = Literal["number", "category", "boolean", "date"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+_NO_MARKS = '"\r\n\0'
+# What the reader does on its own, and `undo` switches off.
+MENDS = ("totals", "merged", "swapped")
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,10 @@ class ColumnType:
     day_first: bool | None = None
     # Words that are usually blanks but are labels here, such as NA among country codes.
     labels: tuple[str, ...] = ()
+    unit: str = ""
+    # Of times, a key of `times.HOURS`. Of dates, a stated pattern, or "swapped" if a sheet did so.
+    # Of labels, "text" if 3.0 is not 3.
+    notation: str = ""
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
@@ -45,11 +52,16 @@ class ReadOptions:
     day_first: bool | None = None
     blanks: tuple[str, ...] | None = None
     types: Mapping[str, ColumnType] = field(default_factory=dict)
+    undo: Sequence[str] = ()
+    # For new rows of a run: the encoding of its table, and whether it was saved in format 1, whose
+    # models never met the notations and mends that came later.
+    likely_encoding: str | None = None
+    is_format_1: bool = False
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise TabNetLensError(f"decimal must be '.' or ',', not {self.decimal!r}.")
-        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
+        if self.separator is not None and (len(self.separator) != 1 or self.separator in _NO_MARKS):
             raise TabNetLensError(
                 f"separator must be one character, such as ';', not {self.separator!r}. "
                 "A space stands for any run of spaces."
@@ -58,6 +70,15 @@ class ReadOptions:
             value = getattr(self, name)
             if value is not None and (not isinstance(value, int) or value < 0):
                 raise TabNetLensError(f"{name} must be a whole number from 0 up, not {value!r}.")
+        object.__setattr__(self, "undo", (self.undo,) if self.undo in MENDS else (*self.undo,))
+        if unknown := [name for name in self.undo if name not in MENDS]:
+            raise TabNetLensError(f"undo takes {quote_some(MENDS)}, not {unknown[0]!r}.")
+
+    def does(self, mend: str) -> bool:
+        return not self.is_format_1 and mend not in self.undo
+
+    def undoing(self, mend: str) -> dict[str, tuple[str, ...]]:
+        return {"undo": (*self.undo, mend)}
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> "ReadOptions":

@@ -1,18 +1,21 @@
-"""Split delimited text into records, one at a time, surviving stray quotes."""
+"""Split delimited text with Arrow's parser, after mending the quotes that it would misread."""
 
-import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from tabnet_core.data.reading import limits
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 SPACES = " "
 NO_SEPARATOR = "\x1f"  # for a file of one column
-
-# The module's default of 128 kB would refuse a cell that holds a whole document.
-csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_UNPACKED_BYTES))
+_LONGEST_ROW = 64 << 20
+# A cell that starts with the quote Q. S is the separator, and I a character inside quotes.
+_QUOTED = rb"(?<![^S\n]) *+(?:(?P<sound>QI*+Q) *(?![^S\n])"
+_QUOTED += rb"|(?P<early>Q(?:(?!\n)I)*+Q[^S\n]*)|(?P<open>Q[^S\n]*))"
 
 
 class Record(NamedTuple):
@@ -27,45 +30,95 @@ class Dialect:
     quote: str = '"'
     has_escapes: bool = False
 
-    def split(self, lines: Sequence[str], first_line: int = 1) -> Iterator[Record]:
-        """Yield a record for every line, or for several where a quoted cell spans them.
+    @property
+    def _mark(self) -> bytes:
+        """The separator as Arrow gets it, which takes only one byte."""
+        return (self.separator if self.separator.isascii() else NO_SEPARATOR).encode()
 
-        A quote that is never properly closed costs its own line only. Lenient parsers take the
-        lines after it into one cell, and lose those rows without a word.
+    def records(self, lines: list[str]) -> list[Record]:
+        text, strays = self.mended("\n".join(lines).encode())
+        records, line = [], 1
+        for cells in self.rows(text):
+            records.append(Record(line, cells, line in strays))
+            line += 1 + "".join(cells).count("\n")
+        return records
+
+    def rows(self, mended: bytes) -> list[list[str]]:
+        """Rows of any lengths. Arrow wants equal ones, so it is given one cell a line."""
+        one_a_line = (mended + b"\n").replace(b"\n", b"\0\n").replace(self._mark, b"\n")
+        (cells,) = self.columns(one_a_line, 1, lambda row: None)
+        # The text holds neither \0 nor \r of its own.
+        rows = "\r".join(cells.to_pylist()).removesuffix("\0").split("\0\r")
+        rows = [row.replace("\0\n", "\0").replace("\n", self.separator) for row in rows]
+        return [row.replace("\0", "\n").split("\r") for row in rows]
+
+    def columns(
+        self, mended: bytes | memoryview, count: int, take_odd: Callable[[Any], None] | None = None
+    ) -> list[pa.ChunkedArray]:
+        """The rows of `count` cells. Another row goes to `take_odd`, or raises `ArrowInvalid`."""
+        names = [str(index) for index in range(count)]
+        return pyarrow.csv.read_csv(
+            pa.py_buffer(mended),
+            pyarrow.csv.ReadOptions(
+                column_names=names,
+                block_size=_LONGEST_ROW if take_odd else max(1 << 20, count << 11),
+                use_threads=not take_odd,  # threads lose count of the rows
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=self._mark.decode(),
+                quote_char=self.quote,
+                escape_char=self.has_escapes and "\\",
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=take_odd and (lambda row: take_odd(row) or "skip"),
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+            ),
+        ).columns
+
+    def mended(self, text: bytes) -> tuple[bytes, dict[int, bool]]:
+        """Text that any parser splits alike, and the lines with a stray quote: True if one stays.
+
+        A quote that is never closed costs its own cell only. Left alone, it would take the lines
+        after it into one cell, and lose those rows without a word.
         """
-        start = 0
-        while start < len(lines):
-            offset = start
-            reader = self._reader(map(lines.__getitem__, range(offset, len(lines))), strict=True)
-            try:
-                for cells in reader:
-                    yield Record(first_line + start, cells)
-                    start = offset + reader.line_num
-                return
-            except csv.Error:
-                yield Record(first_line + start, self._split_leniently(lines[start]), True)
-                start += 1
-
-    def _split_leniently(self, line: str) -> list[str]:
-        cells = next(self._reader(iter([line]), strict=False), [""])
-        if cells[-1].endswith("\n"):  # the quote is still open, so it is an ordinary character
-            return next(self._reader(iter([line]), strict=False, quoted=False))
-        return cells
-
-    def _reader(self, lines: Iterator[str], *, strict: bool, quoted: bool = True) -> Any:
+        quote, mark = self.quote.encode(), rb"\x%02x" % ord(self._mark)
+        if not self.separator.isascii():
+            text = text.replace(self.separator.encode(), self._mark)
         if self.separator == SPACES:
-            lines = (line.replace("\t", " ").strip() for line in lines)
+            spare = rb"(%b[^%b\n]*%b)|(?<![^\n ]) +| ++(?![^\n])" % (quote, quote, quote)
+            text = re.sub(spare, lambda found: found[1] or b"", text.replace(b"\t", b" "))
         if self.has_escapes:
             # A backslash before anything but these is an ordinary character, as in C:\temp or \N.
-            special = re.escape(f"\\{self.quote}{self.separator}")
-            lone = re.compile(rf"(\\[{special}]|\\$)|\\")
-            lines = (lone.sub(lambda match: match.group(1) or "\\\\", line) for line in lines)
-        return csv.reader(
-            (line + "\n" for line in lines),
-            delimiter=self.separator,
-            quotechar=self.quote,
-            quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-            escapechar="\\" if self.has_escapes else None,
-            skipinitialspace=True,
-            strict=strict,
-        )
+            lone = rb"(\\[\\%b%b])|\\" % (quote, mark)
+            text = re.sub(lone, lambda found: found[1] or b"\\\\", text)
+        inside = rb"(?:[^Q\\]|QQ|\\.)" if self.has_escapes else rb"(?:[^Q]|QQ)"
+        cell = rb"(?:Q%b*Q|[^Q%b\n]*)" % (inside, mark)
+        sound = rb"\A(?:%b[%b\n])*%b\z" % (cell, mark, cell)
+        if quote not in text or _matches(text, sound.replace(b"Q", quote)):
+            return text, {}
+        shapes = _QUOTED.replace(b"I", inside).replace(b"Q", quote).replace(b"S", mark)
+        return _mend_quotes(text, shapes, quote)
+
+
+def _matches(text: bytes, pattern: bytes) -> bool:
+    """Arrow's expressions run many times faster than Python's."""
+    buffers = [None, pa.py_buffer(np.array([0, len(text)], np.int64)), pa.py_buffer(text)]
+    whole = pa.Array.from_buffers(pa.large_binary(), 1, buffers)
+    return pc.match_substring_regex(whole, pattern)[0].as_py()
+
+
+def _mend_quotes(text: bytes, pattern: bytes, quote: bytes) -> tuple[bytes, dict[int, bool]]:
+    strays: dict[int, bool] = {}
+    line, counted = 1, 0
+
+    def mend(found: re.Match[bytes]) -> bytes:
+        nonlocal line, counted
+        if found["sound"]:
+            return found["sound"]
+        line, counted = line + text.count(b"\n", counted, found.start()), found.start()
+        strays[line] = bool(found[0].count(quote) % 2)
+        return found["early"] or quote + found["open"].replace(quote, 2 * quote) + quote
+
+    return re.sub(pattern, mend, text), strays

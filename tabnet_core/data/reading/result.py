@@ -1,14 +1,15 @@
 """What reading a file yields, at its two stages: untyped `Cells`, then a `Reading`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from tabnet_core.data.reading.options import ColumnType, Kind
+from tabnet_core.data.reading.options import ColumnType, Kind, ReadOptions
 from tabnet_core.errors import TabNetLensError, quote_some
 
 SEPARATOR_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "spaces"}
@@ -26,7 +27,8 @@ class Note:
     is_warning: bool = True
     # The other reading, if there is one: a label for it, and the options that select it.
     other_label: str = ""
-    other: Mapping[str, str | int | bool] = field(default_factory=dict)
+    other: Mapping[str, Any] = field(default_factory=dict)
+    types: Mapping[str, Kind] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -63,25 +65,53 @@ class Cells:
     columns: list[pa.Array]
     format: FileFormat
     notes: list[Note] = field(default_factory=list)
-    lines: np.ndarray | None = None  # where each row starts in the file
-    row_names: list[str] | None = None
+    lines: Any = None  # where each row starts, in a file that has lines
+    positions: list[int] = field(default_factory=list)  # of the columns in a sheet or a line
+    row_labels: pa.Array | None = None  # an unnamed first column of row names or numbers
+    has_row_names: bool = False
     declared: dict[str, ColumnType] = field(default_factory=dict)  # types that the file states
     # Columns whose text we wrote from stored numbers, so their decimal mark is a point.
     stored_numbers: set[str] = field(default_factory=set)
 
 
-@dataclass(frozen=True)
-class Misfits:
+class Misfits(NamedTuple):
     """The cells of a column that are not of the type `kind`, which the others have."""
 
     kind: Kind
-    count: int
     share: float  # of the column's filled cells
-    examples: tuple[tuple[str, str], ...]  # the cell's text and where it first is
+    listed: str  # the first few, each with its place
 
-    def listed(self) -> str:
-        shown = ", ".join(f"{text!r} ({place})" for text, place in self.examples)
-        return shown if self.count == len(self.examples) else f"{shown}; {self.count:,} in all"
+
+class Remark(NamedTuple):
+    """A note on one column, to follow "In 'price', ". It is a warning if it offers another type."""
+
+    topic: str
+    text: str
+    other_kind: Any = None
+
+
+@dataclass(frozen=True)
+class Column:
+    values: Any  # a NumPy or pandas array; None for numbers in too many units
+    type: ColumnType
+    # Cells that kept the column from a type or, if the type was asked for, became blanks.
+    misfits: Misfits | None = None
+    ambiguous: tuple[str, str] | None = None  # a cell with two readings, and the one taken
+    proven_order: bool | None = None  # whether the day comes first, if only one order fits
+    words: tuple[str, str] | None = None  # for False and True
+    remarks: Sequence[Remark] = ()
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What holds for all the columns of one file."""
+
+    options: ReadOptions
+    decimal: str | None = None  # what the user chose, or else what the other columns prove
+    day_first: bool | None = None  # likewise
+    is_continental: bool = False  # the file has the marks of a decimal-comma, day-first locale
+    is_sheet: bool = False
+    lines: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -95,7 +125,6 @@ class Reading:
     misfits: dict[str, Misfits]
     # The file's own words for the False and True of each yes/no column.
     boolean_words: dict[str, tuple[str, str]]
-    with_units: tuple[str, ...] = ()  # the columns whose currency or unit was left off
 
     def require_columns(self, names: Iterable[str]) -> None:
         for name in names:

@@ -1,99 +1,123 @@
 """Turn a file's cells into a typed table, under one decimal mark and one date order."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from tabnet_core.data.reading.columns import Column, ColumnReader, as_booleans
-from tabnet_core.data.reading.dates import DATE_DTYPE
-from tabnet_core.data.reading.labels import is_text
+from tabnet_core.data.reading import result
+from tabnet_core.data.reading.columns import as_booleans, plain_numbers, read_column
 from tabnet_core.data.reading.numbers import proven_decimal_mark, whole_if_possible
 from tabnet_core.data.reading.options import ColumnType, ReadOptions
-from tabnet_core.data.reading.result import DECIMAL_NAMES, PLURALS, Cells, Note, Reading
-from tabnet_core.data.reading.scans import map_columns
+from tabnet_core.data.reading.result import Cells, Column, Conventions, Note, Reading
+from tabnet_core.data.reading.times import HOURS
 from tabnet_core.errors import quote_some
+
+_LONG_ROWS = 20_000  # longer columns are read on threads, and shorter ones in groups
+_GROUP = 100
+_MOST_COPIED_CELLS = 50_000_000
 
 
 def type_cells(cells: Cells, options: ReadOptions) -> Reading:
-    raw = dict(zip(cells.names, cells.columns, strict=True))
-    text = [column for name, column in raw.items() if _is_typed_text(name, column, cells)]
-    decimal = options.decimal or cells.format.decimal or proven_decimal_mark(text)
+    raw, rows = dict(zip(cells.names, cells.columns, strict=True)), len(cells.columns[0])
+    text = {name: c for name, c in raw.items() if _is_text(c) and name not in cells.stored_numbers}
+    decimal = options.decimal or proven_decimal_mark(list(text.values()))
     is_continental = decimal == "," or cells.format.separator == ";"
-    reader = ColumnReader(options, decimal, options.day_first, is_continental, cells.lines)
-    typed = map_columns(partial(_read, reader=reader, cells=cells), raw, len(cells.columns[0]))
-    columns: dict[str, Column] = dict(zip(raw, typed, strict=True))
+    is_sheet = cells.format.name == "Workbook"
+    file = Conventions(options, decimal, options.day_first, is_continental, is_sheet, cells.lines)
+    free = {name: text[name] for name in text if name not in cells.declared and rows < _LONG_ROWS}
+    plain = _read_groups(free, file)
+    with ThreadPoolExecutor(min(4, pa.cpu_count())) as pool:
+        each = map if rows < _LONG_ROWS else pool.map
+        typed = each(lambda name: plain.get(name) or _read(name, raw[name], file, cells), raw)
+        columns = dict(zip(raw, typed, strict=True))
 
-    orders = {column.type.day_first for column in columns.values() if column.proves_order}
+    orders = {column.proven_order for column in columns.values()} - {None}
     if len(orders) == 1 and options.day_first is None:
-        reader = replace(reader, day_first=orders.pop())
+        file = replace(file, day_first=orders.pop())
         for name, column in columns.items():
             if column.ambiguous and column.type.kind == "date":
-                columns[name] = _read(name, raw[name], reader, cells)
+                columns[name] = _read(name, raw[name], file, cells)
 
     # Copying joins the columns into blocks, without which pandas is slow on a wide table.
     values = {name: column.values for name, column in columns.items()}
-    table = pd.DataFrame(values, copy=len(values) > 50)
-    if cells.row_names is not None:
-        table.index = pd.Index(cells.row_names)
-    marks = {column.type.decimal for column in columns.values()}
+    table = pd.DataFrame(values, copy=len(raw) > 50 and rows * len(raw) < _MOST_COPIED_CELLS)
+    if cells.row_labels is not None and cells.has_row_names:
+        table.index = pd.Index(cells.row_labels.to_pylist())
     if cells.format.encoding and not decimal:
-        decimal = "," if "," in marks else "."
+        decimal = "," if any(column.type.decimal == "," for column in columns.values()) else "."
     return Reading(
         table,
         replace(cells.format, decimal=decimal),
         {name: column.type for name, column in columns.items()},
-        [*cells.notes, *_ambiguity_notes(columns, reader), *_conversion_notes(columns)],
+        [*cells.notes, *_ambiguity_notes(columns, file), *_conversion_notes(columns, options)],
         {name: column.misfits for name, column in columns.items() if column.misfits},
         {name: column.words for name, column in columns.items() if column.words},
-        tuple(name for name, column in columns.items() if column.units),
     )
 
 
-def _is_typed_text(name: str, column: pa.Array, cells: Cells) -> bool:
-    """Whether a person or a locale chose how this column's numbers are written."""
-    return is_text(column) and name not in cells.stored_numbers
+def _is_text(column: pa.Array) -> bool:
+    return isinstance(column, pa.StringArray | pa.DictionaryArray)
 
 
-def _read(name: str, column: pa.Array, reader: ColumnReader, cells: Cells) -> Column:
-    wanted = reader.options.types.get(name) or cells.declared.get(name)
-    is_stored = not _is_typed_text(name, column, cells)
-    if not is_text(column):
-        stored = _stored(column)
-        if not reader.options.blanks and (wanted is None or wanted.kind == stored.type.kind):
+def _read_groups(text: dict[str, pa.Array], file: Conventions) -> dict[str, Column]:
+    """The columns that are plain numbers, as far as whole groups of them are."""
+    plain, found = ColumnType("number"), dict[str, Column]()
+    names = [name for name in text if file.options.types.get(name, plain) == plain]
+    for start in range(0, len(names), _GROUP):
+        group = names[start : start + _GROUP]
+        values = plain_numbers(pa.concat_arrays([text[name] for name in group]), None, file)
+        if values is not None:
+            rows = map(whole_if_possible, values.reshape(len(group), -1))
+            found |= {name: Column(row, plain) for name, row in zip(group, rows, strict=True)}
+    return found
+
+
+def _read(name: str, column: pa.Array, file: Conventions, cells: Cells) -> Column:
+    declared = cells.declared.get(name)
+    wanted = file.options.types.get(name) or declared
+    if declared and wanted and declared.kind == wanted.kind == "date":
+        wanted = declared
+    is_stored = not _is_text(column) or name in cells.stored_numbers
+    if not _is_text(column):
+        stored = _stored(column, wanted)
+        if not file.options.blanks and (wanted is None or wanted.kind == stored.type.kind):
             return stored
+        column = pa.array(stored.values) if pa.types.is_duration(column.type) else column
         column = pa.array(column, from_pandas=True).cast(pa.string()).fill_null("")
-    if is_stored:
-        reader = replace(reader, decimal=".", options=replace(reader.options, decimal=None))
-    typed = reader.read(column, wanted)
-    is_stored_mark = is_stored and typed.type.kind == "number"
-    return replace(typed, ambiguous=None) if is_stored_mark else typed
+    if is_stored:  # no locale chose the decimal point
+        file = replace(file, decimal=".", options=replace(file.options, decimal=None))
+    typed = read_column(column, wanted, file)
+    return replace(typed, ambiguous=None) if is_stored and typed.type.kind == "number" else typed
 
 
-def _stored(column: pa.Array | np.ndarray) -> Column:
-    """A column that the file holds as booleans, timestamps or numbers."""
-    if isinstance(column, np.ndarray):
-        is_float = column.dtype.kind == "f"
-        return Column(whole_if_possible(column) if is_float else column, ColumnType("number"))
+def _stored(column: pa.Array, wanted: ColumnType | None) -> Column:
+    """A column that the file holds as booleans, timestamps, durations or numbers."""
     if pa.types.is_timestamp(column.type):
-        return Column(column.to_numpy(zero_copy_only=False).astype(DATE_DTYPE), ColumnType("date"))
+        return Column(column.to_numpy(zero_copy_only=False, writable=True), ColumnType("date"))
+    if pa.types.is_duration(column.type):
+        seconds = ColumnType("number", unit="s", notation="s")
+        kind = wanted if wanted and wanted.notation in HOURS else seconds
+        values = column.to_numpy(False) / np.timedelta64(round(3600 * HOURS[kind.notation][1]), "s")
+        return Column(whole_if_possible(values), kind)
     values = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False, writable=True)
     if pa.types.is_boolean(column.type):
         return Column(as_booleans(values), ColumnType("boolean"))
     return Column(whole_if_possible(values), ColumnType("number"))
 
 
-def _ambiguity_notes(columns: dict[str, Column], reader: ColumnReader) -> Iterator[Note]:
+def _ambiguity_notes(columns: dict[str, Column], file: Conventions) -> Iterator[Note]:
     """One note for each reading taken, naming all the columns it applies to."""
     groups: dict[ColumnType, list[tuple[str, tuple[str, str]]]] = {}
     for name, column in columns.items():
         # A plain 1.234 raises no doubt in a file whose other numbers have decimal points.
-        is_plain = column.ambiguous and "," not in column.ambiguous[0] and reader.decimal == "."
+        is_plain = column.ambiguous and "," not in column.ambiguous[0] and file.decimal == "."
         if column.ambiguous and not (is_plain and column.type.kind == "number"):
-            groups.setdefault(column.type, []).append((name, column.ambiguous))
+            groups.setdefault(replace(column.type, unit=""), []).append((name, column.ambiguous))
     for taken, members in groups.items():
         cell, value = members[0][1]
         where = f"In {quote_some([name for name, _ in members])}, {cell!r} was read as {value}"
@@ -103,25 +127,27 @@ def _ambiguity_notes(columns: dict[str, Column], reader: ColumnReader) -> Iterat
             yield Note("dates", text, True, f"Put the {other} first", {"day_first": other == "day"})
         else:
             mark = "," if taken.decimal == "." else "."
-            text = (
-                f"{where}, with a decimal {DECIMAL_NAMES[taken.decimal or '.']}. "
-                f"The decimal mark could also be a {DECIMAL_NAMES[mark]}."
-            )
-            label = f"Use a decimal {DECIMAL_NAMES[mark]}"
-            yield Note("decimal", text, True, label, {"decimal": mark})
+            used, other = (result.DECIMAL_NAMES[each] for each in (taken.decimal or ".", mark))
+            text = f"{where}, with a decimal {used}. The decimal mark could also be a {other}."
+            yield Note("decimal", text, True, f"Use a decimal {other}", {"decimal": mark})
 
 
-def _conversion_notes(columns: dict[str, Column]) -> Iterator[Note]:
-    units: dict[str, list[str]] = {}
+def _conversion_notes(columns: dict[str, Column], options: ReadOptions) -> Iterator[Note]:
+    """Columns that were converted alike share a note, with an example from the first."""
+    groups: dict[str, list[tuple[str, Any]]] = {}
     for name, column in columns.items():
-        for unit in column.units:
-            units.setdefault(unit, []).append(name)
-        if column.misfits and column.type.kind != "category":
-            text = (
-                f"In {name!r}, cells that are not {PLURALS[column.misfits.kind]} became blanks: "
-                f"{column.misfits.listed()}."
-            )
-            yield Note("blanked", text)
-    for unit, names in units.items():
-        text = f"In {quote_some(names)}, {unit} was left off and the numbers kept as written."
-        yield Note("units", text, is_warning=False)
+        for remark in column.remarks:
+            key = remark.text if "units" in remark.topic else remark.topic
+            groups.setdefault(key, []).append((name, remark))
+        if (misfits := column.misfits) and column.type.kind != "category":
+            text = f"In {name!r}, cells that are not {result.PLURALS[misfits.kind]} became blanks"
+            yield Note("blanked", f"{text}: {misfits.listed}.")
+    for members in groups.values():
+        names, (topic, text, kind) = [name for name, _ in members], members[0][1]
+        text = f"In {quote_some(names)}, {text}"
+        if topic == "swapped":
+            yield Note(topic, text, True, "Undo", options.undoing(topic))
+        else:
+            free = [name for name in names if kind and name not in options.types]
+            label = "Read as text" if kind == "category" else "Read as numbers"
+            yield Note(topic, text, bool(kind), label, types=dict.fromkeys(free, kind))

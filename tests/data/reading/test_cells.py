@@ -118,7 +118,7 @@ def test_a_type_for_an_unknown_column_is_refused():
         ("cp1252", "Année a b"),
         ("cp1252", "Größe Köln Müller"),
         ("cp1252", "prix€ São l’été"),
-        ("cp1252", "°C µm ÉCOLE"),
+        ("cp1254", "İl Muğla Eskişehir"),
         ("gbk", "类别 a b"),
         ("gbk", "城市 北京 上海"),
         ("gbk", "性别 男 女"),

@@ -159,7 +159,7 @@ def test_nested_records_are_flattened_and_missing_keys_keep_their_place():
         (source.ZIP_SIGNATURE, "truncated"),
         (b"\xd0\xcf\x11\xe0" + bytes(600) + "EncryptedPackage".encode("utf-16-le"), "password"),
         (workbook(S=[]), "'S' of this workbook is empty"),
-        (gzip.compress(CSV.encode())[:-12], "cut short"),
+        (gzip.compress(CSV.encode())[:-12], "truncated"),
         (TABLE.to_parquet()[:-20], "truncated"),
         (zipped({"a.png": "x", "b.png": "y"}), "no table"),
         (b'[{"a": 1},\n{"a": ', "line 2"),
@@ -182,6 +182,7 @@ def test_a_missing_file_is_refused(tmp_path):
 @pytest.mark.parametrize("name", ["csv", "parquet", "json records", "arff"])
 def test_limits(monkeypatch, limit, name):
     monkeypatch.setattr(limits, limit, 2)
+    monkeypatch.setattr(limits, "MAX_SHEET_CELLS", limits.MAX_CELLS)
     with pytest.raises(TabNetLensError, match="limit of"):
         read(FORMATS[name]())
 
@@ -190,9 +191,8 @@ def test_limits(monkeypatch, limit, name):
 def test_a_bomb_is_refused_before_it_is_in_memory(monkeypatch, pack):
     bomb = pack(b"1,2\n" * 10_000_000)
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 35_000_000)
-    monkeypatch.setattr(source, "_KEPT_UNMEASURED", 1_000_000)
     tracemalloc.start()
-    with pytest.raises(TabNetLensError, match="unpacks to more"):
+    with pytest.raises(TabNetLensError, match=r"unpacks to .* more than"):
         read(bomb)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()

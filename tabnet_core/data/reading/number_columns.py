@@ -1,0 +1,120 @@
+"""Read a column as numbers, and say what was left off them."""
+
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tabnet_core.data.reading import numbers, quantities, times
+from tabnet_core.data.reading.labels import Labels, first_doubt, matches, proven_way
+from tabnet_core.data.reading.options import ColumnType
+from tabnet_core.data.reading.result import Column, Conventions, Remark
+
+_MOST_IN_OTHER_UNITS = 0.1
+# In place of a number: Eurostat's ": c", a flag alone, or a laboratory's "not detected".
+_NO_VALUE = rf"^(?:: ?[a-z]*|{numbers.FLAG}|(?i:<? ?(?:lod|loq|m?dl)|n\.?d\.?|bdl|not detected))$"
+
+
+def read_numbers(labels: Labels, wanted: ColumnType | None, file: Conventions) -> Column:
+    is_old, chosen = file.options.is_format_1, file.options.decimal
+    if not is_old and (column := _read_times(labels, wanted, file)):
+        return column
+    by_mark, parts = numbers.parse_numbers(labels.values)
+    units, factors, changes = _surroundings(labels, parts, wanted, is_old)
+    by_mark = {mark: values * factors for mark, values in by_mark.items()}
+    proven, doubt = proven_way(by_mark), first_doubt(by_mark)
+    mark = chosen or proven or file.decimal or (wanted and wanted.decimal) or _likely(labels, file)
+    values = np.where(factors > 1, by_mark[mark].round(4), by_mark[mark])
+    is_read = ~np.isnan(values)
+    remarks = [
+        Remark(text, f"{text}: {labels.example(marks & is_read, values)}.", "category")
+        for text, marks in changes.items()
+        if (marks & is_read).any()
+    ]
+    unit, is_other, all_units = _main_unit(labels, np.where(is_read, units, ""), wanted, is_old)
+    is_blank = matches(labels.values, _NO_VALUE) | pc.equal(labels.values, unit).to_numpy(False)
+    if is_blank.any():
+        text = f"cells that give no number, such as {labels.example(is_blank)}, are blank."
+        remarks.append(Remark("no value", text, "category"))
+    ambiguous = None
+    if doubt is not None and not (proven or chosen):
+        ambiguous = (labels.values[doubt].as_py(), f"{values[doubt]:.15g}")
+    misfits = labels.misfits("number", ~is_read & ~is_blank, file.lines)
+    kind = ColumnType("number", mark if proven or doubt is not None else None, unit=unit)
+    if is_other.any():  # 5 kg and 5 lb are not the same number
+        text = f"the units differ: {all_units}, as in {labels.example(is_other)}. "
+        if not wanted and labels.share(is_other) > _MOST_IN_OTHER_UNITS:
+            text += f"So it is text. As numbers, the cells that are not in {unit} would be blank."
+            return Column(None, kind, misfits, remarks=[Remark("mixed units", text, "number")])
+        text += f"The cells that are not in {unit} are blank."
+        remarks.append(Remark("mixed units", text, "category"))
+    elif unit:
+        remarks.append(Remark("units", f"{unit} was left off and the numbers kept as written."))
+    values = numbers.whole_if_possible(labels.spread(np.where(is_other, np.nan, values)))
+    return Column(values, kind, misfits, ambiguous, remarks=remarks)
+
+
+def _read_times(labels: Labels, wanted: ColumnType | None, file: Conventions) -> Column | None:
+    notation, unit = (wanted.notation, wanted.unit) if wanted else ("", "")
+    if not (notation or unit) and labels.seem(times.looks_like_time):
+        notation, unit = times.find_notation(labels.values.to_pylist())
+    if not notation:
+        return None
+    values = np.array(
+        [times.parse_time(cell, notation) for cell in labels.values.to_pylist()], float
+    )
+    is_read, kind = ~np.isnan(values), ColumnType("number", unit=unit, notation=notation)
+    said = [f"{labels.example(is_read, values)} {unit}".strip()] if is_read.any() else []
+    remarks = [Remark("times", f"times became numbers: {example}.") for example in said]
+    misfits = labels.misfits("number", ~is_read, file.lines)
+    return Column(labels.spread(values), kind, misfits, remarks=remarks)
+
+
+def _surroundings(
+    labels: Labels, parts: pa.StructArray, wanted: ColumnType | None, is_old: bool
+) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
+    """Each label's unit, its factor or NaN if it is not understood, and what changes its sense."""
+    after, is_number = parts.field("after").dictionary_encode(), parts.is_valid().to_numpy(False)
+    words, at = after.dictionary.to_pylist(), after.indices.to_numpy()
+    known = {word: (word, 1.0) for word in words if numbers.SURE_UNIT.fullmatch(word)}
+    if any(words) and not is_old:
+        rows = dict(zip(words, np.bincount(at, labels.counts() * is_number), strict=True))
+        known |= quantities.meanings(parts, rows, wanted.unit if wanted else None)
+    found = np.array([known.get(word, ("", np.nan)) for word in words], object).reshape(-1, 2)[at]
+    factors = np.where(
+        matches(labels.values, r"\d-[A-Za-z]"), np.nan, found[:, 1].astype(float)
+    )  # 6-pack
+    is_limit = matches(parts.field("bound"), ".") | matches(parts.field("plus"), ".")
+    is_flagged = matches(parts.field("flag"), ".")
+    if is_old or (not wanted and is_limit.sum() >= (is_number & ~is_limit).sum()):
+        factors[is_limit | (is_flagged & is_old)] = np.nan  # classes, such as <=50K and >50K
+    is_flagged |= matches(parts.field("after"), ".") & (found[:, 0] == "") & (factors == 1)
+    changes = {
+        "flags beside the numbers were left off": is_flagged,
+        "a limit stands for the value beyond it": is_limit,
+        "thousands and millions were written out": factors > 1,
+    }
+    return parts.field("before").to_numpy(False) + found[:, 0], factors, changes
+
+
+def _main_unit(
+    labels: Labels, units: np.ndarray, wanted: ColumnType | None, is_old: bool
+) -> tuple[str, np.ndarray, str]:
+    """The column's unit, the labels that have another, and a list of all the units."""
+    counts = Counter[str]()
+    for unit, count in zip(units[units != ""], labels.counts()[units != ""], strict=True):
+        counts[unit] += 1 if is_old else count
+    common, key = dict(counts.most_common(5)), str if is_old else quantities.unit_key
+    main = (wanted and wanted.unit) or next(iter(common), "")
+    is_other = np.isin(units, [unit for unit in counts if key(unit) != key(main)])
+    return main, is_other, ", ".join(f"{unit} ({count:,})" for unit, count in common.items())
+
+
+def _likely(labels: Labels, file: Conventions) -> str:
+    """The decimal mark for cells like 1,234 when nothing in the file proves one."""
+    for mark, other in (",.", ".,") if file.is_continental else ():
+        if (has_mark := matches(labels.values, f"[{mark}]")).any():
+            # Beside 950, a cell like 1.200 is grouped: decimals come in equal lengths or vary.
+            return mark if has_mark.all() else other
+    return "."
