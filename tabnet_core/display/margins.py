@@ -18,7 +18,8 @@ def fixed_margins(
     labels: Iterable[str], *, top: int, right: int = 8, bottom: int = 8
 ) -> dict[str, Any]:
     """With room on the left for these axis labels, at 12 px."""
-    texts = (html.unescape(_TAG.sub("", label)) for label in labels)
+    lines = (line for label in labels for line in label.split("<br>"))
+    texts = (html.unescape(_TAG.sub("", line)) for line in lines)
     left = 12 + max(sum(map(_pixels, text)) for text in texts)
     return {"l": round(left), "r": right, "t": top, "b": bottom, "pad": 2, "autoexpand": False}
 

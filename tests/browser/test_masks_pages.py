@@ -21,7 +21,8 @@ def answer(page):
 
 
 def test_a_heatmap_shows_real_values_and_a_click_opens_the_row(tab, finished_run):
-    page = tab.open("masks", run=finished_run.id, member="Member 2", order="True class")
+    right = {"filters": "Right or wrong", "filter-Right or wrong": "Right"}
+    page = tab.open("masks", run=finished_run.id, member="Member 2", order="True class", **right)
     tab.chart("masks")
     panels = [
         image.bounding_box() for image in picture_of(page, "masks").locator(".hm image").all()
@@ -43,10 +44,16 @@ def test_a_heatmap_shows_real_values_and_a_click_opens_the_row(tab, finished_run
         str(shown).removesuffix(".0"),
     )
 
+    page.mouse.dblclick(*spot)
+    page.wait_for_timeout(1500)  # a single click would have left by now
+    assert "/masks" in tab.settle().evaluate("location.href")
+    wait_until(hover)
     page.mouse.click(*spot)
     expect(answer(page)).to_contain_text(f"For row {number}, TabNet predicts")
     assert tab.run_id == finished_run.id
     expect(page.get_by_text("Steps and aggregate are those of member 2")).to_be_visible()
+    page.go_back()
+    expect(answer(page)).to_contain_text("Where the prediction is right, member 2 attends")
 
 
 def test_each_value_on_the_strip_stands_over_a_row_that_has_it(tab, finished_run):

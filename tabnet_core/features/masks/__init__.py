@@ -7,11 +7,13 @@ from tabnet_core.features.masks.picks import LEAST_SURE, MOST_WRONG, TYPICAL
 from tabnet_core.features.masks.plots import PLOTS, check_place
 from tabnet_core.features.masks.sample import PARTS, MaskFacts, shares_of_steps
 from tabnet_core.features.masks.stages import collect_masks
+from tabnet_core.features.masks.unseen import TWIN_NOTE
 
 __all__ = [
     "LEAST_SURE",
     "MOST_WRONG",
     "PARTS",
+    "TWIN_NOTE",
     "TYPICAL",
     "MaskFacts",
     "check_place",

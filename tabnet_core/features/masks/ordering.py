@@ -31,4 +31,4 @@ def order_rows(view: MaskView, by: str = SIMILARITY) -> Ordering:
         ties = -view.outputs.max(axis=1)
     ranks = values.rank(method="dense", na_option="bottom") if is_ordered(values) else None
     order = np.lexsort((ties, values.cat.codes if ranks is None else ranks.astype(float)))
-    return Ordering(view.take(order), title, values.iloc[order].reset_index(drop=True))
+    return Ordering(view.take(order), view.titled(title), values.iloc[order].reset_index(drop=True))

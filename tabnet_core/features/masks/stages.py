@@ -83,5 +83,12 @@ def faithfulness_job(run: Run) -> Job[Faithfulness]:
 def read_masks(run: Run, table: pd.DataFrame) -> MaskView:
     """Of a run whose masks are done."""
     masks = run.job(collect_masks).result
-    rows, threshold = np.arange(len(masks.sample.y)), run.choice(Threshold)
-    return MaskView(masks.sample, masks.facts, masks.clusters, table, rows, threshold=threshold)
+    return MaskView(
+        masks.sample,
+        masks.facts,
+        masks.clusters,
+        table,
+        np.arange(len(masks.sample.y)),
+        threshold=run.choice(Threshold),
+        reading=run.spec.reading,
+    )

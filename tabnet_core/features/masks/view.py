@@ -1,13 +1,14 @@
 """The sampled masks as a reader sees them: one member's steps, for a selection of rows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from tabnet_core.data.units import with_unit
 from tabnet_core.features.masks.sample import PARTS, MaskFacts, MaskSample, errors_of
 from tabnet_core.measures.cells import as_levels, is_ordered
 from tabnet_core.measures.conditions import Condition, OneOf, Rule, all_of, rows_meeting
@@ -64,6 +65,7 @@ class MaskView:
     conditions: tuple[Condition, ...] = ()
     segment: tuple[Condition, ...] = ()  # on the table's columns: rows to set beside the others
     threshold: Threshold | None = None  # the run's, which decides what is predicted
+    reading: Mapping[str, Any] = field(default_factory=dict)  # the run's, which gives the units
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -181,6 +183,10 @@ class MaskView:
         """From a label that none of our own facets has, to the column."""
         columns = [name for name in self.table.columns if name != self.facts.target]
         return {f"{name} (column)" if name in _OURS else name: name for name in columns}
+
+    def titled(self, label: str) -> str:
+        """A facet's label, with its unit."""
+        return with_unit(self.reading, label) if label in self.column_facets else label
 
     def facet(self, label: str) -> pd.Series:
         """One value a row: numbers, dates, or a categorical of text."""

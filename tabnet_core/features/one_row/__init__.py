@@ -1,6 +1,7 @@
 """One row: why this prediction, and what would change it?"""
 
 from tabnet_core.display.feature import Feature
+from tabnet_core.features.one_row.plots import PLOTS
 
 FEATURE = Feature(
     page="one_row",
@@ -8,4 +9,5 @@ FEATURE = Feature(
     icon="table_rows",
     group="Understand",
     position=70,
+    plots=PLOTS,
 )

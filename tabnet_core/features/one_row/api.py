@@ -16,13 +16,22 @@ from tabnet_core.features.one_row.changes.choices import MOST_ROWS, Choices
 from tabnet_core.features.one_row.changes.goals import Goal, class_goal, range_goal, value_goal
 from tabnet_core.features.one_row.changes.search import MOST_COLUMNS, find_changes
 from tabnet_core.measures.any_model import AnyModel
+from tabnet_core.measures.cells import is_ordered
+from tabnet_core.measures.threshold import Threshold
 
 _ROWS_SCREENED = 500
 _CELLS_AT_ONCE = 5_000_000
 
 
 def counterfactuals(
-    model: Any, row: Any, X: Any, *, to: Any = None, fixed: Iterable[Any] = (), count: int = 3
+    model: Any,
+    row: Any,
+    X: Any,
+    *,
+    to: Any = None,
+    fixed: Iterable[Any] = (),
+    count: int = 3,
+    threshold: float | None = None,
 ) -> pd.DataFrame:
     """A few different, small changes to a row that make the model predict something else.
 
@@ -34,6 +43,7 @@ def counterfactuals(
             pass, or a range as `(low, high)`.
         fixed: columns that must not change.
         count: the most rows to return.
+        threshold: the probability of `to` that is enough, for a class too rare to be predicted.
 
     Returns:
         The changed rows, with X's columns: fewest changes first, and then the smallest. If none
@@ -45,12 +55,12 @@ def counterfactuals(
     table = _row_and_table(row, as_frame(X))
     given = table.to_numpy() if isinstance(X, np.ndarray | list) else table
     scorer = AnyModel(model, given)
-    margins_of, own = _margins(model, scorer, given, to), scorer.table.head(1)
+    margins_of, own = _margins(model, scorer, given, to, threshold), scorer.table.head(1)
     if margins_of(own)[0] > 0:
         _warn(f"The row is already predicted as {to!r}, so it needs no change.")
         return table.head(1)
     names = _free_columns(model, scorer, fixed, margins_of)
-    columns = [Choices.of(scorer.table[name]) for name in names]
+    columns = [Choices.of(c, ordered=is_ordered(c)) for _, c in scorer.table[names].items()]
 
     def rows_of(candidates: np.ndarray) -> pd.DataFrame:
         rows = own.iloc[np.zeros(len(candidates), dtype=int)].reset_index(drop=True)
@@ -104,10 +114,21 @@ def _like(cell: pd.Series, column: pd.Series) -> pd.Series:
 
 
 def _margins(
-    model: Any, scorer: AnyModel, given: Any, to: Any
+    model: Any, scorer: AnyModel, given: Any, to: Any, threshold: float | None
 ) -> Callable[[pd.DataFrame], np.ndarray]:
     some = scorer.table.head(_ROWS_SCREENED)
     outputs = scorer.outputs(some)
+    if threshold is not None:
+        if not (
+            scorer.classes and to is not None and isinstance(threshold, Real) and 0 < threshold < 1
+        ):
+            raise TabNetLensError(
+                f"threshold={threshold!r} cannot be used. Give a probability between 0 and 1, "
+                "and name its class with `to`."
+            )
+        sought = scorer.class_index(to)
+        goal = class_goal([sought], Threshold(sought, float(threshold)))
+        return lambda rows: goal(scorer.outputs(rows))
     if not scorer.classes:
         goal = _number_goal(to, float(outputs[0, 0]))
         return lambda rows: goal(scorer.outputs(rows))
@@ -128,7 +149,7 @@ def _margins(
 
 def _number_goal(to: Any, now: float) -> Goal:
     if isinstance(to, Real) and np.isfinite(float(to)):
-        return value_goal(float(to), now)
+        return value_goal(float(to), upward=float(to) >= now)
     with suppress(TypeError, ValueError):
         low, high = (0, 0) if isinstance(to, str) else to
         low, high = -np.inf if low is None else float(low), np.inf if high is None else float(high)

@@ -5,12 +5,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import softmax
 
-from tabnet_core.features.masks import MaskFacts, shares_of_steps
-from tabnet_core.features.one_row.row import Row
-from tabnet_core.measures.cells import cell_text, quantity_text
+from tabnet_core.features.masks import MaskFacts, collect_masks, shares_of_steps
+from tabnet_core.features.one_row.row import Edits, Row
+from tabnet_core.measures.cells import quantity_text
 from tabnet_core.measures.tabnet_shap import tabnet_shap
+from tabnet_core.measures.threshold import Threshold, predicted_classes
+from tabnet_core.runs.run import Run
+from tabnet_core.words import in_words
 
 _BARE_LABEL = re.compile(r"[-\d.]+|true|false|yes|no|[a-z]", re.IGNORECASE)
 
@@ -59,13 +63,28 @@ class Explained:
     alone: bool  # whether `aggregate` is the member's own, or the ensemble's
     steps: Steps
     aggregate: np.ndarray  # (columns,)
+    threshold: Threshold | None = None  # the run's
+
+    @property
+    def predicted(self) -> int:
+        """The output of the class predicted; 0 for regression."""
+        return int(predicted_classes(self.outputs[None], self.threshold)[0])
+
+    @property
+    def by_effect(self) -> list[str]:
+        """The columns, from the one that moved this row most."""
+        return [self.names[i] for i in np.argsort(-np.abs(self.shap).sum(axis=1), kind="stable")]
 
     @property
     def names(self) -> list[str]:
         return self.facts.names
 
     def value(self, column: int) -> str:
-        return cell_text(self.row.cells[self.names[column]], 5)
+        return self.row.text(self.names[column], 5)
+
+    def with_unit(self, amount: str) -> str:
+        """An amount of a numeric target."""
+        return f"{amount} {self.row.unit(self.facts.target)}".rstrip()
 
     def amount(self, output: float) -> str:
         """A prediction as text."""
@@ -89,8 +108,28 @@ class Explained:
         return f"{self.facts.target} = {name}" if _BARE_LABEL.fullmatch(name) else name
 
     def subject(self, output: int) -> str:
-        """What an output is, in words."""
-        return f"chance of {self.label(output)}" if self.facts.classes else self.facts.target
+        """What an output is, for a title."""
+        return (
+            f"chance of {self.label(output)}"
+            if self.facts.classes
+            else self.row.titled(self.facts.target)
+        )
+
+    def spoken(self, output: int) -> str:
+        """The same for a sentence, to follow "the"."""
+        return f"chance of {in_words([self.label(output)])}" if self.facts.classes else "prediction"
+
+
+def explain_in_run(
+    run: Run, model: Any, table: pd.DataFrame, number: int | None, edits: Edits, member: int | None
+) -> Explained:
+    """A row of the run's table, or for no `number` a new one."""
+    masks, reading = run.job(collect_masks).result, run.spec.reading
+    if number is None:
+        row = Row.ordinary(table, model.encoder, reading)
+    else:
+        row = Row.of(table, number, model.encoder, reading)
+    return explain_row(model, row.edited(edits), masks.facts, masks.background, member)
 
 
 def explain_row(

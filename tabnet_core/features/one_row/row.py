@@ -2,18 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from tabnet_core.data.encoding import ColumnCoder, Level, TableEncoder, level_key
+from tabnet_core.data.encoding import ColumnCoder, Level, TableEncoder, level_key, plain_level
+from tabnet_core.data.units import column_unit, with_unit
 from tabnet_core.errors import TabNetLensError
+from tabnet_core.measures.cells import cell_text
 
 # By column: a number, a level, a date in ISO form, or None for a blank. All of them fit in JSON.
 Edits = Mapping[str, Level | None]
 
 _MOST_LEVELS, _POINTS = 20, 60
+_ORDINARY_ROWS = 5_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,12 +25,55 @@ class Row:
     coders: dict[str, ColumnCoder]  # the model's inputs, in its order
     cells: dict[str, Any]  # every column of the table
     codes: np.ndarray  # (1, inputs)
+    reading: Mapping[str, Any]  # how the table was read, which gives the units
 
     @classmethod
-    def of(cls, table: pd.DataFrame, number: int, encoder: TableEncoder) -> Self:
+    def of(
+        cls, table: pd.DataFrame, number: int, encoder: TableEncoder, reading: Mapping[str, Any]
+    ) -> Self:
         one = table.iloc[[number]]
         coders = {coder.name: coder for coder in encoder.columns}
-        return cls(coders, one.to_dict("records")[0], encoder.transform(one))
+        return cls(coders, one.to_dict("records")[0], encoder.transform(one), reading)
+
+    @classmethod
+    def ordinary(
+        cls, table: pd.DataFrame, encoder: TableEncoder, reading: Mapping[str, Any]
+    ) -> Self:
+        """Each input's median or commonest level, and blanks elsewhere: a start for a new row."""
+        some = table.iloc[:: 1 + len(table) // _ORDINARY_ROWS]
+        cells: dict[str, Any] = dict.fromkeys(table.columns)
+        for coder in encoder.columns:
+            codes = pd.Series(coder.encode(some[coder.name])).dropna()
+            if len(codes):
+                usual = (
+                    codes.mode() if coder.kind == "category" else codes.quantile([0.5], "nearest")
+                )
+                cells[coder.name] = coder.decode(usual.to_numpy())[0]
+        return cls.of(pd.DataFrame([cells]), 0, encoder, reading)
+
+    def unit(self, name: str) -> str:
+        return column_unit(self.reading, name)
+
+    def titled(self, name: str) -> str:
+        return with_unit(self.reading, name)
+
+    def text(self, name: str, digits: int = 6) -> str:
+        return self.with_unit(name, self.cells[name], digits)
+
+    def with_unit(self, name: str, cell: Any, digits: int) -> str:
+        text = cell_text(cell, digits)
+        return text if pd.isna(cell) else f"{text} {self.unit(name)}".rstrip()
+
+    def editable(self, name: str) -> str | float | datetime | None:
+        """A cell as a widget holds it: None for a blank, or a level that training never saw."""
+        coder = self.coders[name]
+        codes = coder.encode(pd.Series([self.cells[name]]))
+        if np.isnan(codes[0]):
+            return None
+        cell = coder.decode(codes)[0]
+        if coder.kind == "category":
+            return level_key(cell)
+        return cell.to_pydatetime() if coder.kind == "date" else float(cell)
 
     def edited(self, edits: Edits) -> Self:
         cells, codes = dict(self.cells), self.codes.copy()
@@ -45,6 +92,12 @@ class Row:
         codes = np.repeat(self.codes, len(values), axis=0)
         codes[:, self.position(name)] = self.coders[name].encode(values)
         return codes
+
+
+def as_edit(cell: Any) -> Level | None:
+    if cell is None:
+        return None
+    return cell.isoformat() if isinstance(cell, datetime) else plain_level(cell)
 
 
 def _checked(coder: ColumnCoder, value: Level | None) -> Any:

@@ -1,18 +1,22 @@
-"""One row's prediction, and each move of each step, in plain text."""
-
-from collections.abc import Callable
+"""One row's prediction, its reasons and its cautions, in plain text."""
 
 import numpy as np
 import pandas as pd
 
 from tabnet_core.data.encoding import level_key
+from tabnet_core.features.masks import TWIN_NOTE
 from tabnet_core.features.one_row.explanation import Explained
 from tabnet_core.measures.cells import cell_text, quantity_text
 from tabnet_core.words import in_words, listed, with_shares
 
+# A curve rises or falls if its ends lie this share of its whole range apart.
+_ONE_WAY = 0.9
 
-def row_headline(number: int, now: Explained, before: Explained) -> str:
+
+def row_headline(number: int | None, now: Explained, before: Explained) -> str:
     """`before` is the row as the table has it; `now` is the same object unless it was edited."""
+    if number is None:
+        return f"For the new row, TabNet predicts {_prediction(now)}."
     if now is not before:
         return (
             f"With your edits, TabNet predicts {_prediction(now)} for row {number}; "
@@ -23,7 +27,7 @@ def row_headline(number: int, now: Explained, before: Explained) -> str:
         verdict = "and the table gives no true value"
     elif not classes:
         verdict = f"and the true value is {quantity_text(float(truth))}"
-    elif level_key(truth) == classes[now.outputs.argmax()]:
+    elif level_key(truth) == classes[now.predicted]:
         verdict = "which is right"
     else:
         verdict = f"but the true value is {in_words([cell_text(truth)])}"
@@ -31,10 +35,17 @@ def row_headline(number: int, now: Explained, before: Explained) -> str:
 
 
 def _prediction(row: Explained) -> str:
-    best = int(row.outputs.argmax())
+    amount = row.amount(row.outputs[row.predicted])
     if not row.facts.classes:
-        return row.amount(row.outputs[best])
-    return f"{in_words([row.label(best)])} ({row.amount(row.outputs[best])})"
+        return row.with_unit(amount)
+    return f"{in_words([row.label(row.predicted)])} ({amount})"
+
+
+def threshold_note(row: Explained) -> str:
+    if row.threshold is None:
+        return ""
+    label = in_words([row.label(row.threshold.sought)])
+    return f"By this run's threshold, {label} is predicted for {row.threshold.rule(label)}."
 
 
 def reasons(row: Explained, output: int) -> str:
@@ -47,110 +58,59 @@ def reasons(row: Explained, output: int) -> str:
         )
         if sign * effects[column] > 0 and row.change(effects[column])[0] in "+−"
     ]
-    subject = _subject(row, output).replace("the", "The", 1)
     attends = f"The masks attend most to {with_shares(row.names, row.aggregate)}."
-    return f"{subject} is {listed(pushes)}. {attends}" if pushes else attends
+    return f"The {row.spoken(output)} is {listed(pushes)}. {attends}" if pushes else attends
 
 
-def _subject(row: Explained, output: int) -> str:
+def sweep_answer(
+    row: Explained, name: str, values: pd.Series, predictions: np.ndarray, output: int
+) -> str:
+    """`values` are levels, or else rising."""
+    column, subject = in_words([name]), row.spoken(output)
+    low, high = int(predictions.argmin()), int(predictions.argmax())
+
+    def value(place: int) -> str:
+        return in_words([row.row.with_unit(name, values.iloc[place], 4)])
+
+    def amount(place: int) -> str:
+        return row.amount(predictions[place])
+
+    if amount(low) == amount(high):
+        return f"Whatever {column} is, the {subject} stays at {amount(low)}."
+    net, wandering = predictions[-1] - predictions[0], np.ptp(predictions)
+    if row.row.coders[name].kind != "category" and abs(net) >= _ONE_WAY * wandering:
+        return (
+            f"As {column} goes from {value(0)} to {value(-1)}, the {subject} "
+            f"{'rises' if net > 0 else 'falls'} from {amount(0)} to {amount(-1)}."
+        )
     return (
-        f"the chance of {in_words([row.label(output)])}" if row.facts.classes else "the prediction"
+        f"The {subject} is highest where {column} is {value(high)} ({amount(high)}), and lowest "
+        f"where it is {value(low)} ({amount(low)})."
     )
 
 
-def sweep_answer(row: Explained, name: str, predictions: np.ndarray, output: int) -> str:
-    low, high = row.amount(predictions.min()), row.amount(predictions.max())
-    change = f"leaves it at {low}" if low == high else f"takes it from {low} to {high}"
-    subject = _subject(row, output).replace("the", "The", 1)
-    return f"{subject} is {row.amount(row.outputs[output])}; {in_words([name])} alone {change}."
+def edit_caution(now: Explained, name: str, cells: pd.Series | None) -> str | None:
+    """`cells` are the table's, to check an edited value against."""
+    coder, cell, column = now.row.coders[name], now.row.cells[name], in_words([name])
+    if name in now.facts.closed:
+        return f"Training closed {column}, so changing it changes nothing. {TWIN_NOTE}"
+    if name not in now.names:
+        return f"The network never sees {column}, so changing it changes nothing."
+    code = coder.encode(pd.Series([cell]))[0]
+    if np.isnan(code) and not pd.isna(cell):
+        return f"No training row has {in_words([str(cell)])} as {column}, so it counts as blank."
+    if np.isnan(code) or coder.kind == "category" or cells is None:
+        return None
+    codes = coder.encode(cells)
+    limits = np.array([np.nanmin(codes), np.nanmax(codes)])
+    if limits[0] <= code <= limits[1]:
+        return None
+    low, high = map(cell_text, coder.decode(limits))
+    return f"In your table {column} runs from {low} to {high}; the model knows nothing beyond that."
 
 
 def _cell(row: Explained, column: int | np.integer) -> str:
     return f"{in_words([row.names[column]])} = {in_words([row.value(int(column))])}"
-
-
-def figure(value: float) -> str:
-    return f"{value:.3f}".replace("-", "−")
-
-
-def _leader(row: Explained, step: int) -> tuple[int, str]:
-    column = int(row.steps.masks[step].argmax())
-    return column, in_words([row.names[column]])
-
-
-def _scoring(row: Explained, step: int, output: int) -> str:
-    steps, (column, name) = row.steps, _leader(row, step)
-    prior, score = steps.priors[step, column], steps.scores[step, column]
-    source = (
-        "from a first look at the whole row. Nothing has been used yet, so every prior is 1"
-        if step == 0
-        else f"from what step {step} passed on. The more a column has been used, the smaller the "
-        "prior that multiplies its score"
-    )
-    return (
-        f"Step {step + 1} scores every column, {source}. The highest product is that of {name}: "
-        f"{figure(prior)} × {figure(score)} = {figure(prior * score)}."
-    )
-
-
-def _cutting(row: Explained, step: int, output: int) -> str:
-    steps = row.steps
-    parts = "parts above it" if steps.mask_type == "sparsemax" else "squares of half of each excess"
-    return (
-        f"{steps.mask_type.capitalize()} sets a threshold just where the {parts} add up to 1: here "
-        f"at {figure(steps.thresholds[step])}. It keeps {(steps.masks[step] > 0).sum():,} of "
-        f"{len(row.names):,} columns; any other gets exactly zero."
-    )
-
-
-def _masking(row: Explained, step: int, output: int) -> str:
-    steps, (column, name) = row.steps, _leader(row, step)
-    excess = f"{figure(steps.products[step, column])} − {_bracketed(steps.thresholds[step])}"
-    formula = excess if steps.mask_type == "sparsemax" else f"(({excess}) / 2)²"
-    return (
-        f"What is left above the threshold makes the mask. For {name}, {formula} = "
-        f"{figure(steps.masks[step, column])}. Each column is multiplied by its mask, and the step "
-        "works on that alone."
-    )
-
-
-def _bracketed(value: float) -> str:
-    return f"({figure(value)})" if value < 0 else figure(value)
-
-
-def _contributing(row: Explained, step: int, output: int) -> str:
-    before, after = row.steps.build_up[step : step + 2, output]
-    return (
-        f"From the masked columns, step {step + 1} works out its part of the answer and adds it "
-        f"to the running total, taking {_subject(row, output)} from {row.amount(before)} to "
-        f"{row.amount(after)}. The step has {row.steps.shares[step]:.0%} of this row's decision."
-    )
-
-
-def _passing_on(row: Explained, step: int, output: int) -> str:
-    steps, (column, name) = row.steps, _leader(row, step)
-    prior, following = steps.priors[step : step + 2, column]
-    ending = (
-        "This was the last step, so nothing uses it."
-        if step + 1 == len(steps)
-        else f"A column that was not used is multiplied by the whole γ = {steps.gamma:g}."
-    )
-    return (
-        f"The next prior is prior × (γ − mask). For {name}, {figure(prior)} × ({steps.gamma:g} − "
-        f"{figure(steps.masks[step, column])}) = {figure(following)}. {ending}"
-    )
-
-
-SCORING, CUTTING, MASKING = "Prior × scores", "Threshold", "Mask"
-CONTRIBUTING, PASSING_ON = "Contribution", "Next prior"
-# The moves of a step, in order, each with what tells it for (row, step, output).
-MOVES: dict[str, Callable[[Explained, int, int], str]] = {
-    SCORING: _scoring,
-    CUTTING: _cutting,
-    MASKING: _masking,
-    CONTRIBUTING: _contributing,
-    PASSING_ON: _passing_on,
-}
 
 
 def member_note(row: Explained) -> str:

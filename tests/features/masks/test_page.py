@@ -6,7 +6,10 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from tabnet_core.bundle import BUNDLE
+from tabnet_core.features.masks import segment_address, segment_attention
+from tabnet_core.measures.conditions import Within
 from tabnet_core.runs.execute import run_here
+from tests.dashboard import Dashboard
 
 ROWS = 60
 TABLES = {
@@ -34,7 +37,7 @@ TABLES = {
 def drawn(app):
     app.run(timeout=120)
     assert not [error.message for error in app.exception]
-    assert app.get("plotly_chart") or app.dataframe
+    assert app.get("plotly_chart") or app.dataframe or app.multiselect(key="fixed")
     return app
 
 
@@ -53,13 +56,45 @@ def test_both_pages_draw(store, make_run, kind):
         opened("masks", section=section)
     for view in ("Why this prediction", "Step by step", "All values"):
         opened("one_row", view=view, row="0")
+    opened("one_row", row="new")
+    assert not opened("one_row", view="What would change it", row="0").error
     for column in run.spec.columns:
         masks = opened("masks", section="Two groups", order=column)
         masks.multiselect(key="filters").set_value([column])
         masks.selectbox(key="compare_by").set_value(column)
         drawn(masks)
-    for row in "01":
-        one_row = opened("one_row", view="Across one column", row=row)
-        for column in run.spec.columns:
-            one_row.selectbox(key=f"what_if_column-{run.id}-{row}").set_value(column)
-            drawn(one_row)
+    one_row = opened("one_row", view="Across one column", row="0")
+    for column in run.spec.columns:
+        one_row.selectbox(key="what_if_column").set_value(column)
+        drawn(one_row)
+
+
+@pytest.fixture
+def dashboard(tmp_path, monkeypatch):
+    return Dashboard(tmp_path, monkeypatch)
+
+
+def test_the_address_holds_the_filters_and_groups(dashboard, own_run):
+    app = dashboard.open("masks", run=own_run.id, section="Two groups").app
+    app.multiselect(key="filters").set_value(["True class"]).run()
+    app.multiselect(key="filter-True class").set_value(["Gentoo"]).run()
+    seen, address = dashboard.choose("compare_by", "True class").text, dict(app.query_params)
+    assert "Where the true class is Gentoo" in seen
+    assert "The filter on True class is set aside" in seen and "in group A more to" in seen
+    assert "Gentoo" not in dashboard.open("masks", run=own_run.id).text
+    assert dashboard.open("masks", **address).text == seen
+
+    app.multiselect(key="group_b").set_value(app.multiselect(key="group_a").value).run()
+    assert "Both groups hold the same rows" in dashboard.text
+    app.multiselect(key="filters").set_value([]).run()
+    assert not [name for name in app.query_params if name.startswith("filter")]
+
+
+def test_a_segment_opens_beside_the_other_rows(dashboard, own_run):
+    heavy = [Within("body_mass_g", 5000)]
+    count = (own_run.table()["body_mass_g"] >= 5000).sum()
+    dashboard.open("masks", run=own_run.id, **segment_address(heavy))
+    assert f"body_mass_g ≥ 5000: {count} sampled rows" in dashboard.text
+    assert segment_attention(own_run, own_run.table(), heavy)[1] in dashboard.text
+    assert segment_attention(own_run, own_run.table(), [Within("body_mass_g", 6300)]) is None
+    assert "cannot be read" in dashboard.open("masks", run=own_run.id, segment="[").text

@@ -10,12 +10,14 @@ from tabnet_core.features.masks.faithfulness import LEAST, MOST, RANDOM
 from tabnet_core.features.masks.picks import LEAST_SURE, MOST_WRONG
 from tabnet_core.features.masks.stages import read_masks
 from tabnet_core.features.masks.unseen import unseen_columns
-from tabnet_core.features.one_row.charts.overview import overview_chart
+from tabnet_core.features.one_row.charts.overview import overview_charts
 from tabnet_core.features.one_row.charts.steps import build_up_chart, step_chart
 from tabnet_core.features.one_row.charts.what_if import sweep_chart
 from tabnet_core.features.one_row.explanation import explain_row
+from tabnet_core.features.one_row.moves import MOVES
 from tabnet_core.features.one_row.row import Row, values_to_try
-from tabnet_core.features.one_row.sentences import MOVES, row_headline
+from tabnet_core.features.one_row.sentences import row_headline, sweep_answer
+from tabnet_core.features.one_row.suggestions import Aim, suggest, suggestion_text
 from tabnet_core.measures.tabnet_shap import background_rows
 from tabnet_core.models.loading import as_estimator
 from tabnet_core.runs.context import load_run_model
@@ -60,7 +62,9 @@ def predict(model, X):
 
 def explained(run, number, edits=None, member=None):
     model, table = load_run_model(run, "tabnet"), run.table()
-    row = Row.of(table, number, model.encoder).edited(edits or {})
+    row = Row.of(table, number, model.encoder, {"types": {"area": {"unit": "ha"}}}).edited(
+        edits or {}
+    )
     background = background_rows(model, run.problem(), 0)[::6]
     return explain_row(model, row, read_masks(run, table).facts, background, member)
 
@@ -135,7 +139,7 @@ def test_an_edit_gives_what_the_edited_table_would(prices):
     np.testing.assert_allclose(row.aggregate, model.explain(X).aggregate[row.names].iloc[0], 1e-4)
     before = explained(prices, 0)
     assert "no true value" in row_headline(0, before, before)
-    waterfall = overview_chart(row, before, 0, edits).data[-2]
+    waterfall = overview_charts(row, before, 0, edits)[0].data[-2]
     assert waterfall.base[-1] + waterfall.x[-1] == pytest.approx(row.outputs[0])
 
 
@@ -155,6 +159,32 @@ def test_a_sweep_passes_through_the_rows_own_prediction(prices):
         own = values.tolist().index(row.row.cells[name])
         assert predictions[own] == pytest.approx(row.outputs[0])
         assert sweep_chart(row, name, values, predictions, 0).data
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "predictions", "words"),
+    [
+        ("area", [1, 2, 3], [9, 7, 5], "from 1 ha to 3 ha, the prediction falls from 9 to 5."),
+        ("area", [1, 2, 3], [5, 7, 9], "rises from 5 to 9."),
+        ("area", [1, 2, 3], [8, 5, 9], "is 3 ha (9), and lowest where it is 2 ha (5)."),
+        ("city", ["Oslo", "北京"], [9, 5], "highest where city is Oslo (9)"),
+        ("area", [1], [5], "Whatever area is, the prediction stays at 5."),
+    ],
+)
+def test_a_sweep_is_told_in_its_own_direction(prices, name, values, predictions, words):
+    told = sweep_answer(explained(prices, 7), name, pd.Series(values), np.array(predictions), 0)
+    assert words in told
+
+
+def test_a_suggestion_gives_what_it_promises_or_there_is_none(prices):
+    row, table, model = explained(prices, 7), prices.table(), load_run_model(prices, "tabnet")
+    upward = row.outputs[0] < 300_000
+    aim = Aim(value=row.outputs[0] + (40_000 if upward else -40_000), upward=upward)
+    first = suggest(model, row, table, aim, [])[0]
+    assert list(first.edits) == ["area"] and first.edits["area"] in table["area"].tolist()
+    assert suggestion_text(row, first).startswith(f"area from {table['area'][7]:.6g} ha to ")
+    assert aim.is_met(explained(prices, 7, first.edits))
+    assert not suggest(model, row, table, aim, ["area"])
 
 
 def test_the_threshold_and_the_contribution_appear_when_their_move_comes(finished_run):

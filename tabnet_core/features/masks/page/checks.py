@@ -3,11 +3,12 @@
 import streamlit as st
 
 from tabnet_core.display.page.figures import show_chart
+from tabnet_core.display.page.sections import show_answer
 from tabnet_core.display.page.text import safe, show_warning
 from tabnet_core.display.page.waiting import on_request, wait_for
 from tabnet_core.features.masks import verdicts
 from tabnet_core.features.masks.charts.faithfulness import faithfulness_chart
-from tabnet_core.features.masks.page.common import show_answer, warn_if_untrained
+from tabnet_core.features.masks.page.common import warn_if_untrained
 from tabnet_core.features.masks.stages import check_faithfulness, faithfulness_job
 from tabnet_core.features.train import training_summary
 from tabnet_core.measures.baseline import score_text

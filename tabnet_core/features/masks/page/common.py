@@ -1,7 +1,5 @@
 """What the Masks and One row pages share."""
 
-from collections.abc import Callable, Mapping
-
 import streamlit as st
 
 from tabnet_core.display.page.address import kept
@@ -36,19 +34,6 @@ def choose_member(view: MaskView) -> int | None:
         f"them from member {view.facts.member + 1}, whose masks are closest to the average.",
     )
     return None if chosen == _ENSEMBLE else options.index(chosen) - 1
-
-
-def show_tabs(name: str, sections: Mapping[str, Callable[[], None]]) -> None:
-    """Tabs that live in the address. Only the open one is computed."""
-    tabs = st.tabs(list(sections), **kept(name, sections))
-    for tab, show in zip(tabs, sections.values(), strict=True):
-        if tab.open:
-            with tab:
-                show()
-
-
-def show_answer(sentence: str) -> None:
-    st.markdown(f"**{safe(sentence)}**")
 
 
 def warn_if_untrained(run: Run) -> None:

@@ -46,7 +46,7 @@ def choose_filters(view: MaskView, labels: list[str]) -> list[Condition]:
         places = st.columns(_FILTERS_ACROSS, gap="medium")
         for place, label in zip(places, labels[start : start + _FILTERS_ACROSS], strict=False):
             with place:
-                title = safe(shorten(label, 40))
+                title = safe(shorten(view.titled(label), 40))
                 conditions.append(choose_rows(view, label, title, _key(label), "all"))
     return [condition for condition in conditions if condition]
 

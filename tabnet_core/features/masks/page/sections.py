@@ -6,6 +6,7 @@ import streamlit as st
 from tabnet_core.display.page.address import kept
 from tabnet_core.display.page.figures import show_chart
 from tabnet_core.display.page.screen import is_narrow
+from tabnet_core.display.page.sections import show_answer, show_tabs
 from tabnet_core.display.page.text import safe, show_note
 from tabnet_core.display.theme import category_colour
 from tabnet_core.features.masks import sentences
@@ -19,7 +20,6 @@ from tabnet_core.features.masks.charts.summaries import (
 )
 from tabnet_core.features.masks.groups import two_groups
 from tabnet_core.features.masks.page.checks import show_faithfulness
-from tabnet_core.features.masks.page.common import show_answer, show_tabs
 from tabnet_core.features.masks.page.explorer import Selection
 from tabnet_core.features.masks.page.filters import choose_rows
 from tabnet_core.words import counted

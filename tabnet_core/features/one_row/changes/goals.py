@@ -36,6 +36,5 @@ def range_goal(low: float, high: float) -> Goal:
     return margins
 
 
-def value_goal(value: float, now: float) -> Goal:
-    """The prediction gets from `now` as far as `value`, or beyond."""
-    return range_goal(value, np.inf) if value >= now else range_goal(-np.inf, value)
+def value_goal(value: float, *, upward: bool) -> Goal:
+    return range_goal(value, np.inf) if upward else range_goal(-np.inf, value)

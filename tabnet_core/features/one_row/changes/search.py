@@ -21,8 +21,8 @@ _MOST_CHANGES = 8
 _BEAM, _COLUMNS_FOLLOWED, _VALUES_FOLLOWED = 16, 24, 3
 _PARED_FOR_EACH = 3
 _ROWS_BORROWED = 2_000
-_RETREATS = np.array([0.01, 0.02, 0.05, *np.arange(1, 10) / 10, 0.95])
-_SLIDES = 5
+_RETREATS = np.array([0.001, 0.003, 0.01, 0.02, 0.05, *np.arange(1, 10) / 10, 0.95])
+_SLIDES = 8
 
 
 def find_changes(margins: Margins, columns: Sequence[Choices], count: int) -> np.ndarray:

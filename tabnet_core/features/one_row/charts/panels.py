@@ -1,34 +1,44 @@
 """Panels side by side that share one axis of `column = value` labels."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
-from tabnet_core.display.labels import axis_labels, shorten
+from tabnet_core.display.labels import axis_labels
 from tabnet_core.display.margins import fixed_margins
 from tabnet_core.display.mask_scale import category_axis
-from tabnet_core.display.theme import height_for, styled
+from tabnet_core.display.theme import ORANGE, height_for, styled
 from tabnet_core.features.one_row.explanation import Explained
 
 _GUTTER = 0.035
 
 
-def cell_labels(row: Explained, columns: np.ndarray, edited: Collection[str]) -> list[str]:
-    """Edited cells are bold."""
-    cells = [f"{shorten(row.names[c], 22)} = {shorten(row.value(c), 16)}" for c in columns]
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    width: float  # relative to the others
+    axis: dict[str, Any]
+    traces: list[dict[str, Any]]
+    mark: tuple[float, str] | None = None  # an upright line, and its label
+
+
+def cell_labels(
+    row: Explained, columns: np.ndarray, edited: Collection[str], narrow: bool
+) -> list[str]:
+    """Edited cells are bold. On a phone, the value goes under the name."""
+    widths, between = ((16, 14), "<br>= ") if narrow else ((22, 16), " = ")
+    names = axis_labels([row.names[column] for column in columns], widths[0])
+    values = [axis_labels([row.value(column)], widths[1])[0] for column in columns]
     return [
-        f"<b>{label}</b>" if row.names[column] in edited else label
-        for column, label in zip(columns, axis_labels(cells, 41), strict=True)
+        f"<b>{name}{between}{value}</b>" if row.names[column] in edited else name + between + value
+        for column, name, value in zip(columns, names, values, strict=True)
     ]
 
 
-def on_panel(place: int) -> dict[str, str]:
-    return {"xaxis": f"x{place + 1}"}
-
-
-def bars(place: int, labels: Sequence[str], lengths: Any, **more: Any) -> dict[str, Any]:
+def bars(labels: Sequence[str], lengths: Any, **more: Any) -> dict[str, Any]:
     return {
         "type": "bar",
         "orientation": "h",
@@ -38,7 +48,6 @@ def bars(place: int, labels: Sequence[str], lengths: Any, **more: Any) -> dict[s
         "constraintext": "none",
         "cliponaxis": False,
         "hovertemplate": "%{y}: %{text}<extra></extra>",
-        **on_panel(place),
         **more,
     }
 
@@ -50,31 +59,36 @@ def padded_range(values: np.ndarray, room: float, *, both_sides: bool = False) -
     return [low - margin if both_sides or low < 0 else low, high + margin]
 
 
-def side_by_side(
-    traces: list[dict[str, Any]],
-    labels: Sequence[str],
-    panels: Sequence[tuple[str, float, dict[str, Any]]],
-    **layout: Any,
-) -> go.Figure:
-    """Each panel is a title, a relative width and the settings of its x axis."""
-    widths = np.array([width for _, width, _ in panels], dtype=float)
+def side_by_side(panels: Sequence[Panel], labels: Sequence[str]) -> go.Figure:
+    widths = np.array([panel.width for panel in panels], dtype=float)
     edges = np.append(0, widths.cumsum()) / widths.sum() * (1 + _GUTTER)
-    titles = []
-    for place, (title, _, axis) in enumerate(panels):
-        left, right = edges[place], min(1, edges[place + 1] - _GUTTER)
-        layout[f"xaxis{place + 1}"] = {"domain": [left, right], "fixedrange": True, **axis}
-        at = {"x": (left + right) / 2, "y": 1, "xref": "paper", "yref": "paper", "yshift": 4}
-        anchors = {"xanchor": "center", "yanchor": "bottom"}
-        titles.append({"text": title, "showarrow": False, **at, **anchors})
+    layout: dict[str, Any] = {"annotations": [], "shapes": []}
+    traces = []
+    for place, panel in enumerate(panels):
+        left, right, axis = edges[place], min(1, edges[place + 1] - _GUTTER), f"x{place + 1}"
+        layout[f"xaxis{place + 1}"] = {"domain": [left, right], "fixedrange": True, **panel.axis}
+        traces += [trace | {"xaxis": axis} for trace in panel.traces]
+        above = {"x": (left + right) / 2, "y": 1, "yanchor": "bottom", "yshift": 4}
+        layout["annotations"].append(_note(panel.title, xref="paper", **above))
+        if panel.mark:
+            at, text = panel.mark
+            line = {"color": ORANGE, "width": 2, "dash": "dot"}
+            ends = {"x0": at, "x1": at, "xref": axis, "y0": 0, "y1": 1, "yref": "paper"}
+            layout["shapes"].append({"type": "line", "line": line, **ends})
+            below = {"x": at, "y": 0, "yanchor": "top", "font": {"color": ORANGE}}
+            layout["annotations"].append(_note(text, xref=axis, **below))
     layout |= {
-        "annotations": titles + layout.get("annotations", []),
         "yaxis": category_axis(len(labels), down=True) | {"categoryarray": labels},
         "barmode": "overlay",
         "showlegend": False,
     }
-    height = height_for(len(labels), per_row=25 if len(labels) > 6 else 34, around=84)
+    is_roomy = len(labels) <= 6 or any("<br>" in label for label in labels)
     return styled(
         go.Figure(traces, layout),
-        height=height,
+        height=height_for(len(labels), per_row=35 if is_roomy else 25, around=84),
         margin=fixed_margins(labels, top=44, right=16, bottom=28),
     )
+
+
+def _note(text: str, **place: Any) -> dict[str, Any]:
+    return {"text": text, "showarrow": False, "yref": "paper", "xanchor": "center", **place}

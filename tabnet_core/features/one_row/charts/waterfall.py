@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from tabnet_core.display.theme import GREY, NEGATIVE, POSITIVE, faded
-from tabnet_core.features.one_row.charts.panels import bars, on_panel, padded_range
+from tabnet_core.features.one_row.charts.panels import bars, padded_range
 from tabnet_core.features.one_row.explanation import Explained
 
 
 def running_total(
-    place: int, row: Explained, levels: np.ndarray, labels: list[str], ends: list[tuple[str, float]]
+    row: Explained, levels: np.ndarray, labels: list[str], ends: list[tuple[str, float]]
 ) -> list[dict[str, Any]]:
     """A waterfall: a dot at the first level, a bar to each next one, and a dot for each end."""
     changes = np.diff(levels)
@@ -24,10 +24,8 @@ def running_total(
             "mode": "lines",
             "line": {"shape": "vh", "color": faded(GREY, 0.6), "width": 1},
             "hoverinfo": "skip",
-            **on_panel(place),
         },
         bars(
-            place,
             labels[1:],
             changes,
             base=levels[:-1],
@@ -48,15 +46,19 @@ def running_total(
             "marker": {"color": GREY, "size": 9, "symbol": "diamond"},
             "cliponaxis": False,
             "hovertemplate": "%{y}: %{text}<extra></extra>",
-            **on_panel(place),
         },
     ]
 
 
-def total_axis(row: Explained, levels: np.ndarray) -> dict[str, Any]:
-    axis = {"range": padded_range(levels, 0.2, both_sides=True), "zeroline": False}
+def total_axis(row: Explained, levels: np.ndarray, narrow: bool) -> dict[str, Any]:
+    axis = {
+        "range": padded_range(levels, 0.4 if narrow else 0.2, both_sides=True),
+        "zeroline": False,
+        "tickangle": 0,
+    }
     if not row.facts.classes:
-        return axis
+        return axis | {"nticks": 4 if narrow else 6}
     # Our own ticks, or the room left for text would show chances below 0 and above 1.
-    step = next((step for step in (0.01, 0.02, 0.05, 0.1) if np.ptp(levels) < 4 * step), 0.25)
+    across = 2 if narrow else 4
+    step = next((s for s in (0.01, 0.02, 0.05, 0.1, 0.25) if np.ptp(levels) <= across * s), 0.5)
     return axis | {"tickvals": np.linspace(0, 1, round(1 / step) + 1), "tickformat": ".0%"}

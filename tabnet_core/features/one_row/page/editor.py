@@ -1,131 +1,123 @@
-"""What if: change any of the row's values."""
+"""What if: change one of the row's values, or several at once."""
 
-from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import streamlit as st
 
-from tabnet_core.data.encoding import ColumnCoder, level_key
+from tabnet_core.data.encoding import level_key
 from tabnet_core.display.labels import shorten
+from tabnet_core.display.page.address import kept
 from tabnet_core.display.page.loading import load_table
 from tabnet_core.display.page.text import safe
 from tabnet_core.features.one_row.page.address import set_edits
 from tabnet_core.features.one_row.page.loading import Case
-from tabnet_core.measures.cells import BLANK, cell_text
+from tabnet_core.features.one_row.row import as_edit
+from tabnet_core.features.one_row.sentences import edit_caution
+from tabnet_core.measures.cells import BLANK
 
-_LABEL = "were"
 _MOST_LEVELS = 2_000
+_MOST_FIELDS, _MOST_UNDO_BUTTONS = 60, 6
+_ROWS_FOR_A_STEP = 2_000
+_WIDTH = 170
 
 
 def show_editor(case: Case) -> str:
-    """Returns the column that is being edited."""
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = _choose_column(case)
-        _choose_value(case, case.now.row.coders[name])
-        for edited in case.edits:
-            old, new = (
-                shorten(cell_text(r.row.cells[edited]), 18) for r in (case.before, case.now)
-            )
-            st.button(
-                safe(f"{shorten(edited, 18)}: {old} → {new}"),
-                key=f"undo-{edited}",
-                icon=":material/undo:",
-                help="Undo this edit",
-                on_click=set_edits,
-                args=({other: value for other, value in case.edits.items() if other != edited},),
-            )
-        if len(case.edits) > 1:
-            st.button("Undo all", type="tertiary", on_click=set_edits, args=({},))
-    if note := _caution(case, name):
-        st.caption(f":orange[:material/info:] {safe(note)}")
+    """Returns the column under What if. It starts on the one that moved this row most."""
+    before = case.before
+    names = list(dict.fromkeys([*before.by_effect, *before.row.coders]))
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+        name = st.selectbox("What if", names, width=_WIDTH, **kept("what_if_column", names))
+        unit = before.row.unit(name)
+        label = safe(f"were, in {shorten(unit, 16)}" if unit else "were")
+        _field(
+            case,
+            name,
+            label,
+            "what_if_value",
+            on_change=_apply,
+            args=(case, "what_if_value", [name]),
+        )
+        several = st.toggle("Edit several", **kept("editing", default=case.number is None))
+        if case.number is not None:
+            _show_undo(case)
+    if several:
+        _show_form(case, before.by_effect[:_MOST_FIELDS])
+    for cautioned in dict.fromkeys([name, *case.edits]):
+        cells = load_table(case.run)[cautioned]
+        if note := edit_caution(case.now, cautioned, cells if cautioned in case.edits else None):
+            st.caption(f":orange[:material/info:] {safe(note)}")
     return name
 
 
-def _choose_column(case: Case) -> str:
-    """It starts on the column that moved this row most."""
-    before, key = case.before, f"what_if_column-{case.run.id}-{case.number}"
-    by_effect = [before.names[i] for i in np.argsort(-np.abs(before.shap).sum(axis=1))]
-    names = list(dict.fromkeys([*by_effect, *before.row.coders]))
-    return st.selectbox("What if", names, key=key, width=220)
+def _show_undo(case: Case) -> None:
+    for name in list(case.edits)[:_MOST_UNDO_BUTTONS]:
+        old, new = (shorten(each.row.text(name), 18) for each in (case.before, case.now))
+        st.button(
+            safe(f"{shorten(name, 18)}: {old} → {new}"),
+            key=f"undo-{name}",
+            icon=":material/undo:",
+            help="Undo this edit",
+            on_click=set_edits,
+            args=({other: value for other, value in case.edits.items() if other != name},),
+        )
+    if len(case.edits) > 1:
+        st.button(f"Undo all {len(case.edits)}", type="tertiary", on_click=set_edits, args=({},))
 
 
-def _choose_value(case: Case, coder: ColumnCoder) -> None:
-    # The widget is set from the edits on each run, so that undoing one resets it too.
-    key = f"what_if_value-{case.run.id}-{case.number}-{case.now.row.position(coder.name)}"
-    original, cell = (_editable(coder, r.row.cells[coder.name]) for r in (case.before, case.now))
-
-    def apply() -> None:
-        value = st.session_state[key]
-        edits = {name: old for name, old in case.edits.items() if name != coder.name}
-        if value != original:
-            edits[coder.name] = value.isoformat() if isinstance(value, datetime) else value
-        set_edits(edits)
-
-    st.session_state[key] = cell
-    _WIDGETS[coder.kind](case, coder, {"key": key, "on_change": apply, "width": 220})
-
-
-def _editable(coder: ColumnCoder, cell: Any) -> Any:
-    """A cell as its widget holds it. A blank is None, and so is a level that training never saw."""
-    codes = coder.encode(pd.Series([cell]))
-    if np.isnan(codes[0]):
-        return None
-    if coder.kind == "category":
-        return level_key(coder.levels[int(codes[0])])
-    if coder.kind == "date":
-        return coder.decode(codes)[0].to_pydatetime()
-    return float(codes[0] + coder.offset)
-
-
-def _level(case: Case, coder: ColumnCoder, options: dict[str, Any]) -> None:
-    own = st.session_state[options["key"]]
-    levels = [level_key(level) for level in coder.levels[:_MOST_LEVELS]]
-    listed = levels if own is None or own in levels else [own, *levels]
-    st.selectbox(_LABEL, listed, index=None, placeholder=BLANK, **options)
-
-
-def _number(case: Case, coder: ColumnCoder, options: dict[str, Any]) -> None:
-    codes = _codes_of(case, coder)
-    spread = float(codes.std()) if len(codes) else 0.0
-    step = 10.0 ** np.floor(np.log10(spread / 2)) if spread else 1.0
-    if ((codes + coder.offset) % 1 == 0).all():
-        step = max(step, 1.0)
-    st.number_input(
-        _LABEL, value=None, step=float(step), format="%.10g", placeholder=BLANK, **options
-    )
-
-
-def _date(case: Case, coder: ColumnCoder, options: dict[str, Any]) -> None:
-    st.datetime_input(_LABEL, None, datetime.min, datetime.max, **options)
-
-
-_WIDGETS: dict[str, Callable[[Case, ColumnCoder, dict[str, Any]], None]] = {
-    "category": _level,
-    "number": _number,
-    "date": _date,
-}
-
-
-def _codes_of(case: Case, coder: ColumnCoder) -> np.ndarray:
-    codes = coder.encode(load_table(case.run)[coder.name])
-    return codes[~np.isnan(codes)]
-
-
-def _caution(case: Case, name: str) -> str | None:
+def _show_form(case: Case, chosen: list[str]) -> None:
     row = case.now.row
-    coder, cell = row.coders[name], row.cells[name]
-    if name not in case.now.names:
-        return f"The network never sees {name}, so changing it changes nothing."
-    code = coder.encode(pd.Series([cell]))[0]
-    if np.isnan(code):
-        return None if pd.isna(cell) else f"No training row has {cell} here, so it counts as blank."
-    if coder.kind == "category" or name not in case.edits:
-        return None
-    codes = _codes_of(case, coder)
-    if codes.min() <= code <= codes.max():
-        return None
-    low, high = map(cell_text, coder.decode(np.array([codes.min(), codes.max()])))
-    return f"In your table {name} runs from {low} to {high}; the model knows nothing beyond that."
+    names = [name for name in row.coders if name in chosen]
+    with st.form("several"):
+        with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+            for name in names:
+                _field(case, name, safe(shorten(row.titled(name), 22)), "field", width=_WIDTH - 14)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.form_submit_button(
+                "Predict", type="primary", on_click=_apply, args=(case, "field", names)
+            )
+            notes = ["An empty field is a blank."]
+            if len(names) < len(case.now.names):
+                notes.append(f"These {len(names)} move this row most; What if has the others.")
+            elif len(names) < len(row.coders):
+                notes.append("Columns that the network never sees are left out.")
+            st.caption(" ".join(notes))
+
+
+def _key(case: Case, kind: str, name: str) -> str:
+    return f"{kind}-{case.run.id}-{case.number}-{case.now.row.position(name)}"
+
+
+def _apply(case: Case, kind: str, names: list[str]) -> None:
+    edits = dict(case.edits)
+    for name in names:
+        value = st.session_state[_key(case, kind, name)]
+        if value == case.before.row.editable(name):
+            edits.pop(name, None)
+        else:
+            edits[name] = as_edit(value)
+    set_edits(edits)
+
+
+def _field(case: Case, name: str, label: str, kind: str, **options: Any) -> None:
+    # The widget is set from the edits on each run, so that undoing one resets it too.
+    coder, key = case.now.row.coders[name], _key(case, kind, name)
+    st.session_state[key] = own = case.now.row.editable(name)
+    options = {"key": key, "width": _WIDTH} | options
+    if coder.kind == "category":
+        levels = [level_key(level) for level in coder.levels[:_MOST_LEVELS]]
+        listed = levels if own is None or own in levels else [own, *levels]
+        st.selectbox(label, listed, index=None, placeholder=BLANK, **options)
+    elif coder.kind == "date":
+        st.datetime_input(label, None, datetime.min, datetime.max, **options)
+    else:
+        values = coder.encode(load_table(case.run)[name].head(_ROWS_FOR_A_STEP)) + coder.offset
+        step = _step(values[~np.isnan(values)])
+        st.number_input(label, value=None, step=step, format="%.10g", placeholder=BLANK, **options)
+
+
+def _step(values: np.ndarray) -> float:
+    spread = float(values.std()) if len(values) else 0.0
+    step = float(10.0 ** np.floor(np.log10(spread / 2))) if spread else 1.0
+    return max(step, 1.0) if (values % 1 == 0).all() else step

@@ -20,25 +20,32 @@ _MEANINGS = {
 }
 
 
-def open_row(run: Run) -> int:
+def open_row(run: Run) -> int | None:
     return current_row(run, _picks(run)[TYPICAL][0])
 
 
-def show_picker(run: Run, number: int) -> None:
+def show_picker(run: Run, number: int | None) -> None:
     st.session_state["row_number"] = number
     st.number_input(
         "Row",
         0,
         run.rows - 1,
+        value=None,
+        placeholder="New",
         key="row_number",
         on_change=lambda: select_row(st.session_state["row_number"]),
         help="Its position in your table, counted from 0.",
-        width=140,
+        width=130,
     )
     picks = _picks(run)
-    places = {label: rows.index(number) for label, rows in picks.items() if number in rows}
+    places = {
+        label: place
+        for label, rows in picks.items()
+        for place, row in enumerate(rows)
+        if row == number
+    }
     # A row can be on several lists. The one being walked through lights up, or else its best.
-    followed = st.session_state.get("followed_pick")
+    followed = st.query_params.get("pick", "")
     lit = followed if followed in places else min(places, key=places.__getitem__, default=None)
     for label, rows in picks.items():
         place = places[label] if label == lit else -1
@@ -48,16 +55,18 @@ def show_picker(run: Run, number: int) -> None:
             type="primary" if place >= 0 else "secondary",
             help=f"{_MEANINGS[label]} Press again for the next.",
             disabled=not rows,
-            on_click=_follow,
-            args=(label, rows[(place + 1) % len(rows)] if rows else number),
+            on_click=select_row,
+            args=(rows[(place + 1) % len(rows)] if rows else number, label),
         )
-    with st.popover("Find by id", icon=":material/search:"):
+    st.button(
+        "New row",
+        type="primary" if number is None else "secondary",
+        help="Type in a row of your own.",
+        on_click=select_row,
+        args=(None,),
+    )
+    with st.popover("Find by id"):
         _find(run)
-
-
-def _follow(label: str, number: int) -> None:
-    st.session_state["followed_pick"] = label
-    select_row(number)
 
 
 def _picks(run: Run) -> dict[str, list[int]]:

@@ -4,13 +4,17 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from tabnet_core.display.page.address import kept
 from tabnet_core.display.page.figures import show_chart
 from tabnet_core.display.page.loading import load_model, load_table
-from tabnet_core.display.page.text import headline, safe
-from tabnet_core.features.one_row.charts.overview import overview_chart
+from tabnet_core.display.page.screen import is_narrow
+from tabnet_core.display.page.sections import show_answer, show_tabs
+from tabnet_core.display.page.text import headline
+from tabnet_core.features.one_row.charts.overview import overview_charts
 from tabnet_core.features.one_row.charts.what_if import sweep_chart
+from tabnet_core.features.one_row.page.changes import show_changes
 from tabnet_core.features.one_row.page.editor import show_editor
-from tabnet_core.features.one_row.page.loading import Case, part_of
+from tabnet_core.features.one_row.page.loading import Case
 from tabnet_core.features.one_row.page.stepper import show_steps
 from tabnet_core.features.one_row.row import values_to_try
 from tabnet_core.features.one_row.sentences import (
@@ -18,8 +22,8 @@ from tabnet_core.features.one_row.sentences import (
     reasons,
     row_headline,
     sweep_answer,
+    threshold_note,
 )
-from tabnet_core.measures.cells import cell_text
 
 _PART_NOTES = {
     "Training": "A training row: the model has seen its answer.",
@@ -31,40 +35,38 @@ _PART_NOTES = {
 
 def choose_output(case: Case) -> int:
     """The class to explain: by default the one predicted before any edit, so edits compare."""
-    classes, predicted = case.before.facts.classes, int(case.before.outputs.argmax())
+    classes, predicted = case.before.facts.classes, case.reference.predicted
     if len(classes) <= 2:
         return predicted
-    key = f"class-{case.run.id}-{case.number}"
-    return classes.index(st.selectbox("Explain class", classes, predicted, key=key, width=150))
+    binding = kept("class", classes, classes[predicted])
+    return classes.index(st.selectbox("Explain class", classes, width=130, **binding))
 
 
 def show_case(case: Case, output: int) -> None:
-    headline(
-        row_headline(case.number, case.now, case.before),
-        f"{reasons(case.now, output)} {_PART_NOTES[part_of(case.run, case.number)]}",
-    )
+    part = _PART_NOTES[case.part]
+    if case.number is None:
+        part = "A new row starts from each column's median or commonest level."
+    notes = reasons(case.now, output), threshold_note(case.now), part
+    headline(row_headline(case.number, case.now, case.before), " ".join(notes))
     with st.container(gap="xsmall"):
         column = show_editor(case)
     sections = {
         "Why this prediction": lambda: _show_overview(case, output),
+        "What would change it": lambda: show_changes(case),
         "Step by step": lambda: show_steps(case, output),
         "Across one column": lambda: _show_sweep(case, column, output),
         "All values": lambda: _show_values(case, output),
     }
-    tabs = st.tabs(list(sections), key="view", bind="query-params")
-    for tab, show in zip(tabs, sections.values(), strict=True):
-        if tab.open:
-            with tab:
-                show()
+    show_tabs("view", sections)
 
 
 def _show_overview(case: Case, output: int) -> None:
-    show_chart(
-        overview_chart(case.now, case.before, output, case.edits),
-        key="overview",
-        alt="Each step's mask and the aggregate mask, beside a waterfall of SHAP values.",
-    )
-    outlines = " Grey outlines are the aggregate before your edits." if case.edits else ""
+    charts = overview_charts(case.now, case.reference, output, case.edits, is_narrow())
+    alt = "A waterfall of SHAP values, each step's mask and the aggregate mask."
+    for key, chart in zip(("overview", "row_masks"), charts, strict=False):
+        show_chart(chart, key=key, alt=alt)
+    is_edited = case.now is not case.reference
+    outlines = " Grey outlines are the aggregate before your edits." if is_edited else ""
     st.caption(
         "A mask says where the model **looked**, and has no sign. SHAP says how far each value "
         f"**moved** the prediction from that of an average row, up (red) or down (blue).{outlines} "
@@ -76,9 +78,9 @@ def _show_sweep(case: Case, name: str, output: int) -> None:
     row = case.now.row
     values = values_to_try(row.coders[name], load_table(case.run)[name], row.cells[name])
     predictions = load_model(case.run).outputs(row.varied(name, values))[:, output]
-    st.markdown(f"**{safe(sweep_answer(case.now, name, predictions, output))}**")
+    show_answer(sweep_answer(case.now, name, values, predictions, output))
     show_chart(
-        sweep_chart(case.now, name, values, predictions, output),
+        sweep_chart(case.now, name, values, predictions, output, is_narrow()),
         key="sweep",
         alt="The prediction for this row at each value of one column.",
     )
@@ -92,10 +94,11 @@ def _show_values(case: Case, output: int) -> None:
     row, spec = case.now, case.run.spec
     names = list(row.row.cells)
     roles = dict.fromkeys(spec.columns, "Not seen by the network") | {spec.target: "Target"}
+    roles |= dict.fromkeys(row.facts.closed, "Closed in training")
     roles |= dict.fromkeys(row.names, "Input")
     table = pd.DataFrame(
         {
-            "Value": [cell_text(cell, 15) for cell in row.row.cells.values()],
+            "Value": [row.row.text(name, 15) for name in names],
             "Role": [roles.get(name, "Ignored") for name in names],
         },
         index=pd.Index(names, name="Column"),

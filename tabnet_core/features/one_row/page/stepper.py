@@ -5,33 +5,36 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from tabnet_core.display.page.address import keep, kept
 from tabnet_core.display.page.figures import show_chart
+from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.display.page.text import safe
 from tabnet_core.features.one_row.charts.steps import build_up_chart, step_chart, step_columns
 from tabnet_core.features.one_row.explanation import Explained
+from tabnet_core.features.one_row.moves import CONTRIBUTING, MOVES
 from tabnet_core.features.one_row.page.loading import Case
-from tabnet_core.features.one_row.sentences import CONTRIBUTING, MOVES, SCORING
 
 
 @st.fragment
 def show_steps(case: Case, output: int) -> None:
     row = case.now
     step, move = _choose_moment(len(row.steps))
-    # A fixed height, so that the charts do not jump as the sentence changes.
-    with st.container(height=52, border=False):
+    # Room for the usual sentence, so that the charts do not jump as it changes.
+    st.html(f"<style>.st-key-move_told {{ min-height: {8 if is_narrow() else 3.4}rem }}</style>")
+    with st.container(key="move_told"):
         st.markdown(safe(MOVES[move](row, step, output)))
     show_chart(
-        step_chart(row, step, move, case.edits),
+        step_chart(row, step, move, case.edits, is_narrow()),
         key="step",
         alt="For each column: the prior, the score, their product, the mask and the next prior.",
     )
     show_chart(
-        build_up_chart(row, output, step, move),
+        build_up_chart(row, output, step, move, is_narrow()),
         key="build_up",
         alt="The prediction after each step so far.",
     )
     st.caption(_footnote(row, step))
-    arithmetic = st.expander("The arithmetic", key="arithmetic", on_change="rerun")
+    arithmetic = st.expander("The arithmetic", **kept("arithmetic", default=False))
     if arithmetic.open:
         with arithmetic:
             _show_arithmetic(row, step)
@@ -40,22 +43,18 @@ def show_steps(case: Case, output: int) -> None:
 def _choose_moment(count: int) -> tuple[int, str]:
     steps = [f"Step {step + 1}" for step in range(count)]
     moments = [(step, move) for step in steps for move in MOVES]
-    plain: dict[str, Any] = {
-        "required": True,
-        "bind": "query-params",
-        "label_visibility": "collapsed",
-    }
+    plain: dict[str, Any] = {"required": True, "label_visibility": "collapsed"}
     row = st.container(horizontal=True, vertical_alignment="center", gap="small")
     buttons = row.container(horizontal=True, width="content", gap="xsmall")
-    step = row.segmented_control("Step", steps, default=steps[0], key="step_shown", **plain)
-    move = row.segmented_control("Move", list(MOVES), default=SCORING, key="move", **plain)
+    step = row.segmented_control("Step", steps, **kept("step_shown", steps), **plain)
+    move = row.segmented_control("Move", list(MOVES), **kept("move", MOVES), **plain)
     place = moments.index((step, move))
 
     def go(by: int) -> None:
         # From the state, not from `place`: a quick second click arrives before the page is redrawn.
         now = moments.index((st.session_state["step_shown"], st.session_state["move"]))
-        moment = moments[min(max(now + by, 0), len(moments) - 1)]
-        st.session_state["step_shown"], st.session_state["move"] = moment
+        step, move = moments[min(max(now + by, 0), len(moments) - 1)]
+        keep(step_shown=step, move=move)
 
     buttons.button("Back", on_click=go, args=(-1,), disabled=place == 0)
     buttons.button(
@@ -66,7 +65,7 @@ def _choose_moment(count: int) -> tuple[int, str]:
 
 def _footnote(row: Explained, step: int) -> str:
     notes = [f"The steps of member {row.member + 1} of {row.members}."] if row.members > 1 else []
-    columns = step_columns(row.steps)
+    columns = step_columns(row.steps, is_narrow())
     if len(columns) < len(row.names):
         share = row.steps.masks[step, columns].sum()
         notes.append(
@@ -87,7 +86,7 @@ def _show_arithmetic(row: Explained, step: int) -> None:
     if steps.mask_type != "sparsemax":
         mask = rf"\left({mask} \,/\, 2\right)^2"
     following = rf"\text{{prior}} \times ({steps.gamma:g} - \text{{mask}})"
-    st.latex(rf"\text{{mask}} = {mask} \qquad \text{{next prior}} = {following}")
+    st.markdown(rf"$\text{{mask}} = {mask}$ &emsp; $\text{{next prior}} = {following}$")
     by_column = pd.DataFrame(
         {
             "Column": row.names,
