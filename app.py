@@ -7,7 +7,6 @@ from starlette.middleware import Middleware
 
 from tabnet_core.display.feature import Feature
 from tabnet_core.display.page import current, moving, shell
-from tabnet_core.display.page.screen import watch_screen
 from tabnet_core.display.page.text import errors_as_messages
 from tabnet_core.display.page.visitor import VisitorCookie
 from tabnet_core.features import all_features
@@ -28,7 +27,6 @@ def main() -> None:
     st.title(page.title, anchor=False)
     with suppress(current.NothingToShow), st.container(), errors_as_messages():
         page.run()
-    watch_screen()
     moving.leave()
 
 

@@ -6,7 +6,7 @@ from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
 from tabnet_core.bundle import BUNDLE
-from tabnet_core.display.page import screen, visitor
+from tabnet_core.display.page import moving, visitor
 from tabnet_core.runs.pool import Pool
 
 
@@ -16,7 +16,7 @@ class Dashboard:
     def __init__(self, folder, monkeypatch):
         for method in ("start", "expect_work"):
             monkeypatch.setattr(Pool, method, lambda self: None)
-        monkeypatch.setattr(screen, "watch_screen", lambda: None)
+        monkeypatch.setattr(moving, "watch_screen", lambda: None)
         # As under st.App, a page runs through `main` and never alone.
         monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
         self._monkeypatch = monkeypatch

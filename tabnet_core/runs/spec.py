@@ -23,7 +23,7 @@ class RunSpec:
     tabnet: dict[str, Any] = field(default_factory=dict)
     device: str = "auto"
     pretrain: bool = False
-    # Inputs that TabNet may not attend to.
+    # Inputs that are kept from every model and ranker.
     exclude: tuple[str, ...] = ()
     # The file's name and how it was read: encoding, separator, column types and so on.
     reading: dict[str, Any] = field(default_factory=dict)

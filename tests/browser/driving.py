@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import parse_qs, urlencode, urlsplit
 
@@ -35,10 +35,11 @@ _QUIET = (
 )
 _SETTLED = """() => document.querySelector('[data-test-script-state="notRunning"] h1')
     && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')"""
-_CHARTS_DRAWN = """() => [...document.querySelectorAll('[data-testid="stPlotlyChart"]')]
+CHARTS_DRAWN = """() => [...document.querySelectorAll('[data-testid="stPlotlyChart"]')]
     .filter(box => box.checkVisibility())
     .every(box => box.querySelector('.js-plotly-plot')?._fullLayout?.width <= box.clientWidth + 1
         && box.querySelector('.main-svg .infolayer'))"""
+LAYOUT_FAULTS = Path(__file__).with_name("layout.js").read_text()
 
 
 def find_chromium():
@@ -146,8 +147,21 @@ class Tab:
 
     def layout_faults(self):
         """Sideways scrolling, and chart labels that overprint, at the window's present size."""
-        self.settle().wait_for_function(_CHARTS_DRAWN)
-        return self.page.evaluate(Path(__file__).with_name("layout.js").read_text())
+        self.settle().wait_for_function(CHARTS_DRAWN)
+        return self.page.evaluate(LAYOUT_FAULTS)
+
+    @contextmanager
+    def on_a_phone(self):
+        size = self.page.viewport_size
+        self._resize({"width": 390, "height": 800}, "narrow")
+        try:
+            yield
+        finally:
+            self._resize(size, "wide")
+
+    def _resize(self, size, layout):
+        self.page.set_viewport_size(size)
+        self.page.locator(f".st-key-backstage data[value={layout}]").wait_for(state="attached")
 
     @property
     def run_id(self):

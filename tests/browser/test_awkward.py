@@ -3,9 +3,11 @@
 import io
 
 import openpyxl
+import plotly.graph_objects as go
 import pytest
 from playwright.sync_api import expect
 
+from tabnet_core.features import all_features
 from tabnet_core.features.export.report.document import report_html
 from tabnet_core.runs.archive import unpack_run
 from tests.awkward import (
@@ -17,6 +19,7 @@ from tests.awkward import (
     TARGET,
     awkward_table,
 )
+from tests.browser.driving import CHARTS_DRAWN, LAYOUT_FAULTS, Tab
 
 # What the names would become if they were read as Markdown, HTML or Plotly's markup.
 MARKUP = """() => [
@@ -38,6 +41,16 @@ def awkward_run(shared_store):
     shared_store.delete(run.id)
 
 
+@pytest.fixture(scope="module")
+def touring_tab(browser, server, awkward_run):
+    """One session for all pages, since following the menu costs half as much as loading one."""
+    tab = Tab(browser, server, height=720)
+    tab.open("learn", run=awkward_run.id)
+    yield tab
+    tab.page.context.close()
+    assert not tab.foreign_requests
+
+
 def watch(tab):
     requests = []
     tab.page.on("request", lambda request: requests.append(request.url))
@@ -45,26 +58,49 @@ def watch(tab):
 
 
 def check_plain(page):
-    page.wait_for_function(
-        "() => [...document.querySelectorAll('[data-testid=stPlotlyChart]')]"
-        ".every(chart => !chart.offsetParent || chart.querySelector('.main-svg'))"
-    )
+    page.wait_for_function(CHARTS_DRAWN)
     assert page.evaluate(MARKUP) == []
     assert page.evaluate(HOVER_MARKUP) == []
 
 
-@pytest.mark.parametrize("address", ["train", "masks", "one-row", "rankings", "comparison"])
-def test_every_tab_of_every_page(tab, awkward_run, address):
+@pytest.mark.parametrize("feature", all_features(), ids=lambda feature: feature.page)
+def test_every_page_keeps_names_as_text_and_fits_a_projector_and_a_phone(
+    touring_tab, awkward_run, feature
+):
+    tab, page = touring_tab, touring_tab.page
     requests = watch(tab)
-    tab.open(address, run=awkward_run.id)
-    assert tab.chart()
-    check_plain(tab.settle())
-    for title in tab.page.get_by_role("tab").all()[1:]:
+
+    def check():
+        faults = tab.layout_faults()
+        check_plain(page)
+        assert page.get_by_test_id("stAlertContentError").all_inner_texts() == []
+        return faults
+
+    tab.go_to(feature.title)
+    expect(page.get_by_test_id("stProgress")).to_have_count(0)
+    for part in ("menu", "run_picker"):
+        expect(page.locator(f".st-key-{part}")).to_be_in_viewport(ratio=1)
+    faults = check()
+    with tab.on_a_phone():
+        faults += check()
+    for title in page.get_by_role("tab").all()[1:]:
         title.click()
-        expect(tab.page.get_by_role("tabpanel")).to_contain_text(" ", use_inner_text=True)
-        check_plain(tab.settle())
-        assert tab.page.get_by_test_id("stAlertContentError").count() == 0
+        expect(title).to_have_attribute("aria-selected", "true")
+        expect(page.get_by_role("tabpanel")).to_contain_text(" ", use_inner_text=True)
+        faults += check()
+    assert faults == []
+    assert tab.run_id == awkward_run.id
     assert not [url for url in requests if "trap" in url.partition("?")[0]]
+
+
+def test_the_layout_check_sees_overprinting_and_sideways_scrolling(tab):
+    figure = go.Figure(go.Bar(x=["a long label", "another long one"], y=[1, 2]))
+    for angle, width, expected in ((90, 100, 0), (0, 100, 1), (90, 3000, 1)):
+        figure.update_layout(width=230, xaxis_tickangle=angle)
+        chart = figure.to_html(full_html=False)
+        wide = f'<p style="width: {width}px">.</p>'
+        tab.page.set_content(f'<div data-testid="stMain" style="overflow: auto">{chart}{wide}')
+        assert len(tab.page.evaluate(LAYOUT_FAULTS)) == expected
 
 
 def test_the_data_page(tab):

@@ -1,9 +1,14 @@
 """The whole job as a new user does it, and the things that must not lose it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
+from filelock import FileLock
 from playwright.sync_api import expect
 
+from tabnet_core.features import all_features
+from tabnet_core.runs.archive import pack_run, unpack_run
 from tests.browser.driving import Server, wait_until
 
 PLOTTED_NUMBERS = """plot => plot._fullData
@@ -48,10 +53,17 @@ def test_from_a_csv_to_charts_across_a_refresh_and_a_server_crash(open_tab, stor
             # The first request to the new server is a deep link.
             tab.open("masks", run=run.id)
             expect(real_chart(tab)).to_contain_text("tenure")
-            for title in ("Rankings", "TabNet vs XGBoost"):
-                tab.go_to(title)
-                real_chart(tab)
+            for feature in all_features():
+                tab.go_to(feature.title)
+                if feature.page in feature.plots:
+                    tab.chart()
                 assert tab.run_id == run.id
+                assert not tab.settle().get_by_test_id("stAlertContentError").all_inner_texts()
+            tab.go_to("Export")
+            with tab.page.expect_download() as started:
+                tab.press("Download the report")
+            assert b"TabNet learned to predict churn" in started.value.path().read_bytes()
+            expect(tab.go_to("Data").get_by_text("c.csv has 240 rows")).to_be_visible()
             tab.page.reload()
             real_chart(tab)
             expect(
@@ -72,3 +84,17 @@ def test_the_picker_opens_a_run_on_the_same_page(tab, finished_run, shared_store
     tab.page.get_by_role("option", name="Penguins", exact=True).click()
     wait_until(lambda: tab.run_id)
     assert shared_store.open(tab.run_id).spec.name == "Penguins"
+
+
+def test_a_page_shows_the_finished_text_when_its_stage_ends(tab, finished_run, shared_store):
+    run = unpack_run(pack_run(finished_run), shared_store)
+    job = run.job("masks")
+    done = job.status
+    with FileLock(job.lock_path):
+        job.write_status(replace(done, state="running", message="Half way"))
+        page = tab.open("masks", run=run.id)
+        expect(page.get_by_text("Half way")).to_be_visible()
+        job.write_status(done)
+    assert tab.chart()
+    expect(page.get_by_text("Half way")).to_have_count(0)
+    shared_store.delete(run.id)

@@ -1,4 +1,5 @@
 import re
+from functools import partial
 
 from playwright.sync_api import expect
 
@@ -52,20 +53,45 @@ def test_training_goes_on_under_a_changed_setting_and_cancel_stops_it_in_both_ta
     assert not run.folder.exists()
 
 
-def test_other_settings_make_a_new_run(tab, finished_run, shared_store):
+def test_a_message_sent_from_the_old_run_cannot_undo_the_move_to_a_new_one(
+    open_tab, server, finished_run, shared_store
+):
+    tab, held = open_tab(server), []
+
+    def relay(to_browser):
+        def pass_on(message):
+            held.append(partial(to_browser.send, message)) if held else to_browser.send(message)
+
+        to_browser.connect_to_server().on_message(pass_on)
+
+    tab.page.route_web_socket("**/stream", relay)
     page = tab.open("train", run=finished_run.id)
-    expect(page.get_by_text("TabNet learned to predict species")).to_be_visible()
     page.get_by_text("Pretrain first").click()
     page.get_by_text("Expert settings").click()
     page.get_by_label("Decision steps", exact=True).fill("2")
+    # As on a busy machine, the browser hears nothing of the new run until it has spoken again.
+    held.append(lambda: None)
     tab.press("Train as a new run")
-    wait_until(lambda: tab.run_id not in (None, finished_run.id))
-    run = shared_store.open(tab.run_id)
+    run = wait_until(lambda: tab.run_id and next(filter(is_pretrained, shared_store.runs()), None))
+    page.keyboard.press("r")
+    while held:
+        held[0]()
+        del held[0]
+
     assert tab.chart("reconstruction")
-    assert run.spec.pretrain
+    assert tab.run_id == run.id
+    expect(page.get_by_role("heading", name="Train", level=1)).to_be_in_viewport()
     assert run.spec.tabnet == {**finished_run.spec.tabnet, "preset": "default", "n_steps": 2}
-    assert shared_store.open(finished_run.id).spec == finished_run.spec
+    run.cancel()
+    page.go_back()
+    expect(page.get_by_text("Pretraining")).to_have_count(0)
+    assert tab.run_id == finished_run.id
+    assert len(list(filter(is_pretrained, shared_store.runs()))) == 1
     shared_store.delete(run.id)
+
+
+def is_pretrained(run):
+    return run.spec.pretrain and run.spec.name.startswith("Penguins")
 
 
 def test_on_a_shared_server_each_visitor_has_their_own_runs(open_tab, own_run, store):
@@ -90,13 +116,14 @@ def test_on_a_shared_server_each_visitor_has_their_own_runs(open_tab, own_run, s
 def test_a_damaged_run_gives_a_message_and_can_be_deleted(tab, shared_store, make_run):
     run = make_run(shared_store, name="Damaged")
     (run.folder / "run.json").write_text("{")
-    page = tab.open("train", run=run.id)
+    tab.open(run=run.id)
+    page = tab.go_to("Train")
     expect(page.get_by_test_id("stAlertContentError")).to_contain_text("missing or damaged")
     delete, dialog = page.locator(f".st-key-delete-{run.id} button"), page.get_by_role("dialog")
     delete.click()
-    dialog.get_by_role("button", name="Close").click()
-    expect(dialog).to_have_count(0)
-    tab.go_to("Learn")
+    expect(dialog).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("heading", name="Data", level=1)).to_be_visible()
     expect(tab.go_to("Train").get_by_role("dialog")).to_have_count(0)
     delete.click()
     tab.press("Delete for good")

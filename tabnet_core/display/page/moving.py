@@ -13,6 +13,7 @@ from typing import Any
 import streamlit as st
 
 from tabnet_core.display.page.address import as_query, forget_widgets
+from tabnet_core.display.page.screen import is_narrow, watch_screen
 
 # The link is drawn a moment after this script runs. The nonce makes the browser run it again.
 _FOLLOW = """<script>/* {nonce} */ (function follow(tries) {{
@@ -92,6 +93,9 @@ def leave() -> None:
     """Comes last in every script."""
     tab = this_tab()
     with st.container(key="backstage"):
+        watch_screen()
+        # Tells a test when the page has been laid out for a new size.
+        st.html(f"<data value={'narrow' if is_narrow() else 'wide'}></data>")
         place = tab.page, tab.run, st.query_params.get("lesson")
         st.html(_TO_TOP.format(place=hash(place)), unsafe_allow_javascript=True)
         if tab.destination:

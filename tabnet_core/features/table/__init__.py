@@ -1,6 +1,6 @@
 """Data: was my table read correctly, and is anything wrong with it?"""
 
-from tabnet_core.display.feature import Feature, ReportPart
+from tabnet_core.display.feature import Feature, Plot, ReportPart
 from tabnet_core.features.table import report
 from tabnet_core.features.table.specs import spec_for
 
@@ -13,4 +13,5 @@ FEATURE = Feature(
     group="Start",
     position=10,
     report=(ReportPart("Data", 10, report.describe),),
+    plots={"data": Plot(report.plot_target)},
 )

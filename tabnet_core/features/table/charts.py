@@ -9,6 +9,7 @@ from tabnet_core.data.summaries import histogram
 from tabnet_core.data.target import Task, is_labelled
 from tabnet_core.display.labels import axis_labels, plain, shorten
 from tabnet_core.display.theme import BLUE, GREY, styled
+from tabnet_core.words import counted
 
 _MOST_CLASSES = 12
 _BINS = 40
@@ -16,16 +17,12 @@ _BINS = 40
 
 def table_headline(review: Review, name: str) -> str:
     rows, columns = review.table.shape
-    size = f"{shorten(name, 50)} has {_count(rows, 'row')} and {_count(columns, 'column')}"
+    size = f"{shorten(name, 50)} has {counted(rows, 'row')} and {counted(columns, 'column')}"
     if review.found("error"):
         return f"{size}, but cannot be analysed yet."
     if warnings := review.found("warning"):
-        return f"{size}, with {_count(len(warnings), 'thing')} to check first."
+        return f"{size}, with {counted(len(warnings), 'thing')} to check first."
     return f"{size}, and is ready to analyse."
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def target_chart(target: pd.Series, task: Task) -> go.Figure:

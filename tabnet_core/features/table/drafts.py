@@ -10,6 +10,7 @@ from tabnet_core.data.choices import Choices
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.runs import files
 from tabnet_core.runs.original import link_or_copy
+from tabnet_core.runs.quota import require_quota
 from tabnet_core.runs.spec import RunSpec
 from tabnet_core.runs.store import Store, new_id
 
@@ -48,6 +49,7 @@ def _folder() -> Path:
 
 
 def create_draft(name: str, content: bytes, owner: str, sample: str | None = None) -> Draft:
+    require_quota(Store(), owner, len(content))
     return _store(Draft(new_id(), name, owner, Choices(), sample), content)
 
 

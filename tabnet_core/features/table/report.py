@@ -1,13 +1,17 @@
 """The table: its size, warnings, target and columns."""
 
 import pandas as pd
+import plotly.graph_objects as go
 
 from tabnet_core.data.fixes import Fix
 from tabnet_core.data.summaries import ColumnSummary, summarise
+from tabnet_core.data.units import with_unit
 from tabnet_core.display.blocks import Block, Chart, Section, Table, Text
 from tabnet_core.display.subject import Subject
 from tabnet_core.features.table.charts import target_chart
 from tabnet_core.measures.cells import cell_text
+from tabnet_core.runs.context import Workspace
+from tabnet_core.words import counted
 
 # A level with fewer rows, such as a name, points at single rows.
 _FEWEST_ROWS_OF_A_LEVEL = 5
@@ -30,10 +34,16 @@ def describe(subject: Subject) -> Section:
         first = table.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS].astype(object).map(cell_text)
         blocks += [Text("The first rows", "heading"), Table(first.rename_axis("Row"))]
     return Section(
-        f"{spec.reading.get('file', spec.name)} has {len(table):,} rows and {table.shape[1]:,} "
-        f"columns, of which {len(spec.columns):,} are used to predict {spec.target}.",
+        f"{spec.reading.get('file', spec.name)} has {counted(len(table), 'row')} and "
+        f"{counted(table.shape[1], 'column')}; the models predict {spec.target} from "
+        f"{len(spec.columns):,} of them.",
         blocks,
     )
+
+
+def plot_target(workspace: Workspace) -> go.Figure:
+    spec = workspace.run.spec
+    return target_chart(workspace.table[spec.target], spec.task)
 
 
 def _columns(subject: Subject) -> pd.DataFrame:
@@ -41,7 +51,7 @@ def _columns(subject: Subject) -> pd.DataFrame:
     ignored = {name: f"Ignored: {why}" for name, why in spec.reading.get("ignored", {}).items()}
     roles = ignored | dict.fromkeys(spec.columns, "Input") | {spec.target: "Target"}
     rows = {
-        name: {
+        with_unit(spec.reading, name): {
             "Role": roles.get(name, "Ignored"),
             "Type": summary.kind,
             "Missing": f"{100 * summary.missing_share:.3g}%",

@@ -110,7 +110,7 @@ def what_it_used(run: Run) -> str:
         f"{split_in_words(spec)}, with the {spec.tabnet.get('preset', 'default')} preset and "
         f"seed {spec.seed}.",
         ignored and f"It ignores {in_words(ignored)}.",
-        spec.exclude and f"TabNet may not attend to {in_words(spec.exclude)}.",
+        spec.exclude and f"No model sees {in_words(spec.exclude)}.",
         spec.balance_classes and "Every class weighs the same.",
     ]
     return " ".join(part for part in parts if isinstance(part, str))

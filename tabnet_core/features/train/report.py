@@ -47,7 +47,7 @@ def describe_settings(subject: Subject) -> Section:
         "Classes balanced": "yes" if spec.balance_classes else "no",
         "Preset": spec.tabnet.get("preset", "default"),
         "Pretrained": "yes" if spec.pretrain else "no",
-        "Excluded from attention": ", ".join(spec.exclude) or "none",
+        "Kept from every model": ", ".join(spec.exclude) or "none",
         "The table's SHA-256": f"{run.digest[:16]}…",
     }
     used = training_summary(run).settings if run.job(train).status.done else spec.tabnet

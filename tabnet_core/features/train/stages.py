@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import asdict
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -47,21 +46,18 @@ class _Curves:
             )
 
 
-def _arguments(context: Context) -> dict[str, Any]:
-    return {**context.models.settings["tabnet"], "random_state": context.spec.seed}
-
-
 @stage(
     "pretrain", "Pretraining", place=0, models=("pretrainer",), applies=lambda spec: spec.pretrain
 )
 def pretrain(context: Context) -> Pretraining:
     context.report(0, "Preparing the table")
-    from tabnet_core.models.pretrainer import TabNetPretrainer
+    from tabnet_core.models.tabnet.pretrainer import FittedPretrainer
 
     rows = pretraining_rows(context)
-    pretrainer = TabNetPretrainer(**_arguments(context))
-    curves = _Curves(context, Pretraining)
-    pretrainer.fit(context.table[list(context.spec.columns)].iloc[rows], callback=curves)
+    spec, curves = context.spec, _Curves(context, Pretraining)
+    settings = {**context.models.settings["tabnet"], "exclude": list(spec.exclude)}
+    table = context.table[list(spec.columns)].iloc[rows]
+    pretrainer = FittedPretrainer.fit(table, spec.seed, curves, **settings)
     context.save_model("pretrainer", pretrainer)
     unlabelled = len(rows) - len(context.problem.split.train)
     return Pretraining(curves.history, PretrainingSummary(len(rows), unlabelled))
@@ -87,24 +83,21 @@ def pretraining_rows(context: Context) -> np.ndarray:
 @stage("tabnet", "TabNet", needs=(pretrain,), place=10, models=("tabnet",))
 def train(context: Context) -> Training:
     context.report(0, "Preparing the table")
-    from tabnet_core.models.on_problem import fit_on, tabnet_for
-
     problem, spec = context.problem, context.spec
-    model = tabnet_for(problem, **_arguments(context))
     pretrained = load_run_model(context.run, "pretrainer") if spec.pretrain else None
     curves = _Curves(context, Training)
-    fit_on(model, problem, callback=curves, pretrained=pretrained)
+    model = context.models.fit("tabnet", curves, pretrained=pretrained)
     context.report(1, "Scoring the test rows")
     context.save_model("tabnet", model)
     context.models["tabnet"] = model
     outputs = context.models.outputs("tabnet", problem.codes[problem.split.test])
     summary = TrainingSummary(
         check=check_against_baseline(problem, outputs),
-        device=str(model.device_),
-        fit_seconds=model.fit_seconds_,
+        device=str(model.device),
+        fit_seconds=model.fit_seconds,
         rows={part: len(rows) for part, rows in vars(problem.split).items()},
-        settings=asdict(model.settings_),
-        screened_out=[str(name) for name in model.screened_out_],
+        settings=asdict(model.settings),
+        screened_out=[str(name) for name in model.screened_out],
     )
     return Training(curves.history, summary)
 

@@ -82,7 +82,9 @@ def show_standing(draft: Draft) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if draft.origin and draft.borrowed:
             name = safe(shorten(draft.origin.name, 60))
-            st.caption(f"These are the choices of the run **{name}**. A change makes a new run.")
+            st.caption(
+                f"The choices of the run **{name}**. Change any, and Analyse makes a new run."
+            )
         elif run_id():
             st.caption(
                 "Until you press Analyse, the other pages show the open run.", width="content"

@@ -95,12 +95,11 @@ def _read_form(run: Run) -> RunSpec:
         "It helps most when few rows have a target.",
     )
     exclude = st.multiselect(
-        "Columns excluded from attention",
+        "Columns kept from every model",
         spec.columns,
         spec.exclude,
         placeholder="None",
-        help="They have no influence at all on TabNet, and TabNet vs XGBoost withholds them from "
-        "its rivals. The other rankings still see them.",
+        help="They have no influence on any model or ranking, but stay in the table as filters.",
     )
     with st.expander("Expert settings"):
         st.caption("An empty field takes the preset's choice. Grey values are this run's.")
