@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Sequence
-from dataclasses import fields
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,8 @@ from tabnet_core.analysis.finishing import finish, refuse_failures
 from tabnet_core.analysis.request import Request
 from tabnet_core.analysis.results import find_run, warnings_of
 from tabnet_core.analysis.run import Analysis
-from tabnet_core.data.reading.options import ReadOptions
+from tabnet_core.data.reading.api import read_table
+from tabnet_core.data.reading.options import ColumnType
 from tabnet_core.data.target import Task
 from tabnet_core.errors import TabNetLensWarning
 from tabnet_core.parallel import on_cluster
@@ -54,7 +55,11 @@ def analyse(
         cluster: the address of a Dask scheduler for the independent fits.
         options: `read_table`'s overrides, such as `sheet`, and TabNet's, such as `n_steps`.
     """
-    reading = {field.name for field in fields(ReadOptions)} - {"types"}
+    reading = {
+        name: options.pop(name) for name in signature(read_table).parameters if name in options
+    }
+    if types := reading.get("types"):
+        reading["types"] = {name: ColumnType(kind) for name, kind in types.items()}
     request = Request(
         target=str(target),
         name=name,
@@ -70,8 +75,8 @@ def analyse(
         pretrain=pretrain,
         seed=seed,
         device=device,
-        settings={key: value for key, value in options.items() if key not in reading},
-        reading={key: value for key, value in options.items() if key in reading},
+        settings=options,
+        reading=reading,
     )
     with on_cluster(cluster):
         run = request.store_run(table_or_path)
