@@ -37,7 +37,19 @@ class Table:
         return self.frame.head(_MOST_ROWS)
 
 
-Block = Text | Chart | Table
+@dataclass(frozen=True)
+class Points:
+    """A heading, a paragraph and a list that stay together."""
+
+    title: str
+    sentences: list[str]
+    points: list[str]
+    is_narrow: bool = False
+    is_caution: bool = False
+    kind: ClassVar[str] = "points"
+
+
+Block = Text | Chart | Table | Points
 
 
 @dataclass(frozen=True)

@@ -54,13 +54,13 @@ def run(arguments: argparse.Namespace) -> None:
 
     from tabnet_core.analysis.results import require_model
     from tabnet_core.bar import progress_bar
-    from tabnet_core.features.export import FORMATS, as_records, file_bytes, predict_for_run
+    from tabnet_core.features.export import FORMATS, score_new_rows
 
     if file_format not in FORMATS:
         raise TabNetLensError(f"--output must end in .csv or .xlsx, and {output.name} does not.")
     with _opened(arguments.run) as found, progress_bar("New rows") as show:
         require_model(found)
-        table, summary = predict_for_run(
+        scored = score_new_rows(
             found,
             arguments.file,
             reasons=arguments.reasons,
@@ -70,13 +70,14 @@ def run(arguments: argparse.Namespace) -> None:
             report=show,
         )
         if output:
-            write_file(output, file_bytes(table, file_format, lambda f: show(f, "Saving")))
+            write_file(output, scored.as_file(file_format, lambda f: show(f, "Saving")))
+    summary = scored.summary
     if arguments.json:
-        rows = {"output": str(output)} if output else {"predictions": as_records(table)}
+        rows = {"output": str(output)} if output else {"predictions": scored.as_records()}
         print_json(asdict(summary) | rows)
         return
     if not output:
-        sys.stdout.buffer.write(file_bytes(table, "csv", lambda done: None))
+        sys.stdout.buffer.write(scored.as_file("csv"))
     told = [summary.sentence, *summary.notes, *(f"Warning: {text}" for text in summary.warnings)]
     for line in told + ([f"Wrote {output}"] if output else []):
         print(printable(line), file=sys.stdout if output else sys.stderr)

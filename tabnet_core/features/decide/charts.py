@@ -122,7 +122,16 @@ def unusual_chart(scores: Scores, far: Far) -> go.Figure:
     figure.add_scatter(x=ends, y=ends, **_guide("As predicted"))
     # Prices and counts crowd into one corner of even axes.
     least, middle, most = np.nanquantile(np.r_[scores.y, predicted], [0, 0.5, 1])
-    axis = {"type": "log", "dtick": "D2"} if least > 0 and most > 8 * middle else {}
+    axis = (
+        {
+            "type": "log",
+            "dtick": "D2",
+            "tickformat": "~s" if least >= 1 else "~g",
+            "minorloglabels": "complete",
+        }
+        if least > 0 and most > 8 * middle
+        else {}
+    )
     target = plain(shorten(scores.target, 24))
     return styled(
         figure,

@@ -5,9 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from tabnet_core.data.choices import Choices
+from tabnet_core.data.review import written_rows
+from tabnet_core.data.written import free_name
 from tabnet_core.features.decide.scores import PARTS, TEST, UNLABELLED, VALIDATION, Scores
 from tabnet_core.features.decide.unusual import Far, distances
 from tabnet_core.measures.threshold import Threshold
+from tabnet_core.runs.original import original_of
+from tabnet_core.runs.run import Run
 from tabnet_core.runs.spec import RunSpec
 
 SCOPES = {
@@ -69,16 +74,28 @@ def list_table(
         pd.DataFrame(figures).join(pd.DataFrame() if reasons is None else reasons),
         pd.DataFrame({"part": np.array(PARTS)[scores.parts[picked]]}),
     ]
-    number, found, part = (frame.rename(columns=lambda n: _free(n, table)) for frame in ours)
+    number, found, part = (
+        frame.rename(columns=lambda n: free_name(n, table.columns)) for frame in ours
+    )
     first = [*id_columns(spec, table), spec.target]
     return pd.concat([number, theirs[first], found, theirs.drop(columns=first), part], axis=1)
+
+
+def as_in_the_file(run: Run, table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The run's table as the user wrote it, if the file is kept, and its plain numbers' columns."""
+    if "choices" not in run.spec.reading or (original := original_of(run)) is None:
+        return table, []
+    written = written_rows(original, Choices.from_json(run.spec.reading["choices"]))
+    numbers = [
+        str(name)
+        for name, cells in table.select_dtypes("number").items()
+        if written[name].dtype == "str"
+        and pd.to_numeric(written[name], errors="coerce").astype(float).equals(cells.astype(float))
+    ]
+    return written, numbers
 
 
 def id_columns(spec: RunSpec, table: pd.DataFrame) -> list[str]:
     """Those of the table that name a row or its group."""
     ignored = spec.reading.get("ignored", {})
     return [name for name in table.columns if ignored.get(name) in ("id", "groups")]
-
-
-def _free(name: str, table: pd.DataFrame) -> str:
-    return _free(f"{name}_", table) if name in table.columns else name

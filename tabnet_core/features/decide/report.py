@@ -24,7 +24,8 @@ from tabnet_core.runs.run import Run
 @dataclass(frozen=True)
 class Decision:
     answer: str
-    detail: str
+    detail: str  # in full
+    brief: str  # the same for someone who did not make the run
     cautions: list[str]
 
 
@@ -36,18 +37,22 @@ def read_decision(run: Run) -> Decision:
         return Decision(
             sentences.unusual_answer(scores, unusual),
             sentences.unusual_evidence(unusual),
+            "Such rows are unusual, not necessarily wrong." * bool(unusual.in_table),
             sentences.range_cautions(scores, unusual),
         )
     outcome, is_stored = _outcome(run, scores), run.choice(Threshold) is not None
-    standing = (
-        "Predictions use this threshold."
-        if is_stored
-        else "This budget is an example: no threshold is stored, so predictions give the most "
-        "probable class."
-    )
+    rule = outcome.threshold.rule(scores.classes[outcome.threshold.sought])
+    standing = "Predictions use this threshold."
+    brief = f"The rule, which predictions follow: act on {rule}."
+    if costs := outcome.threshold.costs:
+        brief += f" It assumes that {sentences.costs_text(costs)}."
+    if not is_stored:
+        standing = "This budget is an example: predictions give the most probable class."
+        brief = "That budget is an example: no rule has been chosen yet."
     return Decision(
         sentences.answer(scores, outcome),
         f"{sentences.rule_sentence(scores, outcome.threshold)} {standing}",
+        brief,
         sentences.threshold_cautions(scores, outcome.threshold) if is_stored else [],
     )
 

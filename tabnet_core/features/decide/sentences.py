@@ -10,7 +10,7 @@ from tabnet_core.features.decide.outcome import PER_ROWS, Outcome
 from tabnet_core.features.decide.scores import COVERAGE, VALIDATION, Scores
 from tabnet_core.features.decide.unusual import Far, Unusual
 from tabnet_core.measures.intervals import Interval
-from tabnet_core.measures.threshold import Threshold
+from tabnet_core.measures.threshold import Costs, Threshold
 from tabnet_core.words import counted
 
 _FEW_ROWS = 20
@@ -69,10 +69,13 @@ def rule_sentence(scores: Scores, threshold: Threshold) -> str:
         aim = f"keeps to a budget of {budget.rows:,} in {counted(budget.out_of, 'row')}"
     else:
         assert threshold.costs is not None
-        false_alarm, miss = (f"{cost:,.10g}" for cost in vars(threshold.costs).values())
-        aim = f"costs least when a false alarm costs {false_alarm} and a miss {miss}"
+        aim = f"costs least when {costs_text(threshold.costs)}"
     rows = counted(int((scores.parts == VALIDATION).sum()), "validation row")
     return f"Act on {threshold.rule(scores.classes[threshold.sought])}: on {rows}, that {aim}."
+
+
+def costs_text(costs: Costs) -> str:
+    return f"a false alarm costs {costs.false_alarm:,.10g} and a miss {costs.miss:,.10g}"
 
 
 def evidence(scores: Scores, outcome: Outcome) -> str:
@@ -174,7 +177,8 @@ def range_cautions(scores: Scores, unusual: Unusual) -> list[str]:
     if not scores.has_own_ranges:
         found.append(
             "This model has no ranges of its own, so every row gets the same width, from the "
-            "errors on validation rows. Train it again for ranges that follow the row."
+            "errors on validation rows. Train it again, on more rows if these were few, for "
+            "ranges that follow the row."
         )
     if unusual.held.high < COVERAGE:
         found.append(
@@ -192,6 +196,8 @@ def list_sentence(scores: Scores, rule: Threshold | Far, listing: Listing) -> st
     text = f"{count:,} of {counted(listing.among, 'row')}{f', {order} first' if count > 1 else ''}."
     if listing.past_budget:
         text += f" The budget leaves off {listing.past_budget:,} more at or above the threshold."
+    elif isinstance(rule, Threshold) and rule.budget and count < rule.budget.rows:
+        text += " No more of them reach the threshold."
     if len(scores.rows) < scores.table_rows:
         text += (
             f" These are from a sample of {len(scores.rows):,} of the table's "
@@ -209,7 +215,8 @@ def with_limits(interval: Interval, text: Callable[[float], str], lead: str = ""
 def share(value: float) -> str:
     """Never 0% or 100% for what is not."""
     edge = min(value, 1 - value)
-    return f"{value:.{0 if not 0 < edge < 0.0995 else 1 if edge >= 0.001 else 3}%}"
+    digits = 3 if 0 < edge < 0.001 else int(0 < value < 0.0995 or 0 < edge < 0.01)
+    return f"{value:.{digits}%}"
 
 
 def amount(value: float) -> str:

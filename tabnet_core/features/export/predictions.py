@@ -1,7 +1,7 @@
 """Predictions for new rows, with their probabilities or ranges, top columns and reasons."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,25 +9,22 @@ import numpy as np
 import pandas as pd
 
 from tabnet_core.data.encoding import level_key
-from tabnet_core.data.fixes import label_key
 from tabnet_core.data.reading.source import Source
 from tabnet_core.data.spreadsheet import csv_bytes
-from tabnet_core.data.summaries import format_number
-from tabnet_core.errors import quote_some
-from tabnet_core.features.decide import COVERAGE, has_ranges, ranges_of, reasons_in_words
-from tabnet_core.features.export.new_rows import NewRows, free_name, read_new_rows, refuse_missing
+from tabnet_core.data.written import free_name, with_numbers
+from tabnet_core.data.xlsx import xlsx_bytes
+from tabnet_core.features.decide import COVERAGE, reasons_in_words
+from tabnet_core.features.export import sentences
+from tabnet_core.features.export.new_rows import read_new_rows, refuse_missing
 from tabnet_core.measures.tabnet_shap import background_rows
 from tabnet_core.measures.threshold import Threshold, predicted_classes
 from tabnet_core.runs.context import load_run_model
 from tabnet_core.runs.run import Run
-from tabnet_core.runs.spec import RunSpec
-from tabnet_core.words import counted
 
 FORMATS = ("csv", "xlsx")
 TOP_COLUMNS = 3
 
 _CELLS_AT_ONCE = 500_000
-_MOST_UNSEEN_LISTED = 10
 _RANGE = ("range_low", "range_high")
 _REMEDY = "Add or rename those columns, or pass allow_missing=True to treat them as blank."
 
@@ -46,7 +43,37 @@ class Summary:
     notes: list[str] = field(default_factory=list)  # on the threshold or the ranges
 
 
+@dataclass(frozen=True, eq=False)
+class Scored:
+    written: pd.DataFrame  # the user's cells as they wrote them, then our columns
+    numbers: Sequence[str]  # their columns whose text is plain numbers
+    summary: Summary
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return with_numbers(self.written, self.numbers)
+
+    def as_file(self, file_format: str, report: Report = lambda done: None) -> bytes:
+        if file_format == "csv":
+            return csv_bytes(self.written)
+        return xlsx_bytes(self.written, report, numbers=self.numbers)
+
+    def as_records(self) -> list[dict[str, Any]]:
+        """As JSON holds it: blanks are null and dates are ISO 8601."""
+        text = self.table.to_json(orient="records", date_format="iso", double_precision=15)
+        return json.loads(text)
+
+
 def predict_for_run(
+    run: Run, rows: Source | pd.DataFrame, **options: Any
+) -> tuple[pd.DataFrame, Summary]:
+    """`score_new_rows` as a table, which keeps a DataFrame's index."""
+    scored = score_new_rows(run, rows, **options)
+    table = scored.table.set_axis(rows.index) if isinstance(rows, pd.DataFrame) else scored.table
+    return table, scored.summary
+
+
+def score_new_rows(
     run: Run,
     rows: Source | pd.DataFrame,
     *,
@@ -55,7 +82,7 @@ def predict_for_run(
     reading: Mapping[str, Any] | None = None,
     remedy: str = _REMEDY,
     report: Callable[[float, str], None] = lambda done, doing: None,
-) -> tuple[pd.DataFrame, Summary]:
+) -> Scored:
     """The rows with our columns added, by a trained run's model and its threshold if it has one.
 
     Args:
@@ -63,15 +90,11 @@ def predict_for_run(
         remedy: ends the refusal of rows that lack columns, by saying how to allow that.
     """
     spec, threshold = run.spec, run.choice(Threshold)
-    if isinstance(rows, pd.DataFrame):
-        given = rows.rename(columns=str).reset_index(drop=True)
-        new = NewRows(given, given, [])
-    else:
-        new = read_new_rows(rows, spec, reading or {})
+    new = read_new_rows(rows, spec, reading or {})
     model = load_run_model(run, "tabnet")
     used = {model.encoder.names[index] for index in model.features.columns}
     inputs = set(spec.columns)
-    extra = [name for name in new.given.columns if name not in inputs]
+    extra = [name for name in map(str, new.given.columns) if name not in inputs]
     missing = [name for name in spec.columns if name in used and name not in new.typed.columns]
     if missing and (not allow_missing or len(missing) == len(used)):
         raise refuse_missing(missing, extra, "Check the file." if allow_missing else remedy)
@@ -81,28 +104,15 @@ def predict_for_run(
     unseen = {name: count for name, count in counts.items() if name in used}
     results = _results(model, codes, threshold, lambda done: report(done, "Predicting"))
     if reasons:
-        results = results.join(
-            _reasons(run, model, X, codes, results, lambda done: report(done, "Finding reasons"))
-        )
-    sentence = _sentence(results["prediction"], new, spec)
-    notes = _notes(model, spec, results, threshold)
+        cells = new.given.rename(columns=str).reindex(columns=X.columns).where(X.notna())
+        found = _reasons(run, model, cells, codes, results, lambda f: report(f, "Finding reasons"))
+        results = results.join(found)
+    sentence = sentences.answer(results["prediction"], new, spec)
+    notes = sentences.notes(model, spec, results, threshold)
     results.columns = pd.Index([free_name(name, new.given) for name in results.columns])
-    warnings = [*new.warnings, *_warnings(model, X, codes, missing, unseen)]
+    warnings = [*new.warnings, *sentences.warnings(model, X, codes, missing, unseen)]
     summary = Summary(len(X), list(results), extra, missing, unseen, warnings, sentence, notes)
-    return pd.concat([new.given, results.set_axis(new.given.index)], axis=1), summary
-
-
-def file_bytes(table: pd.DataFrame, file_format: str, report: Report) -> bytes:
-    if file_format == "csv":
-        return csv_bytes(table)
-    from tabnet_core.data.xlsx import xlsx_bytes
-
-    return xlsx_bytes(table, report)
-
-
-def as_records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    """As JSON holds it: blanks are null and dates are ISO 8601."""
-    return json.loads(table.to_json(orient="records", date_format="iso", double_precision=15))
+    return Scored(pd.concat([new.given, results], axis=1), new.numbers, summary)
 
 
 def _results(
@@ -119,7 +129,7 @@ def _results(
 def _outputs(model: Any, codes: np.ndarray, threshold: Threshold | None) -> dict[str, np.ndarray]:
     outputs = model.outputs(codes)
     if outputs.shape[1] == 1:
-        ends = ranges_of(model, codes).T if has_ranges(model) else ()
+        ends = model.interval(codes, COVERAGE).T if getattr(model, "has_ranges", False) else ()
         return {"prediction": outputs[:, 0], **dict(zip(_RANGE, ends, strict=False))}
     names = (f"probability_{level_key(label)}" for label in model.classes)
     return {
@@ -130,30 +140,21 @@ def _outputs(model: Any, codes: np.ndarray, threshold: Threshold | None) -> dict
 
 
 def _reasons(
-    run: Run, model: Any, X: pd.DataFrame, codes: np.ndarray, results: pd.DataFrame, report: Report
+    run: Run,
+    model: Any,
+    cells: pd.DataFrame,
+    codes: np.ndarray,
+    results: pd.DataFrame,
+    report: Report,
 ) -> pd.DataFrame:
     """For the threshold's class, or else for each row's own prediction."""
-    explained, about = np.zeros(len(X), int), pd.DataFrame(index=results.index)
+    explained, about = np.zeros(len(codes), int), pd.DataFrame(index=results.index)
     if run.spec.task == "classification":
         predicted = pd.Index(model.classes).get_indexer(pd.Index(results["prediction"]))
         explained += threshold.sought if (threshold := run.choice(Threshold)) else predicted
         about["reasons_for"] = pd.Index(model.classes)[explained]
     background = background_rows(model, run.problem(), run.spec.seed)
-    return about.join(reasons_in_words(model, X, codes, background, explained, report))
-
-
-def _notes(
-    model: Any, spec: RunSpec, results: pd.DataFrame, threshold: Threshold | None
-) -> list[str]:
-    if threshold:
-        rule = threshold.rule(level_key(model.classes[threshold.sought]))
-        acted = f"{int(results['act'].sum()):,} of {counted(len(results), 'row')}"
-        return [f"The run's threshold decides, and acts on {rule}: {acted} here."]
-    if spec.task != "regression":
-        return []
-    if has_ranges(model):
-        return [f"Each range should hold the true {spec.target} {COVERAGE:.0%} of the time."]
-    return ["This model was saved without what ranges need. Train it again to get them."]
+    return about.join(reasons_in_words(model, cells, codes, background, explained, report))
 
 
 def _top_columns(model: Any, codes: np.ndarray) -> dict[str, np.ndarray]:
@@ -167,58 +168,3 @@ def _top_columns(model: Any, codes: np.ndarray) -> dict[str, np.ndarray]:
         top[f"top_column_{place}"] = names[np.where(share > 0, column, -1)]
         top[f"top_share_{place}"] = np.where(share > 0, share.round(4), np.nan)
     return top
-
-
-def _warnings(
-    model: Any, X: pd.DataFrame, codes: np.ndarray, missing: list[str], unseen: dict[str, int]
-) -> list[str]:
-    texts = []
-    if missing:
-        texts.append(
-            f"The file lacks {quote_some(missing, 20)}: blank in every row, so the predictions "
-            "are likely to be worse than the test score."
-        )
-    for name, count in list(unseen.items())[:_MOST_UNSEEN_LISTED]:
-        levels = X[name][np.isnan(codes[:, model.encoder.names.index(name)])].dropna().unique()
-        texts.append(
-            f"In {name!r}, {_rows(count)} a level that training never saw, which counts as "
-            f"blank: {quote_some(list(levels))}."
-        )
-    if len(unseen) > _MOST_UNSEEN_LISTED:
-        texts.append(f"So do {quote_some(list(unseen)[_MOST_UNSEEN_LISTED:])}.")
-    return texts
-
-
-def _rows(count: int) -> str:
-    return "1 row has" if count == 1 else f"{count:,} rows have"
-
-
-def _sentence(predicted: pd.Series, new: NewRows, spec: RunSpec) -> str:
-    if spec.task == "regression":
-        found = f"{format_number(predicted.mean())} on average"
-    else:
-        shares = predicted.map(level_key).value_counts(normalize=True)
-        found = ", ".join(f"{share:.0%} {label}" for label, share in shares.iloc[:4].items())
-        found += " and others" if len(shares) > 4 else ""
-    rows = counted(len(predicted), "row")
-    return f"Predicted {spec.target} for {rows}: {found}.{_against_truth(predicted, new, spec)}"
-
-
-def _against_truth(predicted: pd.Series, new: NewRows, spec: RunSpec) -> str:
-    """Empty unless the file holds the target too."""
-    if spec.target not in new.typed.columns:
-        return ""
-    if spec.task == "regression":
-        truth = pd.to_numeric(new.typed[spec.target], errors="coerce")
-        errors = (predicted - truth).abs().replace(np.inf, np.nan).dropna()
-        verdict = f"the predictions are off by {format_number(errors.mean())} on average"
-    else:
-        known = new.typed[spec.target].notna()
-        pairs = zip(new.given[spec.target][known], predicted[known], strict=True)
-        errors = pd.Series([_spelling(a) != _spelling(b) for a, b in pairs], dtype=float)
-        verdict = f"{1 - errors.mean():.1%} are right"
-    return f" Of the {len(errors):,} with a known {spec.target}, {verdict}." if len(errors) else ""
-
-
-def _spelling(label: object) -> str:
-    return label_key(level_key(label))

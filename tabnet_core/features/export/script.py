@@ -11,7 +11,7 @@ import pandas as pd
 from safetensors import SafetensorError, safe_open
 
 from tabnet_core import __version__
-from tabnet_core.features.export.names import file_name
+from tabnet_core.display.file_names import file_name
 from tabnet_core.features.train import pretraining_rows, train, training_summary
 from tabnet_core.runs import files
 from tabnet_core.runs.context import Context, Workspace

@@ -11,7 +11,7 @@ import pandas as pd
 
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.decide import id_columns
-from tabnet_core.features.export.predictions import FORMATS, Summary, file_bytes, predict_for_run
+from tabnet_core.features.export.predictions import FORMATS, Summary, score_new_rows
 from tabnet_core.features.train import train
 from tabnet_core.runs import files
 from tabnet_core.runs.context import Context
@@ -96,7 +96,7 @@ def predict(
     source = find_upload(context.run, upload)
     if source is None or file_format not in FORMATS:
         raise TabNetLensError("This file of new rows is no longer kept. Upload it again.")
-    table, summary = predict_for_run(
+    scored = score_new_rows(
         context.run,
         source,
         reasons=reasons,
@@ -105,10 +105,11 @@ def predict(
         remedy=_REMEDY,
         report=context.report,
     )
-    content = file_bytes(table, file_format, lambda done: context.report(done, "Saving"))
+    content = scored.as_file(file_format, lambda done: context.report(done, "Saving"))
     with files.atomic(output_path(context.job)) as temporary:
         temporary.write_bytes(content)
+    table, summary = scored.written.head(_PREVIEW_ROWS), scored.summary
     ids = id_columns(context.spec, table)
     theirs = [name for name in table.columns[: -len(summary.added)] if name not in ids]
     shown = [*ids, *summary.added, *theirs[:_PREVIEW_COLUMNS]]
-    return Predictions(summary, table[shown].head(_PREVIEW_ROWS))
+    return Predictions(summary, table[shown])

@@ -7,7 +7,7 @@ import pandas as pd
 import torch
 
 from tabnet_core.features.decide.reasons import reasons_in_words, shapley_of_attended
-from tabnet_core.measures.shapley import shapley_values
+from tabnet_core.models.shapley import shapley_values
 
 
 def model_of(outputs, attention):

@@ -26,21 +26,21 @@ def show_classes(run: Run, scores: Scores) -> None:
     top, stored = st.container(), None
     with top, errors_as_messages():
         stored = run.choice(Threshold)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True):
         sought, aim = _ask_class(scores, stored), _ask_aim(scores, stored)
     threshold = choose_threshold(scores, sought, aim)
     outcome = assess(scores, threshold)
     with top:
         detail = sentences.rule_sentence(scores, threshold), sentences.evidence(scores, outcome)
         headline(sentences.answer(scores, outcome), " ".join(detail))
-    _show_charts(scores, outcome)
+    if outcome.members:
+        _show_charts(scores, outcome)
     with st.container():
         for caution in sentences.threshold_cautions(scores, threshold):
             show_warning(caution)
     _offer_storing(run, scores, threshold, stored)
+    _show_figures(outcome)
     show_list(run, scores, threshold)
-    with st.expander("Beside acting on all, on none or at random"):
-        _show_figures(outcome)
 
 
 def _ask_class(scores: Scores, stored: Threshold | None) -> int:
@@ -127,5 +127,6 @@ def _show_figures(outcome: Outcome) -> None:
                     st.metric(name, text(interval.estimate))
                     if not math.isnan(interval.low):
                         st.caption(f"95% interval {text(interval.low)} to {text(interval.high)}")
-    st.table(sentences.strategies(outcome))
     st.caption(sentences.limits_sentence(outcome))
+    with st.expander("Beside acting on all, on none or at random"):
+        st.table(sentences.strategies(outcome))

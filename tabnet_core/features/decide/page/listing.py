@@ -7,12 +7,14 @@ import streamlit as st
 
 from tabnet_core.data.spreadsheet import csv_bytes
 from tabnet_core.data.xlsx import xlsx_bytes
+from tabnet_core.display.file_names import file_name
+from tabnet_core.display.page import visitor
 from tabnet_core.display.page.address import kept
 from tabnet_core.display.page.loading import load_table
 from tabnet_core.display.page.moving import go_to
 from tabnet_core.display.page.text import safe
 from tabnet_core.display.page.waiting import on_request
-from tabnet_core.features.decide.listing import list_table, pick_rows, scopes_of
+from tabnet_core.features.decide.listing import as_in_the_file, list_table, pick_rows, scopes_of
 from tabnet_core.features.decide.scores import Scores
 from tabnet_core.features.decide.sentences import list_sentence
 from tabnet_core.features.decide.stages import MOST_WITH_REASONS, reasons_job
@@ -39,24 +41,29 @@ def show_list(run: Run, scores: Scores, rule: Threshold | Far) -> None:
     buttons, job = st.container(horizontal=True), reasons_job(run, rule, scope, len(listing.picked))
     with buttons if job.status.state == "absent" else st.container():
         reasons = job.result.texts if on_request(job, "Add each row's reasons") else None
-    build = partial(list_table, load_table(run), run.spec, scores, rule, reasons=reasons)
-    preview = build(listing.picked[:_PREVIEW_ROWS])
-    writers = {"CSV": ("csv", csv_bytes)}
+    table = load_table(run)
+    build = partial(list_table, spec=run.spec, scores=scores, rule=rule, reasons=reasons)
+    preview, is_owner = build(table, picked=listing.picked[:_PREVIEW_ROWS]), visitor.owns(run)
+
+    def whole_list(ending: str) -> bytes:
+        written, numbers = as_in_the_file(run, table) if is_owner else (table, [])
+        rows = build(written, picked=listing.picked)
+        return csv_bytes(rows) if ending == "csv" else xlsx_bytes(rows, numbers=numbers)
+
     width = preview.shape[1]
-    if len(listing.picked) * width <= _MOST_WORKBOOK_CELLS and width <= _MOST_WORKBOOK_COLUMNS:
-        writers["Excel"] = "xlsx", xlsx_bytes
-    for label, (ending, write) in writers.items():
+    fits = len(listing.picked) * width <= _MOST_WORKBOOK_CELLS and width <= _MOST_WORKBOOK_COLUMNS
+    for label, ending in [("CSV", "csv"), ("Excel", "xlsx")][: 1 + fits]:
         buttons.download_button(
             f"Download as {label}",
-            partial(lambda write: write(build(listing.picked)), write),
-            f"list-to-act-on.{ending}",
+            partial(whole_list, ending),
+            file_name(run, f"-list.{ending}"),
             on_click="ignore",
             icon=":material/download:",
         )
-    _show_preview(preview.iloc[:, :_PREVIEW_COLUMNS], set(load_table(run).columns))
+    _show_preview(preview.iloc[:, :_PREVIEW_COLUMNS], set(table.columns))
     notes = [
         f"The first {len(preview)} rows." if len(preview) < len(listing.picked) else "",
-        "Tick one to see why.",
+        "Tick a row to open it on One row.",
         "The model has seen the training rows' outcomes." if scope == "All rows" else "",
         f"The first {MOST_WITH_REASONS:,} get reasons." * (len(listing.picked) > MOST_WITH_REASONS),
         "Score other rows on Export.",

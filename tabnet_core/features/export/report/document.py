@@ -17,6 +17,8 @@ from tabnet_core.errors import TabNetLensError
 from tabnet_core.features import all_features
 from tabnet_core.runs.run import Run
 
+_DAMAGED = Section("The stored results of this part are damaged.")
+
 
 def report_html(run: Run, *, include_rows: bool = False) -> str:
     """Of the results so far. Cells of single rows are left out, unless `include_rows`."""
@@ -40,16 +42,16 @@ def _parts() -> list[ReportPart]:
 
 
 def _section(subject: Subject, part: ReportPart) -> Section:
-    statuses = [subject.run.job(stage).status for stage in part.after]
-    if statuses and not any(status.done for status in statuses):
-        failed = any(status.state == "failed" for status in statuses)
-        state = "failed" if failed else "had not finished when the report was made"
+    states = {subject.run.job(stage).status.state for stage in part.after}
+    if "damaged" in states:
+        return _DAMAGED
+    if states and "done" not in states:
+        state = "failed" if "failed" in states else "had not finished when the report was made"
         return Section(f"This part of the analysis {state}.")
     try:
         return part.build(subject)
     except TabNetLensError:
-        # The error's own text names a folder on this machine.
-        return Section("The stored results of this part are damaged.")
+        return _DAMAGED  # The error's own text names a folder on this machine.
 
 
 def _asset(name: str) -> str:

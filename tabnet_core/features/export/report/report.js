@@ -1,6 +1,7 @@
-// Draws each figure's JSON in the page's colours, and again when those change.
+// Draws each figure's JSON in the page's colours, and again when those change or on paper.
+const PAGE_HEIGHT = 1020; // of A4 within its margins, in pixels
+const TALLEST_CHART = PAGE_HEIGHT - 120;
 const CONFIG = {
-  responsive: true,
   displaylogo: false,
   showSendToCloud: false,
   modeBarButtonsToRemove: ["select2d", "lasso2d", "autoScale2d", "zoomIn2d", "zoomOut2d"],
@@ -27,12 +28,44 @@ function template() {
   };
 }
 
+const all = (selector) => document.querySelectorAll(selector);
+
+function draw(chart) {
+  const { data, layout } = JSON.parse(chart.parentElement.nextElementSibling.textContent);
+  // Panels side by side need their width: on a phone they scroll within their frame.
+  const startsRight = ([name, axis]) => name.startsWith("xaxis") && axis.domain?.[0] > 0.1;
+  chart.classList.toggle("panels", Object.entries(layout).some(startsRight));
+  const onPaper = document.documentElement.classList.contains("paper");
+  chart.style.zoom = onPaper ? Math.min(1, TALLEST_CHART / layout.height) : 1;
+  const sized = { ...layout, width: chart.clientWidth, template: template() };
+  // On a phone the toolbar would cover the chart, and dragging would stop the page's scrolling.
+  const isPhone = innerWidth < 640;
+  if (isPhone) sized.dragmode = false;
+  Plotly.react(chart, data, sized, isPhone ? { displayModeBar: false } : CONFIG);
+}
+
 function drawAll() {
-  for (const chart of document.querySelectorAll(".chart")) {
-    const { data, layout } = JSON.parse(chart.nextElementSibling.textContent);
-    Plotly.react(chart, data, { ...layout, template: template() }, CONFIG);
+  all(".chart").forEach(draw);
+}
+
+function layOut(onPaper) {
+  document.documentElement.classList.toggle("paper", onPaper);
+  for (const element of all("table, .cover")) element.style.zoom = 1;
+  drawAll();
+  if (!onPaper) return;
+  for (const table of all("table")) {
+    table.style.zoom = Math.min(1, table.parentElement.clientWidth / table.offsetWidth);
   }
+  const cover = document.querySelector(".cover");
+  cover.style.zoom = Math.min(1, PAGE_HEIGHT / cover.offsetHeight);
 }
 
 drawAll();
-matchMedia("screen and (prefers-color-scheme: dark)").addEventListener("change", drawAll);
+let drawnWidth = document.body.clientWidth;
+addEventListener("resize", () => {
+  if (drawnWidth !== document.body.clientWidth) drawAll();
+  drawnWidth = document.body.clientWidth;
+});
+addEventListener("beforeprint", () => layOut(true));
+addEventListener("afterprint", () => layOut(false));
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawAll);
