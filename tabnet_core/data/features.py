@@ -3,11 +3,14 @@
 Embeddings are tables of slots. Each column owns a run of them, and its slot 0 means "blank".
 """
 
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
 
+from tabnet_core.data.calendar import CalendarPart
 from tabnet_core.data.encoding import ColumnCoder, TableEncoder, level_key
 from tabnet_core.data.knots import choose_knots, normal_scores
 
@@ -101,10 +104,15 @@ _AXES: dict[str, type[Axis]] = {"level": LevelAxis, "knot": KnotAxis, "standard"
 
 @dataclass(frozen=True)
 class Features:
-    """The columns that a network sees, and the axis on which each is placed."""
+    """The columns that a network sees, and the axis on which each input is placed.
+
+    The inputs are the columns, followed by the calendar parts of the dates among them.
+    """
 
     columns: list[int]  # positions in the table's codes
     axes: list[Axis]
+    calendar: list[CalendarPart] = field(default_factory=list)
+    calendar_axes: list[Axis] = field(default_factory=list)
 
     @classmethod
     def fit(
@@ -116,12 +124,14 @@ class Features:
         knots: bool,
         signal: np.ndarray | None = None,
         most_levels: int = 5000,
+        calendar: Sequence[CalendarPart] = (),
     ) -> Self:
         """Numbers get a `KnotAxis` if `knots`, else a `StandardAxis`. See `choose_knots`."""
         axes: list[Axis] = []
-        for index in columns:
-            rows = np.flatnonzero(~np.isnan(codes[:, index]))
-            values = codes[rows, index].astype(float)
+        parts = [part for part in calendar if part.column in columns]
+        for index, cells in _cells(codes, columns, parts):
+            rows = np.flatnonzero(~np.isnan(cells))
+            values = cells[rows].astype(float)
             if encoder.columns[index].kind == "category":
                 axes.append(LevelAxis.fit(values, encoder.columns[index], most_levels))
             elif knots:
@@ -130,23 +140,44 @@ class Features:
                 axes.append(KnotAxis.fit(values[sample], target))
             else:
                 axes.append(StandardAxis.fit(values))
-        return cls(columns, axes)
+        return cls(columns, axes[: len(columns)], parts, axes[len(columns) :])
+
+    @property
+    def input_axes(self) -> list[Axis]:
+        return [*self.axes, *self.calendar_axes]
 
     def transform(self, codes: np.ndarray) -> np.ndarray:
-        """Float32 (rows, seen columns)."""
-        inputs = np.empty((len(codes), len(self.columns)), dtype=np.float32)
-        for position, (index, axis) in enumerate(zip(self.columns, self.axes, strict=True)):
-            inputs[:, position] = axis.place(codes[:, index])
+        """Float32 (rows, inputs)."""
+        axes = self.input_axes
+        inputs = np.empty((len(codes), len(axes)), dtype=np.float32)
+        for position, (_, cells) in enumerate(_cells(codes, self.columns, self.calendar)):
+            inputs[:, position] = axes[position].place(cells)
         return inputs
+
+    def keeping(self, kept: np.ndarray) -> Self:
+        """Only the inputs marked in `kept`. It must mark the column of each part that it marks."""
+        count = len(self.columns)
+        return type(self)(
+            list(compress(self.columns, kept[:count])),
+            list(compress(self.axes, kept)),
+            list(compress(self.calendar, kept[count:])),
+            list(compress(self.calendar_axes, kept[count:])),
+        )
+
+    @property
+    def feature_of(self) -> list[int]:
+        """Each input's mask entry: the place of its column in `columns`."""
+        dates = [self.columns.index(part.column) for part in self.calendar]
+        return [*range(len(self.columns)), *dates]
 
     @property
     def slot_counts(self) -> list[list[int]]:
-        """Training rows in each column's slots; a `StandardAxis` has no slots."""
-        return [[] if isinstance(axis, StandardAxis) else axis.counts for axis in self.axes]
+        """Training rows in each input's slots; a `StandardAxis` has no slots."""
+        return [[] if isinstance(axis, StandardAxis) else axis.counts for axis in self.input_axes]
 
     @property
     def knot_scores(self) -> list[list[float] | None]:
-        return [axis.scores if isinstance(axis, KnotAxis) else None for axis in self.axes]
+        return [axis.scores if isinstance(axis, KnotAxis) else None for axis in self.input_axes]
 
     @property
     def level_counts(self) -> list[int | None]:
@@ -165,12 +196,23 @@ class Features:
 
     def to_json(self) -> dict[str, Any]:
         name_of = {kind: name for name, kind in _AXES.items()}
-        axes = [[name_of[type(axis)], asdict(axis)] for axis in self.axes]
-        return {"columns": self.columns, "axes": axes}
+        axes = [[name_of[type(axis)], asdict(axis)] for axis in self.input_axes]
+        return {"columns": self.columns, "axes": axes, "calendar": self.calendar}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
-        return cls(saved["columns"], [_AXES[name](**fields) for name, fields in saved["axes"]])
+        axes = [_AXES[name](**fields) for name, fields in saved["axes"]]
+        calendar = [CalendarPart(*part) for part in saved.get("calendar", [])]
+        count = len(saved["columns"])
+        return cls(saved["columns"], axes[:count], calendar, axes[count:])
+
+
+def _cells(
+    codes: np.ndarray, columns: list[int], calendar: list[CalendarPart]
+) -> Iterator[tuple[int, np.ndarray]]:
+    """Each input's column and values."""
+    yield from ((index, codes[:, index]) for index in columns)
+    yield from ((part.column, part.of(codes)) for part in calendar)
 
 
 def varying_columns(codes: np.ndarray) -> list[int]:

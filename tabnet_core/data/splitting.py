@@ -67,6 +67,22 @@ def hold_out(y: np.ndarray, share: float, *, stratify: bool, seed: int) -> np.nd
     return next(_placings(y, stratify, "random", None, seed)) > 1 - share
 
 
+def fold_of_rows(
+    y: np.ndarray, folds: int, *, stratify: bool, kind: str, keys: np.ndarray | None, seed: int
+) -> np.ndarray | None:
+    """Each row's fold: whole groups, or spans of time. None if there are too few to fill them.
+
+    A class's only member is in fold -1, which is never held out.
+    """
+    for place in _placings(y, stratify, kind, keys, seed):
+        fold = (place * folds).astype(int)
+        if stratify:
+            fold[np.bincount(y)[y] == 1] = -1
+        if np.isin(np.arange(folds), fold).all():
+            return fold
+    return None
+
+
 def split_keys(table: pd.DataFrame, rule: SplitRule) -> np.ndarray | None:
     """Each row's group code or time rank, or None for a random split.
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from tabnet_core.data.features import Features, varying_columns
 from tabnet_core.data.problem import Problem
+from tabnet_core.data.splitting import Split
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.training.supervised import Examples
 
@@ -18,13 +19,14 @@ class Rows:
     codes: np.ndarray  # (rows, columns)
     y: np.ndarray  # class codes, or floats
     weights: np.ndarray
+    positions: np.ndarray  # in the problem
 
     @classmethod
     def of(cls, problem: Problem, rows: np.ndarray) -> Self:
         """Those of `rows` that have a weight."""
         weights = np.ones(len(problem.y)) if problem.weights is None else problem.weights
         rows = rows[weights[rows] > 0]
-        return cls(problem.codes[rows], problem.y[rows], weights[rows])
+        return cls(problem.codes[rows], problem.y[rows], weights[rows], rows)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -42,9 +44,9 @@ class Rows:
         return columns / (np.sqrt(columns.var(axis=0).sum()) or 1.0)
 
 
-def learning_rows(problem: Problem) -> tuple[Rows, Rows, float, float]:
+def learning_rows(problem: Problem, split: Split) -> tuple[Rows, Rows, float, float]:
     """Training and validation rows, and the mean and spread that their target is scaled by."""
-    train, valid = Rows.of(problem, problem.split.train), Rows.of(problem, problem.split.valid)
+    train, valid = Rows.of(problem, split.train), Rows.of(problem, split.valid)
     if problem.is_classification:
         return train, valid, 0.0, 1.0
     mean, spread = float(train.y.mean()), float(train.y.std()) or 1.0

@@ -60,7 +60,7 @@ class FittedSAN(Predictor):
         """As `FittedTabNet.fit`. `arguments` are `SANRegressor`'s."""
         started = time.perf_counter()
         arguments = asdict(_Arguments(random_state=seed)) | arguments
-        training, validation, mean, spread = learning_rows(problem)
+        training, validation, mean, spread = learning_rows(problem, problem.split)
         schedule, usable = _schedule(arguments, len(training)), usable_columns(training.codes)
         # Each head has features² weights, which on a very wide table would only memorise.
         wide = len(usable) > WIDEST_UNSCREENED

@@ -56,13 +56,17 @@ class CurveEmbedding(nn.Module):
         self.phase = nn.Parameter(torch.rand(shape, generator=generator) * math.tau)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        table = self.table()
-        positions = inputs.t()
-        below = (positions.long() + self.first_slot[:, None]).flatten()
-        above = (below + 1).clamp_(max=len(table) - 1)
-        between = positions.frac().reshape(-1, 1)
-        cells = table.index_select(0, below).lerp(table.index_select(0, above), between)
-        cells = cells.view(self.features, len(inputs), self.members, self.width)
+        """`inputs` may also be (members, rows, features), to give each member its own rows."""
+        table, positions = self.table(), inputs.transpose(0, -1)  # (features, rows[, members])
+        slots = positions.flatten(1).long() + self.first_slot[:, None]
+        below, above = slots, (slots + 1).clamp_(max=len(table) - 1)
+        if inputs.ndim == 3:
+            member = torch.arange(self.members, device=slots.device).repeat(inputs.shape[1])
+            below, above = below * self.members + member, above * self.members + member
+            table = table.view(-1, self.width)
+        low, high = (table.index_select(0, end.flatten()) for end in (below, above))
+        cells = low.lerp(high, positions.frac().reshape(-1, 1))
+        cells = cells.view(self.features, inputs.shape[-2], self.members, self.width)
         return cells.permute(2, 0, 3, 1).contiguous()
 
     def table(self) -> Tensor:

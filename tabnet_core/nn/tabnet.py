@@ -17,6 +17,7 @@ from tabnet_core.nn.sparsemax import entmax15, sparsemax
 
 # Acts as −∞ in a mask, but stays finite when a whole row is hidden.
 _HIDDEN_SCORE = -1e30
+LOG_SPAN = 30.0  # from the logarithm of the least value to that of the greatest
 
 
 @dataclass
@@ -47,16 +48,23 @@ class Steps:
 
 
 class TabNetEncoder(nn.Module):
-    """Inputs (rows, features) → the decision steps."""
+    """Inputs (rows, inputs) → the decision steps."""
+
+    feature_of: Tensor
 
     def __init__(
         self,
         embedding: CurveEmbedding | ScalarEmbedding,
         shape: Architecture,
         generator: torch.Generator,
+        feature_of: list[int] | None = None,
     ) -> None:
+        """`feature_of` gives each input's mask entry, where some share one, as a date's do."""
         super().__init__()
         self.shape, self.embedding = shape, embedding
+        entries = feature_of or list(range(embedding.features))
+        self.features = max(entries) + 1
+        self.register_buffer("feature_of", torch.tensor(entries), persistent=False)
         inputs, width = embedding.features * embedding.width, shape.n_d + shape.n_a
         self.input_norm: nn.Module = nn.Identity()
         if shape.virtual_batch_size is not None:
@@ -64,7 +72,7 @@ class TabNetEncoder(nn.Module):
         self.shared = shared_layers(inputs, width, shape, generator)
         self.start = FeatureTransformer(inputs, width, shape, generator)
         self.attentive = nn.ModuleList(
-            AttentiveTransformer(embedding.features, shape, generator) for _ in range(shape.n_steps)
+            AttentiveTransformer(self.features, shape, generator) for _ in range(shape.n_steps)
         )
         self.transformers = nn.ModuleList(
             FeatureTransformer(inputs, width, shape, generator) for _ in range(shape.n_steps)
@@ -75,17 +83,17 @@ class TabNetEncoder(nn.Module):
         shape, steps = self.shape, Steps()
         embedded = self.embedding(inputs)  # (members, features, width, rows)
         features = self.input_norm(embedded.flatten(1, 2)).view_as(embedded)
-        prior = torch.ones_like(features[:, :, 0])
+        prior = torch.ones_like(features[:, : self.features, 0])
         if hidden is not None:
             hidden = hidden.t()
             prior = prior * ~hidden
-            features = features * prior.unsqueeze(2)
+            features = features * self._by_input(prior)
 
         attention = self.start(features.flatten(1, 2), self.shared, keep=slice(shape.n_d, None))
         for attentive, transformer in zip(self.attentive, self.transformers, strict=True):
             scores = attentive(attention)
             mask = self._mask(prior * scores, hidden)
-            masked = (mask * shape.input_scale).unsqueeze(2) * features
+            masked = self._by_input(mask * shape.input_scale) * features
             # No step follows the last, so its attention half is not needed.
             keep = slice(shape.n_d) if transformer is self.transformers[-1] else None
             output = transformer(masked.flatten(1, 2), self.shared, keep)
@@ -97,6 +105,11 @@ class TabNetEncoder(nn.Module):
             prior = prior * (shape.gamma - mask)
         return steps
 
+    def _by_input(self, entries: Tensor) -> Tensor:
+        """(members, features, rows) → (members, inputs, 1, rows)."""
+        shared = self.features < len(self.feature_of)
+        return (entries.index_select(1, self.feature_of) if shared else entries).unsqueeze(2)
+
     def _mask(self, scores: Tensor, hidden: Tensor | None) -> Tensor:
         select = sparsemax if self.shape.mask_type == "sparsemax" else entmax15
         if hidden is None:
@@ -106,16 +119,39 @@ class TabNetEncoder(nn.Module):
 
 
 class TabNet(nn.Module):
-    """Inputs (rows, features) → logits (members, outputs, rows), and the steps behind them."""
+    """Inputs (rows, inputs) → logits or values (members, outputs, rows), and the steps behind them.
 
-    def __init__(self, encoder: TabNetEncoder, outputs: int, generator: torch.Generator) -> None:
+    With a `log_ceiling`, the steps add up to the logarithm of the value, which stops there.
+    """
+
+    def __init__(
+        self,
+        encoder: TabNetEncoder,
+        outputs: int,
+        generator: torch.Generator,
+        log_ceiling: float | None = None,
+    ) -> None:
         super().__init__()
-        self.encoder = encoder
+        self.encoder, self.log_ceiling = encoder, log_ceiling
         self.head = MemberLinear(encoder.shape.n_members, encoder.shape.n_d, outputs, generator)
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, Steps]:
         steps = self.encoder(inputs)
-        return self.head(sum(steps.decisions[1:], steps.decisions[0])), steps
+        return self.link(self.head(sum(steps.decisions[1:], steps.decisions[0]))), steps
+
+    @torch.no_grad()
+    def start_near(self, logits: Tensor) -> None:
+        """Begin close to one prediction for all rows, so that no update is spent on finding it."""
+        assert self.head.bias is not None
+        self.head.bias.copy_(logits[:, None])
+        self.head.weight.mul_(0.3)
+
+    def link(self, total: Tensor) -> Tensor:
+        if self.log_ceiling is None:
+            return total
+        bounded = total.detach().clamp(self.log_ceiling - LOG_SPAN, self.log_ceiling)
+        # The gradient passes the bounds, so that a row beyond them can come back.
+        return (bounded + (total - total.detach())).exp()
 
 
 class TabNetAutoencoder(nn.Module):

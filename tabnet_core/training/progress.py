@@ -1,8 +1,9 @@
 """What every model reports while it is fitted."""
 
 import math
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,38 @@ class Progress:
     valid_metric: float = math.nan
     metric_name: str = ""  # "AUC", "accuracy", "R²" or "reconstruction error"
     device: str = "cpu"
+    trial: int = 0  # 1, 2, … in TabNet's trial fits, and 0 in the fit that is kept
 
 
 # A callback stops training by raising.
 Callback = Callable[[Progress], object]
+
+
+@dataclass
+class Course:
+    """Reports several fits as one: epochs and seconds count on, and the fraction never falls."""
+
+    callback: Callback | None
+    epochs: list[Progress] = field(default_factory=list)
+    started: float = field(default_factory=time.perf_counter)
+
+    def next_fit(self, share: float, trial: int) -> Callback:
+        """The callback for a fit that takes `share` of the work still to do."""
+        done = self.epochs[-1].fraction if self.epochs else 0.0
+
+        def report(own: Progress) -> None:
+            fraction = 1 - (1 - done) * (1 - share * own.fraction)
+            seconds = time.perf_counter() - self.started
+            whole = replace(
+                own,
+                epoch=len(self.epochs) + 1,
+                fraction=fraction,
+                seconds=seconds,
+                seconds_left=seconds * (1 / fraction - 1) if trial else own.seconds_left,
+                trial=trial,
+            )
+            self.epochs.append(whole)
+            if self.callback is not None:
+                self.callback(whole)
+
+        return report

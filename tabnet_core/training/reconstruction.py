@@ -1,5 +1,6 @@
 """Learning without a target: hide some cells of each row, and rebuild them from the others."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,6 @@ import torch
 from torch import Tensor, nn
 
 from tabnet_core.nn.layers import block_rows
-from tabnet_core.training.supervised import Penalty
 
 
 @dataclass(frozen=True)
@@ -50,10 +50,10 @@ class ReconstructionObjective:
         layout: OutputLayout,
         hidden_share: float,
         seed: int,
-        penalty: Penalty,
+        sparsity: Callable[[int], float],
     ) -> None:
         device = next(network.parameters()).device
-        self.network, self.layout, self.penalty = network, layout, penalty
+        self.network, self.layout, self.sparsity = network, layout, sparsity
         self.hidden_share, self.rows = hidden_share, len(train.inputs)
         self.numbers = torch.tensor(layout.numbers, dtype=torch.int64).to(device)
         # The meta device has no generator of its own.
@@ -69,7 +69,7 @@ class ReconstructionObjective:
         inputs, targets, blank = (part.index_select(0, rows) for part in self.train)
         hidden = self._hide(blank)
         outputs, steps = self.network(inputs, hidden)
-        return self._error(outputs, targets, hidden), self.penalty(steps, update)
+        return self._error(outputs, targets, hidden), self.sparsity(update) * steps.entropy()
 
     def validate(self) -> tuple[float, float] | None:
         if not self.valid:

@@ -1,18 +1,13 @@
 """Learning a target: the loss and the validation figures of classifiers and regressors."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
-from scipy.stats import rankdata
 from torch import Tensor, nn
 
 from tabnet_core.nn.layers import block_rows
-
-# What a network returned beside its logits, and the number of updates so far → a loss to add.
-Penalty = Callable[[Any, int], Tensor]
+from tabnet_core.training.held_out import HeldOut
 
 
 @dataclass(frozen=True)
@@ -40,54 +35,36 @@ class SupervisedObjective:
     """For a network that maps inputs to `(logits, extras)`, logits (members, outputs, rows)."""
 
     def __init__(
-        self,
-        network: nn.Module,
-        train: Examples,
-        valid: Examples | None,
-        outputs: int,
-        penalty: Penalty | None = None,
+        self, network: nn.Module, train: Examples, valid: Examples | None, outputs: int
     ) -> None:
-        device = next(network.parameters()).device
-        self.network, self.outputs, self.penalty = network, outputs, penalty
+        self.network, self.outputs, self.valid = network, outputs, valid
         self.rows = len(train.targets)
         self.metric_name = {1: "R²", 2: "AUC"}.get(outputs, "accuracy")
-        self.inputs, self.targets, self.weights = train.on(device)
-        self.valid = valid
-        self.valid_inputs = None if valid is None else valid.on(device)[0]
+        self.inputs, self.targets, self.weights = train.on(next(network.parameters()).device)
 
     def loss(self, rows: Tensor, update: int) -> tuple[Tensor, Tensor | float]:
-        logits, extras = self.network(self.inputs.index_select(0, rows))
-        targets = self.targets[rows].expand(len(logits), -1)
+        logits, _ = self.network(self.inputs.index_select(0, rows))
+        return self.mean_loss(logits, self.targets[rows], self.weights[rows]), 0.0
+
+    def mean_loss(self, logits: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+        targets = targets.expand(len(logits), -1)
         if self.outputs == 1:
-            losses = (logits.squeeze(1) - targets).square()
-        else:
-            losses = nn.functional.cross_entropy(logits, targets, reduction="none")
-        penalty = 0.0 if self.penalty is None else self.penalty(extras, update)
-        return (losses * self.weights[rows]).mean(), penalty
+            return ((logits.squeeze(1) - targets).square() * weights).mean()
+        return (nn.functional.cross_entropy(logits, targets, reduction="none") * weights).mean()
 
     def validate(self) -> tuple[float, float] | None:
-        """Figures of the averaged members, since that is what predicts."""
-        if self.valid is None or self.valid_inputs is None:
+        held = self.held_out()
+        return None if held is None else (held.loss(), held.metric())
+
+    def held_out(self) -> HeldOut | None:
+        """The rows that training stops on, if there are any."""
+        if self.valid is None:
             return None
-        inputs = self.valid_inputs.split(block_rows(self.network))
-        blocks = [self.network(block)[0] for block in inputs]
-        outputs = average_members(torch.cat(blocks, dim=2)).cpu().numpy().astype(float)
-        y = self.valid.targets
-        if self.outputs == 1:
-            losses = (outputs[:, 0] - y) ** 2
-            metric = 1 - losses.mean() / y.var() if y.var() > 0 else np.nan
-        else:
-            losses = -np.log(outputs[np.arange(len(y)), y].clip(min=1e-9))
-            metric = (
-                _auc(y, outputs[:, 1]) if self.outputs == 2 else np.mean(outputs.argmax(1) == y)
-            )
-        loss = np.average(losses, weights=self.valid.weights)
-        return float(np.nan_to_num(loss, nan=np.inf, posinf=np.inf)), float(metric)
+        inputs, targets, weights = self.valid.inputs, self.valid.targets, self.valid.weights
+        return HeldOut(np.arange(len(targets)), self.logits(inputs), targets, weights)
 
-
-def _auc(y: np.ndarray, scores: np.ndarray) -> float:
-    """By ranks, so that one class alone or a diverged network gives NaN instead of an error."""
-    positives, negatives = int(y.sum()), int((1 - y).sum())
-    if not positives or not negatives:
-        return np.nan
-    return (rankdata(scores)[y == 1].mean() - (positives + 1) / 2) / negatives
+    @torch.no_grad()
+    def logits(self, inputs: np.ndarray) -> np.ndarray:
+        placed = torch.from_numpy(inputs).to(self.inputs.device)
+        blocks = [self.network(block)[0] for block in placed.split(block_rows(self.network), -2)]
+        return torch.cat(blocks, dim=2).cpu().numpy()

@@ -92,9 +92,10 @@ def test_a_bad_argument_is_named(name):
 @parametrize_with_checks(
     [SANClassifier(max_epochs=20), SANRegressor(max_epochs=6)],
     expected_failed_checks=lambda _: {
-        "check_sample_weight_equivalence_on_dense_data": (
+        f"check_sample_weight_equivalence_on_{kind}_data": (
             "Mini-batches of repeated rows differ from those of weighted rows."
-        ),
+        )
+        for kind in ("dense", "sparse")
     },
 )
 def test_scikit_learn_checks(estimator, check):

@@ -29,7 +29,8 @@ def normal_table(rows, columns, seed=0):
         TabNetPretrainer(n_members=1, n_steps=1, max_epochs=1),
     ],
     expected_failed_checks=lambda estimator: {
-        "check_sample_weight_equivalence_on_dense_data": WEIGHTS_AS_REPEATS
+        f"check_sample_weight_equivalence_on_{kind}_data": WEIGHTS_AS_REPEATS
+        for kind in ("dense", "sparse")
     },
 )
 def test_scikit_learn_checks(estimator, check):

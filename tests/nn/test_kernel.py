@@ -6,8 +6,9 @@ import pytest
 import torch
 
 from tabnet_core import TabNetClassifier, TabNetRegressor
-from tabnet_core.models.compiling import compiled_form
-from tabnet_core.training.supervised import average_members
+from tabnet_core.models.tabnet.compiling import compiled_form
+from tabnet_core.training.cross_fitting import TabNetObjective
+from tabnet_core.training.supervised import Examples, average_members
 
 
 def table(rows, columns=5, seed=0):
@@ -51,15 +52,44 @@ def test_logits_are_torchs(settings):
     model = scrambled(**settings)
     inputs = inputs_of(model, table(700, settings.get("columns", 5), seed=1))
     compiled = compiled_form(model.network_)
+    logits, averaged = compiled.logits(inputs)[:, :, :700], compiled.outputs(inputs)
     rounded = model.network_(torch.tensor(inputs))[0].detach()
     expected = model.network_.double()(torch.tensor(inputs).double())[0].detach()
     # Large weights magnify rounding, so the bar is torch's own error in float32.
     allowed = 10 * (rounded - expected).abs().numpy() + 1e-6 * expected.abs().max().item()
-    errors = abs(compiled.logits(inputs)[:, :, :700] - expected.numpy())
+    errors = abs(logits - expected.numpy())
     assert errors.max() < allowed.max()
     assert np.median(errors) < np.median(allowed)
     outputs = average_members(expected)
-    np.testing.assert_allclose(compiled.outputs(inputs), outputs, atol=allowed.max())
+    np.testing.assert_allclose(averaged, outputs, atol=allowed.max())
+
+
+@pytest.mark.parametrize(
+    ("settings", "target"),
+    [
+        ({}, np.arange(200) % 2),
+        ({"n_shared": 0, "n_independent": 3, "n_d": 4, "n_a": 12}, np.arange(200) % 19),
+        ({"n_shared": 1, "n_independent": 0, "n_steps": 1}, np.linspace(-1, 1, 200)),
+        ({"n_shared": 2, "n_independent": 2, "n_members": 7}, np.linspace(0, 2, 200) ** 4),
+    ],
+    ids=["two classes", "many classes", "numbers", "skewed numbers"],
+)
+def test_the_loss_and_its_gradient_are_torchs(settings, target):
+    X = table(200).assign(day=pd.date_range("2020-01-01", periods=200, freq="100h"))
+    kind = TabNetClassifier if target.dtype.kind == "i" else TabNetRegressor
+    model = kind(**{"n_members": 3, "max_epochs": 4, "device": "cpu", "random_state": 0} | settings)
+    network = model.fit(X, target).network_
+    examples = Examples(inputs_of(model, X), target, np.linspace(0.5, 2, 200))
+    results = []
+    for compiled in (None, compiled_form(network)):
+        task = TabNetObjective(
+            network, examples, None, np.arange(200) % 5, lambda _: 0.05, compiled, 0
+        )
+        loss, penalty = task.loss(torch.arange(41), update=0)
+        slopes = torch.autograd.grad(loss + penalty, list(network.parameters()))
+        results.append([loss.item(), task.out_of_fold(shuffled=1).logits, *slopes])
+    for expected, found in zip(*results, strict=True):
+        np.testing.assert_allclose(found, expected, atol=2e-3 * np.abs(np.asarray(expected)).max())
 
 
 def test_a_change_of_weights_shows_in_the_next_prediction():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from tabnet_core.models.settings import Settings
+from tabnet_core.models.tabnet.settings import Settings
 from tabnet_core.nn.embeddings import ScalarEmbedding
 from tabnet_core.nn.tabnet import Steps, TabNet, TabNetEncoder
 

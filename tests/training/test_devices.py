@@ -73,9 +73,9 @@ def test_an_epoch_stays_on_the_device(model, monkeypatch):
 
     train_on_meta(monkeypatch, one_epoch)
     with pytest.raises(EpochDone):
-        model.set_params(batch_size=50).fit(X, Y)
+        model.set_params(batch_size=32).fit(X, Y)
     assert watch.mixed == []
-    assert [tensor.shape for tensor in watch.moved] == [(100,)]  # the order of the rows
+    assert [tensor.shape for tensor in watch.moved] == [(96,)]  # the order of the rows
 
 
 def test_running_out_of_device_memory_falls_back_to_the_same_result(monkeypatch):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from tabnet_core.errors import TabNetLensError
@@ -44,7 +45,7 @@ class _Arguments:
 
 class _TabNet(_Arguments, Estimator):
     _kind = FittedTabNet
-    _shown = ("settings", "feature_importances", "member", "screened_out")
+    _shown = ("settings", "feature_importances", "member", "screened_out", "closed")
 
     def fit(
         self,
@@ -62,7 +63,7 @@ class _TabNet(_Arguments, Estimator):
             X: a DataFrame as it comes (text, booleans, dates, blanks), or an array.
             y: one target a row, matched by position. Rows where it is blank are left out.
             sample_weight: one weight a row.
-            eval_set: `[(X_valid, y_valid)]`, the rows to stop on. Without it, 15% are held out.
+            eval_set: `[(X_valid, y_valid)]`, rows to stop on, which are never trained on.
             callback: called with each epoch's figures; it stops training by raising.
             pretrained: a fitted `TabNetPretrainer`, whose encoder training starts from.
         """
@@ -96,7 +97,8 @@ class TabNetClassifier(_TabNet, Classifier):
     An argument left as None takes the preset's value, which may follow the table's shape.
 
     Args:
-        preset: "default"; "thorough", larger and slower; or "paper", the network as published.
+        preset: "default"; "fast", one small fit that closes no column; "thorough", larger and
+            slower; or "paper", the network as published.
         n_d, n_a: the widths of a step's decision, and of what it passes to the next attention.
         n_steps: the number of decision steps.
         gamma: how freely later steps reuse a column; 1 discourages it most.
@@ -105,7 +107,8 @@ class TabNetClassifier(_TabNet, Classifier):
         mask_type: "sparsemax" or "entmax".
         virtual_batch_size, momentum: of ghost batch norm, which a size turns on in any preset.
         n_members: networks trained side by side and averaged.
-        max_epochs, patience: the most epochs, and how many without progress end training.
+        max_epochs, patience: the most epochs, and how many without progress end training. With
+            `max_epochs` there are no trial fits, so no column is closed.
         batch_size, learning_rate: of the optimiser.
         decay_factor, decay_every: the rate is multiplied by the factor every so many updates.
         exclude: columns that get no attention and have no influence.
@@ -118,7 +121,9 @@ class TabNetClassifier(_TabNet, Classifier):
         feature_importances_: the mean aggregate mask over the rows given to `fit`.
         member_: the member whose steps `explain` shows by default.
         screened_out_: the columns that screening dropped from a very wide table.
-        history_: a DataFrame of each epoch's losses and validation metric.
+        closed_: the columns that out-of-fold rows could do without. Their masks are exactly 0.
+        history_: a DataFrame of each epoch's losses and validation metric; `trial` is 0 in the
+            fit that was kept.
         device_, fit_seconds_: where training ran, and how long it took.
     """
 
@@ -127,6 +132,14 @@ class TabNetClassifier(_TabNet, Classifier):
 
 class TabNetRegressor(_TabNet, Regressor):
     """TabNet for a numeric target. It takes `TabNetClassifier`'s arguments but `class_weight`."""
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
+        """(rows, 2): a low and a high value, between which about `coverage` of new rows fall.
+
+        The width follows the row. It holds for rows like those of training, and on average.
+        """
+        codes = self._codes(X)
+        return self.model_.interval(codes, coverage)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

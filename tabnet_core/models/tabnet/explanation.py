@@ -80,13 +80,19 @@ def trace(model: "FittedTabNet", codes: np.ndarray, member: int) -> Trace:
         name: _widened(model, whole[name].swapaxes(-1, -2), codes.shape[1])
         for name in ("scores", "priors", "masks", "aggregate")
     }
-    bias = head.bias[member, :, 0].detach().cpu().numpy().astype(float)
+    bias = head.bias[member, :, 0].detach().cpu().double()
+    contributions = torch.from_numpy(whole["contributions"]).swapaxes(1, 2).double()
+    if model.log_ceiling is not None:
+        # The steps multiply the value, so each is given the change that it makes in its turn.
+        values = model.network.link(bias + contributions.cumsum(0))
+        bias = model.network.link(bias)
+        contributions = values.diff(dim=0, prepend=bias.expand_as(values[:1]))
     return Trace(
         **wide,
         thresholds=whole["thresholds"],
         step_weights=whole["weights"].T,
-        contributions=whole["contributions"].swapaxes(1, 2).astype(float) * model.target_spread,
-        bias=bias * model.target_spread + model.target_mean,
+        contributions=contributions.numpy() * model.target_spread,
+        bias=bias.numpy() * model.target_spread + model.target_mean,
         outputs=model.in_target_units(whole["outputs"].T),
     )
 

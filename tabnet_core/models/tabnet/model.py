@@ -1,38 +1,55 @@
 """Fit a TabNet on a problem, and predict with it."""
 
+import itertools
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 import numpy as np
 import torch
 
-from tabnet_core.data.features import Features
 from tabnet_core.data.problem import Problem
+from tabnet_core.errors import TabNetLensError
 from tabnet_core.models.network import Predictor
-from tabnet_core.models.rows import Rows, learning_rows, usable_columns
-from tabnet_core.models.screening import WIDEST_UNSCREENED, screen_columns
 from tabnet_core.models.tabnet import explanation
+from tabnet_core.models.tabnet.calibration import Calibration, calibrate
+from tabnet_core.models.tabnet.closing import open_inputs
 from tabnet_core.models.tabnet.compiling import compiled_form
+from tabnet_core.models.tabnet.plan import Plan
 from tabnet_core.models.tabnet.pretrainer import FittedPretrainer
+from tabnet_core.models.tabnet.ranges import FEWEST_ROWS, Ranges
 from tabnet_core.models.tabnet.settings import Settings
-from tabnet_core.models.tabnet.transfer import inherited_features, inherited_settings
 from tabnet_core.nn.layers import block_rows
 from tabnet_core.nn.tabnet import TabNet
+from tabnet_core.training.cross_fitting import TabNetObjective
 from tabnet_core.training.devices import choose_device, with_cpu_fallback
 from tabnet_core.training.loop import train
-from tabnet_core.training.progress import Callback
-from tabnet_core.training.supervised import SupervisedObjective
+from tabnet_core.training.progress import Callback, Course
+
+_SHARE_OF_A_TRIAL = 0.15  # of the work still to do
+
+
+@dataclass(frozen=True)
+class OutOfFold:
+    """Predictions for rows, each from the members that did not train on it."""
+
+    rows: np.ndarray  # positions in the problem
+    outputs: np.ndarray  # (rows, outputs), before any calibration
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class FittedTabNet(Predictor):
     family = "TabNet"
     settings: Settings
+    log_ceiling: float | None = None  # see `TabNet`
+    closed: list[str] = field(default_factory=list)  # the columns that trial fits did without
     # The mean aggregate mask of the problem's given rows, and the member closest to that mean.
     feature_importances: np.ndarray = field(default_factory=lambda: np.zeros(0))
     member: int = 0
+    ranges: Ranges | None = None
+    calibration: Calibration | None = None
+    out_of_fold: OutOfFold | None = None  # not saved
 
     @classmethod
     def fit(
@@ -49,44 +66,106 @@ class FittedTabNet(Predictor):
 
         `watch` is handed the model before it trains, so that `progress` can look at its masks.
         """
-        started = time.perf_counter()
+        started, course, trials = time.perf_counter(), Course(progress), itertools.count(1)
         excluded = list(problem.excluded) or None
         arguments = {"preset": "default", "exclude": excluded, "random_state": seed} | arguments
-        training, validation, mean, spread = learning_rows(problem)
-        usable = usable_columns(training.codes)
-        settings, features = _plan(problem, training, usable, arguments, pretrained, seed)
+        plan = Plan.of(problem, arguments, pretrained, seed)
         model = cls(
             arguments=arguments,
             encoder=problem.encoder,
-            features=features,
-            settings=settings,
+            features=plan.features,
+            settings=plan.settings(plan.features),
             classes=problem.classes,
-            target_mean=mean,
-            target_spread=spread,
-            screened_out=[problem.names[i] for i in sorted({*usable} - {*features.columns})],
+            target_mean=plan.mean,
+            target_spread=plan.spread,
+            log_ceiling=plan.log_ceiling,
+            screened_out=[problem.names[i] for i in plan.usable if i not in plan.features.columns],
         )
-        examples = training.examples(features)
-        checks = validation.examples(features) if len(validation) else None
 
-        def train_on(device: torch.device) -> None:
+        def learn(device: torch.device, kept: np.ndarray, trial: int = 0) -> TabNetObjective:
+            model.features = plan.features.keeping(kept)
+            model.settings = plan.settings(model.features, is_trial=trial > 0)
             generator = torch.Generator().manual_seed(seed)
-            model.network = network = model.build(generator)
-            if pretrained is not None:
-                network.encoder.load_state_dict(pretrained.network.encoder.state_dict())
-            objective = SupervisedObjective(
-                network.to(device), examples, checks, model.n_outputs, settings.sparsity_loss
-            )
+            objective = model._start(plan, generator, device, seed)
             watch(model)
-            model.record(train(network, objective, settings, generator, progress))
+            report = course.next_fit(_SHARE_OF_A_TRIAL if trial else 1, trial)
+            train(model.network, objective, model.settings, generator, report)
+            return objective
 
-        with_cpu_fallback(train_on, choose_device(arguments.get("device", "auto")))
+        def fit_on(device: torch.device) -> None:
+            kept = np.ones(len(plan.features.input_axes), dtype=bool)
+            if plan.may_close:
+                kept = open_inputs(plan.features, lambda some: learn(device, some, next(trials)))
+            model._judge(learn(device, kept), plan, problem)
+
+        with_cpu_fallback(fit_on, choose_device(arguments.get("device", "auto")))
+        model.record(course.epochs)
+        closed = set(plan.features.columns).difference(model.features.columns)
+        model.closed = [problem.names[index] for index in sorted(closed)]
         model.feature_importances, model.member = model.summarise(problem.codes[problem.given_rows])
         model.fit_seconds = time.perf_counter() - started
         return model
 
+    def _start(
+        self, plan: Plan, generator: torch.Generator, device: torch.device, seed: int
+    ) -> TabNetObjective:
+        """Give the model a new network on `device`, and return its task."""
+        self.network = network = self.build(generator)
+        if plan.pretrained is not None:
+            network.encoder.load_state_dict(plan.pretrained.network.encoder.state_dict())
+        if self.arguments["preset"] != "paper":
+            network.start_near(torch.from_numpy(plan.starting_logits()))
+        network.to(device)
+        return TabNetObjective(
+            network,
+            plan.training.examples(self.features),
+            plan.validation.examples(self.features) if len(plan.validation) else None,
+            plan.folds,
+            self.settings.sparsity_weight,
+            compiled_form(network),
+            seed,
+        )
+
+    def _judge(self, objective: TabNetObjective, plan: Plan, problem: Problem) -> None:
+        """Learn how far to trust the trained network, from rows that it did not train on."""
+        held, source = objective.held_out(), plan.validation
+        if plan.folds is not None:
+            folded = objective.out_of_fold()
+            rows = plan.training.positions[folded.rows]
+            self.out_of_fold = OutOfFold(rows, self.in_target_units(folded.outputs))
+            # By time, only the validation rows show the errors of looking ahead.
+            if problem.split_kind != "time" or len(source) < FEWEST_ROWS:
+                held, source = folded, plan.training
+        if held is None or len(held.rows) < FEWEST_ROWS:
+            return
+        if not self.classes:
+            rows, predictions = source.positions[held.rows], self.in_target_units(held.outputs)
+            self.ranges = Ranges.fit(
+                problem.codes[rows],
+                predictions[:, 0],
+                problem.y[rows],
+                columns=plan.features.columns,
+                positive=self.log_ceiling is not None,
+            )
+        elif plan.folds is not None:
+            self.calibration = calibrate(self.network.head, held)
+
     def build(self, generator: torch.Generator) -> TabNet:
         encoder = self.settings.build_encoder(self.features, generator)
-        return TabNet(encoder, self.n_outputs, generator)
+        return TabNet(encoder, self.n_outputs, generator, self.log_ceiling)
+
+    @property
+    def has_ranges(self) -> bool:
+        return self.ranges is not None
+
+    def interval(self, codes: np.ndarray, coverage: float = 0.9) -> np.ndarray:
+        """(rows, 2): a low and a high value that hold about `coverage` of new rows."""
+        if self.ranges is None:
+            raise TabNetLensError(
+                "This model has no ranges: an earlier version saved it, or it had too few rows to "
+                "hold any out. Refit it, on 100 rows or more."
+            )
+        return self.ranges.around(codes, self.outputs(codes)[:, 0], coverage)
 
     def outputs(self, codes: np.ndarray) -> np.ndarray:
         compiled = compiled_form(self.network)
@@ -109,35 +188,22 @@ class FittedTabNet(Predictor):
             "settings": asdict(self.settings),
             "importances": self.feature_importances.tolist(),
             "member": self.member,
+            "log_ceiling": self.log_ceiling,
+            "closed": self.closed,
+            "ranges": self.ranges and asdict(self.ranges),
+            "calibration": self.calibration and asdict(self.calibration),
         }
 
     @classmethod
     def read(cls, description: dict[str, Any]) -> dict[str, Any]:
+        ranges, calibration = description.get("ranges"), description.get("calibration")
         return super().read(description) | {
             "settings": Settings(**description["settings"]),
             "feature_importances": np.array(description["importances"]),
             "member": description["member"],
+            # Format 1 has none of these.
+            "log_ceiling": description.get("log_ceiling"),
+            "closed": description.get("closed", []),
+            "ranges": ranges and Ranges.from_json(ranges),
+            "calibration": calibration and Calibration(**calibration),
         }
-
-
-def _plan(
-    problem: Problem,
-    training: Rows,
-    columns: list[int],
-    arguments: dict[str, Any],
-    pretrained: FittedPretrainer | None,
-    seed: int,
-) -> tuple[Settings, Features]:
-    """The network's settings, and the columns that it sees."""
-    outputs = len(problem.classes) or 1
-    if pretrained is not None:
-        features = inherited_features(pretrained, problem)
-        own = Settings.choose(arguments, len(training), len(features.columns), outputs)
-        return replace(own, **inherited_settings(pretrained, arguments)), features
-    if arguments["preset"] != "paper" and len(columns) > WIDEST_UNSCREENED:
-        columns = screen_columns(training, columns, seed)
-    settings = Settings.choose(arguments, len(training), len(columns), outputs)
-    knots = settings.embedding_width > 0
-    return settings, Features.fit(
-        training.codes, problem.encoder, columns, knots=knots, signal=training.signal()
-    )

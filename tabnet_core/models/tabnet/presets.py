@@ -3,7 +3,9 @@
 import math
 from typing import Any
 
-PRESETS = ("default", "thorough", "paper")
+PRESETS = ("default", "fast", "thorough", "paper")
+CROSS_FITTED = ("default", "thorough")
+FOLDS = 5
 
 Choices = dict[str, Any]
 
@@ -14,8 +16,12 @@ def preset_settings(preset: str, rows: int, features: int, outputs: int, given: 
         return _paper(rows, given)
     settings = _network(rows, features, outputs) | _training(rows, given)
     batches = _batches(rows, settings["batch_size"])
+    if preset == "default" and outputs:
+        settings |= {"n_members": 20 if rows < 10_000 else 10 if rows < 100_000 else 5}
+        settings |= _length(batches, updates=600, epochs=25, idle_updates=50, idle_epochs=2)
+        settings |= {"tolerance": 0.002}
     if preset == "thorough":
-        settings |= {"n_members": 8, "n_d": 32, "n_a": 32}
+        settings |= {"n_members": 10, "n_d": 32, "n_a": 32}
         settings |= _length(batches, updates=6000, epochs=40, idle_updates=500, idle_epochs=5)
         settings |= {"tolerance": 0.001, "lambda_sparse": _sparsity(rows, least=0.002)}
     if outputs == 0:

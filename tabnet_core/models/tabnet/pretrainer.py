@@ -81,7 +81,7 @@ class FittedPretrainer(FittedNetwork):
             generator = torch.Generator().manual_seed(seed)
             model.network = network = model.build(generator).to(device)
             objective = ReconstructionObjective(
-                network, cells, checks, model._layout, ratio, seed, settings.sparsity_loss
+                network, cells, checks, model._layout, ratio, seed, settings.sparsity_weight
             )
             watch(model)
             model.record(train(network, objective, settings, generator, progress))

@@ -12,7 +12,7 @@ from tabnet_core.models.arguments import check_choice, check_number, check_whole
 from tabnet_core.models.tabnet.presets import PRESETS, preset_settings
 from tabnet_core.nn.blocks import Architecture
 from tabnet_core.nn.embeddings import CurveEmbedding, ScalarEmbedding
-from tabnet_core.nn.tabnet import Steps, TabNetEncoder
+from tabnet_core.nn.tabnet import TabNetEncoder
 from tabnet_core.training.schedule import Schedule
 
 _LEAST_WHOLE = {
@@ -77,12 +77,10 @@ class Settings(Schedule, Architecture):
             frequency=self.frequency,
             roughness=self.roughness,
         )
-        return TabNetEncoder(curves, self, generator)
+        return TabNetEncoder(curves, self, generator, features.feature_of)
 
-    def sparsity_loss(self, steps: Steps, update: int) -> torch.Tensor:
-        return steps.entropy() * (
-            self.lambda_sparse * min(1, (update + 1) / (self.sparsity_ramp + 1))
-        )
+    def sparsity_weight(self, update: int) -> float:
+        return self.lambda_sparse * min(1, (update + 1) / (self.sparsity_ramp + 1))
 
 
 def checked_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
