@@ -54,7 +54,7 @@ class Workspace:
     def _holder(self, **more: Any) -> Models:
         spec = self.run.spec
         settings = {name: {"device": spec.device} for name in ("tabnet_paper", "san")}
-        settings["tabnet"] = {**spec.tabnet, "exclude": list(spec.exclude), "device": spec.device}
+        settings["tabnet"] = {**spec.tabnet, "device": spec.device}
         return Models(self.problem, seed=spec.seed, settings=settings, exclude=spec.exclude, **more)
 
     def _shared_xgboost(self, progress: Callback | None = None) -> Any:

@@ -14,6 +14,7 @@ from tabnet_core.training.progress import Progress
 WEIGHTS = (0.0, 0.03, 0.1, 1.0)
 # Large batches and a low rate slow learning down enough to watch.
 SETTINGS = {
+    "preset": "fast",
     "n_members": 1,
     "n_steps": 3,
     "batch_size": 1000,

@@ -15,7 +15,7 @@ from tabnet_core.models.fitted import Models
 COLUMNS = [f"x{number}" for number in range(1, 7)]
 TRUE_COLUMNS = 2  # the first two
 BLENDS = (0.0, 0.7, 0.8, 0.9, 1.0)
-SETTINGS = {"n_members": 1, "max_epochs": 12, "lambda_sparse": 0.03}
+SETTINGS = {"preset": "fast", "n_members": 1, "max_epochs": 12, "lambda_sparse": 0.03}
 _SAN_SETTINGS = {"max_epochs": 25}
 _ROWS = 2000
 
