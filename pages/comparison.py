@@ -1,8 +1,11 @@
 """TabNet vs XGBoost: which model is better on my table, and at what cost?"""
 
+from functools import partial
+
 import streamlit as st
 
 from tabnet_core.display.page.current import require_run
+from tabnet_core.display.page.sections import show_tabs
 from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.features.comparison.page.differences import show_differences
 from tabnet_core.features.comparison.page.more_data import show_more_data
@@ -28,8 +31,4 @@ with st.container():
     wait_for(job, partial=True)
 if job.result_so_far:
     view = show_verdict(run)
-    tabs = st.tabs(list(SECTIONS), key="section", bind="query-params")
-    for tab, show in zip(tabs, SECTIONS.values(), strict=True):
-        if tab.open:
-            with tab:
-                show(view)
+    show_tabs("section", {title: partial(show, view) for title, show in SECTIONS.items()})

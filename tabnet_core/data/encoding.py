@@ -47,6 +47,15 @@ def as_frame(X: Any) -> pd.DataFrame:
     return X
 
 
+def with_dates(frame: pd.DataFrame) -> pd.DataFrame:
+    """Text that spells many ISO dates, as dates. Not for runs, whose types the user has set."""
+    frame = frame.copy(deep=False)
+    for position in np.flatnonzero([dtype.kind in "OU" for dtype in frame.dtypes]):
+        if (dates := _spelled_dates(frame.iloc[:, position])) is not None:
+            frame.isetitem(position, dates)
+    return frame
+
+
 def _dense(matrix: Any) -> np.ndarray:
     if np.prod(matrix.shape, dtype=float) > _MOST_SPARSE_CELLS:
         raise TabNetLensError(
@@ -168,7 +177,7 @@ def _kind_of(cells: pd.Series) -> Literal["number", "date", "category"]:
     if types.is_numeric_dtype(cells):
         return "number"
     content = _content(cells)
-    if content in (*_DATE_OBJECTS, "period") or (content == "string" and _spells_dates(cells)):
+    if content in (*_DATE_OBJECTS, "period"):
         return "date"
     _refuse_nested(cells)
     return "number" if content in (*_NUMBER_OBJECTS, "timedelta", "time") else "category"
@@ -191,16 +200,14 @@ def _seconds(cells: pd.Series, content: str) -> pd.Series:
     )
 
 
-def _spells_dates(cells: pd.Series) -> bool:
-    present = cells.dropna()
-    if present.empty or not _ISO_DATE.fullmatch(present.iloc[0]):
-        return False
-    texts = present.unique()
-    return (
-        len(texts) > _MOST_DATES_AS_LEVELS
-        and all(map(_ISO_DATE.fullmatch, texts))
-        and pd.to_datetime(texts, errors="coerce", utc=True, format="ISO8601").notna().all()
-    )
+def _spelled_dates(cells: pd.Series) -> pd.Series | None:
+    if _content(cells) != "string":
+        return None
+    texts = cells.dropna().unique()
+    if len(texts) <= _MOST_DATES_AS_LEVELS or not all(map(_ISO_DATE.fullmatch, texts)):
+        return None
+    dates = pd.to_datetime(cells, errors="coerce", utc=True, format="ISO8601")
+    return dates.dt.tz_localize(None) if dates.count() == cells.count() else None
 
 
 def _refuse_nested(cells: pd.Series) -> None:
@@ -216,8 +223,7 @@ def _refuse_nested(cells: pd.Series) -> None:
 class TableEncoder:
     """Numbers stay numbers, dates become days, durations and times seconds, and the rest codes.
 
-    The dtype decides, but text that spells many ISO dates is dates.
-    Blank cells, infinities and levels unseen in `fit` become NaN.
+    The dtype decides. Blank cells, infinities and levels unseen in `fit` become NaN.
     """
 
     columns: list[ColumnCoder]

@@ -10,6 +10,8 @@ from tabnet_core.data.problem import Problem
 from tabnet_core.measures.metrics import Metric
 
 # The resamples only estimate a standard error, for which a few hundred are enough.
+# Beyond this a class has too few rows for an interval of its ranks, which would also take minutes.
+_MOST_RANKED_CLASSES = 100
 _FEWEST_RESAMPLES = 200
 _CELLS_IN_ALL, _CELLS_AT_ONCE = 4_000_000, 500_000
 
@@ -110,6 +112,8 @@ class PairedBootstrap:
         self._scores = {name: metric.score(y, out, positive) for name, out in outputs.items()}
         width = max(out.shape[1] for out in outputs.values())
         total = min(most_resamples, max(_FEWEST_RESAMPLES, _CELLS_IN_ALL // (len(y) * width)))
+        if metric.key in ("auc", "pr_auc") and width > _MOST_RANKED_CLASSES:
+            self._effective_units, total = 0, 1
         blocks = [
             [metric.score_samples(y, out, counts, positive) for out in outputs.values()]
             for counts in _draw_counts(unit_of_row, total, np.random.default_rng(random_state))

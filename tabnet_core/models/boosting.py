@@ -1,60 +1,46 @@
-"""Early-stopped XGBoost on a problem's codes.
-
-XGBoost sees only arrays of our own codes: given a DataFrame it rejects some column names and
-unseen levels, and silently misreads category labels outside ASCII.
-"""
+"""The rival: XGBoost, which tries what a competent user would and keeps what validation favours."""
 
 import json
-import sys
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensError
+from tabnet_core.models.booster import (
+    VARIANTS,
+    Booster,
+    BoostingSettings,
+    read_trees,
+    xgboost_threads,
+)
+from tabnet_core.models.booster import import_xgboost as import_xgboost
 from tabnet_core.models.contract import Model
-from tabnet_core.parallel import thread_count
+from tabnet_core.models.tree_inputs import level_counts, many_levels
 from tabnet_core.training.progress import Callback, Progress
+from tabnet_core.words import listed
 
-if TYPE_CHECKING:
-    from xgboost import Booster, DMatrix
-
-
-@dataclass(frozen=True)
-class BoostingSettings:
-    """Slow learning with early stopping: a much harder opponent than XGBoost's own defaults."""
-
-    learning_rate: float = 0.05
-    max_depth: int = 6
-    min_child_weight: float = 1.0
-    subsample: float = 0.8
-    colsample_bytree: float = 1.0
-    reg_lambda: float = 1.0
-    max_rounds: int = 2000
-    patience: int = 50
+_MOST_CLASSES_FOR_MEANS = 10
+_LEAST_SKEW = 1.5
+# In training rows times the trees of a round. Above it, the variants compete on a sample.
+_MOST_WORK, _SAMPLE_WORK, _FEWEST_SAMPLE_ROWS = 100_000, 20_000, 2_000
+# A round grows one tree a class, so that many classes must do with few rounds.
+_MANY_CLASSES, _MOST_TREES = 50, 20_000
 
 
-def xgboost_threads() -> int:
-    """One on macOS, where XGBoost's OpenMP and torch's can crash a process that holds both."""
-    return 1 if sys.platform == "darwin" else thread_count()
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class BoostedTrees(Model):
-    """A fitted XGBoost model, cut back to its best round."""
-
-    booster: "Booster"
+    boosters: list[Booster]  # their margins are averaged; the best comes first
     n_outputs: int  # classes, or 1 for regression
-    # The trees fit (y − centre) / scale, since float32 and XGBoost's least gain spoil other scales.
-    centre: float
-    scale: float
-    history: pd.DataFrame  # round, seconds, valid_loss (log loss, or RMSE in the target's units)
+    history: pd.DataFrame  # of the best: round, seconds, valid_loss (log loss or RMSE)
     fit_seconds: float
     threads: int
+    note: str = ""
+    is_cut_short: bool = False
 
     @classmethod
     def fit(
@@ -62,130 +48,156 @@ class BoostedTrees(Model):
         problem: Problem,
         seed: int = 0,
         progress: Callback | None = None,
+        *,
+        variant: str | None = None,
         **changes: Any,
     ) -> Self:
-        """`changes` are fields of `BoostingSettings`."""
-        xgboost = import_xgboost()
-        seed = changes.pop("random_state", seed)
-        settings = changes.pop("settings", None) or BoostingSettings(**changes)
-        start = time.perf_counter()
-        n_outputs = len(problem.classes) or 1
-        known = problem.y[problem.split.train]
-        centre, scale = (known.mean(), known.std() or 1.0) if n_outputs == 1 else (0.0, 1.0)
-        train, valid = _labelled_matrices(problem, (problem.y - centre) / scale)
-        booster = xgboost.Booster(_parameters(settings, n_outputs, seed), [train, valid])
-        rounds: list[tuple[int, float, float]] = []
-        best = 0
-        for index in range(settings.max_rounds):
-            booster.update(train, index)
-            loss = float(booster.eval(valid).rpartition(":")[2]) * scale
-            rounds.append((index + 1, time.perf_counter() - start, loss))
-            best = index if loss < rounds[best][2] else best
-            if progress:
-                fraction = index / (index + 4 * settings.patience)
-                progress(Progress(index + 1, fraction, rounds[-1][1], valid_loss=loss))
-            if index - best >= settings.patience:
-                break
-        history = pd.DataFrame(rounds, columns=["round", "seconds", "valid_loss"])
-        seconds = time.perf_counter() - start
-        kept = booster[: best + 1]
+        """A `variant` is the only one tried. `changes` are fields of `BoostingSettings`."""
+        start, n_outputs = time.perf_counter(), len(problem.classes) or 1
+        settings = replace(_settings_for(n_outputs), **changes)
+        train, valid = problem.given_rows, problem.split.valid
+        variants = [variant] if variant else variants_for(problem)
+        trees = n_outputs if n_outputs > 2 else 1
+        is_large = len(variants) > 1 and len(train) * trees > _MOST_WORK
+        histories: list[list[tuple[int, float, float]]] = []
+
+        def grow(variant: str, rows: tuple[np.ndarray, np.ndarray]) -> Booster:
+            def each_round(number: int, loss: float) -> None:
+                seconds = time.perf_counter() - start
+                histories[-1].append((number, seconds, loss))
+                if progress:
+                    done = len(histories) - 1 + number / (number + 4 * settings.patience)
+                    fraction = done / (len(variants) + is_large)
+                    progress(Progress(sum(map(len, histories)), fraction, seconds, valid_loss=loss))
+
+            histories.append([])
+            return Booster.fit(problem, rows, variant, settings, seed, each_round)
+
+        size = max(_SAMPLE_WORK // trees, _FEWEST_SAMPLE_ROWS)
+        rng, rows = np.random.default_rng(seed), (train, valid)
+        if is_large:
+            rows = rng.permutation(train)[:size], rng.permutation(valid)[:size]
+        tried = [grow(variant, rows) for variant in variants]
+        kept = _tied_with_the_best(tried, problem, rows[1])
+        history = histories[tried.index(kept[0])]
+        if is_large:
+            kept, history = [grow(kept[0].variant, (train, valid))], histories[-1]
         return cls(
-            kept, n_outputs, float(centre), float(scale), history, seconds, xgboost_threads()
+            boosters=kept,
+            n_outputs=n_outputs,
+            history=pd.DataFrame(history, columns=["round", "seconds", "valid_loss"]),
+            fit_seconds=time.perf_counter() - start,
+            threads=xgboost_threads(),
+            note=_note(variants, [booster.variant for booster in kept]),
+            is_cut_short=n_outputs > _MANY_CLASSES and len(history) == settings.max_rounds,
         )
 
     @property
     def size_bytes(self) -> int:
-        return len(self.booster.save_raw())
+        return sum(len(booster.trees.save_raw()) for booster in self.boosters)
+
+    @property
+    def n_trees(self) -> int:
+        rounds = sum(booster.trees.num_boosted_rounds() for booster in self.boosters)
+        return rounds * (self.n_outputs if self.n_outputs > 2 else 1)
 
     def curve(self) -> pd.DataFrame:
         return self.history[["seconds", "valid_loss"]]
 
     def outputs(self, codes: np.ndarray) -> np.ndarray:
-        """(rows, outputs): each class's probability, or the target in its own units."""
-        raw = self.booster.inplace_predict(codes).astype(float).reshape(len(codes), -1)
-        return np.hstack([1 - raw, raw]) if self.n_outputs == 2 else raw * self.scale + self.centre
-
-    @property
-    def n_trees(self) -> int:
-        return self.booster.num_boosted_rounds() * (self.n_outputs if self.n_outputs > 2 else 1)
+        return _outputs(self.boosters, codes, self.n_outputs)
 
     def margins(self, codes: np.ndarray) -> np.ndarray:
-        """(rows, outputs): what `shap_values` add up to."""
-        raw = self.booster.inplace_predict(codes, predict_type="margin").reshape(len(codes), -1)
-        margins = raw.astype(float) * self.scale + self.centre
-        return np.hstack([-margins, margins]) if self.n_outputs == 2 else margins
+        """(rows, outputs): the target, each of two classes' log-odds, or softmax scores."""
+        return self._by_class(np.mean([b.margins(codes) for b in self.boosters], axis=0))
 
     def shap_values(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Exact TreeSHAP: values (rows, features, outputs) and the base value (outputs,).
+        """TreeSHAP values (rows, columns, outputs) and their base, which add up to `margins`."""
+        values, bases = zip(*(booster.shap_values(codes) for booster in self.boosters), strict=True)
+        return self._by_class(np.mean(values, axis=0)), self._by_class(np.mean(bases, axis=0))
 
-        They add up to the target for regression, to each class's log-odds for two classes, and
-        to the scores ahead of the softmax for more.
-        """
-        matrix = _matrix(codes, self.booster.feature_types)
-        raw = self.booster.predict(matrix, pred_contribs=True).astype(float) * self.scale
-        parts = raw.reshape(len(codes), -1, codes.shape[1] + 1).transpose(0, 2, 1)
-        if self.n_outputs == 2:
-            parts = np.concatenate([-parts, parts], axis=2)
-        return parts[:, :-1], parts[0, -1] + self.centre
+    def _by_class(self, values: np.ndarray) -> np.ndarray:
+        return np.concatenate([-values, values], axis=-1) if self.n_outputs == 2 else values
 
     def save(self, path: Path) -> None:
-        """XGBoost's own binary JSON, with our fields among its attributes."""
-        fields = {name: value for name, value in vars(self).items() if name != "booster"}
-        fields["history"] = self.history.to_dict("list")
-        stored = self.booster.copy()
-        stored.set_attr(tabnet_lens=json.dumps(fields))
-        path.write_bytes(stored.save_raw())
+        boosters = [booster.to_json() for booster in self.boosters]
+        fields = vars(self) | {"boosters": boosters, "history": self.history.to_dict("list")}
+        path.write_text(json.dumps(fields))
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        xgboost, content = import_xgboost(), path.read_bytes()
+        import_xgboost()
+        content = path.read_bytes()
         try:
-            if not content:
-                raise ValueError("no content")
-            booster = xgboost.Booster({"nthread": xgboost_threads()}, model_file=bytearray(content))
-            fields = json.loads(booster.attr("tabnet_lens"))
-            booster.set_attr(tabnet_lens=None)
-            return cls(booster, **fields | {"history": pd.DataFrame(fields["history"])})
+            if content.startswith(b'{"'):
+                fields = json.loads(content)
+                boosters = [Booster.from_json(saved) for saved in fields["boosters"]]
+            else:  # format 1: XGBoost's own file, with our fields among its attributes
+                trees = read_trees(content)
+                fields = json.loads(trees.attr("tabnet_lens"))
+                trees.set_attr(tabnet_lens=None)
+                boosters = [Booster(trees, fields.pop("centre"), fields.pop("scale"))]
+            history = pd.DataFrame(fields["history"])
+            return cls(**fields | {"boosters": boosters, "history": history})
         except (ValueError, TypeError, KeyError) as error:
             raise TabNetLensError("The saved XGBoost model is damaged. Train it again.") from error
 
 
-def import_xgboost() -> Any:
-    try:
-        import xgboost
-    except (ImportError, ValueError) as error:  # its own error for a missing OpenMP is a ValueError
-        raise TabNetLensError(
-            "XGBoost could not be loaded. Install it with `pip install xgboost`; "
-            "on macOS it also needs `brew install libomp`."
-        ) from error
-    return xgboost
+def variants_for(problem: Problem) -> list[str]:
+    """Those that differ on this table. Native categories overfit hundreds of levels."""
+    variants = ["native"]
+    if max(level_counts(problem)) > 2 and len(problem.classes) <= _MANY_CLASSES:
+        variants.append("codes")
+    if many_levels(problem) and len(problem.classes) <= _MOST_CLASSES_FOR_MEANS:
+        variants.append("means")
+    if not problem.is_classification:
+        y = problem.y[np.concatenate([problem.split.train, problem.split.valid])]
+        if y.min() >= 0 and pd.Series(y / (y.max() or 1)).skew() > _LEAST_SKEW:
+            variants.append("log")
+    return ["codes"] if len(problem.classes) > _MANY_CLASSES else variants
 
 
-def _matrix(codes: np.ndarray, kinds: Any, **labels: np.ndarray | None) -> "DMatrix":
-    return import_xgboost().DMatrix(
-        codes, feature_types=kinds, enable_categorical=True, nthread=xgboost_threads(), **labels
-    )
+def _settings_for(n_outputs: int) -> BoostingSettings:
+    if n_outputs <= _MANY_CLASSES:
+        return BoostingSettings()
+    rounds = _MOST_TREES // n_outputs
+    rate = min(0.3, 20 / rounds)
+    return BoostingSettings(learning_rate=rate, max_rounds=rounds, patience=max(5, rounds // 8))
 
 
-def _labelled_matrices(problem: Problem, labels: np.ndarray) -> list["DMatrix"]:
-    kinds = ["c" if is_category else "q" for is_category in problem.encoder.is_category]
-    matrices = []
-    for rows in (problem.split.train, problem.split.valid):
-        weights = problem.weights_of(rows)
-        # XGBoost's regularisation is in units of weight, so only relative weights may count.
-        relative = weights / weights.mean() if weights is not None and weights.any() else None
-        matrices.append(_matrix(problem.codes[rows], kinds, label=labels[rows], weight=relative))
-    return matrices
+def _tied_with_the_best(tried: list[Booster], problem: Problem, valid: np.ndarray) -> list[Booster]:
+    """Those within two standard errors of it: on few rows, the very best is mostly the luckiest."""
+    if len(tried) == 1:
+        return tried
+    y, weights, losses = problem.y[valid], problem.weights_of(valid), []
+    for booster in tried:
+        outputs = _outputs([booster], problem.codes[valid], len(problem.classes) or 1)
+        if problem.is_classification:
+            losses.append(-np.log(outputs[np.arange(len(y)), y].clip(min=1e-9)))
+        else:
+            losses.append(((outputs[:, 0] - y) / booster.scale) ** 2)
+    by_row = np.array(losses) * (1 if weights is None else weights)
+    order = np.argsort(by_row.mean(axis=1), kind="stable")
+    gaps = by_row - by_row[order[0]]
+    is_behind = gaps.mean(axis=1) > 2 * gaps.std(axis=1) / np.sqrt(len(y))
+    return [tried[index] for index in order if not is_behind[index]]
 
 
-def _parameters(settings: BoostingSettings, n_outputs: int, seed: int) -> dict[str, Any]:
-    parameters = asdict(settings) | {"seed": seed, "nthread": xgboost_threads()}
-    del parameters["max_rounds"], parameters["patience"]
+def _outputs(boosters: list[Booster], codes: np.ndarray, n_outputs: int) -> np.ndarray:
+    from scipy.special import softmax
+
+    margins = np.mean([booster.margins(codes) for booster in boosters], axis=0)
     if n_outputs == 1:
-        return parameters | {"objective": "reg:squarederror"}
-    if n_outputs == 2:
-        return parameters | {"objective": "binary:logistic"}
-    return parameters | {"objective": "multi:softprob", "num_class": n_outputs}
+        return margins
+    return softmax(np.hstack([0 * margins, margins]) if n_outputs == 2 else margins, axis=1)
 
 
-_import_xgboost, _threads = import_xgboost, xgboost_threads  # until their callers follow
+def _note(tried: list[str], kept: list[str]) -> str:
+    if len(tried) == 1:
+        return ""
+    chosen = listed([VARIANTS[name] for name in tried if name in kept])
+    if len(kept) == len(tried):
+        verdict = "The validation rows could not tell them apart, so it averages them"
+    else:
+        verdict = f"The validation rows favoured {chosen}" + ", which it averages" * (len(kept) > 1)
+    return f"XGBoost was fitted with {listed([VARIANTS[name] for name in tried])}. {verdict}."

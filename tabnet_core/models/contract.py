@@ -17,6 +17,8 @@ class Model(ABC):
     fit_seconds: float = 0.0
     device: str = "cpu"
     threads: int = 1
+    note: str = ""  # what it chose on the validation rows, as a sentence
+    is_cut_short: bool = False  # it was still improving when its budget ran out
 
     @classmethod
     @abstractmethod

@@ -18,6 +18,7 @@ from tabnet_core.errors import TabNetLensWarning
 from tabnet_core.models.arguments import seed_from
 from tabnet_core.models.files import PathLike
 from tabnet_core.models.inputs import Header, problem_of_fit, scored_rows
+from tabnet_core.models.shap_values import explain_with_shap
 from tabnet_core.words import counted
 
 _SHARED_FIELDS = ("network", "encoder", "features", "history", "device", "threads", "fit_seconds")
@@ -85,12 +86,6 @@ class Estimator(BaseEstimator):
         for name in (*_SHARED_FIELDS, *self._shown):
             setattr(self, f"{name}_", getattr(model, name))
 
-    def __getattr__(self, name: str) -> Any:
-        """The fitted model's names, until runs hand that out instead of an estimator."""
-        if name != "predictor_" and (name.startswith("_") or name.endswith("_")):
-            raise AttributeError(name)
-        return self.model_ if name == "predictor_" else object.__getattribute__(self.model_, name)
-
     def _forget(self) -> None:
         for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
             delattr(self, name)
@@ -121,7 +116,17 @@ class Estimator(BaseEstimator):
         return pd.DataFrame(np.asarray(values), index, pd.Index(self._header.labels), copy=False)
 
 
-class Classifier(ClassifierMixin, Estimator):
+class _Supervised(Estimator):
+    def shap_values(self, X: Any, *, background: Any = None) -> Any:
+        """A `shap.Explanation` that adds up to the prediction, or to each class's probability.
+
+        `background` holds the rows to compare with. By default each column is drawn from its
+        distribution in training.
+        """
+        return explain_with_shap(self, X, background)
+
+
+class Classifier(ClassifierMixin, _Supervised):
     @property
     def classes_(self) -> np.ndarray:
         """The labels, sorted, in the order of `predict_proba`'s columns."""
@@ -145,7 +150,7 @@ class Classifier(ClassifierMixin, Estimator):
         return float(np.average(outputs.argmax(axis=1) == truth, weights=weights))
 
 
-class Regressor(RegressorMixin, Estimator):
+class Regressor(RegressorMixin, _Supervised):
     def predict(self, X: Any) -> np.ndarray:
         """The predicted value of each row, in the target's units."""
         codes = self._codes(X)

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from tabnet_core.data.problem import Problem
-from tabnet_core.models.registry import MODEL_LABELS as MODEL_LABELS
 from tabnet_core.models.registry import fit_model
 from tabnet_core.training.progress import Callback
 
@@ -30,9 +29,7 @@ class Models:
     ) -> None:
         self.seed = seed
         self.settings = dict(settings or {})
-        self.problem = problem.excluding(
-            [*exclude, *(self.settings.get("tabnet", {}).get("exclude") or ())]
-        )
+        self.problem = problem.excluding(exclude)
         self._loaders = dict(loaders or {})
         self._held: dict[str, Any] = {}
 
@@ -62,4 +59,4 @@ class Models:
 
     def outputs(self, name: str, codes: np.ndarray) -> np.ndarray:
         """(rows, classes) of probabilities, or (rows, 1) in the target's units."""
-        return getattr(self[name], "model_", self[name]).outputs(codes)
+        return self[name].outputs(codes)

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import check_array
 
-from tabnet_core.data.encoding import TableEncoder, as_frame, plain_level
+from tabnet_core.data.encoding import TableEncoder, as_frame, plain_level, with_dates
 from tabnet_core.data.problem import Problem, labelled_rows
 from tabnet_core.data.splitting import Split, hold_out
 from tabnet_core.data.target import TargetEncoder, Task, as_target, is_labelled
@@ -34,7 +34,7 @@ class Header:
     @classmethod
     def read(cls, X: Any) -> tuple[Self, pd.DataFrame]:
         frame = _as_table(X, fitting=True)
-        return cls([_label(name) for name in frame.columns], _has_names(X)), frame
+        return cls([_label(name) for name in frame.columns], _has_names(X)), with_dates(frame)
 
     @classmethod
     def from_json(cls, labels: list[Any], matches_by_name: bool) -> Self:

@@ -10,12 +10,15 @@ from scipy import sparse
 from scipy.special import softmax
 
 from tabnet_core.data.problem import Problem
+from tabnet_core.errors import TabNetLensError
 from tabnet_core.models.contract import Model
 from tabnet_core.parallel import thread_count
 from tabnet_core.training.progress import Callback, Progress
 
 _PENALTIES = (1000.0, 100.0, 10.0, 1.0, 0.1)
 _MOST_LEVELS = 100  # rarer levels share one indicator
+_MOST_ROWS_TIMES_CLASSES = 1_000_000  # of many classes: each of its 1,000 steps scores them all
+_MANY_CLASSES = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +76,11 @@ class LinearModel(Model):
 
         start = time.perf_counter()
         train, valid = problem.split.train, problem.split.valid
+        classes = len(problem.classes)
+        if classes > _MANY_CLASSES and classes * len(train) > _MOST_ROWS_TIMES_CLASSES:
+            raise TabNetLensError(
+                f"With {classes:,} classes and {len(train):,} rows it would take many minutes."
+            )
         # As a number, an excluded column is clipped to its one value whatever codes come later.
         is_category = problem.encoder.is_category & ~problem.X.columns.isin(problem.excluded)
         design = _Design.fit(problem.codes[train], is_category)

@@ -29,6 +29,8 @@ class Entry:
 MODELS = {
     "tabnet": Entry("TabNet", "tabnet.model:FittedTabNet"),
     "xgboost": Entry("XGBoost", "boosting:BoostedTrees"),
+    "catboost": Entry("CatBoost", "other_boosters:CatBoost", needs="catboost"),
+    "lightgbm": Entry("LightGBM", "other_boosters:LightGBM", needs="lightgbm"),
     "tabnet_paper": Entry("TabNet, paper preset", "tabnet.model:FittedTabNet", {"preset": "paper"}),
     "san": Entry("SAN", "san:FittedSAN"),
     "forest": Entry("Random forest", "forest:Forest"),

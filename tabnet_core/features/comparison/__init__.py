@@ -2,8 +2,12 @@
 
 from tabnet_core.display.feature import Feature, ReportPart
 from tabnet_core.features.comparison import report
+from tabnet_core.features.comparison.contest import checked_extras, optional_models
+from tabnet_core.features.comparison.plots import PLOTS
+from tabnet_core.features.comparison.report import comparison_of
 from tabnet_core.features.comparison.stages import (
     compare,
+    compare_more,
     cross_validate,
     read_scoreboard,
     scored_jobs,
@@ -13,8 +17,12 @@ from tabnet_core.features.comparison.verdict import cautions
 
 __all__ = [
     "cautions",
+    "checked_extras",
     "compare",
+    "compare_more",
+    "comparison_of",
     "cross_validate",
+    "optional_models",
     "read_scoreboard",
     "scored_jobs",
     "strongest_scoreboard",
@@ -27,6 +35,7 @@ FEATURE = Feature(
     group="Check",
     position=90,
     report=(ReportPart("TabNet vs XGBoost", 90, report.describe, after=(compare,)),),
+    plots=PLOTS,
     answers=report.answers,
     as_json=report.as_json,
 )

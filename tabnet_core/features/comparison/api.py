@@ -1,39 +1,24 @@
 """`compare_models`: TabNet against XGBoost on any table."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tabnet_core.data.encoding import as_frame
+from tabnet_core.bar import progress_bar
+from tabnet_core.data.encoding import as_frame, with_dates
 from tabnet_core.data.problem import make_problem
 from tabnet_core.data.splitting import SplitRule, split_keys
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.features.comparison.contest import OPTIONAL, USUAL, Contest
+from tabnet_core.features.comparison.contest import USUAL, Contest, checked_extras
 from tabnet_core.features.comparison.folds import Recipe, play_folds, split_into_folds
-from tabnet_core.features.comparison.scoreboard import Scoreboard
-from tabnet_core.features.comparison.verdict import cautions, verdict
+from tabnet_core.features.comparison.own_models import OwnModel
+from tabnet_core.features.comparison.result import Comparison
+from tabnet_core.features.comparison.scoreboard import LABELS, FoldResult, Scoreboard
 from tabnet_core.measures.metrics import find_metric
 from tabnet_core.models.arguments import check_whole, seed_from
-
-
-@dataclass(frozen=True, eq=False)
-class Comparison:
-    """What `compare_models` found. Printing it gives the verdict and the summary."""
-
-    summary: pd.DataFrame  # models × metrics; NaN where a metric is undefined
-    costs: pd.DataFrame  # fit_seconds, predict_seconds (1,000 rows), size_bytes, device, threads
-    metric: str  # the column of `summary` that decides
-    difference: float  # how much better TabNet scores than XGBoost; negative when it is worse
-    interval: tuple[float, float]  # 95%, of the difference
-    winner: str | None  # "tabnet", "xgboost", or None when the interval covers zero
-    verdict: str
-    cautions: list[str]
-
-    def __repr__(self) -> str:
-        return "\n".join([self.verdict, *self.cautions, "", self.summary.round(4).to_string()])
 
 
 def compare_models(
@@ -43,7 +28,7 @@ def compare_models(
     folds: int = 5,
     task: str = "auto",
     metric: str | None = None,
-    extra_models: Sequence[str] = (),
+    extra_models: Sequence[Any] | Mapping[str, Any] = (),
     sample_weight: Any = None,
     groups: Any = None,
     times: Any = None,
@@ -58,15 +43,17 @@ def compare_models(
         task: "classification", "regression", or "auto" to infer it.
         metric: The one that decides. By default "auc" for two classes, "accuracy" for more,
             and "r2" for regression.
-        extra_models: Any of "tabnet_paper" and "san".
+        extra_models: A list of "catboost", "lightgbm", "san" and "tabnet_paper", or
+            `{"name": estimator}` for scikit-learn estimators and pipelines, which get `X` as it
+            is. The list may hold such a dictionary too.
         sample_weight: One a row. Every model learns with them; scores count all rows alike.
         groups: One label a row. No group is split between training and testing.
         times: One date or number a row. Models are tested on rows later than all they saw.
         random_state: Seeds the splits and the models.
     """
     folds, seed = check_whole("folds", folds, least=1), seed_from(random_state)
-    names = [*USUAL, *_checked_extras(extra_models)]
-    frame = as_frame(X)
+    ours, own = _extras(extra_models, X)
+    frame = with_dates(as_frame(X))
     kind, keys = _split_by(groups, times, len(frame))
     problem = make_problem(
         frame,
@@ -79,37 +66,39 @@ def compare_models(
     )
     if metric is not None:
         find_metric(metric, len(problem.classes) or 1)
-    if folds == 1:
-        contest = Contest(Recipe(seed).models(problem))
-        contest.enter(names)
-        board = contest.scoreboard()
-    else:
-        played = play_folds(split_into_folds(problem, folds, seed), names, Recipe(seed))
-        board = Scoreboard.of_folds(problem, list(played))
-    return _comparison(board, metric or board.default_metric)
+    for model in own:
+        model.check(problem)
+    names, recipe = [*USUAL, *ours, *(model.name for model in own)], replace(Recipe(seed), own=own)
+    with progress_bar("Comparing") as show:
+        if folds == 1:
+            contest = Contest(recipe.models(problem), own)
+            contest.enter(names, show)
+            return Comparison.of(contest.scoreboard(), metric)
+        played: list[FoldResult] = []
+
+        def tick(fraction: float = 1, model: str = "") -> None:
+            show((len(played) + fraction) / folds, f"Fold {len(played) + 1} of {folds} {model}")
+
+        for result in play_folds(
+            problem, split_into_folds(problem, folds, seed), names, recipe, tick
+        ):
+            played.append(result)
+    return Comparison.of(Scoreboard.of_folds(problem, played), metric)
 
 
-def _comparison(board: Scoreboard, metric: str) -> Comparison:
-    gain = board.gain(metric)
-    costs = {name: asdict(board.costs[name]) for name in board.models if name in board.costs}
-    return Comparison(
-        summary=board.summary(),
-        costs=pd.DataFrame.from_dict(costs, orient="index").rename_axis("model"),
-        metric=metric,
-        difference=gain.estimate,
-        interval=(gain.low, gain.high),
-        winner=board.winner(metric),
-        verdict=verdict(board, metric),
-        cautions=cautions(board, metric),
-    )
-
-
-def _checked_extras(extra_models: Sequence[str]) -> list[str]:
-    asked = [extra_models] if isinstance(extra_models, str) else list(extra_models)
-    for name in asked:
-        if name not in OPTIONAL:
-            raise TabNetLensError(f"extra_models names {name!r}. Use 'tabnet_paper' or 'san'.")
-    return [name for name in OPTIONAL if name in asked]
+def _extras(extra_models: Any, X: Any) -> tuple[list[str], list[OwnModel]]:
+    """Our keys, and the user's own estimators."""
+    is_many = isinstance(extra_models, list | tuple | set | np.ndarray)
+    items = list(extra_models) if is_many else [] if extra_models is None else [extra_models]
+    own = {k: v for item in items if isinstance(item, Mapping) for k, v in item.items()}
+    for name in own:
+        if not isinstance(name, str) or name in LABELS:
+            raise TabNetLensError(
+                f"Your model cannot be named {name!r}. Use a text that is not one of our keys, "
+                "such as 'mine'."
+            )
+    ours = checked_extras(item for item in items if not isinstance(item, Mapping))
+    return ours, [OwnModel(name, estimator, X) for name, estimator in own.items()]
 
 
 def _split_by(groups: Any, times: Any, rows: int) -> tuple[str, np.ndarray | None]:

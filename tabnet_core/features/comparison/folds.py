@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from joblib import Parallel, delayed
-
 from tabnet_core.data.problem import Problem
+from tabnet_core.data.splitting import Split
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.comparison.contest import Contest
-from tabnet_core.features.comparison.scoreboard import FoldResult, positive_class, with_average
-from tabnet_core.measures.metrics import score_all
+from tabnet_core.features.comparison.own_models import OwnModel
+from tabnet_core.features.comparison.scoreboard import FoldResult, with_average
+from tabnet_core.measures.metrics import positive_class, score_all
 from tabnet_core.models.fitted import Models
+from tabnet_core.parallel import Tick, fan_out
 from tabnet_core.training.progress import Callback
 
 
@@ -23,6 +24,7 @@ class Recipe:
     seed: int = 0
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by model
     pretrain: bool = False
+    own: Sequence[OwnModel] = ()
 
     def models(self, problem: Problem) -> Models:
         loaders = {"tabnet": partial(self.fit, "tabnet", problem)}
@@ -48,27 +50,27 @@ class Recipe:
         return FittedPretrainer.fit(table, self.seed, progress, **settings)
 
 
-def split_into_folds(problem: Problem, count: int, seed: int) -> list[Problem]:
+def split_into_folds(problem: Problem, count: int, seed: int) -> list[Split]:
     try:
-        return problem.folds(count, seed)
+        return [fold.split for fold in problem.folds(count, seed)]
     except TabNetLensError as error:
         raise TabNetLensError(f"{count} folds do not fit this table; try fewer. {error}") from error
 
 
 def play_folds(
-    folds: Sequence[Problem], names: Sequence[str], recipe: Recipe
+    problem: Problem, splits: Sequence[Split], names: Sequence[str], recipe: Recipe, tick: Tick
 ) -> Iterator[FoldResult]:
-    """In order. One after another, unless `joblib.parallel_config` says otherwise."""
-    # A copy keeps each fold's codes from staying in memory once it is played.
-    return Parallel(return_as="generator")(
-        delayed(_play)(fold.with_split(fold.split), names, recipe) for fold in folds
-    )
+    """In order. Where a fold runs in this process, `tick` gets its fraction and its model."""
+    return fan_out(partial(_play, problem, names, recipe), splits, tick)
 
 
-def _play(problem: Problem, names: Sequence[str], recipe: Recipe) -> FoldResult:
-    contest = Contest(recipe.models(problem))
-    contest.enter(names)
-    split, positive = problem.split, positive_class(problem)
+def _play(
+    whole: Problem, names: Sequence[str], recipe: Recipe, split: Split, tick: Tick
+) -> FoldResult:
+    problem = whole.with_split(split)
+    contest = Contest(recipe.models(problem), recipe.own)
+    contest.enter(names, tick)
+    positive = positive_class(problem)
     outputs = with_average({name: entry.outputs for name, entry in contest.entries.items()})
     return FoldResult(
         scores={n: score_all(problem.y[split.test], out, positive) for n, out in outputs.items()},

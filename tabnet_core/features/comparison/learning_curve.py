@@ -1,6 +1,6 @@
 """Would more data help? Test scores of models that were given fewer of the labels."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,11 +13,10 @@ from tabnet_core.features.comparison.scoreboard import (
     RIVALS,
     bootstrap,
     metrics_of,
-    positive_class,
 )
 from tabnet_core.features.comparison.verdict import amount, inline
 from tabnet_core.measures.intervals import Interval
-from tabnet_core.measures.metrics import METRICS, score_all
+from tabnet_core.measures.metrics import METRICS, positive_class, score_all
 
 _FEWEST_LABELS = 40
 _POINTS = 5
@@ -71,27 +70,19 @@ class LearningCurve:
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        self._points = plan(problem)
+        self.points = plan(problem)
         self._records: list[dict[str, object]] = []
-        self._half, self._all = sorted({point.labels for point in self._points})[-2:]
+        self._half, self._all = sorted({point.labels for point in self.points})[-2:]
         self._kept: dict[tuple[str, int], list[np.ndarray]] = {}
 
-    @property
-    def fraction_done(self) -> float:
-        return len({(r["labels"], r["draw"]) for r in self._records}) / len(self._points)
-
-    def trace(
-        self, fit: Callable[[Problem, int], Mapping[str, np.ndarray]], seed: int
-    ) -> Iterator[pd.DataFrame]:
-        """Yield the scores so far after each point; `fit(problem, draw)` gives outputs by model."""
+    def add(self, point: Point, outputs: Mapping[str, np.ndarray]) -> pd.DataFrame:
+        """Take each model's outputs for the test rows, and give the scores so far."""
         y, positive = self._problem.y[self._problem.split.test], positive_class(self._problem)
-        for point in self._points:
-            for model, outputs in fit(point.of(self._problem, seed), point.draw).items():
-                scores = score_all(y, outputs, positive)
-                self._records.append({"model": model, **vars(point), **scores})
-                if point.labels >= self._half:
-                    self._kept.setdefault((model, point.labels), []).append(outputs)
-            yield pd.DataFrame(self._records)
+        for model, own in outputs.items():
+            self._records.append({"model": model, **vars(point), **score_all(y, own, positive)})
+            if point.labels >= self._half:
+                self._kept.setdefault((model, point.labels), []).append(own)
+        return pd.DataFrame(self._records)
 
     def doubling_gains(self) -> dict[str, dict[str, Interval]]:
         """By metric and model: the gain from the last doubling of the labels."""

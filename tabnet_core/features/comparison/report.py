@@ -6,8 +6,9 @@ import numpy as np
 
 from tabnet_core.display.blocks import Block, Chart, Section, Table, Text
 from tabnet_core.display.subject import Subject
-from tabnet_core.features.comparison.charts import classes, regression, scores
-from tabnet_core.features.comparison.scoreboard import RIVALS, positive_class
+from tabnet_core.features.comparison import plots
+from tabnet_core.features.comparison.charts import regression, scores
+from tabnet_core.features.comparison.result import Comparison
 from tabnet_core.features.comparison.stages import (
     compare,
     read_scoreboard,
@@ -15,24 +16,26 @@ from tabnet_core.features.comparison.stages import (
     strongest_scoreboard,
     tune,
 )
+from tabnet_core.features.comparison.trials import search_sentence
 from tabnet_core.features.comparison.verdict import basis, cautions, verdict
+from tabnet_core.measures.metrics import positive_class
 from tabnet_core.runs.context import Workspace
-
-_THRESHOLD = 0.5
 
 
 def describe(subject: Subject) -> Section:
-    boards = {label: read_scoreboard(job) for label, job in scored_jobs(subject.run).items()}
-    board = list(boards.values())[-1]
+    job = list(scored_jobs(subject.run).values())[-1]
+    board = read_scoreboard(job)
     metric = board.default_metric
+    notes = [*cautions(board, metric), *job.status.warnings]
     blocks: list[Block] = [
         Text(basis(board), "caption"),
-        Text(subject.discreet(" ".join(cautions(board, metric))), "note"),
-        Chart(scores.overview_chart(board, metric), "Scores with 95% intervals, and times"),
-        Chart(scores.difference_chart(boards, metric), "The gap between the two"),
+        Text(subject.discreet(" ".join(notes)), "note"),
+        Chart(plots.comparison(subject), "Scores with 95% intervals, and times"),
+        Chart(plots.comparison_gap(subject), "The gap between the two"),
         Text("A model wins when the whole 95% interval lies on its side.", "caption"),
         Table(scores.score_table(board)),
         Table(scores.cost_table(board)),
+        Text(board.costs["xgboost"].note, "caption"),
         *_predictions(subject),
         *_tuned(subject),
     ]
@@ -40,27 +43,19 @@ def describe(subject: Subject) -> Section:
 
 
 def _predictions(subject: Subject) -> list[Block]:
-    problem, stored = subject.problem, subject.run.job(compare).result.outputs
-    outputs, y = {name: stored[name] for name in RIVALS}, problem.y[problem.split.test]
+    problem = subject.problem
     if not problem.is_classification:
-        blocks: list[Block] = [Text(regression.errors_sentence(problem, outputs))]
-        if subject.include_rows:
-            target = subject.run.spec.target
-            dots = regression.predicted_against_actual_chart(problem, outputs, target)
-            blocks.insert(0, Chart(dots, "Predicted against actual"))
-        return blocks
-    predicted = {name: chances.argmax(axis=1) for name, chances in outputs.items()}
-    confusion = classes.confusion_chart(y, predicted, problem.classes)
-    blocks = [Chart(confusion, "Which classes are confused, on the test rows")]
-    if len(problem.classes) == 2 and y.min() < y.max():
-        sought = positive_class(problem)
-        member, chances = y == sought, {name: out[:, sought] for name, out in outputs.items()}
-        figures = {
-            "ROC": classes.roc_chart(member, chances, _THRESHOLD),
-            "Calibration": classes.calibration_chart(member, chances),
-        }
-        for title, figure in figures.items():
-            blocks.append(Chart(figure, f"{title}, for {problem.classes[sought]}", is_narrow=True))
+        errors = Text(regression.errors_sentence(problem, plots.rival_outputs(subject)))
+        if not subject.include_rows:
+            return [errors]
+        return [Chart(plots.comparison_predictions(subject), "Predicted against actual"), errors]
+    blocks: list[Block] = [
+        Chart(plots.confusion(subject), "Which classes are confused, on the test rows")
+    ]
+    if len(problem.classes) == 2 and np.ptp(problem.y[problem.split.test]):
+        sought = problem.classes[positive_class(problem)]
+        for title, draw in (("ROC", plots.roc), ("Calibration", plots.comparison_calibration)):
+            blocks.append(Chart(draw(subject), f"{title}, for {sought}", is_narrow=True))
     return blocks
 
 
@@ -68,12 +63,20 @@ def _tuned(subject: Subject) -> list[Block]:
     done = [job for job in subject.run.requested_jobs(tune) if job.status.done]
     if not done:
         return []
-    board = read_scoreboard(done[-1])
+    job, board = done[-1], read_scoreboard(done[-1])
     return [
         Text("After tuning", "heading"),
-        Text(verdict(board, done[-1].parameters["metric"])),
+        Text(verdict(board, job.parameters["metric"])),
+        Text(search_sentence(job.result.trials, len(subject.problem.split.valid)), "note"),
         Table(scores.score_table(board)),
     ]
+
+
+def comparison_of(workspace: Workspace) -> Comparison:
+    """What `compare_models` gives, from the strongest evidence that the run has."""
+    return Comparison.of(
+        strongest_scoreboard(workspace.run) or workspace.run.job(compare).result.scoreboard
+    )
 
 
 def answers(workspace: Workspace) -> dict[str, str]:

@@ -22,19 +22,21 @@ from tabnet_core.measures.metrics import (
     metrics_for,
     positive_class,
 )
+from tabnet_core.models.registry import MODEL_LABELS
 
-LABELS = {
-    "tabnet": "TabNet",
-    "xgboost": "XGBoost",
-    "average": "Average of the two",
-    "tabnet_paper": "TabNet, paper preset",
-    "tabnet_pretrained": "Pretrained TabNet",
-    "san": "SAN",
-    "forest": "Random forest",
-    "linear": "Linear model",
-    "baseline": "Trivial baseline",
-}
 RIVALS = ("tabnet", "xgboost")
+# In the order of every table.
+LABELS = {
+    **{name: MODEL_LABELS[name] for name in RIVALS},
+    "average": "Average of the two",
+    "tabnet_pretrained": "Pretrained TabNet",
+    **MODEL_LABELS,
+}
+
+
+def label_of(name: str) -> str:
+    """A user's own model goes by the name they gave it."""
+    return LABELS.get(name, name)
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class Cost:
     size_bytes: float
     device: str
     threads: int
+    note: str = ""
+    is_cut_short: bool = False
 
 
 @dataclass(frozen=True)
@@ -90,7 +94,8 @@ class Scoreboard:
 
     @property
     def models(self) -> list[str]:
-        return [name for name in LABELS if name in self.scores[self.default_metric]]
+        scored = self.scores[self.default_metric]
+        return [name for name in {**LABELS, **scored} if name in scored]
 
     def gain(self, metric: str, model: str = "tabnet", over: str = "xgboost") -> Interval:
         return self.gains[metric][f"{model}>{over}"]
@@ -144,4 +149,5 @@ def _intervals(
 
 def _mean_cost(costs: list[Cost]) -> Cost:
     means = np.mean([(c.fit_seconds, c.predict_seconds, c.size_bytes) for c in costs], axis=0)
-    return Cost(means[0], means[1], means[2], costs[0].device, costs[0].threads)
+    is_cut_short = any(cost.is_cut_short for cost in costs)
+    return Cost(means[0], means[1], means[2], costs[0].device, costs[0].threads, "", is_cut_short)

@@ -4,20 +4,23 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.features.comparison.contest import USUAL, Contest
+from tabnet_core.features.comparison.contest import USUAL, Contest, checked_extras
 from tabnet_core.features.comparison.folds import Recipe, play_folds, split_into_folds
-from tabnet_core.features.comparison.learning_curve import LearningCurve
-from tabnet_core.features.comparison.scoreboard import LABELS, RIVALS, FoldResult, Scoreboard
+from tabnet_core.features.comparison.learning_curve import LearningCurve, Point
+from tabnet_core.features.comparison.scoreboard import RIVALS, FoldResult, Scoreboard
 from tabnet_core.features.comparison.trials import Trial
 from tabnet_core.features.train import train
 from tabnet_core.measures.intervals import Interval
 from tabnet_core.measures.metrics import METRICS
+from tabnet_core.parallel import Tick, fan_out
 from tabnet_core.runs.context import Context
 from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run
@@ -62,13 +65,13 @@ class DecidingMetric:
 
 
 def _compare(context: Context[SharedSplit], extra: Sequence[str] = ()) -> SharedSplit:
-    contest, names = Contest(context.models), [*USUAL, *extra]
-    for done, name in enumerate(names):
-        context.report(done / len(names), LABELS[name])
-        contest.enter([name])
-        # The verdict need not wait for the models that only give it context.
-        if name == "baseline" and not extra:
-            context.save(_result_of(contest))
+    contest, names = Contest(context.models), [*USUAL, *checked_extras(extra)]
+    if not extra:  # The verdict need not wait for the models that only give it context.
+        first = [*RIVALS, "baseline"]
+        share = len(first) / len(names)
+        contest.enter(first, lambda fraction, model: context.report(share * fraction, model))
+        context.save(_result_of(contest))
+    contest.enter(names, context.report)
     return _result_of(contest)
 
 
@@ -82,7 +85,9 @@ def _result_of(contest: Contest) -> SharedSplit:
     )
 
 
-compare = stage("comparison", "XGBoost comparison", needs=(train,), place=30)(_compare)
+compare = stage("comparison", "XGBoost comparison", needs=(train,), place=30, models=("xgboost",))(
+    _compare
+)
 compare_more = stage("more_models", "More models", needs=(compare,), slow=True)(_compare)
 
 
@@ -91,15 +96,20 @@ def cross_validate(
     context: Context[CrossValidation], folds: int, extra: Sequence[str] = ()
 ) -> CrossValidation:
     results = saved.folds if (saved := context.saved()) else []
-    waiting = split_into_folds(context.models.problem, folds, context.spec.seed)[len(results) :]
-    context.report(len(results) / folds, f"Fold {min(len(results) + 1, folds)} of {folds}")
-    for result in play_folds(waiting, [*USUAL, *extra], _recipe(context)):
+    problem, names = context.models.problem, [*USUAL, *checked_extras(extra)]
+    waiting = split_into_folds(problem, folds, context.spec.seed)[len(results) :]
+
+    def tick(fraction: float = 0, model: str = "") -> None:
+        done = len(results) + fraction
+        a_fold = sum(cost.fit_seconds for cost in results[-1].costs.values()) if results else None
+        message = f"Fold {min(len(results) + 1, folds)} of {folds}"
+        context.report(done / folds, message, a_fold and a_fold * (folds - done))
+
+    tick()
+    for result in play_folds(problem, waiting, names, _recipe(context), tick):
         results.append(result)
         context.save(CrossValidation(results))
-        left = (folds - len(results)) * sum(cost.fit_seconds for cost in result.costs.values())
-        context.report(
-            len(results) / folds, f"Fold {min(len(results) + 1, folds)} of {folds}", left
-        )
+        tick()
     return CrossValidation(results, Scoreboard.of_folds(context.problem, results))
 
 
@@ -110,22 +120,35 @@ def trace_learning_curve(context: Context[MoreData]) -> MoreData:
         problem, lambda epoch: context.report(0.1 * epoch.fraction, "Pretraining")
     )
     curve = LearningCurve(problem)
+    # With every label, the run's own models are the answer, unless its TabNet was pretrained.
+    own = {} if context.spec.pretrain else context.run.job(compare).result.outputs
+    own = {name: own[name] for name in RIVALS if name in own}
+    waiting = list(curve.points)
 
-    def fit(sample: Problem, draw: int) -> dict[str, np.ndarray]:
-        rows = len(sample.split.train) + len(sample.split.valid)
-        context.report(0.1 + 0.9 * curve.fraction_done, f"Training on {rows:,} labelled rows")
-        seeded = replace(recipe, seed=recipe.seed ^ draw)
-        # With every label, the run's own models are the answer.
-        is_own = sample is problem and not context.spec.pretrain
-        models = context.models if is_own else seeded.models(sample)
-        codes = sample.codes[sample.split.test]
-        outputs = {name: models.outputs(name, codes) for name in RIVALS}
-        started = seeded.fit("tabnet", sample, pretrained=pretrained)
-        return outputs | {"tabnet_pretrained": started.outputs(codes)}
+    def tick(*_: object) -> None:
+        done = 1 - len(waiting) / len(curve.points)
+        context.report(0.1 + 0.9 * done, f"Training on {waiting[0].labels:,} labelled rows")
 
-    for scores in curve.trace(fit, recipe.seed):
+    for outputs in fan_out(partial(_learn, problem, recipe, pretrained, own), curve.points, tick):
+        scores = curve.add(waiting.pop(0), outputs)
         context.save(MoreData(scores))
     return MoreData(scores, curve.doubling_gains())
+
+
+def _learn(
+    problem: Problem,
+    recipe: Recipe,
+    pretrained: Any,
+    with_all_labels: dict[str, np.ndarray],
+    point: Point,
+    tick: Tick,
+) -> dict[str, np.ndarray]:
+    sample, seeded = point.of(problem, recipe.seed), replace(recipe, seed=recipe.seed ^ point.draw)
+    codes = sample.codes[sample.split.test]
+    known = with_all_labels if sample is problem else {}
+    outputs = known or {name: seeded.fit(name, sample, tick).outputs(codes) for name in RIVALS}
+    started = seeded.fit("tabnet", sample, tick, pretrained=pretrained)
+    return outputs | {"tabnet_pretrained": started.outputs(codes)}
 
 
 @stage("tuning", "Tuning", needs=(compare,), slow=True)
@@ -150,8 +173,8 @@ def tune(context: Context[Tuning], seconds: float, metric: str) -> Tuning:
         search.run(report)
     finally:
         context.save(Tuning(search.trials))
-    context.report(1, "Scoring the two best on the test rows")
-    return Tuning(search.trials, search.scoreboard())
+    board = search.scoreboard(lambda _: context.report(1, "Scoring the two best on the test rows"))
+    return Tuning(search.trials, board)
 
 
 def _recipe(context: Context) -> Recipe:

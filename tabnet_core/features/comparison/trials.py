@@ -6,6 +6,7 @@ from typing import Any
 
 from tabnet_core.features.comparison.scoreboard import RIVALS
 from tabnet_core.measures.metrics import Metric
+from tabnet_core.words import counted
 
 _FEW_VALID_ROWS = 200
 
@@ -29,9 +30,15 @@ def search_sentence(trials: list[Trial], valid_rows: int) -> str:
         sum(t.model == name and bool(t.settings) and not math.isnan(t.score) for t in trials)
         for name in RIVALS
     )
-    advice = " That is few: a longer search may change the answer." * (min(ours, theirs) < 5)
-    if valid_rows < _FEW_VALID_ROWS:
-        advice = (
-            f" With only {valid_rows} validation rows, the best trial may just be the luckiest."
+    advice = ""
+    if min(ours, theirs) == 0:
+        untuned = (
+            "Neither model was" if ours == theirs else f"{'XGBoost' if ours else 'TabNet'} was not"
         )
+        advice = f" {untuned} tuned at all: search for longer."
+    elif valid_rows < _FEW_VALID_ROWS:
+        rows = counted(valid_rows, "validation row")
+        advice = f" With only {rows}, the best trial may just be the luckiest."
+    elif min(ours, theirs) < 5:
+        advice = " That is few: a longer search may change the answer."
     return f"Finished trials in equal time: {ours} for TabNet and {theirs} for XGBoost.{advice}"

@@ -3,18 +3,23 @@
 import time
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import optuna
 
+from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.comparison.contest import measure, scoreboard_of
 from tabnet_core.features.comparison.folds import Recipe
-from tabnet_core.features.comparison.scoreboard import RIVALS, Scoreboard, positive_class
+from tabnet_core.features.comparison.scoreboard import RIVALS, Scoreboard
 from tabnet_core.features.comparison.trials import Trial, best_trial
-from tabnet_core.measures.metrics import Metric
+from tabnet_core.measures.metrics import Metric, positive_class
+from tabnet_core.models.boosting import variants_for
+from tabnet_core.models.contract import Model
 from tabnet_core.models.fitted import Models
+from tabnet_core.parallel import Tick, fan_out, slots
 
 # Optuna's ten random trials at the start would use up most short budgets.
 _RANDOM_TRIALS = 4
@@ -37,7 +42,7 @@ def _suggest_tabnet(trial: optuna.Trial) -> dict[str, Any]:
     }
 
 
-def _suggest_xgboost(trial: optuna.Trial) -> dict[str, Any]:
+def _suggest_xgboost(trial: optuna.Trial, variants: list[str]) -> dict[str, Any]:
     return {
         "learning_rate": trial.suggest_float("learning_rate", 0.02, 0.3, log=True),
         "max_depth": trial.suggest_int("max_depth", 2, 10),
@@ -45,10 +50,8 @@ def _suggest_xgboost(trial: optuna.Trial) -> dict[str, Any]:
         "subsample": trial.suggest_float("subsample", 0.5, 1.0),
         "colsample_bytree": trial.suggest_float("colsample_bytree", 0.4, 1.0),
         "reg_lambda": trial.suggest_float("reg_lambda", 0.1, 30, log=True),
+        "variant": trial.suggest_categorical("variant", variants),
     }
-
-
-_SUGGEST = {"tabnet": _suggest_tabnet, "xgboost": _suggest_xgboost}
 
 
 class Search:
@@ -68,39 +71,44 @@ class Search:
         clock: Callable[[], float] = time.perf_counter,
     ) -> None:
         self._models, self._recipe, self._metric = models, recipe, metric
-        self._budget, self._clock = seconds, clock
-        self._problem, own = models.problem, {name: models[name] for name in RIVALS}
-        self.trials = list(earlier) or [Trial(n, 0.0, self._score(own[n]), {}) for n in RIVALS]
+        self._budget, self._clock, self._problem = seconds, clock, models.problem
+        self._suggest: dict[str, Callable[[optuna.Trial], dict[str, Any]]] = {
+            "tabnet": _suggest_tabnet,
+            "xgboost": partial(_suggest_xgboost, variants=variants_for(self._problem)),
+        }
+        self.trials = list(earlier) or [
+            Trial(name, 0.0, _score(models[name], self._problem, metric), {}) for name in RIVALS
+        ]
         if np.isnan(self.trials[0].score):
             raise TabNetLensError(
                 f"{metric.label} is undefined on the validation rows: {metric.undefined_when}. "
                 "Choose another metric."
             )
         self._spent = {trial.model: trial.seconds for trial in self.trials}
-        self._best_models = {n: own[n] for n in RIVALS if not self._best(n).settings}
 
     def run(self, report: Callable[[float], None]) -> None:
         """Add to `trials`. `report` gets the fraction of all time spent, and may raise to stop."""
+        verbosity = optuna.logging.get_verbosity()
         optuna.logging.set_verbosity(optuna.logging.ERROR)
-        studies = {name: self._study(name) for name in RIVALS}
-        while min(self._spent.values()) < self._budget:
-            # Turns go to whichever has had less time, so a search stopped early is about even too.
-            name = min(RIVALS, key=self._spent.__getitem__)
-            self.trials.append(self._try(name, studies[name], report))
+        try:
+            studies, at_once = {name: self._study(name) for name in RIVALS}, slots()
+            while min(self._spent.values()) < self._budget:
+                # Turns go to whichever has had less time, so a search stopped early is even too.
+                name = min(RIVALS, key=self._spent.__getitem__)
+                self._take_turn(name, studies[name], at_once, report)
+        finally:
+            optuna.logging.set_verbosity(verbosity)
 
-    def scoreboard(self) -> Scoreboard:
-        """The only look at the test rows: the two best models, once."""
+    def scoreboard(self, tick: Tick = lambda *_: None) -> Scoreboard:
+        """The only look at the test rows: the two best models, fitted again, once."""
         entries = {"baseline": measure(self._models["baseline"], self._problem)}
         for name in RIVALS:
-            if name not in self._best_models:  # it was found before the search was stopped
-                self._best_models[name] = self._recipe.fit(
-                    name, self._problem, **self._best(name).settings
-                )
-            entries[name] = measure(self._best_models[name], self._problem)
+            best = best_trial(self.trials, name, self._metric).settings
+            model = (
+                self._recipe.fit(name, self._problem, tick, **best) if best else self._models[name]
+            )
+            entries[name] = measure(model, self._problem)
         return scoreboard_of(self._problem, entries)
-
-    def _best(self, name: str) -> Trial:
-        return best_trial(self.trials, name, self._metric)
 
     def _study(self, name: str) -> optuna.Study:
         done = [t for t in self.trials if t.model == name and t.settings and np.isfinite(t.score)]
@@ -112,36 +120,64 @@ class Search:
         for trial in done:
             study.enqueue_trial(trial.settings)
             asked = study.ask()
-            _SUGGEST[name](asked)
+            self._suggest[name](asked)
             study.tell(asked, trial.score)
         return study
 
-    def _try(self, name: str, study: optuna.Study, report: Callable[[float], None]) -> Trial:
-        start = self._clock() - self._spent[name]
+    def _take_turn(
+        self, name: str, study: optuna.Study, count: int, report: Callable[[float], None]
+    ) -> None:
+        """Trials side by side cost the time of the longest."""
+        before, others = self._spent[name], sum(self._spent.values())
+        asked = [study.ask() for _ in range(count)]
+        batch = [_rounded(self._suggest[name](trial)) for trial in asked]
 
-        def tick(_: object) -> None:
-            self._spent[name] = min(self._clock() - start, self._budget)
-            report(sum(self._spent.values()) / (2 * self._budget))
-            if self._spent[name] >= self._budget:
-                raise _OutOfTime
+        def tick(seconds: float = 0) -> None:
+            report(min((others + seconds) / (2 * self._budget), 1))
 
-        asked = study.ask()
-        suggested = _SUGGEST[name](asked)
-        settings = {k: float(f"{v:.3g}") if type(v) is float else v for k, v in suggested.items()}
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                model = self._recipe.fit(name, self._problem, tick, **settings)
-            score = self._score(model)
-            study.tell(asked, score)
-        except (_OutOfTime, TabNetLensError):  # the second: a learning rate that diverged
-            model, score = None, np.nan
-            study.tell(asked, state=optuna.trial.TrialState.FAIL)
-        self._spent[name] = min(self._clock() - start, self._budget)
-        if self._metric.sign * (score - self._best(name).score) > 0:
-            self._best_models[name] = model
-        return Trial(name, self._spent[name], score, settings)
+        left = self._budget - before
+        work = partial(_try, self._recipe, self._problem, self._metric, self._clock, name, left)
+        results = zip(asked, batch, fan_out(work, batch, tick), strict=True)
+        for trial, settings, (seconds, score) in sorted(results, key=lambda found: found[2][0]):
+            if np.isnan(score):
+                study.tell(trial, state=optuna.trial.TrialState.FAIL)
+            else:
+                study.tell(trial, score)
+            self._spent[name] = self._budget if seconds >= left else before + seconds
+            self.trials.append(Trial(name, self._spent[name], score, settings))
 
-    def _score(self, model: Any) -> float:
-        problem, valid = self._problem, self._problem.split.valid
-        outputs = getattr(model, "model_", model).outputs(problem.codes[valid])
-        return self._metric.score(problem.y[valid], outputs, positive_class(problem))
+
+def _rounded(settings: dict[str, Any]) -> dict[str, Any]:
+    return {k: float(f"{v:.3g}") if type(v) is float else v for k, v in settings.items()}
+
+
+def _try(
+    recipe: Recipe,
+    problem: Problem,
+    metric: Metric,
+    clock: Callable[[], float],
+    name: str,
+    seconds_left: float,
+    settings: dict[str, Any],
+    tick: Tick,
+) -> tuple[float, float]:
+    """The seconds that a trial took, and its score: NaN if it failed or ran out of time."""
+    start = clock()
+
+    def watch(_: object) -> None:
+        tick(seconds := clock() - start)
+        if seconds >= seconds_left:
+            raise _OutOfTime
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            score = _score(recipe.fit(name, problem, watch, **settings), problem, metric)
+    except (_OutOfTime, TabNetLensError):  # the second: a learning rate that diverged
+        score = np.nan
+    return clock() - start, score
+
+
+def _score(model: Model, problem: Problem, metric: Metric) -> float:
+    valid = problem.split.valid
+    outputs = model.outputs(problem.codes[valid])
+    return metric.score(problem.y[valid], outputs, positive_class(problem))

@@ -11,7 +11,7 @@ from tabnet_core.features.comparison.scoreboard import Scoreboard, bootstrap
 from tabnet_core.features.comparison.stages import compare, read_scoreboard
 from tabnet_core.features.comparison.verdict import amount, inline
 from tabnet_core.features.train import training_summary
-from tabnet_core.measures.metrics import METRICS
+from tabnet_core.measures.metrics import METRICS, plain_number
 from tabnet_core.runs.run import Run
 
 
@@ -38,7 +38,7 @@ class Side:
             "Seed": spec.seed,
             "Classes balanced": "yes" if spec.balance_classes else "no",
             "Pretrained": "yes" if spec.pretrain else "no",
-            "Excluded from attention": ", ".join(spec.exclude) or "none",
+            "Kept from every model": ", ".join(spec.exclude) or "none",
             "Device": self.board.costs["tabnet"].device,
             "preset": spec.tabnet.get("preset", "default"),
             **training_summary(self.run).settings,
@@ -54,12 +54,18 @@ def differing_settings(this: Side, other: Side) -> pd.DataFrame:
         only = [name for name in one.problem.names if name not in two.problem.names]
         own["Columns that only this run uses"] = ", ".join(only) or "none"
     rows = {
-        name: (str(ours.get(name, "")), str(theirs.get(name, "")))
+        name: (_as_text(ours.get(name)), _as_text(theirs.get(name)))
         for name in ours | theirs
         if ours.get(name) != theirs.get(name)
     }
     table = pd.DataFrame.from_dict(rows, orient="index", columns=["This run", "The other"])
     return table.rename_axis("Setting")
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, float):
+        return plain_number(value)
+    return "not used" if value is None else str(value)
 
 
 def score_move_sentence(this: Side, other: Side, metric_key: str) -> str:

@@ -1,10 +1,11 @@
-"""What a scoreboard says, in sentences. They hold no text of the user's."""
+"""What a scoreboard says, in sentences."""
 
 import math
 
-from tabnet_core.features.comparison.scoreboard import LABELS, RIVALS, Scoreboard
+from tabnet_core.features.comparison.scoreboard import LABELS, RIVALS, Scoreboard, label_of
 from tabnet_core.measures.intervals import Interval
 from tabnet_core.measures.metrics import METRICS
+from tabnet_core.words import counted
 
 _SIMILAR_TIME = 1.25
 _FEW_TEST_ROWS = 200
@@ -60,10 +61,15 @@ def cautions(board: Scoreboard, metric: str) -> list[str]:
     ):
         found.append("Neither model clearly beats the linear one, which is simpler to explain.")
     others = (name for name in board.models if name not in (*RIVALS, "average", "baseline"))
-    found += [f"{LABELS[name]} beats both." for name in others if beats_both(name)]
+    found += [f"{label_of(name)} beats both." for name in others if beats_both(name)]
+    if board.costs["xgboost"].is_cut_short:
+        found.append(
+            "XGBoost grows a tree for every class in each round, so with this many classes it was "
+            "stopped early to save time. Given hours, it might score better."
+        )
     if board.folds == 1 and board.test_rows < _FEW_TEST_ROWS:
         found.append(
-            f"With {board.test_rows} test rows only a large gap can show. "
+            f"With {counted(board.test_rows, 'test row')} only a large gap can show. "
             "Cross-validation uses more of them."
         )
     return found

@@ -2,6 +2,13 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import log_loss
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.svm import LinearSVC
 
 from tabnet_core import TabNetLensError, compare_models
 from tabnet_core.data.problem import make_problem
@@ -94,10 +101,41 @@ def test_weights_act_on_every_model_alike():
 
 def test_a_column_kept_from_tabnet_is_kept_from_its_rivals():
     X = table()
-    settings = QUICK | {"tabnet": QUICK["tabnet"] | {"exclude": ["x0"]}}
-    contest = Contest(Recipe(0, settings).models(make_problem(X, X["x0"])))
+    fold = make_problem(X, X["x0"]).excluding(["x0"]).folds(2, 0)[0]
+    contest = Contest(Recipe(0, QUICK).models(fold))
     contest.enter(USUAL)
     assert (contest.scoreboard().summary()["r2"] < 0.15).all()
+
+
+def test_own_estimators_get_the_users_columns_labels_and_weights(quick):
+    X = table(200).assign(city=lambda X: np.where(X["x1"] > 0, "北京", "Oslo"))
+    y, weights = np.where(X["x1"] + X["x0"] > 0, "yes", "no"), 1 + X["x2"].abs()
+    levels, numbers = (OneHotEncoder(), ["city"]), ("passthrough", ["x0", "x1"])
+    own = {
+        "<mine>": make_pipeline(make_column_transformer(levels), LogisticRegression()),
+        "margins": make_pipeline(make_column_transformer(numbers), LinearSVC()),
+        "broken": KNeighborsClassifier(),
+    }
+    with pytest.warns(TabNetLensWarning) as said:
+        found = compare_models(X, y, folds=1, extra_models=own, sample_weight=weights)
+    assert [str(w.message)[:19] for w in said] == ["broken takes no sam", "broken is left out."]
+    assert not hasattr(own["<mine>"][-1], "coef_")
+    test = make_problem(X, y).split.test
+    seen = np.setdiff1d(np.arange(200), test)
+    own["<mine>"].fit(X.iloc[seen], y[seen], logisticregression__sample_weight=weights[seen])
+    expected = log_loss(y[test], own["<mine>"].predict_proba(X.iloc[test]))
+    assert found.summary.loc["<mine>", "log_loss"] == pytest.approx(expected)
+    assert found.summary.loc["margins", "auc"] > 0.99
+    assert "&lt;mine&gt;" in found._repr_html_()
+
+
+def test_many_classes_get_a_comparison_and_a_word_on_what_was_cut(quick, monkeypatch):
+    monkeypatch.setattr("tabnet_core.models.boosting._MOST_TREES", 120)
+    monkeypatch.setattr("tabnet_core.models.linear._MOST_ROWS_TIMES_CLASSES", 100)
+    y = np.arange(900) % 60
+    with pytest.warns(TabNetLensWarning, match="Linear model is left out. With 60 classes"):
+        found = compare_models(y[:, None], y, task="classification", folds=1)
+    assert any("stopped early" in caution for caution in found.cautions)
 
 
 def test_a_context_model_that_fails_is_left_out(quick, monkeypatch):
@@ -116,7 +154,11 @@ def test_a_context_model_that_fails_is_left_out(quick, monkeypatch):
         ({"folds": 0}, "whole number"),
         ({"folds": 50}, "50 folds do not fit"),
         ({"metric": "rmse"}, "not a classification metric"),
-        ({"extra_models": ["catboost"]}, "'catboost'"),
+        ({"extra_models": ["other"]}, "no extra model 'other'"),
+        ({"extra_models": [Ridge()]}, "its name"),
+        ({"extra_models": {"mine": Ridge()}}, "not for classification"),
+        ({"extra_models": {"mine": Ridge}}, "not an estimator"),
+        ({"extra_models": {"linear": LinearSVC()}}, "cannot be named"),
         ({"groups": [1, 2]}, "one value a row"),
         ({"groups": range(30), "times": range(30)}, "only one"),
     ],

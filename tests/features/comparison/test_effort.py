@@ -33,12 +33,13 @@ def test_the_curve_says_which_model_is_still_learning():
     y, noise = np.random.default_rng(0).normal(size=(2, 1000))
     problem = make_problem(y[:, None], y)
 
-    def fit(sample, draw):
+    def fit(sample):
         spread = {"tabnet": 100 / len(sample.split.train), "xgboost": 0.5}
         return {name: (y + s * noise)[sample.split.test, None] for name, s in spread.items()}
 
     curve = LearningCurve(problem)
-    *_, scores = curve.trace(fit, seed=0)
+    for point in curve.points:
+        scores = curve.add(point, fit(point.of(problem, seed=0)))
     sentence = more_data_sentence(scores, curve.doubling_gains()["rmse"], "rmse")
     assert sentence.startswith("More rows would probably help TabNet: from 425 to 850 labelled")
 

@@ -1,20 +1,50 @@
 import shutil
 
 import pandas as pd
-from streamlit.testing.v1 import AppTest
+import pytest
 
-from tabnet_core.bundle import BUNDLE
+from tabnet_core.display.subject import Subject
+from tabnet_core.errors import TabNetLensError
+from tabnet_core.features.comparison import FEATURE, comparison_of, report
 from tabnet_core.features.comparison.charts.differences import rank_moves_sentence, shares_of
+from tabnet_core.runs.execute import run_here
+from tests.dashboard import Dashboard
 
 
-def open_section(run, section):
-    page = AppTest.from_file(str(BUNDLE / "pages" / "comparison.py"), default_timeout=180)
-    page.query_params.update(run=run.id, section=section)
-    assert not page.run().exception
-    return page
+@pytest.fixture
+def open_section(tmp_path, monkeypatch):
+    dashboard = Dashboard(tmp_path, monkeypatch)
+    return lambda run, section, **view: (
+        dashboard.open("comparison", run=run.id, section=section, **view).app
+    )
 
 
-def test_disputed_rows_link_to_one_row(own_run):
+def test_the_report_and_the_notebook_follow_the_metric_chosen_on_the_page(own_run, open_section):
+    page = open_section(own_run, "Scores and costs")
+    page.button_group(key="metric").set_value("Log loss").run()
+    assert "log loss" in report.describe(Subject(own_run, include_rows=False)).answer
+    assert comparison_of(Subject(own_run, include_rows=False)).metric == "log_loss"
+
+
+def test_a_search_shows_under_any_metric_and_admits_that_it_tuned_nothing(own_run, open_section):
+    run_here(own_run, [own_run.job("tuning", seconds=1e-6, metric="log_loss")])
+    page = open_section(own_run, "Tuning", metric="Accuracy")
+    assert any("judged by log loss" in note.value for note in page.info)
+    blocks = report.describe(Subject(own_run, include_rows=False)).blocks
+    assert any("Neither model was tuned" in getattr(block, "text", "") for block in blocks)
+
+
+def test_every_plot_draws_or_says_why_not(finished_run):
+    workspace, refused = Subject(finished_run, include_rows=True), set()
+    for name in set(FEATURE.plots) - {"more_data"}:
+        try:
+            assert FEATURE.plots[name].draw(workspace).data
+        except TabNetLensError:
+            refused.add(name)
+    assert refused == {"comparison_predictions", "comparison_residuals", "tuning"}
+
+
+def test_disputed_rows_link_to_one_row(own_run, open_section):
     links = open_section(own_run, "Where they differ").dataframe[0].value["Row"]
     problem, outputs = own_run.problem(), own_run.job("comparison").result.outputs
     widest = abs(outputs["tabnet"] - outputs["xgboost"]).sum(1).argmax()
@@ -22,7 +52,7 @@ def test_disputed_rows_link_to_one_row(own_run):
     assert links[0] == f"one-row?run={own_run.id}&row={row}"
 
 
-def test_a_run_beside_its_copy_shows_no_change(own_run, store):
+def test_a_run_beside_its_copy_shows_no_change(own_run, store, open_section):
     shutil.copytree(own_run.folder, store.folder / ("0" * 24))
     page = open_section(own_run, "Two runs")
     text = " ".join(block.value for block in page.markdown)

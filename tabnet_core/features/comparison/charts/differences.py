@@ -20,14 +20,16 @@ from tabnet_core.measures.metrics import Metric
 
 MOST_FEATURES = 15
 
+_RIVAL_TITLES = {"tabnet": "TabNet (masks)", "shap_xgboost": "XGBoost (SHAP)"}
+RIVAL_COLOURS = {title: colour_of(key) for key, title in _RIVAL_TITLES.items()}
 
-def slices_chart(slices: pd.DataFrame, metric: Metric) -> go.Figure:
+
+def slices_chart(slices: pd.DataFrame, metric: Metric, *, narrow: bool = False) -> go.Figure:
     """Both scores on each slice, beside their paired difference."""
-    names = axis_labels(slices["slice"])
+    names = axis_labels(slices["slice"], width=12 if narrow else 28)
     labels = [f"{name} ({rows:,})" for name, rows in zip(names, slices["rows"], strict=True)]
-    figure = panels(
-        [metric_title(metric), "TabNet's lead, with its 95% interval"], shared_yaxes=True
-    )
+    titles = [metric_title(metric), "TabNet's lead, with its 95% interval"]
+    figure = panels([metric.label, "TabNet's lead"] if narrow else titles, shared_yaxes=True)
     for name, symbol in zip(RIVALS, ("circle", "diamond"), strict=True):
         marker = {"size": 10, "symbol": symbol, "opacity": 0.85}
         hover = "%{y}: %{x:.4~g}"
@@ -56,10 +58,19 @@ def shares_of(scores: pd.DataFrame) -> pd.DataFrame:
     return shares.loc[shares.sum(axis=1).sort_values(ascending=False, kind="stable").index]
 
 
-def shares_chart(shares: pd.DataFrame, colours: Mapping[str, str]) -> go.Figure:
+def rival_shares(scores: pd.DataFrame) -> pd.DataFrame | None:
+    """From the rankings' scores, once both models have theirs."""
+    if not set(_RIVAL_TITLES) <= set(scores):
+        return None
+    return shares_of(scores[list(_RIVAL_TITLES)].rename(columns=_RIVAL_TITLES))
+
+
+def shares_chart(
+    shares: pd.DataFrame, colours: Mapping[str, str], *, narrow: bool = False
+) -> go.Figure:
     """Features × whatever ranks them; the columns' names are the legend."""
     top = shares.head(MOST_FEATURES)
-    labels = axis_labels(top.index)
+    labels = axis_labels(top.index, width=16 if narrow else 28)
     figure = go.Figure(
         [
             go.Bar(

@@ -21,11 +21,13 @@ from tabnet_core.measures.intervals import Interval
 from tabnet_core.measures.metrics import METRICS
 
 
-def overview_chart(board: Scoreboard, metric: str) -> go.Figure:
+def overview_chart(board: Scoreboard, metric: str, *, narrow: bool = False) -> go.Figure:
     """Score with its 95% interval, training time and prediction time, one row a model."""
     names = _trained(board)
     titles = [metric_title(METRICS[metric]), "Training time", "Time to predict 1,000 rows"]
-    figure = panels(titles, shared_yaxes=True, column_widths=[4, 3, 3], horizontal_spacing=0.04)
+    titles = [METRICS[metric].label, "Training"] if narrow else titles
+    widths = [4, 3, 3][: len(titles)]
+    figure = panels(titles, shared_yaxes=True, column_widths=widths, horizontal_spacing=0.04)
     for name in names:
         score = board.scores[metric][name]
         figure.add_scatter(
@@ -40,7 +42,7 @@ def overview_chart(board: Scoreboard, metric: str) -> go.Figure:
             hovertemplate="{} (95% interval {} to {})".format(*limits_as_text(score)),
             name=LABELS[name],
         )
-    for column, field in ((2, "fit_seconds"), (3, "predict_seconds")):
+    for column, field in ((2, "fit_seconds"), (3, "predict_seconds"))[: len(titles) - 1]:
         seconds = [getattr(board.costs[name], field) for name in names]
         bars = go.Bar(
             x=seconds,
@@ -53,7 +55,9 @@ def overview_chart(board: Scoreboard, metric: str) -> go.Figure:
             hoverinfo="skip",
         )
         figure.add_trace(bars, row=1, col=column)
-        figure.update_xaxes(visible=False, range=[0, 1.3 * max(seconds)], col=column)
+        figure.update_xaxes(
+            visible=False, range=[0, (2.2 if narrow else 1.3) * max(seconds)], col=column
+        )
     _mark_baseline(figure, board, metric)
     _tick_equal_scores(figure, [board.scores[metric][name] for name in names])
     figure.update_yaxes(range=[len(names) - 0.5, -0.75], showgrid=False, type="category")

@@ -3,11 +3,12 @@
 import pandas as pd
 import streamlit as st
 
+from tabnet_core.display.page.address import kept
 from tabnet_core.display.page.figures import show_chart
 from tabnet_core.display.page.loading import load_table
+from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.display.page.text import safe
 from tabnet_core.display.page.waiting import wait_for
-from tabnet_core.display.theme import colour_of
 from tabnet_core.features.comparison import differences
 from tabnet_core.features.comparison.charts import differences as charts
 from tabnet_core.features.comparison.page.view import View, load_importances, section
@@ -15,8 +16,6 @@ from tabnet_core.features.comparison.scoreboard import LABELS, RIVALS
 from tabnet_core.features.comparison.verdict import average_sentence
 from tabnet_core.features.rankings import FIRST_PASS
 from tabnet_core.measures.metrics import plain_number
-
-_IMPORTANCES = {"tabnet": "TabNet (masks)", "shap_xgboost": "XGBoost (SHAP)"}
 
 
 def show_differences(view: View) -> None:
@@ -53,10 +52,10 @@ def _show_slices(view: View) -> None:
     section("Score by the values of a column")
     spec, table = view.run.spec, load_table(view.run)
     columns = list(dict.fromkeys([*spec.columns, *table.columns]))
-    column = st.selectbox("Column", columns, key=f"slice-{view.run.id}", width=320)
+    column = st.selectbox("Column", columns, width=320, **kept("slice", columns))
     slices = _slices(view.run.id, column, view.metric.key, view)
     st.markdown(safe(differences.slice_sentence(slices)))
-    figure = charts.slices_chart(slices, view.metric)
+    figure = charts.slices_chart(slices, view.metric, narrow=is_narrow())
     show_chart(figure, key="slices", alt="Both models' scores on each level or range.")
     st.caption(
         "Test rows are in brackets. About one slice in twenty looks clear by chance. A slice has "
@@ -72,19 +71,16 @@ def _slices(run_id: str, column: str, metric: str, _view: View) -> pd.DataFrame:
 
 def _show_importances(view: View) -> None:
     section("What each model relies on")
-    scores = load_importances(view.run)
-    if not set(_IMPORTANCES) <= set(scores):
+    shares = charts.rival_shares(load_importances(view.run))
+    if shares is None:
         if all(wait_for(view.run.job(stage), partial=True) for stage in FIRST_PASS):
             st.caption("One of the two importances is missing. The Rankings page says why.")
         return
-    shares = charts.shares_of(scores[list(_IMPORTANCES)].rename(columns=_IMPORTANCES))
     st.markdown(safe(charts.shares_sentence(shares)))
-    figure = charts.shares_chart(shares, {t: colour_of(key) for key, t in _IMPORTANCES.items()})
+    figure = charts.shares_chart(shares, charts.RIVAL_COLOURS, narrow=is_narrow())
     show_chart(figure, key="importances", alt="Both models' shares of importance by column.")
     cut = f"The top {charts.MOST_FEATURES} of {len(shares):,} columns. "
     st.caption(
         (cut if len(shares) > charts.MOST_FEATURES else "")
         + "Masks measure attention and SHAP effect, so compare the order more than the sizes."
     )
-    if view.run.spec.exclude:
-        st.caption("As on Rankings, this XGBoost also sees the columns excluded from attention.")

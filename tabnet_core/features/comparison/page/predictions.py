@@ -3,12 +3,13 @@
 import numpy as np
 import streamlit as st
 
+from tabnet_core.display.page.address import kept
 from tabnet_core.display.page.figures import show_chart
 from tabnet_core.display.page.text import safe, show_note
 from tabnet_core.features.comparison.charts import classes as class_charts
 from tabnet_core.features.comparison.charts import regression
 from tabnet_core.features.comparison.page.view import View, section
-from tabnet_core.features.comparison.scoreboard import positive_class
+from tabnet_core.measures.metrics import positive_class
 
 
 def show_predictions(view: View) -> None:
@@ -52,15 +53,15 @@ def _show_one_class(view: View) -> None:
     section("Finding one class")
     left, right = st.columns([1, 2], gap="medium")
     first = positive_class(problem) if len(names) == 2 else int(y.min())
-    sought = left.selectbox("Class", range(len(names)), first, format_func=names.__getitem__)
+    sought = names.index(left.selectbox("Class", names, **kept("class", names, names[first])))
     threshold = right.slider(
         "Threshold",
         0.0,
         1.0,
-        0.5,
-        0.01,
+        step=0.01,
         help="A row is flagged when its probability of the class is at least this. "
         "The scores above always take the most likely class.",
+        **kept("threshold", default=0.5, within=(0, 1)),
     )
     member = y == sought
     if member.all() or not member.any():

@@ -3,15 +3,18 @@
 import numpy as np
 import streamlit as st
 
+from tabnet_core.display.page.address import kept
 from tabnet_core.display.page.figures import show_chart
 from tabnet_core.display.page.text import safe
 from tabnet_core.display.page.waiting import on_request
 from tabnet_core.features.comparison.charts import scores as charts
-from tabnet_core.features.comparison.contest import OPTIONAL
+from tabnet_core.features.comparison.contest import optional_models
 from tabnet_core.features.comparison.page.view import View, section, show_table
-from tabnet_core.features.comparison.scoreboard import LABELS, positive_class
+from tabnet_core.features.comparison.scoreboard import LABELS
 from tabnet_core.features.comparison.stages import compare_more, cross_validate
-from tabnet_core.measures.metrics import METRICS
+from tabnet_core.measures.metrics import METRICS, positive_class
+from tabnet_core.models.registry import MODELS
+from tabnet_core.words import listed
 
 
 def show_scores(view: View) -> None:
@@ -20,6 +23,7 @@ def show_scores(view: View) -> None:
     show_table(charts.score_table(view.board))
     if notes := _metric_notes(view):
         st.caption(safe(" ".join(notes)))
+    _offer_more_models(view)
     section("Cost")
     show_table(charts.cost_table(view.board))
     st.caption(safe(" ".join(_cost_notes(view))))
@@ -33,7 +37,6 @@ def show_scores(view: View) -> None:
         histories = view.shared.histories
         figure = charts.validation_chart(histories, view.problem.is_classification)
         show_chart(figure, key="validation", alt="Validation loss over wall time.")
-    _offer_more_models(view)
 
 
 def _show_gap(view: View) -> None:
@@ -65,22 +68,29 @@ def _metric_notes(view: View) -> list[str]:
 
 def _cost_notes(view: View) -> list[str]:
     notes = ["Times are by the clock, so other work on this computer lengthens them."]
+    if note := view.board.costs["xgboost"].note:
+        notes.append(f"{note} Its training time covers every fit.")
     if view.run.spec.pretrain:
         notes.append("TabNet's training time leaves out its pretraining.")
     if view.run.spec.exclude:
-        notes.append("Columns excluded from attention are withheld from the other models too.")
+        notes.append("The excluded columns are kept from every model.")
     return notes
 
 
 def _offer_more_models(view: View) -> None:
-    asked = view.last_asked(compare_more, "extra", [])
-    with st.expander("Add models", expanded=bool(asked)):
-        chosen = st.multiselect(
-            "Also compare",
-            OPTIONAL,
-            asked,
-            format_func=LABELS.__getitem__,
-            key=f"add-{view.run.id}",
-        )
+    offered = optional_models()
+    asked = [name for name in view.last_asked(compare_more, "extra", []) if name in offered]
+    section("Add models")
+    chosen = st.pills(
+        "Also compare",
+        offered,
+        selection_mode="multi",
+        format_func=LABELS.__getitem__,
+        label_visibility="collapsed",
+        **kept("add", offered, asked),
+    )
+    with st.container():
         if chosen:
             on_request(view.run.job(compare_more, extra=sorted(chosen)), "Train them")
+    if absent := [entry.label for entry in MODELS.values() if not entry.is_installed]:
+        st.caption(f"{listed(absent)} can be added too, once installed with pip.")

@@ -1,16 +1,15 @@
 """Tuning both models for the same time."""
 
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from tabnet_core.display.labels import duration
-from tabnet_core.display.page import starting
+from tabnet_core.display.page.address import kept
 from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.loading import load_table
-from tabnet_core.display.page.text import headline, safe
+from tabnet_core.display.page.starting import new_run_button
+from tabnet_core.display.page.text import headline, safe, show_note
 from tabnet_core.display.page.waiting import on_request
 from tabnet_core.features.comparison.charts.effort import tuning_chart
 from tabnet_core.features.comparison.charts.scores import score_table
@@ -18,10 +17,9 @@ from tabnet_core.features.comparison.page.view import View, section, show_table
 from tabnet_core.features.comparison.scoreboard import LABELS, RIVALS
 from tabnet_core.features.comparison.stages import SHARED_SPLIT, read_scoreboard, tune
 from tabnet_core.features.comparison.trials import Trial, best_trial, search_sentence
-from tabnet_core.features.comparison.verdict import verdict
+from tabnet_core.features.comparison.verdict import inline, verdict
 from tabnet_core.measures.metrics import METRICS, Metric
 from tabnet_core.runs.job import Job
-from tabnet_core.runs.run import Run
 
 _BUDGETS = {30: "30 s", 60: "1 min", 120: "2 min", 300: "5 min", 900: "15 min", 3600: "1 hour"}
 _TRIALS_WANTED = 10
@@ -33,10 +31,18 @@ def show_tuning(view: View) -> None:
         "Optuna searches each model's settings for the same time and judges them by "
         f"{view.metric.label} on the validation rows. The test rows are used once, at the end.",
     )
-    job = _choose_job(view)
-    if job.result_so_far is None:
+    asked = _choose_job(view)
+    # An earlier search stays in sight until the one that the controls describe has begun.
+    jobs = [job for job in (*view.run.requested_jobs(tune), asked) if job.result_so_far]
+    if not jobs:
         return
+    job = jobs[-1]
     metric = METRICS[job.parameters["metric"]]
+    if job.key != asked.key:
+        show_note(
+            f"This is the latest search: {duration(job.parameters['seconds'])} for each model, "
+            f"judged by {inline(metric.label)}."
+        )
     trials = job.result.trials
     if job.status.done:
         board = read_scoreboard(job)
@@ -64,10 +70,9 @@ def _choose_job(view: View) -> Job:
         seconds = st.selectbox(
             "Time for each model",
             budgets,
-            list(budgets).index(first),
             format_func=budgets.__getitem__,
-            key=f"budget-{view.run.id}",
             width=180,
+            **kept("budget", budgets, first),
         )
         job = view.job_in_sight(tune, seconds=seconds, metric=view.metric.key)
         on_request(job, "Start tuning", partial=True)
@@ -83,15 +88,7 @@ def _show_best(view: View, trials: list[Trial], metric: Metric) -> None:
             continue
         column.code("\n".join(f"{key}={value!r}," for key, value in settings.items()), "python")
         if name == "tabnet":
+            spec = replace(view.run.spec, tabnet=view.run.spec.tabnet | settings)
             with column:
-                _offer_run(view.run, settings)
-
-
-def _offer_run(run: Run, settings: dict[str, Any]) -> None:
-    label = "Start a new run with these settings"
-    st.button(label, type="primary", **starting.keeping_press(run.id))
-    if starting.is_pressed(run.id):
-        with starting.answering_press():
-            spec = run.spec
-            tuned = replace(spec, name=f"{spec.name}, tuned", tabnet=spec.tabnet | settings)
-            starting.start_run(load_table(run), tuned)
+                label = "Start a new run with these settings"
+                new_run_button(label, view.run, spec, key="tuned_run", type="primary")

@@ -5,9 +5,11 @@ from datetime import datetime
 import pandas as pd
 import streamlit as st
 
+from tabnet_core.display.page.address import kept
 from tabnet_core.display.page.current import link_to, own_runs
 from tabnet_core.display.page.figures import show_chart
 from tabnet_core.display.page.loading import load_problem
+from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.display.page.text import errors_as_messages, safe
 from tabnet_core.display.theme import GREY, colour_of
 from tabnet_core.features.comparison.charts.differences import (
@@ -43,9 +45,14 @@ def show_two_runs(view: View) -> None:
         _show_rankings(view.run, chosen)
 
 
-def _choose_other(run: Run) -> Run | None:
+def other_runs(run: Run) -> list[Run]:
+    """Those on the same table come first."""
     others = [r for r in own_runs() if r.id != run.id and r.job(compare).status.done]
-    others.sort(key=lambda other: other.digest != run.digest)  # runs on the same table first
+    return sorted(others, key=lambda other: other.digest != run.digest)
+
+
+def _choose_other(run: Run) -> Run | None:
+    others = other_runs(run)
     labels = {
         r.id: f"{r.spec.name} · {datetime.fromtimestamp(r.created):%d %b %H:%M} · {r.id[:4]}"
         for r in others
@@ -53,7 +60,7 @@ def _choose_other(run: Run) -> Run | None:
     if not others:
         return None
     chosen = st.selectbox(
-        "The other run", labels, format_func=labels.__getitem__, key=f"other-{run.id}", width=480
+        "The other run", labels, format_func=labels.__getitem__, width=480, **kept("other", labels)
     )
     return next(other for other in others if other.id == chosen)
 
@@ -80,4 +87,5 @@ def _show_rankings(*runs: Run) -> None:
         return
     shares = shares_of(both)
     st.markdown(safe(rank_moves_sentence(shares)))
-    show_chart(shares_chart(shares, _COLOURS), key="ranking_moves", alt="Mask importance by run.")
+    figure = shares_chart(shares, _COLOURS, narrow=is_narrow())
+    show_chart(figure, key="ranking_moves", alt="Mask importance by run.")
