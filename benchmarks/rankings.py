@@ -4,6 +4,7 @@
     python benchmarks/rankings.py first-pass wide.csv --repeats 5
     python benchmarks/rankings.py first-pass 300000        # a generated table of that many rows
     python benchmarks/rankings.py relieff spambase.csv madelon.csv
+    python benchmarks/rankings.py shap adult
 
 `--pytorch-tabnet` needs `pip install pytorch-tabnet`, and `relieff` needs `fast-select`.
 """
@@ -13,6 +14,7 @@ import time
 import tracemalloc
 import warnings
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from _tables import TABLE_HELP, load, report
@@ -25,6 +27,8 @@ from tabnet_core.features.rankings.first_pass import FirstPass
 from tabnet_core.features.rankings.methods.relieff import NEIGHBOURS, as_points, relieff
 from tabnet_core.features.rankings.registry import find_methods
 from tabnet_core.features.rankings.repeats import run_repeat
+from tabnet_core.measures.tabnet_shap import background_rows, tabnet_shap
+from tabnet_core.models.boosting import import_xgboost
 from tabnet_core.models.fitted import Models
 
 
@@ -84,8 +88,48 @@ def against_fast_select(problem: Problem, arguments: argparse.Namespace) -> None
     report(rows, ["rows"])
 
 
+def against_shap(problem: Problem, arguments: argparse.Namespace) -> None:
+    """CPU seconds, and the error as a share of the values' size, on the same rows and background.
+
+    TabNet's reference is the package's own sampler with forty times the evaluations.
+    """
+    import shap
+    from xgboost import XGBRegressor
+
+    def timed(work: Callable) -> tuple[np.ndarray, float]:
+        start = time.process_time()
+        return work(), time.process_time() - start
+
+    model, codes = Models(problem)["tabnet"], problem.codes[problem.split.test[:20]]
+    background, steps = background_rows(model, problem, 0), 2 * len(problem.names) + 1
+
+    def package(rounds: int) -> np.ndarray:
+        explainer = shap.PermutationExplainer(model.outputs, background, seed=rounds)
+        found = explainer(codes, max_evals=rounds * steps, silent=True).values
+        return found.reshape(*codes.shape, -1)
+
+    def ours(rounds: int) -> np.ndarray:
+        evaluations = rounds * steps * len(background)
+        return tabnet_shap(model, codes, background, evaluations=evaluations).values
+
+    _, first_call = timed(partial(package, 1))
+    reference, rows = package(40), [{"way": "shap, first call", "CPU s": first_call}]
+    for name, work in (("ours", ours), ("shap", package)):
+        values, taken = timed(partial(work, 1))
+        error = np.abs(values - reference).mean() / np.abs(reference).mean()
+        rows.append({"way": name, "CPU s": taken, "error": error})
+
+    trees, many = XGBRegressor().fit(problem.codes, problem.y), problem.codes[:500]
+    matrix = import_xgboost().DMatrix(many)
+    own, taken = timed(lambda: trees.get_booster().predict(matrix, pred_contribs=True)[:, :-1])
+    rows.append({"way": "trees, XGBoost's own", "CPU s": taken})
+    theirs, taken = timed(lambda: shap.TreeExplainer(trees).shap_values(many))
+    rows.append({"way": "trees, shap", "CPU s": taken, "error": np.abs(theirs - own).max()})
+    report(rows, ["way"])
+
+
 def main() -> None:
-    suites = {"first-pass": first_pass, "relieff": against_fast_select}
+    suites = {"first-pass": first_pass, "relieff": against_fast_select, "shap": against_shap}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

@@ -58,7 +58,8 @@ def rank_features(
     repeats, seed = check_whole("repeats", repeats, least=1), seed_from(random_state)
     frame = as_frame(X)
     by_group, by_time = row_keys("group", groups, frame), row_keys("time", times, frame)
-    sets = check_together(together, map(str, frame.columns))
+    labels, frame = frame.columns, frame.set_axis(list(map(str, frame.columns)), axis=1)
+    sets = check_together(together, frame.columns)
     if sets and repeats == 1:
         raise TabNetLensError("`together` is for the test of needed columns. Pass repeats=5 too.")
     kind = "group" if groups is not None else "time" if times is not None else "random"
@@ -97,7 +98,7 @@ def rank_features(
             )
     for caution in cautions(findings):
         _warn(caution)
-    return FeatureRanking(findings, frame.columns, seed)
+    return FeatureRanking(findings, labels, seed)
 
 
 def _warn(message: str) -> None:

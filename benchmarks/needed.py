@@ -1,0 +1,95 @@
+"""How well the test of needed columns finds a target planted on five columns of a real table.
+
+    python benchmarks/needed.py houses.csv loans.csv --seeds 2
+    python benchmarks/needed.py houses.csv --classes --hidimstat
+
+`--hidimstat` adds that package's conditional feature importance on the same tables, with the
+same false discovery rate. It needs `pip install hidimstat`.
+"""
+
+import argparse
+import time
+import warnings
+
+import numpy as np
+import pandas as pd
+from _tables import TABLE_HELP, load
+from scipy.stats import norm
+
+from tabnet_core.data.problem import make_problem
+from tabnet_core.features.rankings.design import Design
+from tabnet_core.features.rankings.needed.result import FALSE_DISCOVERY_RATE
+from tabnet_core.features.rankings.needed.search import find_needs
+
+
+def plant(table: pd.DataFrame, rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray, set[str]]:
+    """One column switches between two formulas of two columns each. None has a near twin."""
+    rng = np.random.default_rng(seed)
+    X = table.select_dtypes(exclude="datetime").sample(min(rows, len(table)), random_state=seed)
+    X = X.loc[:, X.nunique() > 1].reset_index(drop=True)
+    scores = X.apply(_scores, rng=rng)
+    is_alone = (scores.corr("spearman").abs() > 0.85).sum() == 1
+    is_even = X.apply(lambda cells: cells.value_counts(True, dropna=False).max() < 0.6)
+    true = rng.choice(X.columns[is_alone & is_even & (X.nunique() > 2)], 5, replace=False)
+    switch, a, b, c, d = scores[true].to_numpy().T
+    y = np.where(switch <= np.median(switch), a + 1.4 * np.sin(2 * b), c * np.sign(d) + 0.7 * d)
+    return X, y + rng.normal(scale=0.6, size=len(y)), set(true)
+
+
+def _scores(cells: pd.Series, rng: np.random.Generator) -> pd.Series:
+    """Normal scores of numbers, and of levels put in a random order."""
+    if not pd.api.types.is_numeric_dtype(cells):
+        codes = pd.factorize(cells, use_na_sentinel=False)[0]
+        cells = pd.Series(rng.permutation(codes.max() + 1)[codes])
+    return pd.Series(norm.ppf((cells.rank() - 0.5) / cells.count())).fillna(0)
+
+
+def ours(X: pd.DataFrame, y: np.ndarray, seed: int) -> set[str]:
+    problem = make_problem(X, y, seed=seed)
+    return set(find_needs(problem, Design(), order=problem.names, together={}, seed=seed).columns)
+
+
+def hidimstat(X: pd.DataFrame, y: np.ndarray, seed: int) -> set[str]:
+    """It takes neither text nor blanks, so levels become codes and blanks the median."""
+    from hidimstat import CFICV
+    from sklearn.model_selection import KFold
+    from xgboost import XGBRegressor
+
+    codes = pd.DataFrame(make_problem(X, y).codes).rank(pct=True).fillna(0.5).to_numpy()
+    test = CFICV(
+        XGBRegressor(n_estimators=150, learning_rate=0.1, max_depth=5, n_jobs=1),
+        KFold(5, shuffle=True, random_state=seed),
+        n_permutations=5,
+        feature_types="continuous",
+        random_state=seed,
+    )
+    test.fit_importance(codes, y.astype(float))
+    return set(X.columns[test.fdr_selection(FALSE_DISCOVERY_RATE)])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("tables", nargs="+", help=TABLE_HELP)
+    parser.add_argument("--rows", type=int, default=2_000)
+    parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--classes", action="store_true", help="cut the target at its median")
+    parser.add_argument("--hidimstat", action="store_true")
+    arguments, rows = parser.parse_args(), []
+    warnings.simplefilter("ignore")
+    for table in map(load, arguments.tables):
+        for seed in range(arguments.seeds):
+            X, y, true = plant(table.problem.X, arguments.rows, seed)
+            for test in (ours, hidimstat)[: 1 + arguments.hidimstat]:
+                start = time.process_time()
+                found = test(X, y > np.median(y) if arguments.classes else y, seed)
+                counts = {"true": len(true), "found": len(found & true), "false": len(found - true)}
+                taken = {"CPU s": time.process_time() - start}
+                rows.append({"test": test.__name__, "table": table.name} | counts | taken)
+    results = pd.DataFrame(rows).groupby(["test", "table"]).sum().round(1)
+    print(results.to_string(), results.groupby("test").sum().to_string(), sep="\n\n")
+
+
+if __name__ == "__main__":
+    main()
