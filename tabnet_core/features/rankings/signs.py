@@ -66,6 +66,9 @@ def _grouping(codes: np.ndarray, ranks: np.ndarray) -> int | None:
 
 def _copies(ranks: np.ndarray, target: np.ndarray) -> float:
     """The share of rows with a far nearer neighbour than chance gives, and with its target."""
+    likeness = ranks.T @ ranks
+    if np.trace(likeness) ** 2 <= 2 * (likeness**2).sum():
+        return 0.0  # With two dimensions or fewer in effect, every row has a close neighbour.
     queries = sample_rows(np.arange(len(ranks)), _QUERIES, 0)
 
     def distances(points: np.ndarray) -> np.ndarray:
@@ -79,7 +82,7 @@ def _copies(ranks: np.ndarray, target: np.ndarray) -> float:
     crowd = np.partition(apart, _FEWEST_ROWS - 2, axis=1)[:, _FEWEST_ROWS - 2]
     is_near = apart.min(axis=1) < _NEAR * np.minimum(by_chance, crowd / 2)
     gaps = np.abs(target[queries] - target[apart.argmin(axis=1)])[is_near]
-    if ranks.shape[1] < 3 or not is_near.any() or gaps.mean() > np.abs(target).mean() / 2:
+    if not is_near.any() or gaps.mean() > np.abs(target).mean() / 2:
         return 0.0
     return float(is_near.mean())
 

@@ -86,6 +86,8 @@ class _Search:
             return needs
         # Columns that the whole model does not use would only blur the comparison of refits.
         self.base = frozenset(column for one in used for column in one.columns)
+        if self.refits.p_worse(frozenset(), self.base) > FALSE_DISCOVERY_RATE / len(candidates):
+            return needs  # They do not clearly beat a model without columns.
         tested, limits = self._dropped(used[:_MOST_REFITTED]), list(needs.limits)
         if len(tested) < len(used):
             limits.append(f"Only the {len(tested)} most used columns were dropped in turn.")

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from tabnet_core.data.problem import make_problem
+from tabnet_core.features.rankings import neighbours
 from tabnet_core.features.rankings.methods import relieff as module
 from tabnet_core.features.rankings.methods.relieff import RELIEFF, as_points, relieff, rrelieff
 from tabnet_core.features.rankings.neighbours import nearest_in_groups
@@ -109,3 +110,15 @@ def test_a_long_table_is_sampled_says_so_and_needs_little_memory(monkeypatch):
     assert ranking.rows < 2_000
     assert "35,000 rows" in ranking.note
     assert ranking.scores.argmax() == 0
+
+
+def test_rows_of_one_unit_are_never_neighbours():
+    points, units = np.array([[0.0], [0.1], [0.5], [0.7]]), np.array([0, 0, 1, 1])
+    found = nearest_in_groups(points, np.zeros(4), np.arange(4), 1, units)
+    assert found.ravel().tolist() == [2, 2, 1, 1]
+
+
+def test_it_works_where_numba_has_nowhere_to_cache(monkeypatch):
+    monkeypatch.setattr("numba.core.caching.CacheImpl._locator_classes", [])
+    monkeypatch.setattr(neighbours, "_compiled_search", neighbours._compiled_search.__wrapped__)
+    assert all_rows(relieff, [[0], [1], [9], [10]], [0, 0, 1, 1], 1) == pytest.approx([0.75])
