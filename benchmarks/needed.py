@@ -64,7 +64,7 @@ def hidimstat(X: pd.DataFrame, y: np.ndarray, seed: int) -> set[str]:
         random_state=seed,
     )
     test.fit_importance(codes, y.astype(float))
-    return set(X.columns[test.fdr_selection(FALSE_DISCOVERY_RATE)])
+    return set(X.columns[test.fdr_selection(FALSE_DISCOVERY_RATE) == 1])
 
 
 def main() -> None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from tabnet_core.data.problem import Problem
 from tabnet_core.models.fitted import Models
+from tabnet_core.words import counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +57,16 @@ def effort(models: Models) -> float:
 
 
 def screening_note(network: Any) -> str:
-    dropped, total = len(network.screened_out), len(network.encoder.names)
-    if not dropped:
-        return ""
-    return (
-        f"Trees first screened out {dropped:,} of the {total:,} columns. Those score 0, so this "
-        "ranking is not independent of the tree methods."
-    )
+    """Why some columns score exactly 0."""
+    notes, total = [], len(network.encoder.names)
+    if dropped := len(network.screened_out):
+        notes.append(
+            f"Trees first screened out {dropped:,} of the {total:,} columns. Those score 0, so "
+            "this ranking is not independent of the tree methods."
+        )
+    if closed := len(getattr(network, "closed", ())):
+        notes.append(
+            f"TabNet closed {counted(closed, 'column')} that it could do without, perhaps thanks "
+            "to a twin. A closed column scores 0 and comes last."
+        )
+    return " ".join(notes)

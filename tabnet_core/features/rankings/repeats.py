@@ -83,4 +83,7 @@ def run_repeat(
 
 def _quick(settings: Mapping[str, Mapping[str, Any]]) -> dict[str, Mapping[str, Any]]:
     """A repeat needs a sound order of columns, not the last digit of the score."""
-    return {**settings, "xgboost": {"learning_rate": 0.15, "patience": 15}}
+    tabnet = dict(settings.get("tabnet", {}))
+    if tabnet.get("preset") != "paper":
+        tabnet["preset"] = "fast"
+    return {**settings, "tabnet": tabnet, "xgboost": {"learning_rate": 0.15, "patience": 15}}

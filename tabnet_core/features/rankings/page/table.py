@@ -135,6 +135,8 @@ def _legend(findings: Findings, shown: int, matching: int) -> str:
         parts.append("✓ marks a column that reliably beats its decoys.")
     if len(findings.counted) < len(findings.methods):
         parts.append("Grey methods are left out of the consensus.")
+    if "tabnet" in findings.scores and (unused := (findings.scores["tabnet"] == 0).sum()) > 1:
+        parts.append(f"TabNet does not use {unused:,} columns, which share its last place.")
     if shown < matching:
         parts.append(f"Showing the {shown} of {matching:,} columns that any method ranks highest.")
     return " ".join(parts)
