@@ -28,6 +28,7 @@ def analyse(
     quick: bool = False,
     name: str | None = None,
     folds: int | None = None,
+    rivals: Sequence[str] = (),
     task: Task | None = None,
     ignore: Sequence[str] = (),
     use: Sequence[str] = (),
@@ -49,6 +50,7 @@ def analyse(
         quick: skip the slow stages; `run.resume()` adds them later.
         name: of the run; the file's by default.
         folds: also cross-validate the comparison.
+        rivals: further models to compare, such as "catboost" or "lightgbm".
         task: "classification" or "regression"; inferred by default.
         ignore, use: columns to leave out, and to keep although a check would leave them out.
         group, time: the column to split by.
@@ -65,6 +67,7 @@ def analyse(
         name=name,
         quick=quick,
         folds=folds,
+        rivals=_names(rivals),
         task=task,
         ignore=_names(ignore),
         use=_names(use),

@@ -18,7 +18,7 @@ from tabnet_core.data.review import review_file
 from tabnet_core.data.splitting import SplitRule
 from tabnet_core.data.target import Task
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning, quote_some
-from tabnet_core.features.comparison import cross_validate
+from tabnet_core.features.comparison import checked_extras, compare_more, cross_validate
 from tabnet_core.features.table import spec_for
 from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run, problem_of
@@ -35,6 +35,7 @@ class Request:
     name: str | None = None
     quick: bool = False
     folds: int | None = None
+    rivals: Sequence[str] = ()
     task: Task | None = None
     ignore: Sequence[str] = ()
     use: Sequence[str] = ()
@@ -62,8 +63,11 @@ class Request:
 
     def jobs_of(self, run: Run) -> list[Job]:
         jobs = [job for job in run.automatic_jobs() if not (self.quick and job.stage.slow)]
+        extra = sorted(checked_extras(self.rivals))
+        if extra:
+            jobs.append(run.job(compare_more, extra=extra))
         if self.folds:
-            jobs.append(run.job(cross_validate, folds=self.folds, extra=[]))
+            jobs.append(run.job(cross_validate, folds=self.folds, extra=extra))
         return jobs
 
     def _check(self, dashes: str) -> None:
@@ -73,6 +77,7 @@ class Request:
             raise TabNetLensError(f"{dashes}folds must be 2 or more, not {self.folds!r}.")
         if self.task not in (None, "classification", "regression"):
             raise TabNetLensError(f"task is 'classification' or 'regression', not {self.task!r}.")
+        checked_extras(self.rivals)
         if self.group and self.time:
             raise TabNetLensError("A run is split by group or by time. Give only one of the two.")
 

@@ -26,6 +26,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--quick", action="store_true", help="skip the slow noise floor and proof by retraining"
     )
     parser.add_argument("--folds", metavar="N", type=int, help="cross-validate the comparison")
+    parser.add_argument(
+        "--rivals",
+        metavar="MODEL",
+        nargs="+",
+        default=[],
+        help="also compare catboost, lightgbm, san or tabnet_paper",
+    )
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
     add_destination_flags(parser)
     add_decision_flags(parser)
