@@ -146,3 +146,18 @@ def test_picking_a_row_and_stepping_through_it(tab, finished_run):
     open_section(page, "All values")
     expect(page.get_by_test_id("stDataFrame")).to_have_count(1)
     tab.settle()
+
+
+def test_a_phone_gets_wide_step_masks_and_the_whole_step_sentence(open_tab, server, finished_run):
+    tab = open_tab(server, width=390, height=800)
+    page = tab.open("masks", run=finished_run.id)
+    expect(page.get_by_text("tap to open it")).to_be_visible()
+    assert not tab.layout_faults()
+    panels = picture_of(page, "masks").locator(".hm image").all()
+    assert min(image.bounding_box()["width"] for image in panels) > 200
+
+    tab.open("one-row", run=finished_run.id, view="Step by step", step_shown="Step 2")
+    expect(picture_of(page, "step").locator(".annotation")).to_have_count(3)
+    assert not tab.layout_faults()
+    told = page.locator(".st-key-move_told")
+    assert told.evaluate("box => box.scrollHeight <= box.clientHeight + 1")

@@ -149,14 +149,13 @@ def groups_answer(names: list[str], groups: dict[str, np.ndarray]) -> str:
     errors = np.sqrt(a.var(axis=0, ddof=1) / len(a) + b.var(axis=0, ddof=1) / len(b))
     gaps = np.where(np.abs(gaps) > stdtrit(fewest - 1, 1 - 0.025 / len(names)) * errors, gaps, 0)
     leads = [
-        f"in {name} more to {in_words([names[i]])} "
-        f"({own[:, i].mean():.0%} against {other[:, i].mean():.0%})"
-        for name, own, other, sign in ((first, a, b, 1), (second, b, a, -1))
+        f"{way} to {in_words([names[i]])} ({a[:, i].mean():.0%} against {b[:, i].mean():.0%})"
+        for way, sign in (("more", 1), ("less", -1))
         for i in _leading(sign * gaps, most=1)
     ]
     if not leads:
         return f"Attention differs between {first} and {second} by no more than chance would give."
-    return f"TabNet attends {', and '.join(leads)}."
+    return f"In {first}, TabNet attends {listed(leads)} than in {second}."
 
 
 def members_answer(view: MaskView) -> str:

@@ -163,7 +163,7 @@ def test_a_group_without_a_condition_is_the_rest_and_a_filter_can_be_set_aside(v
 @pytest.mark.parametrize(
     ("first", "second", "rows", "words"),
     [
-        ([60, 20, 20], [20, 20, 60], 100, r"in A more to x \(.*, and in B more to z"),
+        ([60, 20, 20], [20, 20, 60], 100, r"In A, .* more to x \(60.* less to z .* than in B"),
         ([20, 20, 20], [20, 20, 20], 2000, "attends alike"),
         ([1, 1, 1], [1, 1, 1], 8, "no more than chance"),
         ([60, 20, 20], [20, 20, 60], 1, "With 1 sampled row in A, there are too few"),
@@ -178,7 +178,7 @@ def test_groups_differ_only_beyond_chance(first, second, rows, words):
 def test_a_small_segment_is_drawn_whole_beside_the_other_rows(view):
     address = segment_address([Within("switch", high=-61)])
     segmented = view.with_segment(read_conditions(address["segment"]))
-    assert "in the segment more to a (70% against" in segment_answer(segmented)
+    assert "In the segment, TabNet attends more to a (70% against" in segment_answer(segmented)
     drawn = order_rows(segmented.drawn(60), "Weak segment").view.cells("switch")
     assert (drawn <= -61).tolist() == [True] * 20 + [False] * 40
 

@@ -170,7 +170,7 @@ class _Grid:
             {**title, **place, "y": 1 - title["y"] / height, "xshift": shift, "showarrow": False}
             for title in self._titles
         ]
-        layout = {**self._axes, "annotations": titles, "coloraxis": scale}
+        layout: dict[str, Any] = {**self._axes, "annotations": titles, "coloraxis": scale}
         # On a phone, a drag must scroll the page.
         layout["dragmode"] = False if self._narrow else "zoom"
         height += margin["t"] + margin["b"]

@@ -1,5 +1,7 @@
 """One row's prediction across the values of one column."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -22,7 +24,7 @@ def sweep_chart(
     narrow: bool = False,
 ) -> go.Figure:
     """`predictions` (values,) are the row's with each of `values` in the column `name`."""
-    axis = {"title": plain(shorten(row.subject(output), 40))}
+    axis: dict[str, Any] = {"title": plain(shorten(row.subject(output), 40))}
     if row.facts.classes:
         axis |= {"tickformat": ".3~%", "rangemode": "tozero"}
     own, texts = row.row.cells[name], [row.amount(each) for each in predictions]

@@ -1,6 +1,7 @@
 """What if: change one of the row's values, or several at once."""
 
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from tabnet_core.data.encoding import level_key
 from tabnet_core.display.labels import shorten
 from tabnet_core.display.page.address import kept
 from tabnet_core.display.page.loading import load_table
+from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.display.page.text import safe
 from tabnet_core.features.one_row.page.address import set_edits
 from tabnet_core.features.one_row.page.loading import Case
@@ -20,25 +22,20 @@ from tabnet_core.measures.cells import BLANK
 _MOST_LEVELS = 2_000
 _MOST_FIELDS, _MOST_UNDO_BUTTONS = 60, 6
 _ROWS_FOR_A_STEP = 2_000
-_WIDTH = 170
+_WIDTH, _NARROW_WIDTH, _FIELD_WIDTH = 220, 170, 156
 
 
 def show_editor(case: Case) -> str:
     """Returns the column under What if. It starts on the one that moved this row most."""
     before = case.before
     names = list(dict.fromkeys([*before.by_effect, *before.row.coders]))
+    width = _NARROW_WIDTH if is_narrow() else _WIDTH
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
-        name = st.selectbox("What if", names, width=_WIDTH, **kept("what_if_column", names))
+        name = st.selectbox("What if", names, width=width, **kept("what_if_column", names))
         unit = before.row.unit(name)
         label = safe(f"were, in {shorten(unit, 16)}" if unit else "were")
-        _field(
-            case,
-            name,
-            label,
-            "what_if_value",
-            on_change=_apply,
-            args=(case, "what_if_value", [name]),
-        )
+        change = partial(_apply, case, "what_if_value", [name])
+        _field(case, name, label, "what_if_value", width=width, on_change=change)
         several = st.toggle("Edit several", **kept("editing", default=case.number is None))
         if case.number is not None:
             _show_undo(case)
@@ -72,7 +69,7 @@ def _show_form(case: Case, chosen: list[str]) -> None:
     with st.form("several"):
         with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
             for name in names:
-                _field(case, name, safe(shorten(row.titled(name), 22)), "field", width=_WIDTH - 14)
+                _field(case, name, safe(shorten(row.titled(name), 22)), "field", width=_FIELD_WIDTH)
         with st.container(horizontal=True, vertical_alignment="center"):
             st.form_submit_button(
                 "Predict", type="primary", on_click=_apply, args=(case, "field", names)
@@ -104,7 +101,7 @@ def _field(case: Case, name: str, label: str, kind: str, **options: Any) -> None
     # The widget is set from the edits on each run, so that undoing one resets it too.
     coder, key = case.now.row.coders[name], _key(case, kind, name)
     st.session_state[key] = own = case.now.row.editable(name)
-    options = {"key": key, "width": _WIDTH} | options
+    options["key"] = key
     if coder.kind == "category":
         levels = [level_key(level) for level in coder.levels[:_MOST_LEVELS]]
         listed = levels if own is None or own in levels else [own, *levels]

@@ -43,7 +43,7 @@ def show_steps(case: Case, output: int) -> None:
 def _choose_moment(count: int) -> tuple[int, str]:
     steps = [f"Step {step + 1}" for step in range(count)]
     moments = [(step, move) for step in steps for move in MOVES]
-    plain: dict[str, Any] = {"required": True, "label_visibility": "collapsed"}
+    plain: dict[str, Any] = {"required": True, "wrap": True, "label_visibility": "collapsed"}
     row = st.container(horizontal=True, vertical_alignment="center", gap="small")
     buttons = row.container(horizontal=True, width="content", gap="xsmall")
     step = row.segmented_control("Step", steps, **kept("step_shown", steps), **plain)
