@@ -19,6 +19,7 @@ from tests.awkward import (
     TARGET,
     awkward_table,
 )
+from tests.browser.controls import widget
 from tests.browser.driving import CHARTS_DRAWN, LAYOUT_FAULTS, Tab
 
 # What the names would become if they were read as Markdown, HTML or Plotly's markup.
@@ -79,7 +80,7 @@ def test_every_page_keeps_names_as_text_and_fits_a_projector_and_a_phone(
     tab.go_to(feature.title)
     expect(page.get_by_test_id("stProgress")).to_have_count(0)
     for part in ("menu", "run_picker"):
-        expect(page.locator(f".st-key-{part}")).to_be_in_viewport(ratio=1)
+        expect(widget(page, part)).to_be_in_viewport(ratio=1)
     faults = check()
     with tab.on_a_phone():
         faults += check()

@@ -6,9 +6,10 @@ from contextlib import suppress
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.scriptrunner_utils.script_run_context import ThreadState, get_script_run_ctx
 
 _FIRST: Any = object()
-_DEFAULTS = "defaults_of_kept_widgets"
+_DEFAULTS, _LATEST = "defaults_of_kept_widgets", "latest_address"
 
 
 def kept(
@@ -30,7 +31,14 @@ def kept(
     st.session_state[name] = asked(name, options, default, within=within)
 
     st.session_state.setdefault(_DEFAULTS, {})[name] = default
-    return {"key": name, "on_change": lambda: keep(**dict.fromkeys(resets))}
+    fragment = ThreadState.get().fragment_id
+
+    def write() -> None:
+        # A fragment that polls sends every widget's value, and may be behind the page.
+        if fragment or not is_fragment_run():
+            keep(**dict.fromkeys(resets))
+
+    return {"key": name, "on_change": write}
 
 
 def asked(
@@ -76,14 +84,34 @@ def keep(**values: Any) -> None:
         for name, default in state.get(_DEFAULTS, {}).items()
         if name in state
     }
-    now = {name: st.query_params.get_all(name) for name in st.query_params}
-    if (changed := as_query(now | shown | values)) != now:
-        st.query_params.from_dict(changed)
+    _write(as_query(_now() | shown | values))
 
 
-def forget_widgets() -> None:
-    """On another page, their keys may name other things."""
-    st.session_state.pop(_DEFAULTS, None)
+def enter(*, is_new_page: bool) -> None:
+    """Comes first in every full script."""
+    st.session_state[_LATEST] = _now()
+    if is_new_page:
+        st.session_state.pop(_DEFAULTS, None)  # Here, their keys may name other things.
+
+
+def catch_up() -> None:
+    """A poll that left the browser just after a change still names the address from before it."""
+    _write(st.session_state.get(_LATEST, _now()))
+
+
+def is_fragment_run() -> bool:
+    context = get_script_run_ctx()
+    return bool(context and context.fragment_ids_this_run)
+
+
+def _now() -> dict[str, list[str]]:
+    return {name: st.query_params.get_all(name) for name in st.query_params}
+
+
+def _write(query: dict[str, list[str]]) -> None:
+    st.session_state[_LATEST] = query
+    if query != _now():
+        st.query_params.from_dict(query)
 
 
 def as_query(values: Mapping[str, Any]) -> dict[str, list[str]]:

@@ -12,7 +12,7 @@ from typing import Any
 
 import streamlit as st
 
-from tabnet_core.display.page.address import as_query, forget_widgets
+from tabnet_core.display.page.address import as_query, enter, is_fragment_run
 from tabnet_core.display.page.screen import is_narrow, watch_screen
 
 # The link is drawn a moment after this script runs. The nonce makes the browser run it again.
@@ -61,6 +61,13 @@ def go_to(page: str | None = None, **query: object) -> None:
     """Open pages/<page>.py, or this page, as a link would. The script carries on meanwhile."""
     tab = this_tab()
     tab.destination = page or tab.page, link_query(**query)
+    set_off()
+
+
+def set_off() -> None:
+    """Follows the noting of a destination: only the whole script draws the link."""
+    if is_fragment_run():
+        st.rerun()
 
 
 def heading_for(name: str) -> str | None:
@@ -74,8 +81,7 @@ def heading_for(name: str) -> str | None:
 def arrive(page: str) -> None:
     """Comes first in every script."""
     tab = this_tab()
-    if page != tab.page:
-        forget_widgets()
+    enter(is_new_page=page != tab.page)
     run = st.query_params.get("run")
     has_moved = (page, run) != (tab.page, tab.run)
     if has_moved or (tab.destination and _is_here(page, *tab.destination)):

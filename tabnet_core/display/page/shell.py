@@ -45,15 +45,16 @@ def _pick_run(run_id: str | None) -> None:
     labels = _labels(current.own_runs())
     if not labels:
         return
-    st.session_state["run_picker"] = run_id if run_id in labels else None
+    # A widget of its own for each run: a late message from the last one must not count as a choice.
+    key = f"run_picker-{run_id}"
     st.selectbox(
         "Run",
         labels,
-        index=None,
+        index=list(labels).index(run_id) if run_id in labels else None,
         format_func=lambda option: labels.get(option, option),
-        key="run_picker",
+        key=key,
         placeholder="Open a run",
-        on_change=lambda: go_to(run=st.session_state["run_picker"], table=None),
+        on_change=lambda: go_to(run=st.session_state[key], table=None),
     )
 
 

@@ -57,6 +57,7 @@ def start_button(
                 tab.pressed = None
                 raise
             tab.destination = "train", {"run": [run.id]}
+            moving.set_off()
 
 
 def create_run(table: pd.DataFrame, spec: RunSpec, owner: str, original: Path | None = None) -> Run:

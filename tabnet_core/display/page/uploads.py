@@ -8,7 +8,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from tabnet_core.data.reading.limits import MAX_FILE_BYTES, MEGABYTE
 from tabnet_core.display.page.address import as_query
-from tabnet_core.display.page.moving import link_query, this_tab
+from tabnet_core.display.page.moving import link_query, set_off, this_tab
 from tabnet_core.display.page.text import errors_as_messages
 
 
@@ -39,3 +39,4 @@ def ask_for_file(
                 tab.destination = page or tab.page, as_query({**query, **saved})
                 tab.uploads += 1
                 context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+                set_off()

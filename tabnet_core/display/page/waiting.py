@@ -6,7 +6,7 @@ import streamlit as st
 
 from tabnet_core.display.labels import duration
 from tabnet_core.display.page import visitor
-from tabnet_core.display.page.address import keep
+from tabnet_core.display.page.address import catch_up
 from tabnet_core.display.page.current import pool
 from tabnet_core.display.page.text import safe, show_error, show_note, show_warning
 from tabnet_core.runs.job import Job, Status
@@ -59,7 +59,7 @@ def _follow(job: Job, revision: int | None, key: str) -> None:
 
 def redraw() -> NoReturn:
     """Run the whole page again, from a fragment that polls."""
-    keep()
+    catch_up()
     st.rerun()
 
 

@@ -60,7 +60,9 @@ def _show_run(run: Run) -> None:
         if is_open:
             st.badge("Open now")
         else:
-            st.button("Open", key=f"open-{run.id}", on_click=partial(go_to, run=run.id, table=None))
+            page = "train"
+            opening = partial(go_to, page, run=run.id, table=None)
+            st.button("Open", key=f"open-{run.id}", on_click=opening)
         _dialog_button("Rename", run.id, partial(_ask_name, run))
         _dialog_button("Delete", run.id, partial(_confirm_delete, run.id, run.spec.name))
 
