@@ -73,6 +73,17 @@ class AnyModel:
         remedy = f"Choose from {quote_some(keys, 12)}" if keys else "It predicts numbers: name none"
         raise TabNetLensError(f"The model has no class {label!r}. {remedy}.")
 
+    def units(self, groups: Any) -> np.ndarray:
+        """A code for each row's group. Without `groups`, every row is its own."""
+        if groups is None:
+            return np.arange(len(self.table))
+        if np.shape(groups) != (len(self.table),):
+            raise TabNetLensError(
+                f"groups has shape {np.shape(groups)}, but X has {len(self.table):,} rows. "
+                "Pass one group label a row."
+            )
+        return pd.factorize(pd.Series(groups), use_na_sentinel=False)[0]
+
     def _find_classes(self) -> None:
         # Scoring comes first, since only that tells an unfitted model from a regressor.
         has_probabilities = hasattr(self._model, "predict_proba")

@@ -1,0 +1,124 @@
+"""One curve as Plotly traces: a line in its band, or bars with whiskers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tabnet_core.display.labels import axis_labels, plain, shorten
+from tabnet_core.display.theme import faded
+from tabnet_core.features.effects.curves import Curve
+from tabnet_core.features.effects.view import View
+from tabnet_core.measures.grid import as_date
+
+Trace = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """In the chart's units. NaN hides a point."""
+
+    name: str
+    colour: str
+    values: np.ndarray
+    margin: np.ndarray | None  # None for the true target, which is drawn as marks
+    hovers: list[str]
+
+
+def series_of(view: View, name: str, colour: str, curve: Curve | None = None) -> Series:
+    """Of the view's own curve, or of another over the same points."""
+    drawn = curve or view.curve
+    values = drawn.effect[:, view.output]
+    hovers = [
+        f"{plain(shorten(label, 60))}<br>{'+' if value >= 0 else '−'}{plain(view.size_text(value))}"
+        f" · {rows:,} rows"
+        for label, value, rows in zip(drawn.labels, values, drawn.rows, strict=True)
+    ]
+    margin = view.scale * drawn.margin[:, view.output]
+    return Series(plain(shorten(name, 40)), colour, view.scale * values, margin, hovers)
+
+
+def is_line(curve: Curve) -> bool:
+    return (~np.isnan(curve.places)).sum() > 2
+
+
+def on_axis(curve: Curve, places: np.ndarray) -> list:
+    return [as_date(place) for place in places] if curve.kind == "date" else places.tolist()
+
+
+def cycle_ticks(curve: Curve, every: int = 1) -> dict[str, Any]:
+    """The x axis's ticks for an hour, a weekday or a month; nothing for other curves."""
+    if curve.kind != "cycle":
+        return {}
+    every *= 3 if curve.part == "hour" and len(curve.labels) > 8 else 1
+    texts = [label if curve.part == "hour" else label[:3] for label in curve.labels]
+    return {"tickvals": curve.places[::every].tolist(), "ticktext": texts[::every]}
+
+
+def line_traces(curve: Curve, series: Series, **more: Any) -> list[Trace]:
+    points = np.flatnonzero(~np.isnan(curve.places) & ~np.isnan(series.values))
+    x, y = on_axis(curve, curve.places[points]), series.values[points]
+    line = _marks(series, points) | {"x": x, "y": y} | more
+    if series.margin is None:
+        return [line]
+    margin = series.margin[points]
+    band = {
+        "type": "scatter",
+        "mode": "none",
+        "x": x + x[::-1],
+        "y": np.concatenate([y + margin, (y - margin)[::-1]]),
+        "fill": "toself",
+        "fillcolor": faded(series.colour, 0.2),
+        "hoverinfo": "skip",
+        "legendgroup": series.name,
+    }
+    style = {"mode": "lines+markers", "line": {"color": series.colour, "width": 2.5}}
+    return [band | more | {"showlegend": False}, line | style]
+
+
+def blank_trace(series: Series, **more: Any) -> Trace:
+    """The last point, standing alone."""
+    last = np.array([len(series.values) - 1])
+    trace = _marks(series, last, size=9) | {"x": ["blank"], "y": series.values[last]}
+    return trace | {"error_y": _whiskers(series, last), "showlegend": False} | more
+
+
+def bar_trace(
+    curve: Curve, series: Series, points: np.ndarray, width: int, upright: bool = False, **more: Any
+) -> Trace:
+    """`width` is that of a level's label, in characters."""
+    labels = axis_labels([curve.labels[point] for point in points], width)
+    across, along = ("x", "y") if upright else ("y", "x")
+    trace = _marks(series, points, size=9) | {across: labels, along: series.values[points]} | more
+    if series.margin is None:
+        return trace
+    del trace["mode"]
+    return trace | {
+        "type": "bar",
+        "orientation": "v" if upright else "h",
+        "marker": {"color": faded(series.colour, 0.75)},
+        f"error_{along}": _whiskers(series, points),
+    }
+
+
+def _marks(series: Series, points: np.ndarray, size: int = 5) -> Trace:
+    symbol = "diamond-open" if series.margin is None else "circle"
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "name": series.name,
+        "legendgroup": series.name,
+        "marker": {
+            "color": series.colour,
+            "size": size + 2 * (symbol != "circle"),
+            "symbol": symbol,
+        },
+        "hovertext": [series.hovers[point] for point in points],
+        "hoverinfo": "text+name",
+    }
+
+
+def _whiskers(series: Series, points: np.ndarray) -> dict[str, Any] | None:
+    if series.margin is None:
+        return None
+    return {"array": series.margin[points], "color": series.colour, "width": 3, "thickness": 1.5}

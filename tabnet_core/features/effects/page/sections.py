@@ -1,0 +1,112 @@
+"""Below the chart: every column at a glance, the pairs, and the figures."""
+
+import streamlit as st
+
+from tabnet_core.data.spreadsheet import csv_bytes
+from tabnet_core.display.page.address import kept
+from tabnet_core.display.page.figures import show_chart
+from tabnet_core.display.page.screen import is_narrow
+from tabnet_core.display.page.text import safe
+from tabnet_core.display.page.waiting import wait_for
+from tabnet_core.features.effects import sentences
+from tabnet_core.features.effects.charts.column import pair_chart
+from tabnet_core.features.effects.charts.gallery import gallery_chart
+from tabnet_core.features.effects.pairs import CANDIDATES
+from tabnet_core.features.effects.results import (
+    GALLERY_SIZE,
+    effects_table,
+    leading_views,
+    view_frame,
+)
+from tabnet_core.features.effects.stages import measure_effects
+from tabnet_core.features.effects.view import View
+from tabnet_core.runs.context import Workspace
+from tabnet_core.runs.run import Run
+from tabnet_core.words import counted
+
+_SECTIONS = ("All columns", "Pairs that interact", "Figures")
+
+
+def show_sections(run: Run, view: View | None, label: str | None) -> None:
+    gallery, pairs, figures = st.tabs(_SECTIONS, **kept("section", _SECTIONS))
+    if gallery.open:
+        with gallery:
+            _show_gallery(run, label)
+    if pairs.open:
+        with pairs:
+            if wait_for(run.job(measure_effects), key="pairs"):
+                _show_pairs(run, label)
+    if figures.open and view:
+        with figures:
+            _show_figures(run, view)
+
+
+def _show_gallery(run: Run, label: str | None) -> None:
+    views = list(leading_views(run, label).values())
+    drawn = views[: GALLERY_SIZE // 2 if is_narrow() else GALLERY_SIZE]
+    unit = "points of probability" if drawn[0].outputs.classes else "the target's units"
+    st.caption(f"The {counted(len(drawn), 'strongest column')}, on one scale, in {unit}.")
+    show_chart(
+        gallery_chart(drawn, 2 if is_narrow() else 4),
+        key="gallery",
+        alt="A small chart of each strong column's effect.",
+    )
+    with st.expander("Every column in a sentence"):
+        st.markdown("\n".join(f"- {safe(sentences.effect_sentence(view))}" for view in views))
+    if len(views) < len(run.spec.columns):
+        st.caption(
+            f"Measured are the {len(views)} columns that TabNet attends to most. "
+            "Choose any other above to measure it too."
+        )
+
+
+def _show_pairs(run: Run, label: str | None) -> None:
+    result = run.job(measure_effects).result
+    if result.pairs:
+        views = [sentences.pair_view(pair, result.outputs, label) for pair in result.pairs]
+        ranks = range(1, len(views) + 1)
+        left, right = st.columns([1, 2], gap="medium")
+        rank = left.radio(
+            "Pair, strongest first",
+            ranks,
+            format_func=lambda rank: safe(result.pairs[rank - 1].title),
+            captions=[
+                safe(f"typically ±{view.size_text(pair.strength)}")
+                for pair, view in zip(result.pairs, views, strict=True)
+            ],
+            **kept("pair", ranks),
+        )
+        pair, view = result.pairs[rank - 1], views[rank - 1]
+        with right:
+            st.markdown(f"**{safe(sentences.pair_sentence(pair, view))}**")
+            show_chart(
+                pair_chart(pair, view, narrow=True),
+                key="pair_chart",
+                alt="One column's effect, apart for each band of the other column.",
+            )
+    else:
+        st.markdown(sentences.NO_PAIRS)
+    st.caption(
+        "Two columns interact when the effect of one depends on the other. Each curve is measured "
+        "from the average of its own rows, so without an interaction they run alike. Tried were "
+        f"the pairs among the {CANDIDATES} columns whose effect differs most from row to row."
+    )
+
+
+def _show_figures(run: Run, view: View) -> None:
+    frame = view_frame(view).assign(value=view.curve.labels).drop(columns="class", errors="ignore")
+    shown = "percent" if view.outputs.classes else "localized"
+    sizes = ["effect", "low", "high", "prediction"]
+    st.dataframe(
+        frame,
+        hide_index=True,
+        column_config=dict.fromkeys(sizes, st.column_config.NumberColumn(format=shown)),
+    )
+    st.download_button(
+        "Download every curve",
+        lambda: csv_bytes(effects_table(Workspace(run))),
+        "effects.csv",
+        "text/csv",
+        icon=":material/download:",
+        on_click="ignore",
+    )

@@ -1,0 +1,192 @@
+"""Effects in words. They speak of the prediction, never of a cause."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from tabnet_core.features.effects.curves import Curve
+from tabnet_core.features.effects.pairs import Pair
+from tabnet_core.features.effects.stages import Effect, Effects, Outputs
+from tabnet_core.features.effects.view import View
+from tabnet_core.measures.cells import BLANK
+from tabnet_core.measures.grid import FEWEST_ROWS
+from tabnet_core.words import in_words
+
+NO_CAUSE = "This is what the model has learned, not proof that changing the column would do it."
+NO_PAIRS = "No two columns interact enough to matter: each pushes alike, whatever the others hold."
+
+_TURN = 0.25  # of the curve's span: a smaller turn is a wiggle
+_MOST_LEGS = 3
+_TREND = 0.7  # the correlation with which a curve of more legs still has a direction
+_FIRM_ROWS = 30
+_TOGETHER = {
+    "random": "",
+    "group": ", taking the rows of a group together",
+    "time": ", taking rows close in time together",
+}
+
+
+def effect_sentence(view: View) -> str:
+    curve = view.curve
+    name = in_words([curve.column])
+    if len(curve.labels) == 1:
+        return f"{name} has no two values common enough to compare."
+    if curve.part:
+        name = f"the {curve.part} of {name}"
+    if np.ptp(view.values) <= view.negligible:
+        return f"Whatever {name} is, {view.subject} hardly moves{_at_most(view)}."
+    margin = curve.margin[:, view.output]
+    if (view.values - margin).max() <= (view.values + margin).min():
+        return f"With {name}, {view.subject} shows no clear direction: a flat line fits the band."
+    line = np.flatnonzero(~np.isnan(curve.places))
+    if curve.kind == "cycle" or len(line) <= 2:
+        return _extremes(view, name)
+    if np.ptp(view.values[line]) <= view.negligible:
+        return f"Across the values of {name}, {view.subject} hardly moves.{_blank(view)}"
+    turns = line[turning_points(view.values[line])].tolist()
+    if len(turns) <= _MOST_LEGS + 1:
+        return _legs(view, name, turns)
+    if abs(np.corrcoef(line, view.values[line])[0, 1]) >= _TREND:
+        return _legs(view, name, [line[0], line[-1]], " unevenly")
+    return f"The curve goes up and down. {_extremes(view, name)}"
+
+
+def turning_points(values: np.ndarray) -> list[int]:
+    """The start, the turns and the end of a curve, leaving out its wiggles and flat ends."""
+    least, slack = _TURN * np.ptp(values), 0.02 * np.ptp(values)
+    turns: list[int] = []
+    low = high = direction = 0
+    for index, value in enumerate(values):
+        low, high = (
+            (index if value < values[low] else low),
+            (index if value > values[high] else high),
+        )
+        if direction <= 0 and value - values[low] > least:
+            turns.append(low)
+            direction, high = 1, index
+        elif direction >= 0 and values[high] - value > least:
+            turns.append(high)
+            direction, low = -1, index
+    turns.append(high if direction > 0 else low)
+    while abs(values[turns[0] + 1] - values[turns[0]]) < slack / 4:
+        turns[0] += 1
+    end = values[turns[-1]]
+    while abs(values[turns[-1] - 1] - end) < slack:
+        turns[-1] -= 1
+    return turns
+
+
+def _at_most(view: View) -> str:
+    span = float(np.ptp(view.values))
+    return f": by {view.size_text(span)} at most" if span > view.negligible / 10 else ""
+
+
+def _value(view: View, point: int) -> str:
+    label = view.curve.labels[point]
+    if label == BLANK:
+        return "blank"
+    return f"{in_words([label])} {view.effect.unit}".strip()
+
+
+def _legs(view: View, name: str, turns: list[int], manner: str = "") -> str:
+    has_levels = view.has_levels(turns)
+    legs: list[str] = []
+    for start, end in pairwise(turns):
+        change = view.values[end] - view.values[start]
+        verb, level = "rises" if change > 0 else "falls", view.level_text(view.levels[end])
+        if not has_levels:
+            size = f"by {view.size_text(change)}"
+        elif legs:
+            size = f"to {level}"
+        else:
+            size = f"from {view.level_text(view.levels[start])} to {level}"
+        legs.append(f"{verb}{manner} {size}" + (f" at {_value(view, end)}" if legs else ""))
+    stretch = f"from {view.curve.labels[turns[0]]} to {_value(view, turns[1])}"
+    return f"As {name} goes {stretch}, {view.subject} {', then '.join(legs)}.{_blank(view)}"
+
+
+def _blank(view: View) -> str:
+    last = len(view.values) - 1
+    if view.curve.labels[last] != BLANK or view.curve.rows[last] < FEWEST_ROWS:
+        return ""
+    if view.has_levels([last]):
+        return f" Where it is blank, the prediction is {view.level_text(view.levels[last])}."
+    side = "above" if view.values[last] > 0 else "below"
+    return f" Where it is blank, it is {view.size_text(view.values[last])} {side} the average."
+
+
+def named_points(view: View) -> list[int]:
+    """The lowest point and the highest, among those with enough rows to bear a sentence."""
+    rows = view.curve.rows
+    firm = np.flatnonzero(rows >= min(_FIRM_ROWS, rows.sum() / 100))
+    if np.ptp(view.values[firm]) <= view.negligible:
+        firm = np.arange(len(rows))
+    return [int(firm[view.values[firm].argmin()]), int(firm[view.values[firm].argmax()])]
+
+
+def _extremes(view: View, name: str) -> str:
+    low, high = named_points(view)
+    highest, lowest = _value(view, high), _value(view, low)
+    start = f"Where {name} is {highest}, {view.subject} is"
+    if not view.has_levels([low, high]):
+        gap = view.size_text(view.values[high] - view.values[low])
+        return f"{start} {gap} higher than where it is {lowest}."
+    upper, lower = (view.level_text(view.levels[point]) for point in (high, low))
+    return f"{start} {upper}, against {lower} where it is {lowest}."
+
+
+def band_note(result: Effects) -> str:
+    return (
+        "The effect is measured by moving each row only a short way, so that the model is asked "
+        f"about realistic rows. The band is a 95% interval for the choice of rows, out of "
+        f"{result.rows:,}{_TOGETHER[result.resampled]}. It does not cover training again: "
+        "another model may draw another curve."
+    )
+
+
+def agreement_sentence(view: View, rival: Curve) -> str:
+    """Whether XGBoost's curve tells the same story, judged where the rows are."""
+    ours, theirs, shares = view.values, rival.effect[:, view.output], view.curve.rows
+    size, other, gap = (
+        float(np.sqrt(np.average(values**2, weights=shares)))
+        for values in (ours, theirs, ours - theirs)
+    )
+    if max(np.ptp(ours), np.ptp(theirs)) <= view.negligible:
+        return "XGBoost agrees: its curve is flat too."
+    apart = f"the curves are typically {view.size_text(gap)} apart"
+    if gap <= 0.4 * max(size, other):
+        return f"XGBoost agrees, which is evidence that the pattern is in the data: {apart}."
+    if np.average(ours * theirs, weights=shares) > 0.8 * size * other:
+        return (
+            f"XGBoost finds the same shape, but {'larger' if other > size else 'smaller'}: {apart}."
+        )
+    return f"XGBoost disagrees, so do not lean on this curve: {apart}."
+
+
+def pair_view(pair: Pair, outputs: Outputs, label: str | None = None) -> View:
+    """Of the pair's first band. Of many classes, it follows the one in which the bands differ."""
+    effect = Effect(pair.curves[0], None, np.empty(0))
+    if label is not None or outputs.sought is not None:
+        return View.of(effect, outputs, label)
+    gaps = [pair.contrast(output).gap for output in range(len(outputs.classes))]
+    return View(effect, outputs, int(np.argmax(gaps)))
+
+
+def pair_sentence(pair: Pair, view: View) -> str:
+    gap, bands, points = pair.contrast(view.output)
+    name, other = in_words([view.curve.title]), in_words([pair.other])
+    if not gap:
+        return f"The effect of {name} depends on {other}."
+    told = []
+    for band in bands:
+        before, after = pair.curves[band].effect[points, view.output]
+        moves = f"{'rises' if after > before else 'falls'} by {view.size_text(after - before)}"
+        told.append("hardly moves" if abs(after - before) < gap / 20 else moves)
+    if told[0].split()[0] == told[1].split()[0]:
+        told[1] = "only " + told[1].partition(" ")[2]
+    start, end = (_value(view, point) for point in points)
+    first, second = (in_words([pair.bands[band].replace(BLANK, "blank")]) for band in bands)
+    return (
+        f"As {name} goes from {start} to {end}, {view.subject} {told[0]} where {other} is "
+        f"{first}, but {told[1]} where it is {second}."
+    )

@@ -1,0 +1,151 @@
+"""The charts of the Errors page: errors with their intervals, by segment, group and period."""
+
+import textwrap
+from dataclasses import astuple
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from tabnet_core.display.labels import axis_labels, plain, shorten
+from tabnet_core.display.theme import BAD, BLUE, GREY, SKY, faded, height_for, styled
+from tabnet_core.features.errors.drift import Drift, OverTime
+from tabnet_core.features.errors.groups import SMALL_GROUP, ByGroup
+from tabnet_core.features.errors.sentences import with_limits
+from tabnet_core.features.errors.stages import Errors
+from tabnet_core.measures.grid import FEWEST_ROWS, as_date
+from tabnet_core.measures.intervals import Interval
+from tabnet_core.words import counted
+
+_PART_COLOURS = {"Training": GREY, "Validation": SKY, "Test": BLUE}
+
+
+def _marks(result: Errors, means: list[Interval], along: str, colour: str) -> dict[str, Any]:
+    """Estimates with whiskers along the x or the y axis."""
+    estimates, lows, highs = np.reshape([(m.estimate, m.low, m.high) for m in means], (-1, 3)).T
+    whiskers = {"array": highs - estimates, "arrayminus": estimates - lows, "width": 3}
+    return {
+        along: estimates,
+        f"error_{along}": whiskers | {"color": colour, "thickness": 1.5},
+        "hovertext": [plain(with_limits(result, mean)) for mean in means],
+        "hoverinfo": "text",
+    }
+
+
+def _value_axis(result: Errors, title: str) -> dict[str, Any]:
+    rates = {"tickformat": ".3~%"} if result.classes else {}
+    return {"title": plain(title), "rangemode": "tozero", "showgrid": True, **rates}
+
+
+def error_title(result: Errors) -> str:
+    if result.classes:
+        return "Wrong predictions"
+    return f"Average error in {shorten(result.target, 24)}" + f" ({result.unit})" * bool(
+        result.unit
+    )
+
+
+def segments_chart(result: Errors, *, narrow: bool = False) -> go.Figure:
+    """A rule stands above its bar, where it has the chart's whole width."""
+    segments = result.segments
+    texts = [f"{rank}. {s.rule} · {s.confirming_rows:,} rows" for rank, s in enumerate(segments, 1)]
+    means, title = [segment.error for segment in segments], error_title(result)
+    if result.allows_for_size:
+        # In the target's units, the bars would mostly show which rows are dear.
+        means = [Interval(*np.divide(astuple(s.error), s.usual or np.nan)) for s in segments]
+        means, title = [*means, Interval(1, 1, 1)], "Times the usual error at that size"
+        texts.append("Other rows with predictions of the same size")
+    else:
+        means.append(result.error)
+        texts.append(f"All test rows · {counted(len(result.y), 'row')}")
+    lines = [textwrap.wrap(text, 46 if narrow else 110) for text in texts]
+    places = np.cumsum([22 + 16 * len(wrapped) for wrapped in lines])  # in pixels
+    bars = go.Bar(
+        y=places,
+        width=14,
+        orientation="h",
+        marker_color=[faded(BAD, 0.7)] * len(segments) + [faded(GREY, 0.6)],
+        **_marks(result, means, "x", GREY),
+    )
+    label = {"x": 0, "xref": "paper", "xanchor": "left", "yanchor": "bottom", "align": "left"}
+    if result.allows_for_size:
+        bars.hovertext = [*(plain(with_limits(result, s.error)) for s in segments), ""]
+    return styled(
+        go.Figure(bars),
+        height=int(places[-1]) + 72,
+        margin={"t": 4},
+        xaxis=_value_axis(result, title),
+        yaxis={"visible": False, "range": [places[-1] + 14, 8], "fixedrange": True},
+        annotations=[
+            {"text": "<br>".join(map(plain, text)), "y": y - 7, "showarrow": False, **label}
+            for text, y in zip(lines, places, strict=True)
+        ],
+    )
+
+
+def groups_chart(result: Errors, split: ByGroup, figure: str, *, narrow: bool = False) -> go.Figure:
+    """Each label gives the rows that the figure rests on. Small groups have open marks."""
+    bases = split.bases[figure]
+    shown = [g for g, rows in enumerate(bases) if rows]
+    names = axis_labels([split.names[group] for group in shown], 16 if narrow else 34)
+    marks = go.Scatter(
+        y=[f"{name} · {bases[group]:,}" for name, group in zip(names, shown, strict=True)],
+        mode="markers",
+        marker={
+            "color": BLUE,
+            "size": 9,
+            "symbol": ["circle-open" if bases[g] < SMALL_GROUP else "circle" for g in shown],
+        },
+        **_marks(result, [split.means[figure][group] for group in shown], "x", faded(BLUE, 0.6)),
+    )
+    chart = styled(
+        go.Figure(marks),
+        height=height_for(len(shown), per_row=28),
+        xaxis=_value_axis(result, figure),
+        yaxis={"type": "category", "autorange": "reversed", "dtick": 1},
+    )
+    if not np.isnan(overall := split.overall[figure].estimate):
+        line = {"color": GREY, "dash": "dot", "width": 1.5}
+        chart.add_shape(type="line", x0=overall, x1=overall, y0=0, y1=1, yref="paper", line=line)
+        label = {"yref": "paper", "yanchor": "bottom", "showarrow": False}
+        chart.add_annotation(text="All test rows", x=overall, y=1, **label)
+    return chart
+
+
+def time_chart(result: Errors, time: OverTime) -> go.Figure:
+    figure = go.Figure()
+    for part, colour in _PART_COLOURS.items():
+        periods = [p for p in time.periods if p.part == part and p.rows >= FEWEST_ROWS]
+        figure.add_scatter(
+            x=[as_date(period.middle) if time.is_dated else period.middle for period in periods],
+            name=part,
+            mode="lines+markers",
+            line={"color": colour},
+            **_marks(result, [period.error for period in periods], "y", faded(colour, 0.6)),
+        )
+    return styled(
+        figure,
+        xaxis={"title": plain(shorten(time.column, 40))},
+        yaxis=_value_axis(result, error_title(result)),
+    )
+
+
+def drift_chart(drift: Drift, *, narrow: bool = False) -> go.Figure:
+    labels = axis_labels(drift.groups, 16 if narrow else 34)
+    bars = [
+        go.Bar(
+            y=labels,
+            x=shares,
+            name=f"{part} rows",
+            orientation="h",
+            marker_color=faded(_PART_COLOURS[part], 0.8),
+            hovertemplate="%{x:.1%}",
+        )
+        for part, shares in (("Training", drift.before), ("Test", drift.after))
+    ]
+    return styled(
+        go.Figure(bars),
+        height=height_for(len(labels), per_row=28),
+        xaxis={"title": "Share of the rows", "tickformat": ".3~%", "showgrid": True},
+        yaxis={"type": "category", "autorange": "reversed", "dtick": 1},
+    )
