@@ -6,6 +6,7 @@ from tabnet_core.features.masks.groups import segment_address, segment_attention
 from tabnet_core.features.masks.picks import LEAST_SURE, MOST_WRONG, TYPICAL
 from tabnet_core.features.masks.plots import PLOTS, check_place
 from tabnet_core.features.masks.sample import PARTS, MaskFacts, shares_of_steps
+from tabnet_core.features.masks.sentences import threshold_note
 from tabnet_core.features.masks.stages import collect_masks
 from tabnet_core.features.masks.unseen import TWIN_NOTE
 
@@ -21,6 +22,7 @@ __all__ = [
     "segment_address",
     "segment_attention",
     "shares_of_steps",
+    "threshold_note",
 ]
 
 FEATURE = Feature(

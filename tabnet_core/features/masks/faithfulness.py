@@ -109,7 +109,7 @@ def measure_faithfulness(
     model: Any, problem: Problem, seed: int, report: Callable[[float], None]
 ) -> Faithfulness:
     # Closing a column is the masks' own doing, so a random choice may fall on a closed one.
-    closed = [problem.names.index(name) for name in getattr(model, "closed", [])]
+    closed = [problem.names.index(name) for name in model.closed]
     seen, rng = np.array([*model.features.columns, *closed]), np.random.default_rng(seed)
     background = background_rows(model, problem, seed)
     affordable = _SHAP_EVALUATIONS // (2 * len(background) * len(model.features.columns))

@@ -11,8 +11,6 @@ PARTS = ("Training", "Validation", "Test")
 
 _FEWEST_ROWS, _MOST_ROWS = 200, 4_000
 _MOST_VALUES = 4_000_000
-# A trace spans every column of the table, also the thousands that screening may have dropped.
-_CELLS_A_TRACE = 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,16 +43,21 @@ def sample_masks(model: Any, problem: Problem, seed: int) -> MaskSample:
     count = np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS)
     rows = np.random.default_rng(seed).permutation(len(problem.y))[:count]
     codes = problem.codes[rows]
-    members = [_trace(model, codes, member) for member in range(settings.n_members)]
-    masks, step_weights, aggregates = (np.stack(part) for part in zip(*members, strict=True))
+    blocks = []
+    for block, _, steps in model.passes(codes):
+        by_step = np.stack([mask.cpu() for mask in steps.masks], axis=1)
+        found = by_step, steps.weights().cpu().numpy(), steps.aggregate().cpu().numpy()
+        blocks.append([values[..., : block.stop - block.start] for values in found])
+    # Each has the rows on its last axis.
+    masks, weights, aggregates = (np.concatenate(each, -1) for each in zip(*blocks, strict=True))
     return MaskSample(
         table_rows=problem.source_rows[rows],
         parts=_parts(problem)[rows],
         y=problem.y[rows],
         outputs=model.outputs(codes),
-        masks=masks,
-        step_shares=shares_of_steps(step_weights),
-        aggregates=aggregates,
+        masks=np.ascontiguousarray(masks.swapaxes(2, 3)),
+        step_shares=shares_of_steps(weights.transpose(1, 2, 0)),
+        aggregates=np.ascontiguousarray(aggregates.swapaxes(1, 2)),
     )
 
 
@@ -82,14 +85,3 @@ def errors_of(y: np.ndarray, outputs: np.ndarray) -> np.ndarray:
     if outputs.shape[1] == 1:
         return np.abs(outputs[:, 0] - y)
     return 1 - outputs[np.arange(len(y)), y]
-
-
-def _trace(model: Any, codes: np.ndarray, member: int) -> tuple[np.ndarray, ...]:
-    seen, size = model.features.columns, max(1, _CELLS_A_TRACE // codes.shape[1])
-    masks, weights, aggregates = [], [], []
-    for start in range(0, len(codes), size):
-        trace = model.trace(codes[start : start + size], member)
-        masks.append(trace.masks[..., seen])
-        weights.append(trace.step_weights)
-        aggregates.append(trace.aggregate[:, seen])
-    return np.concatenate(masks, axis=1), np.concatenate(weights), np.concatenate(aggregates)

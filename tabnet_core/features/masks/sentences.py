@@ -4,8 +4,9 @@ import numpy as np
 from scipy.special import stdtrit
 
 from tabnet_core.features.masks.agreement import chance_overlap, mean_overlap
-from tabnet_core.features.masks.view import CLASS, OUTCOME, MaskView
+from tabnet_core.features.masks.view import CLASS, OUTCOME, PREDICTION, MaskView
 from tabnet_core.measures.cells import quantity_text
+from tabnet_core.measures.threshold import Threshold
 from tabnet_core.words import counted, in_words, listed, with_shares
 
 # A rule is quoted when at least this share of its rows is in the cluster, and the other way round.
@@ -33,18 +34,20 @@ def masks_basis(view: MaskView) -> str:
         matching = "one that matches" if len(view) == 1 else f"{len(view):,} that match"
         rows = f"the {matching} among {rows}"
     kept = np.median((view.masks > 0).sum(axis=2))
+    decided = ""
+    if view.threshold and {c.name for c in view.conditions} & {OUTCOME, PREDICTION}:
+        decided = threshold_note(view.threshold, view.facts.classes[view.threshold.sought])
     columns = counted(len(view.names), "open column" if view.facts.closed else "column")
     return (
         f"Mean share of attention over {rows}. A step typically keeps {kept:.0f} of {columns} "
-        f"for a row. {member_note(view)}{_threshold_note(view)}"
+        f"for a row. {member_note(view)} {decided}"
     )
 
 
-def _threshold_note(view: MaskView) -> str:
-    if view.threshold is None:
-        return ""
-    label = in_words([view.facts.classes[view.threshold.sought]])
-    return f" By this run's threshold, {label} is predicted for {view.threshold.rule(label)}."
+def threshold_note(threshold: Threshold, label: str) -> str:
+    """`label` is that of the class sought."""
+    name = in_words([label])
+    return f"By this run's threshold, {name} is predicted for {threshold.rule(name)}."
 
 
 def member_note(view: MaskView) -> str:

@@ -44,7 +44,7 @@ def collect_masks(context: Context) -> Masks:
         names=[problem.names[index] for index in model.features.columns],
         member=model.member,
         labelled_rows=len(problem.y),
-        closed=getattr(model, "closed", []),
+        closed=model.closed,
     )
     context.report(0.5, "Grouping the rows")
     cells = context.table[facts.names].iloc[sample.table_rows]

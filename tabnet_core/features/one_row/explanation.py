@@ -1,6 +1,7 @@
 """Everything that the model computed for one row."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.masks import MaskFacts, collect_masks, shares_of_steps
 from tabnet_core.features.one_row.row import Edits, Row
 from tabnet_core.measures.cells import quantity_text
@@ -15,6 +17,8 @@ from tabnet_core.measures.tabnet_shap import tabnet_shap
 from tabnet_core.measures.threshold import Threshold, predicted_classes
 from tabnet_core.runs.run import Run
 from tabnet_core.words import in_words
+
+COVERAGE = 0.9
 
 _BARE_LABEL = re.compile(r"[-\d.]+|true|false|yes|no|[a-z]", re.IGNORECASE)
 
@@ -32,6 +36,7 @@ class Steps:
     bias: np.ndarray  # (outputs,)
     gamma: float
     mask_type: str
+    multiply: bool  # the steps add up to a logarithm, so each contribution stands for a factor
 
     def __len__(self) -> int:
         return len(self.masks)
@@ -63,6 +68,7 @@ class Explained:
     alone: bool  # whether `aggregate` is the member's own, or the ensemble's
     steps: Steps
     aggregate: np.ndarray  # (columns,)
+    range: np.ndarray | None  # low and high, of a regression model that has ranges
     threshold: Threshold | None = None  # the run's
 
     @property
@@ -150,9 +156,13 @@ def explain_row(
         bias=trace.bias,
         gamma=settings.gamma,
         mask_type=settings.mask_type,
+        multiply=model.log_ceiling is not None,
     )
     aggregates = model.member_aggregates(row.codes)[:, 0, seen]
     shap = tabnet_shap(model, row.codes, background)
+    limits = None
+    with suppress(TabNetLensError):
+        limits = None if facts.classes else model.interval(row.codes, COVERAGE)[0]
     return Explained(
         row=row,
         facts=facts,
@@ -164,4 +174,5 @@ def explain_row(
         alone=member is not None,
         steps=steps,
         aggregate=aggregates.mean(axis=0) if member is None else aggregates[member],
+        range=limits,
     )

@@ -57,10 +57,13 @@ def _bracketed(value: float) -> str:
 
 def _contributing(row: Explained, step: int, output: int) -> str:
     before, after = row.steps.build_up[step : step + 2, output]
+    does = "its part of the answer and adds it to the running total"
+    if row.steps.multiply:
+        does = f"a factor, {figure(after / before)}, and multiplies the running total by it"
     return (
-        f"From the masked columns, step {step + 1} works out its part of the answer and adds it "
-        f"to the running total, taking the {row.spoken(output)} from {row.amount(before)} to "
-        f"{row.amount(after)}. The step has {row.steps.shares[step]:.0%} of this row's decision."
+        f"From the masked columns, step {step + 1} works out {does}, taking the "
+        f"{row.spoken(output)} from {row.amount(before)} to {row.amount(after)}. The step has "
+        f"{row.steps.shares[step]:.0%} of this row's decision."
     )
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from tabnet_core.data.encoding import level_key
-from tabnet_core.features.masks import TWIN_NOTE
-from tabnet_core.features.one_row.explanation import Explained
+from tabnet_core.features.masks import TWIN_NOTE, threshold_note
+from tabnet_core.features.one_row.explanation import COVERAGE, Explained
 from tabnet_core.measures.cells import cell_text, quantity_text
 from tabnet_core.words import in_words, listed, with_shares
 
@@ -27,6 +27,8 @@ def row_headline(number: int | None, now: Explained, before: Explained) -> str:
         verdict = "and the table gives no true value"
     elif not classes:
         verdict = f"and the true value is {quantity_text(float(truth))}"
+        if now.range is not None and not now.range[0] <= float(truth) <= now.range[1]:
+            verdict = f"but the true value, {quantity_text(float(truth))}, is outside that range"
     elif level_key(truth) == classes[now.predicted]:
         verdict = "which is right"
     else:
@@ -37,15 +39,19 @@ def row_headline(number: int | None, now: Explained, before: Explained) -> str:
 def _prediction(row: Explained) -> str:
     amount = row.amount(row.outputs[row.predicted])
     if not row.facts.classes:
-        return row.with_unit(amount)
+        if row.range is None:
+            return row.with_unit(amount)
+        low, high = map(row.amount, row.range)
+        return f"{row.with_unit(amount)} ({COVERAGE:.0%} range: {low} to {high})"
     return f"{in_words([row.label(row.predicted)])} ({amount})"
 
 
-def threshold_note(row: Explained) -> str:
-    if row.threshold is None:
+def prediction_note(row: Explained) -> str:
+    if row.threshold:
+        return threshold_note(row.threshold, row.label(row.threshold.sought))
+    if row.facts.classes or row.range is not None:
         return ""
-    label = in_words([row.label(row.threshold.sought)])
-    return f"By this run's threshold, {label} is predicted for {row.threshold.rule(label)}."
+    return "This model has no ranges: they need a new run, of 100 rows or more."
 
 
 def reasons(row: Explained, output: int) -> str:

@@ -1,5 +1,8 @@
 """The Masks and One row results against the estimator's own public answers."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,14 +12,14 @@ from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.masks.faithfulness import LEAST, MOST, RANDOM
 from tabnet_core.features.masks.picks import LEAST_SURE, MOST_WRONG
 from tabnet_core.features.masks.stages import read_masks
-from tabnet_core.features.masks.unseen import unseen_columns
+from tabnet_core.features.masks.unseen import unseen_columns, unseen_note
 from tabnet_core.features.one_row.charts.overview import overview_charts
 from tabnet_core.features.one_row.charts.steps import build_up_chart, step_chart
 from tabnet_core.features.one_row.charts.what_if import sweep_chart
 from tabnet_core.features.one_row.explanation import explain_row
 from tabnet_core.features.one_row.moves import MOVES
 from tabnet_core.features.one_row.row import Row, values_to_try
-from tabnet_core.features.one_row.sentences import row_headline, sweep_answer
+from tabnet_core.features.one_row.sentences import edit_caution, row_headline, sweep_answer
 from tabnet_core.features.one_row.suggestions import Aim, suggest, suggestion_text
 from tabnet_core.measures.tabnet_shap import background_rows
 from tabnet_core.models.loading import as_estimator
@@ -51,7 +54,18 @@ def prices(tmp_path_factory, make_run):
     return run
 
 
-@pytest.fixture(params=["finished_run", "prices"])
+@pytest.fixture(scope="module")
+def skewed(tmp_path_factory, make_run):
+    """The default model, which learns this target's logarithm and closes the noise."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(400, 3)), columns=["size", "noise", "more noise"])
+    table["cost"] = np.exp(table["size"] + rng.normal(0, 0.2, 400))
+    run = make_run(Store(tmp_path_factory.mktemp("skewed")), table, tabnet={})
+    run_here(run, [run.job("faithfulness")])
+    return run
+
+
+@pytest.fixture(params=["finished_run", "prices", "skewed"])
 def run(request):
     return request.getfixturevalue(request.param)
 
@@ -90,6 +104,26 @@ def test_columns_without_attention_are_named_with_the_reason(prices):
     }
 
 
+def test_closed_columns_are_named_as_such_and_count_in_a_random_choice(skewed):
+    row = explained(skewed, 4)
+    assert row.facts.closed and set(row.facts.closed) <= {"noise", "more noise"}
+    assert "a twin may stand in" in unseen_note(unseen_columns(skewed, row.facts))
+    assert "a twin may stand in" in edit_caution(row, row.facts.closed[0], None)
+    assert skewed.job("faithfulness").result.beats_random
+
+
+def test_a_skewed_target_has_its_range_and_steps_that_multiply(skewed):
+    row, model = explained(skewed, 4), as_estimator(load_run_model(skewed, "tabnet"))
+    low, high = model.predict_interval(skewed.table().iloc[[4], :-1])[0]
+    assert f"(90% range: {low:.4g} to {high:.4g})" in row_headline(4, row, row)
+    for truth, is_outside in ((row.outputs[0], False), (2 * high, True)):
+        told = replace(row, row=replace(row.row, cells=row.row.cells | {"cost": truth}))
+        assert ("outside that range" in row_headline(4, told, told)) == is_outside
+    told = " ".join(MOVES["Contribution"](row, step, 0) for step in range(len(row.steps)))
+    factors = np.array(re.findall(r"a factor, ([\d.]+),", told), dtype=float)
+    assert row.steps.bias * factors.prod() == pytest.approx(row.steps.build_up[-1], rel=0.01)
+
+
 def test_the_most_wrong_row_is_the_test_row_with_the_largest_error(prices):
     problem, picks = prices.problem(), prices.job("masks").result.picks
     test = prices.table().iloc[problem.source_rows[problem.split.test]]
@@ -110,7 +144,7 @@ def test_masks_of_a_model_with_one_true_column_are_faithful(prices):
 
 
 def test_the_arithmetic_on_one_row_adds_up(run):
-    members = [explained(run, 4, member=member) for member in (0, 1)]
+    members = [explained(run, 4, member=member) for member in range(explained(run, 4).members)]
     for steps in (row.steps for row in members):
         scale, power = (1, 1) if steps.mask_type == "sparsemax" else (2, 2)
         for step, products in enumerate(steps.products):

@@ -9,7 +9,6 @@ from tabnet_core.display.mask_scale import category_axis, share_cells
 from tabnet_core.display.theme import (
     BLUE,
     GREY,
-    ORANGE,
     category_colour,
     faded,
     height_for,
@@ -18,8 +17,7 @@ from tabnet_core.display.theme import (
 from tabnet_core.features.masks.agreement import overlaps
 from tabnet_core.features.masks.view import MaskView
 
-_SHAPES = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star", "triangle-down")
-_SYMBOLS = (*_SHAPES, *(f"{shape}-open" for shape in _SHAPES))
+_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star", "triangle-down")
 # Across a table of shares: cells with their figures in them, and steps with a full heading.
 _MOST_PRINTED, _MOST_SPELLED_OUT = 7, 4
 _LEGEND_ACROSS = 4
@@ -85,7 +83,7 @@ def _by_colour_alone(figure: go.Figure, shares: np.ndarray) -> None:
         showscale=True,
         hoverongaps=False,
     )
-    figure.update_layout(margin_b=48)
+    figure.update_layout(margin_b=48, xaxis_dtick=1 + len(shares) // 9)
 
 
 def _share_table(shares: np.ndarray, across: list[str], down: list[str], title: str) -> go.Figure:
@@ -104,27 +102,23 @@ def groups_chart(
     view: MaskView, groups: dict[str, np.ndarray], columns: np.ndarray, narrow: bool = False
 ) -> go.Figure:
     """For the masks (rows, columns) of two groups, by name."""
-    dots = {
-        name: (masks.mean(axis=0), colour)
-        for (name, masks), colour in zip(groups.items(), (BLUE, ORANGE), strict=True)
-    }
-    return _dots(view, dots, columns, narrow)
+    return _dots(
+        view, {name: masks.mean(axis=0) for name, masks in groups.items()}, columns, narrow
+    )
 
 
 def members_chart(view: MaskView, columns: np.ndarray, narrow: bool = False) -> go.Figure:
-    dots = {
-        f"Member {member + 1}": (mean, category_colour(member))
-        for member, mean in enumerate(view.member_aggregates.mean(axis=1))
-    }
-    return _dots(view, dots, columns, narrow)
+    means = enumerate(view.member_aggregates.mean(axis=1), 1)
+    return _dots(view, {f"Member {number}": mean for number, mean in means}, columns, narrow)
 
 
 def _dots(
-    view: MaskView, dots: dict[str, tuple[np.ndarray, str]], columns: np.ndarray, narrow: bool
+    view: MaskView, dots: dict[str, np.ndarray], columns: np.ndarray, narrow: bool
 ) -> go.Figure:
     """A dot for each mean mask, on a bar that spans them: a long bar is a disagreement."""
     labels = _labels(view, columns, narrow)
-    shares = np.array([mean[columns] for mean, _ in dots.values()])
+    shares = np.array([mean[columns] for mean in dots.values()])
+    are_few = len(dots) <= len(_SYMBOLS)  # more could not be told apart in a legend
     span = go.Bar(
         y=labels,
         base=shares.min(axis=0),
@@ -141,15 +135,18 @@ def _dots(
             y=labels,
             name=name,
             mode="markers",
-            marker={"color": colour, "size": 9, "symbol": _SYMBOLS[place % len(_SYMBOLS)]},
+            marker={"color": category_colour(place), "size": 9, "symbol": _SYMBOLS[place]}
+            if are_few
+            else {"color": faded(BLUE, 0.5), "size": 7},
+            showlegend=are_few,
             cliponaxis=False,
             hovertemplate="%{y}: %{x:.1%}",
         )
-        for place, (name, (_, colour)) in enumerate(dots.items())
+        for place, name in enumerate(dots)
     ]
     figure = go.Figure([span, *markers])
     names = category_axis(len(labels), down=True) | {"showgrid": True}
-    legend_lines = -(-len(dots) // (2 if narrow else _LEGEND_ACROSS))
+    legend_lines = -(-len(dots) // (2 if narrow else _LEGEND_ACROSS)) if are_few else 0
     height = height_for(len(labels), around=80 + 24 * legend_lines)
     return styled(figure, height=height, xaxis=_SHARE_AXIS, yaxis=names)
 

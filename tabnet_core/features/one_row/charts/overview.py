@@ -1,6 +1,7 @@
 """Where one row's masks looked, beside what moved its prediction."""
 
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -16,7 +17,7 @@ from tabnet_core.features.one_row.charts.panels import (
     side_by_side,
 )
 from tabnet_core.features.one_row.charts.waterfall import running_total, total_axis
-from tabnet_core.features.one_row.explanation import Explained
+from tabnet_core.features.one_row.explanation import COVERAGE, Explained
 
 _MOST_COLUMNS, _MOST_NARROW_COLUMNS = 14, 8
 _START, _END = "<i>Average row</i>", "<b>Prediction</b>"
@@ -39,16 +40,32 @@ def overview_charts(
     if len(columns) < len(now.names):
         labels.append(f"<i>{len(now.names) - len(columns):,} other columns</i>")
     levels = np.append(now.base[output], _folded(now.shap[:, output], columns)).cumsum()
-    waterfall = Panel(
-        f"<b>SHAP: what moved it</b><br>{plain(shorten(now.subject(output), 34))}",
-        7,
-        total_axis(now, levels, narrow),
-        running_total(now, levels, [_START, *labels], [(_END, now.outputs[output])]),
-    )
+    traces = running_total(now, levels, [_START, *labels], [(_END, now.outputs[output])])
+    lines = [_START, *labels, _END]
+    if now.range is not None:
+        lines.append(f"<i>{COVERAGE:.0%} range</i>")
+        traces.insert(0, _range(now, now.range, lines[-1]))
+        levels = np.append(levels, now.range)
+    title = f"<b>SHAP: what moved it</b><br>{plain(shorten(now.subject(output), 34))}"
+    waterfall = Panel(title, 7, total_axis(now, levels, narrow), traces)
     masks = [_steps(now, columns, labels, narrow), _aggregate(now, before, columns, labels, narrow)]
     if narrow:
-        return [side_by_side([waterfall], [_START, *labels, _END]), side_by_side(masks, labels)]
-    return [side_by_side([*masks, waterfall], [_START, *labels, _END])]
+        return [side_by_side([waterfall], lines), side_by_side(masks, labels)]
+    return [side_by_side([*masks, waterfall], lines)]
+
+
+def _range(now: Explained, limits: np.ndarray, label: str) -> dict[str, Any]:
+    return {
+        "type": "scatter",
+        "mode": "lines+text",
+        "x": limits,
+        "y": [label, label],
+        "text": [f" {now.amount(limit)} " for limit in limits],
+        "textposition": ["middle left", "middle right"],
+        "line": {"color": faded(GREY, 0.5), "width": 8},
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+    }
 
 
 def _steps(now: Explained, columns: np.ndarray, labels: list[str], narrow: bool) -> Panel:

@@ -19,15 +19,15 @@ from tabnet_core.features.one_row.page.stepper import show_steps
 from tabnet_core.features.one_row.row import values_to_try
 from tabnet_core.features.one_row.sentences import (
     member_note,
+    prediction_note,
     reasons,
     row_headline,
     sweep_answer,
-    threshold_note,
 )
 
 _PART_NOTES = {
     "Training": "A training row: the model has seen its answer.",
-    "Validation": "A validation row: it only helped decide when to stop training.",
+    "Validation": "A validation row: the model was checked on it, but not trained on it.",
     "Test": "A test row: the model never saw it.",
     None: "The model never saw this row.",
 }
@@ -46,7 +46,7 @@ def show_case(case: Case, output: int) -> None:
     part = _PART_NOTES[case.part]
     if case.number is None:
         part = "A new row starts from each column's median or commonest level."
-    notes = reasons(case.now, output), threshold_note(case.now), part
+    notes = reasons(case.now, output), prediction_note(case.now), part
     headline(row_headline(case.number, case.now, case.before), " ".join(notes))
     with st.container(gap="xsmall"):
         column = show_editor(case)

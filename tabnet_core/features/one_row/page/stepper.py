@@ -11,7 +11,7 @@ from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.display.page.text import safe
 from tabnet_core.features.one_row.charts.steps import build_up_chart, step_chart, step_columns
 from tabnet_core.features.one_row.explanation import Explained
-from tabnet_core.features.one_row.moves import CONTRIBUTING, MOVES
+from tabnet_core.features.one_row.moves import MOVES
 from tabnet_core.features.one_row.page.loading import Case
 
 
@@ -73,9 +73,9 @@ def _footnote(row: Explained, step: int) -> str:
             "mask; the arithmetic lists them all."
         )
     if row.facts.classes:
-        notes.append(
-            f"A {CONTRIBUTING.lower()} adds to the logits; bars show it in points of chance."
-        )
+        notes.append("A contribution adds to the logits; bars show it in points of chance.")
+    if row.steps.multiply:
+        notes.append("This skewed target is learned through its logarithm, so steps multiply it.")
     return " ".join(notes)
 
 
@@ -101,14 +101,9 @@ def _show_arithmetic(row: Explained, step: int) -> None:
     )
     _show_numbers(by_column.sort_values("Product", ascending=False))
     is_classes = bool(row.facts.classes)
-    st.markdown(
-        "The bias and the steps' contributions add up to "
-        + (
-            "logits, and their softmax is the member's chances."
-            if is_classes
-            else "its prediction."
-        )
-    )
+    total = "logits, and their softmax is the member's chances" if is_classes else "its prediction"
+    turn = " Each is the change that the step's factor makes in its turn." * steps.multiply
+    st.markdown(f"The bias and the steps' contributions add up to {total}.{turn}")
     by_output = {
         "Class" if is_classes else "Target": row.facts.classes or [row.facts.target],
         "Bias": steps.bias,
