@@ -1,4 +1,4 @@
-"""What each of the default's departures from the paper buys: undo one at a time.
+"""What each departure from the paper buys, in the `fast` preset: undo one at a time.
 
 python benchmarks/ablations.py adult syn4 --seeds 2
 """
@@ -10,7 +10,7 @@ from unittest import mock
 from _tables import TABLE_HELP, load, report
 from model import measure
 
-from tabnet_core.models import settings
+from tabnet_core.models.tabnet import settings
 
 UNDONE = {
     "nothing": {},
@@ -40,7 +40,7 @@ def main() -> None:
             with mock.patch.object(
                 settings, "preset_settings", lambda *a, c=changes: default(*a) | c
             ):
-                found = measure(table, "default", arguments.seeds, copies=0)
+                found = measure(table, "fast", arguments.seeds, copies=0)
             results += [{"undone": name, **result} for result in found]
     for result in results:
         del result["model"]

@@ -19,10 +19,9 @@ import numpy as np
 from _tables import TABLE_HELP, Table, load, predict_test, report, score
 
 from tabnet_core.data.problem import Problem
-from tabnet_core.models.boosting import BoostedTrees
-from tabnet_core.models.compiling import compiled_form
-from tabnet_core.models.on_problem import fit_on, tabnet_for
-from tabnet_core.models.presets import PRESETS
+from tabnet_core.models.loading import as_estimator
+from tabnet_core.models.registry import fit_model
+from tabnet_core.models.tabnet.presets import PRESETS
 
 EXPLAINED_ROWS = 300
 
@@ -32,13 +31,12 @@ def fit(name: str, problem: Problem, seed: int):
     if name == "pytorch-tabnet":
         return fit_pytorch_tabnet(problem, seed)
     if name == "xgboost":
-        trees = BoostedTrees.fit(problem, random_state=seed)
+        trees = fit_model("xgboost", problem, seed)
         return (
             lambda: trees.outputs(problem.codes[problem.split.test]),
             lambda rows: abs(trees.shap_values(problem.codes[rows])[0]).sum(axis=2),
         )
-    model = fit_on(tabnet_for(problem, preset=name, random_state=seed), problem)
-    compiled_form(model.network_)  # as the public `fit` does
+    model = as_estimator(fit_model("tabnet", problem, seed, preset=name))
     return (
         lambda: predict_test(model, problem),
         lambda rows: model.explain(problem.X.iloc[rows]).aggregate.to_numpy(),

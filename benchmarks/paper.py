@@ -7,9 +7,9 @@ import argparse
 import math
 import warnings
 
-from _tables import load, predict_test, report, score
+from _tables import load, report, score
 
-from tabnet_core.models.on_problem import fit_on, tabnet_for
+from tabnet_core.models.registry import fit_model
 
 SYNTHETIC = {"batch_size": 3000, "virtual_batch_size": 100, "momentum": 0.3}
 SYNTHETIC |= {"decay_factor": 0.7, "decay_every": 200}
@@ -29,11 +29,11 @@ def reproduce(name: str, seed: int, stop_early: bool) -> dict:
     problem = load(name).problem
     epochs = math.ceil(updates / (len(problem.split.train) // settings["batch_size"]))
     length = {"max_epochs": epochs, "patience": None if stop_early else epochs}
-    model = tabnet_for(problem, preset="paper", random_state=seed, **settings, **length)
-    outputs = predict_test(fit_on(model, problem), problem)
+    model = fit_model("tabnet_paper", problem, seed, **settings, **length)
+    outputs = model.outputs(problem.codes[problem.split.test])
     accuracy = (outputs.argmax(axis=1) == problem.y[problem.split.test]).mean()
     ours = accuracy if name == "adult" else score(problem, outputs)
-    updates_made = len(model.history_) / epochs * updates
+    updates_made = len(model.history) / epochs * updates
     figures = {"published": published, "ours": ours, "updates": updates_made}
     return {"table": name, **figures, "fit s": model.fit_seconds_}
 

@@ -8,11 +8,11 @@ import argparse
 import warnings
 
 import numpy as np
-from _tables import TABLE_HELP, Table, load, predict_test, report, score
+from _tables import TABLE_HELP, Table, load, report, score
 
 from tabnet_core import TabNetPretrainer
 from tabnet_core.data.splitting import Split, hold_out
-from tabnet_core.models.on_problem import fit_on, tabnet_for
+from tabnet_core.models.registry import fit_model
 
 BLANKED_SHARE = 0.1
 
@@ -25,8 +25,8 @@ def with_few_labels(table: Table, pretrainer: TabNetPretrainer, count: int, seed
     held = hold_out(problem.y[labelled], 0.15, stratify=classes, seed=seed)
     few = problem.with_split(Split(labelled[~held], labelled[held], problem.split.test))
     alone, pretrained = (
-        score(few, predict_test(fit_on(tabnet_for(few, random_state=seed), few, pretrained=p), few))
-        for p in (None, pretrainer)
+        score(few, fit_model("tabnet", few, seed, pretrained=p).outputs(few.codes[few.split.test]))
+        for p in (None, pretrainer.model_)
     )
     return {
         "case": f"{count} labels",

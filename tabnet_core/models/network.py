@@ -108,12 +108,6 @@ class FittedNetwork:
             **{name: description[name] for name in ("device", "threads", "fit_seconds")},
         }
 
-    def __getattr__(self, name: str) -> Any:
-        """The estimator's names, for callers that have not moved to the fields yet."""
-        from tabnet_core.models.on_problem import old_attribute
-
-        return old_attribute(self, name)
-
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Predictor(FittedNetwork, Model):

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
-from tabnet_core import load_model
+from tabnet_core import TabNetLensError, load_model
 
 FOLDER = Path(__file__).parents[1] / "fixtures" / "models-v1"
 ROWS = pd.read_csv(FOLDER / "rows.csv", parse_dates=["seen"])
@@ -34,6 +35,13 @@ def test_paper_regressor():
     model = load_model(FOLDER / "paper-regressor.safetensors")
     assert_unchanged("values", model.predict(ROWS))
     assert_unchanged("paper masks", model.explain(ROWS).masks)
+
+
+def test_ranges_ask_for_a_refit():
+    model = load_model(FOLDER / "paper-regressor.safetensors")
+    assert model.closed_ == []
+    with pytest.raises(TabNetLensError, match=r"earlier version.*Refit"):
+        model.predict_interval(ROWS)
 
 
 def test_pretrainer():

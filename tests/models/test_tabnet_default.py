@@ -89,8 +89,8 @@ def test_max_epochs_bounds_the_whole_fit_and_a_tiny_table_has_no_ranges():
     X, y, _ = sales(200, 0)
     short = TabNetRegressor(n_members=5, max_epochs=2).fit(X, y)
     assert (len(short.history_), short.closed_) == (2, [])
-    with pytest.raises(TabNetLensError, match="no ranges.*Refit"):
-        TabNetRegressor(n_members=1, max_epochs=1).fit(X[:20], y[:20]).predict_interval(X)
+    with pytest.raises(TabNetLensError, match=r"no ranges.*Refit"):
+        TabNetRegressor(n_members=1, max_epochs=1).fit(X[:20], y[:20]).predict_interval(X[:20])
 
 
 def test_out_of_fold_rows_cannot_be_memorised_and_validation_rows_never_train():

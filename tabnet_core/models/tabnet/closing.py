@@ -7,49 +7,61 @@ import numpy as np
 from tabnet_core.data.features import Features
 from tabnet_core.training.cross_fitting import TabNetObjective, deviance
 
-MOST_TRIALS = 4
-
-_STANDARD_ERRORS = 2.0
-_FAINT = 0.01  # of the largest rise in loss: an input below this is not worth its noise
-_WEAK = 0.1  # an input below this may only be standing in for a stronger one
+_MOST_TRIALS = 4
+# Shares of the harm that shuffling does to all inputs, which those closed may hold at worst.
+_WEAK, _IDLE = 0.05, 0.02
+_CLEAR, _SURE = 1.5, 4.0  # standard errors
 
 
 def open_inputs(features: Features, try_out: Callable[[np.ndarray], TabNetObjective]) -> np.ndarray:
     """Marks the inputs to keep. `try_out` trains afresh on the inputs that it is given marked.
 
-    Inputs are closed only if a fit without them has no higher loss. When it has, the next trial
-    closes only the weaker half of them.
+    Weak inputs are closed if a fit without them is clearly better: the rows that picked them also
+    judge that fit, which flatters it. Once that has worked, no worse is enough. Failing that,
+    idle inputs are closed unless the fit is clearly worse.
     """
     kept = np.ones(len(features.input_axes), dtype=bool)
-    trial = try_out(kept)
+    trial, bar = try_out(kept), _CLEAR
     losses = _row_losses(trial)
-    doubted = _doubted(trial, losses, kept)
-    for _ in range(MOST_TRIALS - 1):
-        fewer = _without(doubted, kept, features)
-        if (fewer == kept).all():
+    weak, idle = _doubted(trial, losses, kept, features)
+    for _ in range(_MOST_TRIALS - 1):
+        if (weak == kept).all():
             break
-        trial = try_out(fewer)
-        if (new_losses := _row_losses(trial)).mean() <= losses.mean():
-            kept, losses = fewer, new_losses
-            doubted = _doubted(trial, losses, kept)
+        trial, only_idle = try_out(weak), (weak == idle).all()
+        gains = losses - _row_losses(trial)
+        gain, error = gains.mean(), _standard_error(gains)
+        if gain >= bar * error:
+            kept, losses, bar = weak, losses - gains, 0
+            weak, idle = _doubted(trial, losses, kept, features)
+        elif only_idle:
+            return weak if gain >= -_CLEAR * error else kept
         else:
-            doubted = doubted[: len(doubted) // 2]
+            weak = idle
     return kept
 
 
-def _doubted(trial: TabNetObjective, losses: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    """The inputs whose shuffling does little harm, least harm first."""
+def _doubted(
+    trial: TabNetObjective, losses: np.ndarray, kept: np.ndarray, features: Features
+) -> tuple[np.ndarray, np.ndarray]:
+    """What is left of `kept` without its weak inputs, and without only its idle ones.
+
+    Where rows are too few to tell a useless input from a useful one, the margin keeps both.
+    """
     harms = (_row_losses(trial, shuffled) - losses for shuffled in range(kept.sum()))
-    rise, spread = np.array([(harm.mean(), harm.std()) for harm in harms]).T
-    proven = rise > _STANDARD_ERRORS * spread / np.sqrt(len(losses))
-    if not proven.any():  # nothing was learned, which says nothing about any one column
-        return np.array([], dtype=int)
-    largest = rise[proven].max()
-    doubted = ~proven | (rise < _FAINT * largest)
-    if not doubted.any():
-        doubted = rise < _WEAK * largest
+    rise, error = np.array([(harm.mean(), _standard_error(harm)) for harm in harms]).T
     order = np.argsort(rise, kind="stable")
-    return np.flatnonzero(kept)[order[doubted[order]]]
+    rise, error, inputs = rise[order].clip(min=0), error[order], np.flatnonzero(kept)[order]
+    at_worst = np.cumsum(rise) + 2 * np.sqrt(np.cumsum(error**2))
+    weak, unproven = at_worst < _WEAK * rise.sum(), rise <= _SURE * error
+    # Closing an input that surely matters must pay for itself, not hide behind useless ones.
+    if (weak & unproven).any():
+        weak &= unproven
+    idle = (at_worst < _IDLE * rise.sum()) & unproven
+    return _without(inputs[weak], kept, features), _without(inputs[idle], kept, features)
+
+
+def _standard_error(values: np.ndarray) -> float:
+    return values.std() / len(values) ** 0.5
 
 
 def _without(doubted: np.ndarray, kept: np.ndarray, features: Features) -> np.ndarray:

@@ -11,7 +11,6 @@ from tabnet_core.errors import TabNetLensError
 from tabnet_core.models.arguments import check_whole, seed_from
 from tabnet_core.models.estimator import Classifier, Estimator, Regressor
 from tabnet_core.models.inputs import Header
-from tabnet_core.models.tabnet.compiling import compiled_form
 from tabnet_core.models.tabnet.explanation import Explanation
 from tabnet_core.models.tabnet.model import FittedTabNet
 from tabnet_core.models.tabnet.pretrainer import DEFAULT_RATIO, FittedPretrainer
@@ -71,7 +70,6 @@ class _TabNet(_Arguments, Estimator):
             problem, seed = self._problem(X, y, sample_weight, eval_set)
             options = {"pretrained": _fitted(pretrained), "watch": self._hold, **self.get_params()}
             self._hold(FittedTabNet.fit(problem, seed, callback, **options))
-        compiled_form(self.model_.network)  # so that the first prediction does not wait for numba
         return self
 
     def explain(self, X: Any, *, member: int | None = None) -> Explanation:

@@ -21,6 +21,8 @@ from tabnet_core.models.tabnet.transfer import inherited_features, inherited_set
 # With fewer rows, the held-out ones would steer by chance.
 _FEWEST_ROWS_FOR_FOLDS = 30
 _FEWEST_ROWS_TO_CLOSE = 100
+_MANY_ROWS = 8000
+_TRIAL_HASTE = 6
 _LEAST_SKEW = 0.5
 _LEAST_VARIATION = 0.25  # spread over mean. Below it, a logarithm is nearly a straight line
 _HEADROOM = 1.5  # times the largest target: the most that a member predicts
@@ -61,24 +63,26 @@ class Plan:
             )
             mean, log_ceiling = 0.0, math.log(_HEADROOM * training.y.max())
             signal = replace(training, y=np.sqrt(training.y)).signal()
+        outputs = len(problem.classes) or 1
         columns = usable = usable_columns(training.codes)
         if pretrained is not None:
             features = inherited_features(pretrained, problem)
         else:
             if not is_paper and len(columns) > WIDEST_UNSCREENED:
                 columns = screen_columns(training, columns, seed)
+            shape = Settings.choose(arguments, len(training), len(columns), outputs)
             features = Features.fit(
                 training.codes,
                 problem.encoder,
                 columns,
-                knots=not is_paper,
+                knots=shape.embedding_width > 0,
                 signal=signal,
                 calendar=[] if is_paper else calendar_parts(training.codes, problem.encoder),
             )
         return cls(
             arguments=arguments,
             pretrained=pretrained,
-            outputs=len(problem.classes) or 1,
+            outputs=outputs,
             training=training,
             validation=validation,
             mean=mean,
@@ -106,7 +110,11 @@ class Plan:
         chosen = Settings.choose(self.arguments, rows, len(features.columns), self.outputs)
         if self.pretrained is not None:
             return replace(chosen, **inherited_settings(self.pretrained, self.arguments))
-        return replace(chosen, n_members=FOLDS) if is_trial else chosen
+        if not is_trial:
+            return chosen
+        # A trial only compares sets of inputs, for which the last small gains do not matter.
+        members = FOLDS if rows < _MANY_ROWS else 3
+        return replace(chosen, n_members=members, tolerance=_TRIAL_HASTE * chosen.tolerance)
 
     def starting_logits(self) -> np.ndarray:
         """Those of the best constant prediction."""
