@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from tabnet_core.bar import progress_bar
-from tabnet_core.data.encoding import as_frame
+from tabnet_core.data.encoding import as_frame, with_dates
 from tabnet_core.data.problem import make_problem
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning
 from tabnet_core.features.rankings.arguments import check_together, row_keys
@@ -56,7 +56,7 @@ def rank_features(
     """
     chosen = find_methods(methods)
     repeats, seed = check_whole("repeats", repeats, least=1), seed_from(random_state)
-    frame = as_frame(X)
+    frame = with_dates(as_frame(X))
     by_group, by_time = row_keys("group", groups, frame), row_keys("time", times, frame)
     labels, frame = frame.columns, frame.set_axis(list(map(str, frame.columns)), axis=1)
     sets = check_together(together, frame.columns)

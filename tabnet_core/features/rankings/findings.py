@@ -87,7 +87,7 @@ class Findings:
     @cached_property
     def groups(self) -> ColumnGroups | None:
         """None until the test of needed columns is done."""
-        return self.needs and ColumnGroups.of(self.needs, self.order(), self.verdicts)
+        return ColumnGroups.of(self.needs, self.order(), self.verdicts) if self.needs else None
 
     @cached_property
     def dependence(self) -> str:

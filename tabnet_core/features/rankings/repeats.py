@@ -86,4 +86,5 @@ def _quick(settings: Mapping[str, Mapping[str, Any]]) -> dict[str, Mapping[str, 
     tabnet = dict(settings.get("tabnet", {}))
     if tabnet.get("preset") != "paper":
         tabnet["preset"] = "fast"
-    return {**settings, "tabnet": tabnet, "xgboost": {"learning_rate": 0.15, "patience": 15}}
+    xgboost = {"variant": "codes", "learning_rate": 0.15, "patience": 15}
+    return {**settings, "tabnet": tabnet, "xgboost": xgboost}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,9 @@ _SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128)
 _RANDOM_ORDERS = 3
 # About a hundred fits are needed, so each is a quick one.
 _MOST_ROWS, _MOST_ROWS_OF_MANY_CLASSES, _MOST_HELD_OUT = 8_000, 3_000, 5_000
-_QUICK = {"learning_rate": 0.2, "max_depth": 5, "max_rounds": 150, "patience": 10}
+_QUICK: dict[str, Any] = {
+    "variant": "codes", "learning_rate": 0.2, "max_depth": 5, "max_rounds": 150, "patience": 10,
+}  # fmt: skip
 
 
 @dataclass

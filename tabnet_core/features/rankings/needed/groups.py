@@ -37,20 +37,18 @@ class ColumnGroups:
         return {name: group for group, names in lists.items() for name in names}
 
     def table(self) -> pd.DataFrame:
-        """A row for each column that has a group."""
-        rows: dict[str, dict[str, object]] = {n: {"group": g} for n, g in self.group_of.items()}
-        for need in self.needs.needed:
-            for name in need.columns:
-                rows[name] |= {
-                    "loss": need.loss.estimate,
-                    "loss_low": need.loss.low,
-                    "loss_high": need.loss.high,
-                    "tested_with": [other for other in need.columns if other != name],
-                }
-        blank = dict.fromkeys(["loss", "loss_low", "loss_high"], float("nan"))
-        table = {
-            name: {"group": None, **blank, "tested_with": [], **row}
-            | {"covered_by": self.needs.covered_by.get(name, []) if name in self.covered else []}
-            for name, row in (rows | {name: {} for name in self.undecided}).items()
-        }
-        return pd.DataFrame.from_dict(table, orient="index")
+        """A row for each column, group by group. An undecided column's group is blank."""
+        groups = self.group_of | dict.fromkeys(self.undecided)
+        needs = {name: need for need in self.needs.needed for name in need.columns}
+        losses = {name: vars(need.loss).values() for name, need in needs.items()}
+        rows = [
+            (
+                group,
+                *losses.get(name, [float("nan")] * 3),
+                [other for other in needs[name].columns if other != name] if name in needs else [],
+                self.needs.covered_by.get(name, []) if group == COVERED else [],
+            )
+            for name, group in groups.items()
+        ]
+        heads = ["group", "loss", "loss_low", "loss_high", "tested_with", "covered_by"]
+        return pd.DataFrame(rows, list(groups), heads)

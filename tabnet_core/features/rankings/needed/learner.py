@@ -42,7 +42,8 @@ class Learner:
         if outputs == 1:
             # A few huge errors would otherwise decide both the trees and the tests.
             centre = float(np.median(y))
-            scale = 2 * float(np.abs(y - centre).mean()) or 1.0
+            gaps = np.abs(y - centre)
+            scale = 2 * float(gaps.clip(max=np.quantile(gaps, 0.99) or None).mean()) or 1.0
             labels = np.arcsinh((y - centre) / scale)
         codes, kinds = problem.codes.copy(), problem.encoder.is_category
         parts = calendar_parts(codes, problem.encoder)

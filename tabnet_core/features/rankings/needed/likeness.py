@@ -55,7 +55,8 @@ class StandIns:
         """The few columns that each explain a further share of `least`, the best first."""
         own = self._bases[column]
         rest = own @ (own.T @ self._signal)
-        total, found = (rest**2).sum(), []
+        total = (rest**2).sum()
+        found: list[int] = []
         while len(found) < _MOST_STAND_INS and total > 0:
             gains = {other: self._gain(other, rest) for other in among if other not in found}
             best = max(gains, key=gains.__getitem__, default=None)

@@ -18,6 +18,7 @@ Columns = frozenset[int]
 # With many rows any trifle is significant, so a rise must exceed a share of the gain over the
 # baseline. That bar stays between these shares of the loss, which any refit moves a little.
 _SHARE_OF_GAIN, _SHARES_OF_LOSS = 0.003, np.array([0.001, 0.02])
+_LAST_DIGIT = 1e-4  # of a score
 _USUAL_FITS = 8  # their number is not known in advance
 
 
@@ -66,7 +67,7 @@ class Refits:
 
     def p_worse(self, columns: Columns, than: Columns) -> float:
         """That `columns` do no worse. It is 1 where the metric that users see says so."""
-        if self._metric.sign * (self.score(columns) - self.score(than)) > 0:
+        if self._metric.sign * (self.score(columns) - self.score(than)) > _LAST_DIGIT:
             return 1.0
         loss = self.loss(than)
         bar = np.clip(_SHARE_OF_GAIN * (self.loss(frozenset()) - loss), *_SHARES_OF_LOSS * loss)

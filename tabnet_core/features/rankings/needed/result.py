@@ -31,6 +31,7 @@ class Needs:
     unit: str = "row"
     too_few: bool = False  # to tell whether any column is needed
     needed: list[Need] = field(default_factory=list)  # the largest loss first
+    tested: list[str] = field(default_factory=list)
     used: list[str] = field(default_factory=list)  # clearly, by a model on all columns
     covered_by: dict[str, list[str]] = field(default_factory=dict)  # for the other columns
     smallest: list[str] = field(default_factory=list)  # empty when nothing was learned

@@ -52,6 +52,7 @@ def find_needs(
     if sample.problem.names:
         learner = Learner.of(sample.problem, y, outputs, folds)
         refits = Refits(sample, learner, needs.metric, progress)
+        needs = replace(needs, tested=sample.problem.names)
         needs = _Search(sample, learner, refits, seed).run(needs, together)
     rare = outputs > 1 and len(y) - np.bincount(y).max() < _UNITS["row"][0]
     return replace(needs, too_few=not needs.needed and bool(count < _UNITS[unit][1] or rare))
@@ -89,7 +90,7 @@ class _Search:
         if self.refits.p_worse(frozenset(), self.base) > FALSE_DISCOVERY_RATE / len(candidates):
             return needs  # They do not clearly beat a model without columns.
         tested, limits = self._dropped(used[:_MOST_REFITTED]), list(needs.limits)
-        if len(tested) < len(used):
+        if passed_over := [one.columns for one in used[_MOST_REFITTED:]]:
             limits.append(f"Only the {len(tested)} most used columns were dropped in turn.")
         p_values = [max(one.p_used, one.p_dropped) for one in tested]
         passed = discoveries(np.array(p_values + [1.0] * (len(candidates) - len(tested))))
@@ -110,6 +111,7 @@ class _Search:
         return replace(
             needs,
             needed=sorted(needed, key=lambda need: -need.loss.estimate),
+            tested=self._named(sorted(self.everything.difference(*passed_over))),
             used=self._named(self._by_use(self.base)),
             covered_by={self.names[c]: self._named(by) for c, by in covers.items() if by},
             smallest=self._named(self._by_use(smallest)),

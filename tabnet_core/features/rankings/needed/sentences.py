@@ -80,7 +80,7 @@ def need_note(need: Need) -> str:
 def cover_note(needs: Needs, name: str) -> str:
     if covers := needs.covered_by.get(name):
         return f"by {in_words(covers)}"
-    return "too few rows to tell" if needs.too_few else "adds too little to measure"
+    return "adds too little to measure" if name in needs.tested else "not tested"
 
 
 def smallest_answer(needs: Needs, columns: int) -> str:

@@ -21,7 +21,7 @@ from tabnet_core.features.rankings.stages import Together
 from tabnet_core.runs.run import Run
 from tabnet_core.words import in_words
 
-_MOST_COVERED, _MOST_SILENT = 6, 8
+_MOST_COVERED, _MOST_SILENT, _MOST_OPTIONS = 6, 8, 1_000
 
 
 def show_groups(run: Run, groups: ColumnGroups) -> None:
@@ -38,7 +38,9 @@ def show_groups(run: Run, groups: ColumnGroups) -> None:
         if 0 < len(needs.smallest) < len(run.spec.columns):
             offer_columns(run, needs.smallest, "smallest-set")
         with st.popover("Test columns as one", icon=":material/join:"):
-            _edit_together(run)
+            _edit_together(
+                run, [*needs.columns, *groups.covered, *groups.no_signal, *groups.undecided]
+            )
 
 
 def _show_needed(groups: ColumnGroups) -> None:
@@ -81,7 +83,7 @@ def _title(text: str, count: int) -> None:
     st.markdown(f"**{text}** :gray[· {count:,}]")
 
 
-def _edit_together(run: Run) -> None:
+def _edit_together(run: Run, names: list[str]) -> None:
     chosen = run.choice(Together) or Together({})
     st.caption("Columns that mean one thing together, such as latitude and longitude.")
     for name, columns in chosen.groups.items():
@@ -97,7 +99,7 @@ def _edit_together(run: Run) -> None:
             )
     taken = {column for columns in chosen.groups.values() for column in columns}
     with st.form("together", clear_on_submit=True, border=False):
-        free = [column for column in run.spec.columns if column not in taken]
+        free = [column for column in names[:_MOST_OPTIONS] if column not in taken]
         columns = st.multiselect("Columns", free, key="together_columns")
         name = st.text_input("Name", key="together_name", max_chars=40, placeholder="Optional")
         pressed = st.form_submit_button("Test as one", **visitor.owner_only(run))
