@@ -16,6 +16,8 @@ _MOST_ROWS_A_TREE = 10_000
 _SMALL_TABLE_ROWS = 2_000
 # Every node holds a share for each class, which with hundreds of classes would take gigabytes.
 _MANY_CLASSES, _LEAVES_TIMES_CLASSES = 50, 250_000
+# Every cut is scored on each class too, so a tree of 1,000 classes takes half a second.
+_VERY_MANY_CLASSES, _FEW_TREES = 200, 30
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +42,8 @@ class Forest(Model):
         if problem.is_classification:
             classes = len(problem.classes)
             leaves = _LEAVES_TIMES_CLASSES // classes if classes > _MANY_CLASSES else None
+            if classes > _VERY_MANY_CLASSES:
+                shared["n_estimators"] = _FEW_TREES
             estimator = RandomForestClassifier(min_samples_leaf=2, max_leaf_nodes=leaves, **shared)
         else:
             # Breiman's third of the columns a split, but not so many that wide tables crawl.
