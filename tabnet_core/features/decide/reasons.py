@@ -34,7 +34,7 @@ def reasons_in_words(
 
     `cells` has the model's inputs in its order. A row with fewer reasons has blanks for the rest.
     """
-    outputs, background = model.outputs(background).shape[1], _donors(model, background)
+    outputs, background = model.outputs(background).shape[1], donors_of(model, background)
     steps = len(background) * (_MOST_PLAYERS + 1)
     size = int(np.clip(_CELLS_AT_ONCE // (steps * max(codes.shape[1], outputs)), 1, 250))
     texts: list[list[str | None]] = []
@@ -54,7 +54,7 @@ def reasons_in_words(
     return found.rename(columns=lambda place: f"reason_{place + 1}")
 
 
-def _donors(model: Any, background: np.ndarray) -> np.ndarray:
+def donors_of(model: Any, background: np.ndarray) -> np.ndarray:
     """One for each walk: every background row twice, or as even a spread as the network affords."""
     weights = sum(parameter.numel() for parameter in model.network.parameters())
     steps = min(len(model.features.columns), _MOST_PLAYERS)
