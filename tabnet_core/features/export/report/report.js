@@ -1,5 +1,5 @@
 // Draws each figure's JSON in the page's colours, and again when those change or on paper.
-const PAGE_HEIGHT = 1020; // of A4 within its margins, in pixels
+const PAGE_HEIGHT = 1275; // of A4 within its margins, in pixels before the style sheet's zoom
 const TALLEST_CHART = PAGE_HEIGHT - 120;
 const CONFIG = {
   displaylogo: false,
@@ -29,14 +29,15 @@ function template() {
 }
 
 const all = (selector) => document.querySelectorAll(selector);
+// On paper, shrinks what is larger than its room.
+const fit = (element, room) => element.style.setProperty("--fit", Math.min(1, room));
 
 function draw(chart) {
   const { data, layout } = JSON.parse(chart.parentElement.nextElementSibling.textContent);
   // Panels side by side need their width: on a phone they scroll within their frame.
   const startsRight = ([name, axis]) => name.startsWith("xaxis") && axis.domain?.[0] > 0.1;
   chart.classList.toggle("panels", Object.entries(layout).some(startsRight));
-  const onPaper = document.documentElement.classList.contains("paper");
-  chart.style.zoom = onPaper ? Math.min(1, TALLEST_CHART / layout.height) : 1;
+  fit(chart, TALLEST_CHART / layout.height);
   const sized = { ...layout, width: chart.clientWidth, template: template() };
   // On a phone the toolbar would cover the chart, and dragging would stop the page's scrolling.
   const isPhone = innerWidth < 640;
@@ -50,14 +51,10 @@ function drawAll() {
 
 function layOut(onPaper) {
   document.documentElement.classList.toggle("paper", onPaper);
-  for (const element of all("table, .cover")) element.style.zoom = 1;
   drawAll();
-  if (!onPaper) return;
-  for (const table of all("table")) {
-    table.style.zoom = Math.min(1, table.parentElement.clientWidth / table.offsetWidth);
-  }
+  for (const table of all("table")) fit(table, table.parentElement.clientWidth / table.offsetWidth);
   const cover = document.querySelector(".cover");
-  cover.style.zoom = Math.min(1, PAGE_HEIGHT / cover.offsetHeight);
+  fit(cover, PAGE_HEIGHT / cover.offsetHeight);
 }
 
 drawAll();
