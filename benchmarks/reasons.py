@@ -39,7 +39,8 @@ def measure(workspace: Workspace, timed: int, compared: int) -> dict[str, float]
         "CPU s for 10,000": seconds * 10_000 / timed,
         "same first": (best[:, 0] == named[:, 0]).mean(),
         "same top three": (best[:, :, None] == named[:, None]).any(axis=2).mean(),
-        "error of size": np.abs(np.take_along_axis(ours, named, 1) - truth).sum() / abs(truth).sum(),
+        "error of size": np.abs(np.take_along_axis(ours, named, 1) - truth).sum()
+        / abs(truth).sum(),
     }
 
 

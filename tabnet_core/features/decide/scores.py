@@ -64,13 +64,12 @@ def score_table(
     for part, members in ((TRAINING, split.train), (VALIDATION, split.valid), (TEST, split.test)):
         parts[problem.source_rows[members]] = part
     rows = _affordable(parts, _MOST_OUTPUTS // max(len(problem.classes), 3))
-    has_ranges = getattr(model, "has_ranges", False)
     size, outputs, ranges = max(64, _CELLS_AT_ONCE // X.shape[1]), [], []
     for start in range(0, len(rows), size):
         report(start / len(rows))
         codes = model.encoder.transform(X.iloc[rows[start : start + size]])
         outputs.append(model.outputs(codes))
-        if has_ranges:
+        if model.has_ranges:
             ranges.append(model.interval(codes, COVERAGE))
     # In single precision, probabilities near 1 would fall on the wrong side of a threshold.
     found = np.concatenate(outputs, dtype=float)
@@ -89,7 +88,7 @@ def score_table(
         outputs=found,
         test_units=np.unique_inverse(units[np.isin(problem.source_rows[split.test], rows)])[1],
         ranges=np.concatenate(ranges) if ranges else None,
-        has_own_ranges=has_ranges,
+        has_own_ranges=model.has_ranges,
     )
 
 

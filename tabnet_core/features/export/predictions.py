@@ -129,7 +129,7 @@ def _results(
 def _outputs(model: Any, codes: np.ndarray, threshold: Threshold | None) -> dict[str, np.ndarray]:
     outputs = model.outputs(codes)
     if outputs.shape[1] == 1:
-        ends = model.interval(codes, COVERAGE).T if getattr(model, "has_ranges", False) else ()
+        ends = model.interval(codes, COVERAGE).T if model.has_ranges else ()
         return {"prediction": outputs[:, 0], **dict(zip(_RANGE, ends, strict=False))}
     names = (f"probability_{level_key(label)}" for label in model.classes)
     return {

@@ -27,7 +27,7 @@ def notes(
         return [f"The run's threshold decides, and acts on {rule}: {acted} here."]
     if spec.task != "regression":
         return []
-    if getattr(model, "has_ranges", False):
+    if model.has_ranges:
         return [f"Each range should hold the true {spec.target} {COVERAGE:.0%} of the time."]
     return [
         "This model has no ranges: an earlier version saved it, or it had too few rows. Train it "

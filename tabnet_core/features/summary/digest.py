@@ -33,7 +33,7 @@ class Topic:
     title: str
     pages: dict[str, str]  # that say more, with their titles
     stages: tuple[Stage, ...]
-    read: Callable[[Run, Problem], Finding]
+    read: Callable[[Run, Problem, int], Finding]  # given how many small charts fit across
     is_wide: bool = False  # its chart goes under its words, and not beside them
 
 
@@ -44,7 +44,7 @@ class Digest:
     cautions: list[str]
 
 
-def _quality(run: Run, problem: Problem) -> Finding:
+def _quality(run: Run, *_: object) -> Finding:
     found, board = quality.read_quality(run), comparison.strongest_scoreboard(run)
     return Finding(
         quality.quality_lines(found),
@@ -53,7 +53,7 @@ def _quality(run: Run, problem: Problem) -> Finding:
     )
 
 
-def _columns(run: Run, problem: Problem) -> Finding:
+def _columns(run: Run, problem: Problem, across: int) -> Finding:
     findings = rankings.read_findings(run, problem)
     if findings is None:
         return Finding()
@@ -68,18 +68,18 @@ def _columns(run: Run, problem: Problem) -> Finding:
     return Finding(
         [rankings.lead(findings)],
         [directions[name] for name in names],
-        small_effects(run, names[:_MOST_CURVES]),
+        small_effects(run, names[:_MOST_CURVES], across),
         rankings.cautions(findings),
         f"Each chart shows how far a column moves the prediction from its average, in {unit}.",
     )
 
 
-def _weakness(run: Run, problem: Problem) -> Finding:
+def _weakness(run: Run, *_: object) -> Finding:
     sentence = weakest_segment(run)
     return Finding([sentence] if sentence else [], cautions=error_cautions(run))
 
 
-def _decision(run: Run, problem: Problem) -> Finding:
+def _decision(run: Run, *_: object) -> Finding:
     if not run.job(score_rows).status.done:
         return Finding()
     decision = read_decision(run)
@@ -101,9 +101,9 @@ TOPICS = (
 NO_CAUSE = "All of this describes patterns in the table. None of it shows a cause."
 
 
-def read_digest(run: Run, problem: Problem) -> Digest:
+def read_digest(run: Run, problem: Problem, across: int = _MOST_CURVES) -> Digest:
     """Of a trained run. A damaged result costs only its own topic."""
-    findings = [(topic, _read(topic, run, problem)) for topic in TOPICS]
+    findings = [(topic, _read(topic, run, problem, across)) for topic in TOPICS]
     cautions = [
         *(caution for _, finding in findings for caution in finding.cautions),
         *run.spec.warnings,
@@ -113,9 +113,9 @@ def read_digest(run: Run, problem: Problem) -> Digest:
     return Digest(answer, findings, list(dict.fromkeys(cautions)))
 
 
-def _read(topic: Topic, run: Run, problem: Problem) -> Finding:
+def _read(topic: Topic, run: Run, problem: Problem, across: int) -> Finding:
     try:
-        return topic.read(run, problem)
+        return topic.read(run, problem, across)
     except TabNetLensError:
         # The error's own text names a folder on this machine, and a report travels.
         return Finding(["The stored results behind this are damaged."])

@@ -14,7 +14,7 @@ def describe(subject: Subject) -> Section:
     blocks: list[Block] = []
     for topic, finding in digest.findings:
         is_narrow = not topic.is_wide
-        lines = finding.lines or ["This had not been worked out when the report was made."]
+        lines = finding.lines or ["The run had no result for this when the report was made."]
         blocks.append(Points(topic.title, lines, finding.points, is_narrow))
         if finding.figure:
             blocks += [Chart(finding.figure, "", is_narrow), Text(finding.caption, "caption")]

@@ -68,4 +68,4 @@ def test_it_fills_in_as_stages_end(own_run, tmp_path, monkeypatch):
     assert "TabNet gets species right" in dashboard.text
     assert "XGBoost, the usual choice" not in dashboard.text
     assert len(dashboard.app.get("progress")) == 4
-    assert report_html(own_run).count("had not been worked out") == 3
+    assert report_html(own_run).count("had no result for this") == 3

@@ -32,21 +32,38 @@ const all = (selector) => document.querySelectorAll(selector);
 // On paper, shrinks what is larger than its room.
 const fit = (element, room) => element.style.setProperty("--fit", Math.min(1, room));
 
-function draw(chart) {
+async function draw(chart, isPhone) {
   const { data, layout } = JSON.parse(chart.parentElement.nextElementSibling.textContent);
-  // Panels side by side need their width: on a phone they scroll within their frame.
-  const startsRight = ([name, axis]) => name.startsWith("xaxis") && axis.domain?.[0] > 0.1;
-  chart.classList.toggle("panels", Object.entries(layout).some(startsRight));
-  fit(chart, TALLEST_CHART / layout.height);
-  const sized = { ...layout, width: chart.clientWidth, template: template() };
   // On a phone the toolbar would cover the chart, and dragging would stop the page's scrolling.
-  const isPhone = innerWidth < 640;
-  if (isPhone) sized.dragmode = false;
-  Plotly.react(chart, data, sized, isPhone ? { displayModeBar: false } : CONFIG);
+  const config = isPhone ? { displayModeBar: false } : CONFIG;
+  const own = { template: template(), ...(isPhone && { dragmode: false }) };
+  const plot = () => Plotly.react(chart, data, { ...layout, ...own, width: chart.clientWidth }, config);
+  chart.classList.remove("crowded");
+  fit(chart, TALLEST_CHART / layout.height);
+  await plot();
+  if (isPhone && isCrowded(chart)) {
+    chart.classList.add("crowded");
+    plot();
+  }
+}
+
+// Whether labels overprint, or run off the side.
+function isCrowded(chart) {
+  const { left, right } = chart.getBoundingClientRect();
+  const boxes = [...chart.querySelectorAll("svg text")]
+    .map((text) => text.getBoundingClientRect())
+    .filter((box) => box.width > 2);
+  const overlap = (a, b) =>
+    Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1 &&
+    Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 6;
+  return boxes.some(
+    (a, at) => a.left < left - 2 || a.right > right + 2 || boxes.slice(at + 1).some((b) => overlap(a, b)),
+  );
 }
 
 function drawAll() {
-  all(".chart").forEach(draw);
+  const isPhone = document.body.clientWidth < 760;
+  for (const chart of all(".chart")) draw(chart, isPhone);
 }
 
 function layOut(onPaper) {

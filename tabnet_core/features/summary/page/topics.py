@@ -7,6 +7,7 @@ import streamlit as st
 from tabnet_core.display.page.current import link_to
 from tabnet_core.display.page.figures import show_chart
 from tabnet_core.display.page.loading import load_problem
+from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.display.page.text import headline, safe
 from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.features.summary.digest import NO_CAUSE, Finding, Topic, read_digest
@@ -14,7 +15,7 @@ from tabnet_core.runs.run import Run
 
 
 def show_summary(run: Run) -> None:
-    digest = read_digest(run, load_problem(run))
+    digest = read_digest(run, load_problem(run), across=1 if is_narrow() else 3)
     headline(digest.answer)
     quality, columns, weakness, decision = (partial(_show_topic, run, *f) for f in digest.findings)
     quality()
