@@ -19,7 +19,11 @@ def show_numbers(run: Run, scores: Scores) -> None:
     top = st.container()
     with st.container(horizontal=True, gap="medium"):
         side = st.segmented_control(
-            "Look for", _SIDES, format_func=_SIDES.get, required=True, **kept("side", _SIDES)
+            "Look for",
+            _SIDES,
+            format_func=_SIDES.__getitem__,
+            required=True,
+            **kept("side", _SIDES),
         )
         times = st.segmented_control(
             "How far",
@@ -29,7 +33,7 @@ def show_numbers(run: Run, scores: Scores) -> None:
             help="Times the distance from the prediction to the edge of the row's range.",
             **kept("far", _TIMES, Far.times),
         )
-    far = Far(side, times)
+    far = Far(side or Far.side, times)
     unusual = find_unusual(scores, far)
     with top:
         headline(sentences.unusual_answer(scores, unusual), sentences.unusual_evidence(unusual))
