@@ -5,10 +5,10 @@ from html import unescape
 
 import numpy as np
 import pytest
-from tabnet_core.features.effects import effect_sentences
-from tabnet_core.features.errors import weakest_segment
 
 from tabnet_core.features.decide import read_decision
+from tabnet_core.features.effects import effect_sentences
+from tabnet_core.features.errors import weakest_segment
 from tabnet_core.features.export import report_html
 from tabnet_core.features.summary.digest import read_digest
 from tabnet_core.features.summary.quality import Quality, quality_answer, quality_lines
