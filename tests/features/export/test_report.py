@@ -13,7 +13,7 @@ from tabnet_core.features.comparison.verdict import verdict
 from tabnet_core.features.export.report.document import report_html
 from tabnet_core.features.rankings.sentences import answer
 from tabnet_core.features.rankings.stages import read_findings
-from tabnet_core.features.train.charts import training_headline
+from tabnet_core.features.train import training_headline
 from tabnet_core.features.train.stages import training_summary
 from tests.awkward import MATHS, SCRIPT, SECRET
 

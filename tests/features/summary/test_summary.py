@@ -42,22 +42,22 @@ def test_quality_in_words(found, answer, rival):
     assert rival in quality_lines(found)[0]
 
 
-def test_the_page_and_the_reports_first_page_give_every_topic(finished_run, tmp_path, monkeypatch):
-    digest = read_digest(finished_run, finished_run.problem())
+def test_the_page_and_the_reports_first_page_give_every_topic(own_run, tmp_path, monkeypatch):
+    digest = read_digest(own_run, own_run.problem())
     directions = digest.findings[1][1].points
     assert directions
-    assert set(directions) <= set(effect_sentences(finished_run).values())
+    assert set(directions) <= set(effect_sentences(own_run).values())
     expected = [
         digest.answer,
         "XGBoost, the usual choice",
         *directions,
-        weakest_segment(finished_run),
-        read_decision(finished_run).answer,
+        weakest_segment(own_run),
+        read_decision(own_run).answer,
         "is an example",
         *digest.cautions,
     ]
-    page = Dashboard(tmp_path, monkeypatch).open("summary", run=finished_run.id).text
-    cover = unescape(report_html(finished_run, include_rows=True).partition("</section>")[0])
+    page = Dashboard(tmp_path, monkeypatch).open("summary", run=own_run.id).text
+    cover = unescape(report_html(own_run, include_rows=True).partition("</section>")[0])
     assert [text for text in expected if text not in page or text not in cover] == []
 
 
