@@ -41,6 +41,8 @@ _COLOURS = {
     "mutual_information": OLIVE,
     "relieff": RED,
     "linear": OLIVE,
+    "catboost": RED,
+    "lightgbm": "#8c6d46",
 }
 
 

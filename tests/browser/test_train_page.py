@@ -1,11 +1,21 @@
 import re
-from functools import partial
 
 from playwright.sync_api import expect
 
 from tests.browser.driving import Server, wait_until
 
 ENDLESS = {"n_members": 1, "max_epochs": 10_000, "patience": 10_000, "batch_size": 4}
+# Keeps the server's messages back for as long as `window.held` is a list.
+HOLDING = """window.WebSocket = class extends WebSocket {
+    constructor(...options) {
+        super(...options);
+        this.addEventListener("message", event => {
+            if (!window.held) return;
+            event.stopImmediatePropagation();
+            window.held.push(() => this.dispatchEvent(new MessageEvent("message", event)));
+        });
+    }
+}"""
 
 
 def epochs(job):
@@ -56,27 +66,18 @@ def test_training_goes_on_under_a_changed_setting_and_cancel_stops_it_in_both_ta
 def test_a_message_sent_from_the_old_run_cannot_undo_the_move_to_a_new_one(
     open_tab, server, finished_run, shared_store
 ):
-    tab, held = open_tab(server), []
-
-    def relay(to_browser):
-        def pass_on(message):
-            held.append(partial(to_browser.send, message)) if held else to_browser.send(message)
-
-        to_browser.connect_to_server().on_message(pass_on)
-
-    tab.page.route_web_socket("**/stream", relay)
+    tab = open_tab(server)
+    tab.page.add_init_script(HOLDING)
     page = tab.open("train", run=finished_run.id)
     page.get_by_text("Pretrain first").click()
     page.get_by_text("Expert settings").click()
     page.get_by_label("Decision steps", exact=True).fill("2")
     # As on a busy machine, the browser hears nothing of the new run until it has spoken again.
-    held.append(lambda: None)
+    page.evaluate("window.held = []")
     tab.press("Train as a new run")
-    run = wait_until(lambda: tab.run_id and next(filter(is_pretrained, shared_store.runs()), None))
+    run = wait_until(lambda: next(filter(is_pretrained, shared_store.runs()), None))
     page.keyboard.press("r")
-    while held:
-        held[0]()
-        del held[0]
+    page.evaluate("() => { const held = window.held; window.held = null; held.map(f => f()); }")
 
     assert tab.chart("reconstruction")
     assert tab.run_id == run.id

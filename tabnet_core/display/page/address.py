@@ -1,7 +1,7 @@
 """The view lives in the address, so that Back, a reload and a copied link all bring it back."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -31,14 +31,18 @@ def kept(
     st.session_state[name] = asked(name, options, default, within=within)
 
     st.session_state.setdefault(_DEFAULTS, {})[name] = default
+    return {"key": name, "on_change": unless_polling(lambda: keep(**dict.fromkeys(resets)))}
+
+
+def unless_polling(callback: Callable[[], None]) -> Callable[[], None]:
+    """For `on_change`. A poll resends each widget's value, which may lag and look like a change."""
     fragment = ThreadState.get().fragment_id
 
-    def write() -> None:
-        # A fragment that polls sends every widget's value, and may be behind the page.
-        if fragment or not is_fragment_run():
-            keep(**dict.fromkeys(resets))
+    def answer() -> None:
+        if not running_fragments() or fragment in running_fragments():
+            callback()
 
-    return {"key": name, "on_change": write}
+    return answer
 
 
 def asked(
@@ -99,9 +103,10 @@ def catch_up() -> None:
     _write(st.session_state.get(_LATEST, _now()))
 
 
-def is_fragment_run() -> bool:
+def running_fragments() -> list[str]:
+    """Empty when the whole script runs."""
     context = get_script_run_ctx()
-    return bool(context and context.fragment_ids_this_run)
+    return (context and context.fragment_ids_this_run) or []
 
 
 def _now() -> dict[str, list[str]]:

@@ -5,18 +5,17 @@ Each message from the browser names the address that it was sent from. If the se
 would be spoiled. So the server only notes the destination, and draws a link that follows itself.
 """
 
-import secrets
 import threading
 from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
 
-from tabnet_core.display.page.address import as_query, enter, is_fragment_run
+from tabnet_core.display.page.address import as_query, enter, running_fragments
 from tabnet_core.display.page.screen import is_narrow, watch_screen
 
-# The link is drawn a moment after this script runs. The nonce makes the browser run it again.
-_FOLLOW = """<script>/* {nonce} */ (function follow(tries) {{
+# The browser runs a script once for each text that it has. The link is drawn a moment later.
+_FOLLOW = """<script>/* {move} */ (function follow(tries) {{
     const link = document.querySelector(".st-key-destination a");
     if (link) link.click(); else if (tries) setTimeout(follow, 20, tries - 1);
 }})(500)</script>"""
@@ -36,6 +35,7 @@ class Tab:
     run: str | None = None
     pressed: str | None = None  # the key of a button
     destination: tuple[str, dict[str, list[str]]] | None = None
+    moves: int = 0
     uploads: int = 0
     lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -66,7 +66,7 @@ def go_to(page: str | None = None, **query: object) -> None:
 
 def set_off() -> None:
     """Follows the noting of a destination: only the whole script draws the link."""
-    if is_fragment_run():
+    if running_fragments():
         st.rerun()
 
 
@@ -86,6 +86,7 @@ def arrive(page: str) -> None:
     has_moved = (page, run) != (tab.page, tab.run)
     if has_moved or (tab.destination and _is_here(page, *tab.destination)):
         tab.page, tab.run, tab.pressed, tab.destination = page, run, None, None
+        tab.moves += 1
 
 
 def _is_here(page: str, wanted_page: str, query: dict[str, list[str]]) -> bool:
@@ -108,4 +109,7 @@ def leave() -> None:
             page, query = tab.destination
             with st.container(key="destination"):
                 st.page_link(f"pages/{page}.py", label="Continue", query_params=query)
-            st.html(_FOLLOW.format(nonce=secrets.token_hex(4)), unsafe_allow_javascript=True)
+            st.html(
+                _FOLLOW.format(move=hash((tab.moves, str(tab.destination)))),
+                unsafe_allow_javascript=True,
+            )

@@ -45,17 +45,17 @@ def _pick_run(run_id: str | None) -> None:
     labels = _labels(current.own_runs())
     if not labels:
         return
-    # A widget of its own for each run: a late message from the last one must not count as a choice.
-    key = f"run_picker-{run_id}"
-    st.selectbox(
+    # A widget for each run, and no callback: a late message from the last run is no choice.
+    chosen = st.selectbox(
         "Run",
         labels,
         index=list(labels).index(run_id) if run_id in labels else None,
         format_func=lambda option: labels.get(option, option),
-        key=key,
+        key=f"run_picker-{run_id}",
         placeholder="Open a run",
-        on_change=lambda: go_to(run=st.session_state[key], table=None),
     )
+    if chosen not in (None, run_id):
+        go_to(run=chosen, table=None)
 
 
 def _labels(runs: list[Run]) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """Starting a run from a button."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -65,24 +64,3 @@ def create_run(table: pd.DataFrame, spec: RunSpec, owner: str, original: Path | 
     problem_of(table.rename(columns=str), spec)
     name = distinct_name(spec, [run.spec for run in own_runs()])
     return Store().create(table, replace(spec, name=name, owner=owner), original=original)
-
-
-def keeping_press(key: str) -> dict[str, Any]:
-    return {"on_click": setattr, "args": (this_tab(), "pressed", key)}
-
-
-def is_pressed(key: str) -> bool:
-    return this_tab().pressed == key and not this_tab().destination
-
-
-@contextmanager
-def answering_press() -> Iterator[None]:
-    with errors_as_messages():
-        yield
-    this_tab().pressed = None
-
-
-def start_run(table: pd.DataFrame, spec: RunSpec) -> None:
-    run = create_run(table, spec, visitor.owner())
-    run.start()
-    this_tab().destination = "train", {"run": [run.id]}

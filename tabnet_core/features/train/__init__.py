@@ -2,10 +2,11 @@
 
 from tabnet_core.display.feature import Feature, Plot, ReportPart
 from tabnet_core.features.train import report
-from tabnet_core.features.train.charts import loss_curves, metric_curve, training_headline
+from tabnet_core.features.train.charts import loss_curves, metric_curve
+from tabnet_core.features.train.sentences import honesty_sentence, training_headline
 from tabnet_core.features.train.stages import pretraining_rows, train, training_summary
 
-__all__ = ["pretraining_rows", "train", "training_headline", "training_summary"]
+__all__ = ["honesty_sentence", "pretraining_rows", "train", "training_headline", "training_summary"]
 
 FEATURE = Feature(
     page="train",

@@ -3,9 +3,10 @@
 from tabnet_core.display.blocks import Block, Chart, Section, Text, facts
 from tabnet_core.display.labels import duration
 from tabnet_core.display.subject import Subject
-from tabnet_core.features.train.charts import (
-    loss_curves,
-    metric_curve,
+from tabnet_core.features.train.charts import honesty_chart, loss_curves, metric_curve, trials_note
+from tabnet_core.features.train.sentences import (
+    closing_note,
+    honesty_sentence,
     screening_note,
     training_headline,
 )
@@ -25,9 +26,17 @@ def describe(subject: Subject) -> Section:
         ),
         *(Text(subject.discreet(warning), "warning") for warning in job.status.warnings),
         Text(screening_note(summary, run.spec) or "", "note"),
+        Text(closing_note(summary, run.spec) or "", "note"),
         Chart(loss_curves(history), "Loss", is_narrow=True),
         Chart(metric_curve(history), "Validation score", is_narrow=True),
+        Text(trials_note(history), "caption"),
     ]
+    if check := summary.honesty:
+        title = "Ranges" if summary.ranges else "Probabilities"
+        blocks += [
+            Text(honesty_sentence(summary, run.spec) or ""),
+            Chart(honesty_chart(check), title),
+        ]
     if not summary.check.beats_baseline:
         blocks.insert(0, Text("The masks and rankings of such a model mean little.", "warning"))
     if run.spec.pretrain:
@@ -63,7 +72,6 @@ def describe_settings(subject: Subject) -> Section:
             Text("TabNet's settings in full", "heading"),
             Text(tabnet, "caption"),
         ],
-        is_result=False,
     )
 
 

@@ -1,10 +1,11 @@
 """What training leaves beside the model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
+from tabnet_core.features.train.honesty import ProbabilityCheck, RangeCheck
 from tabnet_core.measures.baseline import BaselineCheck
 
 
@@ -16,6 +17,14 @@ class TrainingSummary:
     rows: dict[str, int]  # train, valid and test
     settings: dict[str, Any]  # as used, with the preset's choices filled in
     screened_out: list[str]
+    closed: list[str] = field(default_factory=list)
+    # One of the two, as the task allows. Neither on a run of format 1.
+    ranges: RangeCheck | None = None
+    probabilities: ProbabilityCheck | None = None
+
+    @property
+    def honesty(self) -> RangeCheck | ProbabilityCheck | None:
+        return self.ranges or self.probabilities
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,12 +1,15 @@
 """Pretraining and training: the stages that every other one builds on."""
 
 import time
+from contextlib import suppress
 from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
 
 from tabnet_core.data.splitting import split_keys
+from tabnet_core.errors import TabNetLensError
+from tabnet_core.features.train.honesty import COVERAGE, check_probabilities, check_ranges
 from tabnet_core.features.train.results import (
     Pretraining,
     PretrainingSummary,
@@ -41,9 +44,10 @@ class _Curves:
         if time.monotonic() - self._saved > _CURVE_SECONDS:
             self._context.save(self._result(self.history))
             self._saved = time.monotonic()
-            self._context.report(
-                progress.fraction, f"Epoch {progress.epoch}", progress.seconds_left
-            )
+            doing = f"Epoch {progress.epoch}"
+            if progress.trial:
+                doing += ", trying which columns to close"
+            self._context.report(progress.fraction, doing, progress.seconds_left)
 
 
 @stage(
@@ -90,7 +94,15 @@ def train(context: Context) -> Training:
     context.report(1, "Scoring the test rows")
     context.save_model("tabnet", model)
     context.models["tabnet"] = model
-    outputs = context.models.outputs("tabnet", problem.codes[problem.split.test])
+    codes, actual = problem.codes[problem.split.test], problem.y[problem.split.test]
+    outputs = context.models.outputs("tabnet", codes)
+    ranges = probabilities = None
+    if problem.is_classification:
+        is_corrected = bool(model.calibration and model.calibration.corrected)
+        probabilities = check_probabilities(outputs, actual, is_corrected=is_corrected)
+    else:
+        with suppress(TabNetLensError):  # too few rows for ranges
+            ranges = check_ranges(outputs[:, 0], model.interval(codes, COVERAGE), actual)
     summary = TrainingSummary(
         check=check_against_baseline(problem, outputs),
         device=str(model.device),
@@ -98,6 +110,9 @@ def train(context: Context) -> Training:
         rows={part: len(rows) for part, rows in vars(problem.split).items()},
         settings=asdict(model.settings),
         screened_out=[str(name) for name in model.screened_out],
+        closed=[str(name) for name in model.closed],
+        ranges=ranges,
+        probabilities=probabilities,
     )
     return Training(curves.history, summary)
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from tabnet_core.data.splitting import SplitRule
-from tabnet_core.features.train.charts import training_headline
+from tabnet_core.features.train import training_headline
 from tabnet_core.features.train.stages import pretraining_rows, training_summary
 from tabnet_core.runs.context import Context, Workspace, load_run_model
 from tabnet_core.runs.execute import run_here

@@ -9,6 +9,7 @@ from streamlit import column_config
 from tabnet_core.data.choices import Remedy
 from tabnet_core.data.reading.options import Kind
 from tabnet_core.data.review import Review
+from tabnet_core.display.page.address import unless_polling
 from tabnet_core.display.theme import GREY
 from tabnet_core.features.table.drafts import Draft, open_draft
 from tabnet_core.features.table.page.state import apply
@@ -44,8 +45,7 @@ def show_columns(draft: Draft, review: Review) -> None:
     st.data_editor(
         pd.DataFrame(rows),
         key=key,
-        on_change=_save_edits,
-        args=(draft, key, list(review.summaries)),
+        on_change=unless_polling(lambda: _save_edits(draft, key, list(review.summaries))),
         column_config={**_CONFIG, "Column": column_config.TextColumn(width=_name_width(review))},
         disabled=[name for name in rows[0] if name not in ("Use", "Type")],
         hide_index=True,

@@ -5,6 +5,7 @@ import streamlit as st
 from tabnet_core.data.samples import SAMPLES, Sample
 from tabnet_core.display.labels import shorten
 from tabnet_core.display.page import visitor
+from tabnet_core.display.page.address import unless_polling
 from tabnet_core.display.page.current import link_to, run_id
 from tabnet_core.display.page.text import safe
 from tabnet_core.display.page.uploads import ask_for_file
@@ -33,7 +34,7 @@ def show_source(draft: Draft | None) -> None:
         index=None,
         format_func=lambda name: SAMPLES[name].title,
         key="sample",
-        on_change=lambda: _take_sample(SAMPLES.get(st.session_state["sample"])),
+        on_change=unless_polling(lambda: _take_sample(SAMPLES.get(st.session_state["sample"]))),
         placeholder="Or pick a sample",
         label_visibility="collapsed",
     )

@@ -17,6 +17,7 @@ from tabnet_core.data.reading.options import ColumnType
 from tabnet_core.data.reading.result import Reading
 from tabnet_core.data.review import FixedTable, Review, review_table
 from tabnet_core.display.page import current, visitor
+from tabnet_core.display.page.address import unless_polling
 from tabnet_core.display.page.loading import load_table
 from tabnet_core.display.page.moving import go_to, heading_for
 from tabnet_core.display.page.text import errors_as_messages, show_note
@@ -81,10 +82,11 @@ def apply(draft: Draft, remedy: Remedy) -> None:
 def bound(draft: Draft, key: str, value: Any, edit: Callable[[Choices, Any], Choices]) -> Any:
     """The arguments that make a widget show `value` and write changes through `edit`."""
     st.session_state[key] = value
-    return {
-        "key": key,
-        "on_change": lambda: change(draft, lambda choices: edit(choices, st.session_state[key])),
-    }
+
+    def write() -> None:
+        change(draft, lambda choices: edit(choices, st.session_state[key]))
+
+    return {"key": key, "on_change": unless_polling(write)}
 
 
 def load_review(draft: Draft) -> Review:

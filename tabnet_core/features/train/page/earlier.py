@@ -60,6 +60,8 @@ def _show_run(run: Run) -> None:
         if is_open:
             st.badge("Open now")
         else:
+            if current.run_id() and run.job(train).status.done:
+                current.link_to("comparison", "Compare", section="Two runs", other=run.id)
             page = "train"
             opening = partial(go_to, page, run=run.id, table=None)
             st.button("Open", key=f"open-{run.id}", on_click=opening)

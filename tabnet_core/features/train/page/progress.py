@@ -8,16 +8,17 @@ from tabnet_core.display.page.current import link_to
 from tabnet_core.display.page.figures import show_chart
 from tabnet_core.display.page.text import headline, safe, show_note, show_warning
 from tabnet_core.display.page.waiting import describe, redraw, show_progress, show_stopped
-from tabnet_core.features.train.charts import (
+from tabnet_core.features.train.charts import honesty_chart, loss_curves, metric_curve, trials_note
+from tabnet_core.features.train.page.settings import DEVICES
+from tabnet_core.features.train.sentences import (
     baseline_name,
+    closing_note,
+    honesty_sentence,
     in_sentence,
-    loss_curves,
-    metric_curve,
     screening_note,
     training_headline,
     what_it_used,
 )
-from tabnet_core.features.train.page.settings import DEVICES
 from tabnet_core.features.train.stages import pretrain, train, training_summary
 from tabnet_core.measures.metrics import METRICS
 from tabnet_core.runs.job import Job, Status
@@ -50,6 +51,8 @@ def show_training(run: Run) -> None:
     else:
         show_stopped(job, status)
     _show_curves(run)
+    if status.done:
+        _show_honesty(run)
 
 
 @st.fragment(run_every=_REDRAW_SECONDS)
@@ -78,21 +81,39 @@ def _show_result(run: Run) -> None:
     jobs = (*run.job(train).needs, run.job(train))
     for warning in dict.fromkeys(warning for job in jobs for warning in job.status.warnings):
         show_warning(warning)
-    score, baseline, seconds, device = st.columns(4)
-    score.metric(f"Test {in_sentence(metric)}", metric.format(check.score), help=metric.meaning)
-    baseline.metric(
-        "Baseline", metric.format(check.baseline), help=f"The score of {baseline_name(run.spec)}."
-    )
-    seconds.metric("Training time", duration(summary.fit_seconds))
-    device.metric("Device", _device_name(summary.device))
-    if note := screening_note(summary, run.spec):
-        show_note(note)
-        with st.expander("Columns set aside"):
-            st.dataframe({"Column": summary.screened_out}, height=240)
+    with st.container(horizontal=True):
+        st.metric(f"Test {in_sentence(metric)}", metric.format(check.score), help=metric.meaning)
+        st.metric(
+            "Baseline",
+            metric.format(check.baseline),
+            help=f"The score of {baseline_name(run.spec)}.",
+        )
+        st.metric("Training time", duration(summary.fit_seconds))
+        st.metric("Device", _device_name(summary.device))
+    for title, note, names in (
+        ("Columns set aside", screening_note(summary, run.spec), summary.screened_out),
+        ("Closed columns", closing_note(summary, run.spec), summary.closed),
+    ):
+        if note:
+            show_note(note)
+            if not all(name in note for name in names):
+                st.expander(title).dataframe({"Column": names}, height=240)
     with st.container(horizontal=True, gap="medium"):
         link_to("masks", "See which columns it used", icon=":material/grid_view:")
         link_to("rankings", "See which columns matter", icon=":material/leaderboard:")
         link_to("comparison", "Compare it with XGBoost", icon=":material/compare_arrows:")
+
+
+def _show_honesty(run: Run) -> None:
+    summary = training_summary(run)
+    if check := summary.honesty:
+        title = "Do the ranges hold?" if summary.ranges else "Can the probabilities be trusted?"
+        words, chart = st.columns(2, gap="medium")
+        words.subheader(title, anchor=False)
+        words.markdown(safe(honesty_sentence(summary, run.spec)))
+        words.caption("Each point is a group of test rows, and its bar shows what chance allows.")
+        with chart:
+            show_chart(honesty_chart(check), key="honesty", alt=title)
 
 
 def show_used(run: Run) -> None:
@@ -113,6 +134,8 @@ def _show_curves(run: Run) -> None:
             show_chart(loss_curves(history), key="loss", alt="Loss after each epoch")
         with right:
             show_chart(metric_curve(history), key="metric", alt="Validation score by epoch")
+        if note := trials_note(history):
+            st.caption(note)
         if not training.status.done:
             st.caption(f"Device: {_device_name(history['device'].iloc[-1])}")
     if (pretrained := pretraining.result_so_far) and len(history := pretrained.history):

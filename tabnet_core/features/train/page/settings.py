@@ -12,7 +12,8 @@ from tabnet_core.runs.run import Run
 from tabnet_core.runs.spec import RunSpec
 
 _PRESETS = {
-    "default": ("Default", "A small ensemble, sized to the table."),
+    "default": ("Default", "An ensemble that closes needless columns."),
+    "fast": ("Fast", "One quick fit, with every column open."),
     "thorough": ("Thorough", "Spends more time for accuracy."),
     "paper": ("Paper", "One network, exactly as published."),
 }
