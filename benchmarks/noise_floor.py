@@ -2,21 +2,31 @@
 
 python benchmarks/noise_floor.py                      # pure noise, then Syn1 to Syn6
 python benchmarks/noise_floor.py noise --seeds 5
+python benchmarks/noise_floor.py dependent --seeds 5   # rows in groups or in time
 python benchmarks/noise_floor.py gametes.csv --true P1 P2
 """
 
 import argparse
 import warnings
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from _tables import TABLE_HELP, load
+from scipy.signal import lfilter
 
 from tabnet_core import TabNetLensWarning, rank_features
 from tabnet_core.data import synthetic
 
-Case = tuple[str, pd.DataFrame, pd.Series, list[str]]
+
+class Case(NamedTuple):
+    name: str
+    X: pd.DataFrame
+    y: pd.Series
+    true: list[str]
+    groups: np.ndarray | None = None
+    times: np.ndarray | None = None
 
 
 def noise_cases(seed: int, rows: int = 1_000) -> Iterator[Case]:
@@ -33,25 +43,50 @@ def noise_cases(seed: int, rows: int = 1_000) -> Iterator[Case]:
         | {"id": [f"r{number}" for number in rng.permutation(rows)]}
     )
     for name, X in (("plain", plain), ("mixed", mixed)):
-        yield f"noise, {name}, classes", X, pd.Series(rng.integers(2, size=rows)), []
-        yield f"noise, {name}, numbers", X, pd.Series(rng.normal(size=rows)), []
+        yield Case(f"noise, {name}, classes", X, pd.Series(rng.integers(2, size=rows)), [])
+        yield Case(f"noise, {name}, numbers", X, pd.Series(rng.normal(size=rows)), [])
+
+
+def dependent_cases(seed: int) -> Iterator[Case]:
+    """400 rows of ten columns and a target, all drawn apart. Odd seeds give two classes."""
+    rng, rows = np.random.default_rng(seed), np.arange(400)
+    steps, copied = rng.normal(size=(400, 11)), rng.permutation(rows // 5)
+    trends = 2 * rng.normal(size=(20, 11)).cumsum(axis=0)[rows % 20]
+    designs = {
+        "customers": (rng.normal(size=(40, 11))[rows // 10] + 0.02 * steps, rows // 10, None),
+        "copied rows": (steps[copied], copied, None),
+        "random walks": (steps.cumsum(axis=0), None, rows),
+        "slow series": (lfilter([1], [1, -0.92], steps, axis=0), None, rows),
+        "panel": (
+            steps.reshape(20, 20, 11).cumsum(1).reshape(400, 11) + trends,
+            rows // 20,
+            rows % 20,
+        ),
+    }
+    for name, (cells, groups, times) in designs.items():
+        X, y = pd.DataFrame(cells[:, 1:]).add_prefix("x"), pd.Series(cells[:, 0])
+        yield Case(name, X, y > y.median() if seed % 2 else y, [], groups, times)
 
 
 def cases_of(name: str, seed: int, args: argparse.Namespace) -> Iterator[Case]:
     if name == "noise":
         yield from noise_cases(seed)
+    elif name == "dependent":
+        yield from dependent_cases(seed)
     elif name in synthetic.NAMES:
         table = synthetic.make_synthetic(name, args.rows, seed)
-        yield name, table.X, table.y, table.true_features
+        yield Case(name, table.X, table.y, table.true_features)
     else:
         loaded = load(name)
-        yield loaded.name, loaded.problem.X, pd.Series(loaded.problem.y), args.true
+        yield Case(loaded.name, loaded.problem.X, pd.Series(loaded.problem.y), args.true)
 
 
 def measure(case: Case, seed: int, methods: list[str] | None) -> dict[str, object]:
-    name, X, y, true = case
+    name, X, y, true, groups, times = case
     with warnings.catch_warnings(action="ignore", category=TabNetLensWarning):
-        result = rank_features(X, y, methods=methods, repeats=5, random_state=seed)
+        result = rank_features(
+            X, y, methods=methods, repeats=5, random_state=seed, groups=groups, times=times
+        )
     passes, useless = result.above_noise, X.columns.difference(true)
     row = {
         "table": name,
@@ -59,6 +94,7 @@ def measure(case: Case, seed: int, methods: list[str] | None) -> dict[str, objec
         "true passed": passes.loc[true, "consensus"].sum(),
         "useless": len(useless),
         "useless passed": passes.loc[useless, "consensus"].sum(),
+        "useless needed": result.needed[useless].sum(),
         "useless unclear": (result.verdicts[useless] == "unclear").sum(),
         "useless passed, a method": passes.loc[useless].drop(columns="consensus").sum().mean(),
     }
@@ -71,7 +107,10 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument(
-        "tables", nargs="*", default=["noise", *synthetic.NAMES], help=f"noise, or {TABLE_HELP}"
+        "tables",
+        nargs="*",
+        default=["noise", *synthetic.NAMES],
+        help=f"noise, dependent, or {TABLE_HELP}",
     )
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--rows", type=int, default=10_000, help="of the Syn tables")

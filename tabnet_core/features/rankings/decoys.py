@@ -65,11 +65,12 @@ def shuffled_copies(
     prefix = "decoy "
     while any(name.startswith(prefix) for name in problem.names):
         prefix = f"_{prefix}"
-    copies = {}
+    copies, distinct = {}, np.unique(sources)
+    codes = problem.with_features(problem.X.iloc[:, distinct]).codes  # not of a whole wide table
     for number, source in enumerate(sources):
         order = np.arange(len(problem.y))
         for part in (problem.split.train, problem.split.valid, problem.split.test):
-            own = problem.codes[part, source]
+            own = codes[part, distinct.searchsorted(source)]
             order[part] = part[design.take(part).shuffle(own, problem.y[part], rng)]
         copies[f"{prefix}{number}"] = problem.X.iloc[:, source].array.take(order)
     return pd.DataFrame(copies, index=problem.X.index)

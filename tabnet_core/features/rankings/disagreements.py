@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tabnet_core.data.problem import Problem
+from tabnet_core.features.rankings.design import unit_ranks
 from tabnet_core.features.rankings.findings import CONSENSUS, Findings
 from tabnet_core.features.rankings.method import Method
 from tabnet_core.features.rankings.methods.mutual_information import (
@@ -93,11 +94,8 @@ def near_duplicate(problem: Problem, name: str) -> str | None:
     """The column most like this one, if they are close: by Spearman, or by shared information."""
     codes = problem.codes[sample_rows(problem.split.train, _ROWS_FOR_LIKENESS, 0)]
     index, is_category = problem.names.index(name), problem.encoder.is_category
-    likeness = np.zeros(len(is_category))  # 1 is the threshold of either measure
-    both_numbers = ~is_category & ~is_category[index]
-    if both_numbers.any():
-        likeness[both_numbers] = _spearman(codes[:, both_numbers], codes[:, index])
-        likeness /= _ALIKE_CORRELATION
+    ranks, both_numbers = unit_ranks(codes), ~is_category & ~is_category[index]
+    likeness = np.abs(ranks[:, index] @ ranks) / _ALIKE_CORRELATION  # 1 is either threshold
     own = with_shuffles(to_levels(codes[:, index], None if is_category[index] else 16), seed=0)
     for other in np.flatnonzero(~both_numbers):
         levels = to_levels(codes[:, other], None if is_category[other] else 16)
@@ -105,11 +103,3 @@ def near_duplicate(problem: Problem, name: str) -> str | None:
         likeness[other] = corrected_information(levels, own) / (content or 1) / _ALIKE_INFORMATION
     likeness[index] = 0
     return problem.names[likeness.argmax()] if likeness.max() >= 1 else None
-
-
-def _spearman(columns: np.ndarray, own: np.ndarray) -> np.ndarray:
-    """In absolute value. Blanks take the middle rank, and constant columns give 0."""
-    ranks = pd.DataFrame(np.column_stack([own, columns])).rank(pct=True)
-    centred = (ranks - ranks.mean()).fillna(0).to_numpy()
-    unit = centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-9)
-    return np.abs(unit[:, 0] @ unit[:, 1:])
