@@ -113,6 +113,7 @@ class Features:
     axes: list[Axis]
     calendar: list[CalendarPart] = field(default_factory=list)
     calendar_axes: list[Axis] = field(default_factory=list)
+    trendless: list[int] = field(default_factory=list)  # dates that speak only through their parts
 
     @classmethod
     def fit(
@@ -152,16 +153,22 @@ class Features:
         inputs = np.empty((len(codes), len(axes)), dtype=np.float32)
         for position, (_, cells) in enumerate(_cells(codes, self.columns, self.calendar)):
             inputs[:, position] = axes[position].place(cells)
+        inputs[:, [self.columns.index(column) for column in self.trendless]] = 0
         return inputs
 
+    def inputs_for(self, kept: np.ndarray) -> np.ndarray:
+        """`kept`, with the dates whose calendar parts it marks, since they hold the mask entry."""
+        return kept | np.isin(np.arange(len(kept)), np.array(self.feature_of)[kept])
+
     def keeping(self, kept: np.ndarray) -> Self:
-        """Only the inputs marked in `kept`. It must mark the column of each part that it marks."""
-        count = len(self.columns)
+        """Only the inputs marked in `kept`."""
+        count, needed = len(self.columns), self.inputs_for(kept)
         return type(self)(
-            list(compress(self.columns, kept[:count])),
-            list(compress(self.axes, kept)),
+            list(compress(self.columns, needed)),
+            list(compress(self.axes, needed[:count])),
             list(compress(self.calendar, kept[count:])),
             list(compress(self.calendar_axes, kept[count:])),
+            list(compress(self.columns, needed & ~kept)),
         )
 
     @property
@@ -197,14 +204,17 @@ class Features:
     def to_json(self) -> dict[str, Any]:
         name_of = {kind: name for name, kind in _AXES.items()}
         axes = [[name_of[type(axis)], asdict(axis)] for axis in self.input_axes]
-        return {"columns": self.columns, "axes": axes, "calendar": self.calendar}
+        dates = {"calendar": self.calendar, "trendless": self.trendless}
+        return {"columns": self.columns, "axes": axes, **dates}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
         axes = [_AXES[name](**fields) for name, fields in saved["axes"]]
         calendar = [CalendarPart(*part) for part in saved.get("calendar", [])]
         count = len(saved["columns"])
-        return cls(saved["columns"], axes[:count], calendar, axes[count:])
+        return cls(
+            saved["columns"], axes[:count], calendar, axes[count:], saved.get("trendless", [])
+        )
 
 
 def _cells(

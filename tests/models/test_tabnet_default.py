@@ -50,7 +50,9 @@ def test_useless_columns_are_closed_and_have_no_influence(model):
 def test_a_future_weekend_is_known_through_the_dates_one_mask_entry(model):
     weekend = LATER["day"].dt.day_of_week >= 5
     predicted = model.predict(LATER)
+    long_before = LATER.assign(day=LATER["day"] - pd.Timedelta(weeks=9 * 52))
     assert predicted[weekend].mean() / predicted[~weekend].mean() == pytest.approx(np.e, rel=0.2)
+    np.testing.assert_array_equal(predicted, model.predict(long_before))  # its trend is closed
     assert model.explain(LATER).masks.shape == (3, 3000, 4)
 
 

@@ -11,6 +11,7 @@ _MOST_TRIALS = 4
 # Shares of the harm that shuffling does to all inputs, which those closed may hold at worst.
 _WEAK, _IDLE = 0.05, 0.02
 _CLEAR, _SURE = 1.5, 4.0  # standard errors
+_LUCK = 0.02  # of the loss: what another seed moves it by
 
 
 def open_inputs(features: Features, try_out: Callable[[np.ndarray], TabNetObjective]) -> np.ndarray:
@@ -34,7 +35,7 @@ def open_inputs(features: Features, try_out: Callable[[np.ndarray], TabNetObject
             kept, losses, bar = weak, losses - gains, 0
             weak, idle = _doubted(trial, losses, kept, features)
         elif only_idle:
-            return weak if gain >= -_CLEAR * error else kept
+            return weak if gain >= -max(_CLEAR * error, _LUCK * losses.mean()) else kept
         else:
             weak = idle
     return kept
@@ -47,7 +48,8 @@ def _doubted(
 
     Where rows are too few to tell a useless input from a useful one, the margin keeps both.
     """
-    harms = (_row_losses(trial, shuffled) - losses for shuffled in range(kept.sum()))
+    places = np.flatnonzero(kept[features.inputs_for(kept)])  # among the trial's own inputs
+    harms = (_row_losses(trial, place) - losses for place in places)
     rise, error = np.array([(harm.mean(), _standard_error(harm)) for harm in harms]).T
     order = np.argsort(rise, kind="stable")
     rise, error, inputs = rise[order].clip(min=0), error[order], np.flatnonzero(kept)[order]
@@ -57,19 +59,12 @@ def _doubted(
     if (weak & unproven).any():
         weak &= unproven
     idle = (at_worst < _IDLE * rise.sum()) & unproven
-    return _without(inputs[weak], kept, features), _without(inputs[idle], kept, features)
+    every = np.arange(len(kept))
+    return kept & ~np.isin(every, inputs[weak]), kept & ~np.isin(every, inputs[idle])
 
 
 def _standard_error(values: np.ndarray) -> float:
     return values.std() / len(values) ** 0.5
-
-
-def _without(doubted: np.ndarray, kept: np.ndarray, features: Features) -> np.ndarray:
-    """A date stays open while any of its calendar parts does."""
-    fewer = kept.copy()
-    fewer[doubted] = False
-    fewer[np.array(features.feature_of)[fewer]] = True
-    return fewer
 
 
 def _row_losses(trial: TabNetObjective, shuffled: int | None = None) -> np.ndarray:

@@ -12,6 +12,7 @@ from torch import Tensor
 from tabnet_core.nn.sparsemax import mask_threshold
 from tabnet_core.nn.tabnet import Steps
 from tabnet_core.training.supervised import average_members
+from tabnet_core.words import counted
 
 if TYPE_CHECKING:
     from tabnet_core.models.tabnet.model import FittedTabNet
@@ -34,6 +35,14 @@ class Explanation:
     step_weights: np.ndarray
     aggregate: pd.DataFrame
     member: int
+
+    def _repr_html_(self) -> str:
+        """The mean masks of the most attended columns, for a notebook."""
+        steps = {f"Step {i + 1}": mask.mean(axis=0) for i, mask in enumerate(self.masks)}
+        means = pd.DataFrame({"Aggregate": self.aggregate.mean(), **steps})
+        table = means.nlargest(20, "Aggregate").to_html(float_format="{:.0%}".format)
+        about = f"Mean attention over {counted(len(self.aggregate), 'row')}."
+        return f"<p>{about} The steps are those of member={self.member}.</p>{table}"
 
 
 @dataclass(frozen=True)
