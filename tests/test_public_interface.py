@@ -30,12 +30,15 @@ FIT = "X y sample_weight eval_set * callback"
 # Defaults that are words are promises too; numbers may be tuned.
 SIGNATURES = {
     "read_table": "source * sheet encoding separator decimal header_row footer_rows day_first "
-    "blanks types",
+    "blanks types undo",
     "analyse": "table_or_path * target quick name folds task ignore use group time balance_classes "
     "preset pretrain seed device='auto' cluster",
+    "column_effect": "model X column",
+    "weak_segments": "model X y",
+    "counterfactuals": "model row X * to fixed",
     "load_run": "id_or_name_or_path",
     "load_model": "path * device='auto'",
-    "rank_features": "X y * methods repeats task='auto' random_state",
+    "rank_features": "X y * methods repeats task='auto' random_state groups times together",
     "compare_models": "X y * folds task='auto' metric extra_models sample_weight groups times "
     "random_state",
     "TabNetClassifier": f"{TABNET} class_weight",
@@ -45,37 +48,46 @@ SIGNATURES = {
     "SANRegressor": SAN,
 }
 SUPERVISED = {"predict": "X", "save": "path"}
-TABNET_METHODS = SUPERVISED | {"fit": f"{FIT} pretrained", "explain": "X * member"}
+TABNET_METHODS = SUPERVISED | {
+    "fit": f"{FIT} pretrained",
+    "explain": "X * member",
+    "shap_values": "X",
+}
 SAN_METHODS = SUPERVISED | {"fit": FIT, "attention": "X"}
 METHODS = {
     "TabNetClassifier": TABNET_METHODS | {"predict_proba": "X"},
-    "TabNetRegressor": TABNET_METHODS,
+    "TabNetRegressor": TABNET_METHODS | {"predict_interval": "X coverage"},
     "TabNetPretrainer": {"fit": "X y * callback", "impute": "X", "save": "path"},
     "SANClassifier": SAN_METHODS | {"predict_proba": "X"},
     "SANRegressor": SAN_METHODS,
 }
 
-READING = "--sheet --encoding --separator --decimal --header-row --footer-rows --day-first"
-FILES = "--report --include-rows --export --model"
+READING = (
+    "--sheet --encoding --separator --decimal --header-row --footer-rows --day-first --type --undo"
+)
+FILES = "--report --include-rows --export --model --cluster --budget --costs --sought"
 COMMANDS = {
-    "app": "--port --host",
+    "app": "--port --host --no-browser --cluster --quota --total-quota --keep-days",
     "inspect": f"FILE --target --json {READING}",
-    "analyse": f"FILE --target --name --quick --folds --json {FILES} --task --ignore --use --group "
-    f"--time --balance-classes --preset --pretrain --seed --device --set {READING}",
-    "predict": f"RUN FILE --output --allow-missing --json {READING}",
+    "analyse": f"FILE --target --name --quick --folds --rivals --json {FILES} --task --ignore "
+    "--use --group --time --balance-classes --preset --pretrain --seed --device --set "
+    f"{READING}",
+    "predict": f"RUN FILE --output --reasons --allow-missing --json {READING}",
     "runs": f"RUN --import --resume --delete --json {FILES}",
 }
 
 
-ADDRESSES = "data train masks one-row rankings comparison export learn"
+ADDRESSES = (
+    "data train masks one-row rankings comparison export learn summary effects errors decide"
+)
 
 FITTED = (
     "classes_ feature_importances_ history_ settings_ member_ screened_out_ device_ fit_seconds_ "
-    "n_features_in_"
+    "n_features_in_ closed_"
 )
 EPOCH = "epoch fraction seconds seconds_left train_loss valid_loss valid_metric metric_name device"
 RANKING = (
-    "above_noise agreement best_ranks consensus disagreements methods ranks retrain scores "
+    "above_noise agreement best_ranks consensus disagreements methods needed ranks retrain scores "
     "shap_values skipped summary verdicts worst_ranks"
 )
 RANKERS = (

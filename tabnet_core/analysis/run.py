@@ -16,7 +16,7 @@ from tabnet_core.analysis.results import answers_of, require_model, warnings_of,
 from tabnet_core.bar import progress_bar
 from tabnet_core.display.feature import Plot
 from tabnet_core.errors import TabNetLensWarning
-from tabnet_core.features import all_features, comparison, decide, export, rankings
+from tabnet_core.features import all_features, comparison, decide, effects, errors, export, rankings
 from tabnet_core.features.train import train
 from tabnet_core.runs.context import Workspace
 from tabnet_core.runs.run import Run
@@ -68,6 +68,16 @@ class Analysis:
     def comparison(self) -> Any:
         """As `compare_models` gives it."""
         return comparison.comparison_of(self._after([comparison.compare]))
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """Each column's curve, as `column_effect` gives it, under `column`."""
+        return effects.effects_table(self._after([effects.measure_effects]))
+
+    @property
+    def segments(self) -> pd.DataFrame:
+        """As `weak_segments` gives it."""
+        return errors.segments_table(self._after([errors.find_errors]))
 
     def decide(
         self,

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -79,10 +80,16 @@ def test_a_run_of_the_dashboard_gives_its_results_and_every_chart(own_run, tmp_p
     assert list(run.predict(rows)["prediction"]) == list(run.model.predict(rows))
     assert run.answers["masks"] in run.report(tmp_path / "report.html").read_text("utf-8")
     assert {"masks", "rankings", "comparison", "effects", "errors"} <= set(vars(run.plot))
-    for name in ("masks", "rankings", "comparison", "effects"):
-        figure = getattr(run.plot, name)()
-        assert isinstance(figure, go.Figure)
-        assert figure.data, name
+    drawn = 0
+    for name, plot in vars(run.plot).items():
+        # A chart that needs a slow stage would start it. One that does not apply says why.
+        if name not in ("more_data", "tuning"):
+            with suppress(TabNetLensError):
+                figure = plot()
+                assert isinstance(figure, go.Figure)
+                assert figure.data, name
+                drawn += 1
+    assert drawn > 25
 
 
 def test_users_text_stays_text_in_a_notebook(store):
