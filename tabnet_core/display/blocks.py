@@ -56,7 +56,6 @@ Block = Text | Chart | Table | Points
 class Section:
     answer: str
     blocks: list[Block] = field(default_factory=list)
-    is_result: bool = True  # whether its answer belongs in the summary
 
 
 def facts(pairs: dict[str, object], left: str, right: str) -> Table:

@@ -59,15 +59,15 @@ print(model.explain(X[test]).aggregate.mean().nlargest(10))
 
 {remark}
 rows = train | valid | test
-comparison = compare_models(X[rows], y[rows], folds=1, {common}{split})
+comparison = compare_models(X[rows], y[rows], folds=1, {common})
 ranking = rank_features(X[rows], y[rows], {common})
 print(comparison, ranking.ranks, sep="\\n\\n")
 '''
 _PRETRAINING = 'pretrained = TabNetPretrainer(**settings).fit(X[train | (part == "unlabelled")])\n'
-_SAME = "# The comparison and the rankings. Give rank_features repeats=5 for the noise floor."
+_SAME = "# The comparison and the rankings. With repeats=5, rank_features finds the needed columns."
 _DIFFERENT = (
-    "# These two use default settings, and rank_features a random split. This run did not,\n"
-    "# so they may differ from its pages."
+    "# These two use default settings, and split these rows afresh, so they may differ from the\n"
+    "# run's pages."
 )
 
 
@@ -81,6 +81,7 @@ def run_script(run: Run) -> str:
     changed = spec.tabnet not in ({}, {"preset": "default"}) or spec.exclude or spec.pretrain
     is_plain = not (changed or spec.balance_classes or spec.split.kind != "random")
     by = {"group": "groups", "time": "times"}.get(spec.split.kind)
+    split = f", {by}=table[{spec.split.column!r}][rows]" if by else ""
     pretrainer = ["TabNetPretrainer"] if spec.pretrain else []
     scorer, scored = _SCORERS[check.metric]
     return _SCRIPT.format(
@@ -100,8 +101,7 @@ def run_script(run: Run) -> str:
         scored=scored,
         score=float(check.score),
         remark=_SAME if is_plain else _DIFFERENT,
-        common=f"task={spec.task!r}, random_state={spec.seed!r}",
-        split=f", {by}=table[{spec.split.column!r}][rows]" if by else "",
+        common=f"task={spec.task!r}, random_state={spec.seed!r}{split}",
     )
 
 

@@ -12,7 +12,7 @@ from tabnet_core.features.decide import read_decision, score_rows
 from tabnet_core.features.effects import effect_sentences, measure_effects, small_effects
 from tabnet_core.features.errors import error_cautions, find_errors, weakest_segment
 from tabnet_core.features.summary import quality
-from tabnet_core.features.train import train
+from tabnet_core.features.train import honesty_sentence, train, training_summary
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.stage import Stage
 
@@ -46,11 +46,12 @@ class Digest:
 
 def _quality(run: Run, *_: object) -> Finding:
     found, board = quality.read_quality(run), comparison.strongest_scoreboard(run)
-    return Finding(
-        quality.quality_lines(found),
-        figure=quality.quality_chart(found),
-        cautions=comparison.cautions(board, found.metric.key) if board else [],
-    )
+    cautions = comparison.cautions(board, found.metric.key) if board else []
+    trained = training_summary(run)
+    # Ranges that do not hold are among the decision's cautions.
+    if trained.probabilities and trained.probabilities.verdict not in ("holds", "unclear"):
+        cautions = [*cautions, str(honesty_sentence(trained, run.spec))]
+    return Finding(quality.quality_lines(found), [], quality.quality_chart(found), cautions)
 
 
 def _columns(run: Run, problem: Problem, across: int) -> Finding:

@@ -9,7 +9,7 @@ from tabnet_core.data.spreadsheet import csv_bytes
 from tabnet_core.data.xlsx import xlsx_bytes
 from tabnet_core.display.file_names import file_name
 from tabnet_core.display.page import visitor
-from tabnet_core.display.page.address import kept
+from tabnet_core.display.page.address import kept, unless_polling
 from tabnet_core.display.page.loading import load_table
 from tabnet_core.display.page.moving import go_to
 from tabnet_core.display.page.text import safe
@@ -88,7 +88,7 @@ def _show_preview(preview: pd.DataFrame, theirs: set[str]) -> None:
         column_config=formats,
         height=32 * (min(len(preview), _VISIBLE_ROWS) + 1) + 6,
         row_height=32,
-        on_select=open_row,
+        on_select=unless_polling(open_row),
         selection_mode="single-row",
     )
 

@@ -15,5 +15,5 @@ def show_import() -> None:
         f"A `{SUFFIX}` file from this page or from the command line",
         lambda _, content: {"run": unpack_run(content, Store(), owner).id, "table": None},
         key="import_run",
-        page="train",
+        page="summary",
     )
