@@ -8,6 +8,8 @@ import pandas as pd
 from tabnet_core.data.problem import Problem
 from tabnet_core.data.splitting import Split
 
+MOST_CLASSES = 50
+
 
 def thinned(problem: Problem, *, train: int, held_out: int, rng: np.random.Generator) -> Problem:
     """About `train` training rows at most, and `held_out` each of validation and test rows.
@@ -19,6 +21,23 @@ def thinned(problem: Problem, *, train: int, held_out: int, rng: np.random.Gener
         _draw(problem, rows, most, rng)
         for rows, most in ((split.train, train), (split.valid, held_out), (split.test, held_out))
     ]
+    return take_rows(problem, parts)
+
+
+def commonest_classes(problem: Problem, most: int = MOST_CLASSES) -> Problem:
+    """The rows of that many classes, since every fit costs in proportion to their number."""
+    if len(problem.classes) <= most:
+        return problem
+    kept = np.sort(np.argsort(-np.bincount(problem.y), kind="stable")[:most])
+    parts = [rows[np.isin(problem.y[rows], kept)] for rows in vars(problem.split).values()]
+    if not all(map(len, parts)):  # classes of a row or two
+        return problem
+    small = take_rows(problem, parts)
+    return replace(small, y=kept.searchsorted(small.y), classes=[problem.classes[k] for k in kept])
+
+
+def take_rows(problem: Problem, parts: list[np.ndarray]) -> Problem:
+    """The problem of these training, validation and test rows."""
     rows = np.concatenate(parts)
     ends = np.cumsum([len(part) for part in parts])
     return replace(

@@ -15,7 +15,7 @@ from tabnet_core.features.rankings.design import Design
 from tabnet_core.features.rankings.first_pass import apply_method
 from tabnet_core.features.rankings.method import RepeatModels
 from tabnet_core.features.rankings.registry import find_methods
-from tabnet_core.measures.thinning import thinned
+from tabnet_core.measures.thinning import commonest_classes, thinned
 from tabnet_core.models.fitted import Models
 from tabnet_core.parallel import Tick, fan_out
 
@@ -58,8 +58,9 @@ def run_repeat(
     """
     whole, rng = shown.problem, np.random.default_rng([shown.seed, repeat])
     kept = replace(whole.split, train=design.subsample(whole.split.train, _SHARE_OF_ROWS, rng))
+    pool = commonest_classes(whole.with_split(kept))
     rows = rows_a_repeat(len(whole.split.train))
-    sample = thinned(whole.with_split(kept), train=rows, held_out=_MOST_HELD_OUT, rng=rng)
+    sample = thinned(pool, train=rows, held_out=_MOST_HELD_OUT, rng=rng)
     own_design = design.take(np.searchsorted(whole.source_rows, sample.source_rows))
     kinds = column_kinds(whole, design)
     sources = choose_sources(kinds, repeat, repeats, shown.seed)

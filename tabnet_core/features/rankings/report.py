@@ -30,7 +30,7 @@ from tabnet_core.features.rankings.needed.sentences import (
 )
 from tabnet_core.features.rankings.registry import label_of
 from tabnet_core.features.rankings.stages import read_findings, read_proofs, retrain
-from tabnet_core.features.rankings.tables import class_output, group_table, method_table
+from tabnet_core.features.rankings.tables import class_output, group_table, method_table, rank_texts
 from tabnet_core.runs.context import Workspace
 from tabnet_core.words import listed
 
@@ -52,7 +52,7 @@ def describe(subject: Subject) -> Section:
         Text(sentences.repeats_note(findings), "caption"),
     ]
     if min(findings.scores.shape) > 1:
-        matrix = agreement_matrix(findings.scores, "spearman", None)
+        matrix = agreement_matrix(findings.scores, "spearman")
         blocks.append(Chart(agreement_heatmap(matrix, signed=True), "How far the methods agree"))
         blocks.append(Text(sentences.agreement_answer(findings)))
     blocks += _proof(subject) + _direction(subject, findings) + _methods(subject, findings)
@@ -75,16 +75,12 @@ def _groups(findings: Findings) -> list[Block]:
 
 
 def _ranks(findings: Findings) -> pd.DataFrame:
-    ranks = findings.all_ranks.astype(str)
-    if findings.finished_repeats:
-        best, worst = (edge[CONSENSUS].astype(str) for edge in findings.rank_range)
-        ranks[CONSENSUS] += (" (" + best + "–" + worst + ")").where(best != worst, "")
-    if findings.above_noise is not None:
-        ranks = ranks.mask(findings.above_noise[ranks.columns], ranks + " ✓")
+    ranks = rank_texts(findings, findings.order(), ranges=False)
+    ranks[CONSENSUS] = rank_texts(findings, findings.order(), ranges=True)[CONSENSUS]
     if findings.verdicts is not None:
         ranks.insert(0, "Verdict", findings.verdicts.map(VERDICT_LABELS))
     heads = {method.key: method.label for method in findings.methods} | {CONSENSUS: "Consensus"}
-    return ranks.loc[findings.order()].rename(columns=heads).rename_axis("Column")
+    return ranks.rename(columns=heads).rename_axis("Column")
 
 
 def _legend(findings: Findings) -> str:

@@ -13,7 +13,7 @@ from tabnet_core.features.rankings.findings import Findings
 from tabnet_core.features.rankings.needed.result import TOLERANCE
 from tabnet_core.measures.baseline import check_against_baseline
 from tabnet_core.measures.metrics import METRICS, Metric, default_metric
-from tabnet_core.measures.thinning import thinned
+from tabnet_core.measures.thinning import commonest_classes, thinned
 from tabnet_core.models.registry import fit_model
 from tabnet_core.parallel import Tick, fan_out
 
@@ -87,7 +87,7 @@ class Retrainer:
         many = len(findings.problem.classes) > 5
         self._findings, self._seed, self._tick = findings, seed, tick
         self._problem = thinned(
-            findings.problem,
+            commonest_classes(findings.problem),
             train=_MOST_ROWS_OF_MANY_CLASSES if many else _MOST_ROWS,
             held_out=_MOST_HELD_OUT,
             rng=np.random.default_rng(seed),

@@ -24,6 +24,7 @@ from tabnet_core.features.rankings.repeats import rows_a_repeat
 from tabnet_core.features.rankings.retraining import RANDOM, Proof
 from tabnet_core.measures.baseline import score_text
 from tabnet_core.measures.metrics import METRICS
+from tabnet_core.measures.thinning import MOST_CLASSES
 from tabnet_core.models.registry import MODEL_LABELS
 from tabnet_core.words import counted, in_words
 
@@ -69,6 +70,8 @@ def basis(findings: Findings) -> str:
     if findings.verdicts is None:
         return f"{text}. A high rank alone does not show that a column matters."
     repeats = f"{done} repeats" if done >= planned else f"{done} of {planned} repeats so far"
+    if len(findings.problem.classes) > MOST_CLASSES:
+        repeats += f", which like Retraining use the {MOST_CLASSES} commonest classes"
     return f"{text}, each set against shuffled decoy columns in {repeats}."
 
 
@@ -136,7 +139,7 @@ def repeats_note(findings: Findings) -> str:
     rows = rows_a_repeat(len(findings.problem.split.train))
     decoys = findings.repeats["is_decoy"].sum() // findings.finished_repeats
     return (
-        f"Each repeat trains new models on about {rows:,} training rows, with {decoys:,} shuffled "
+        f"Each repeat trains new models on up to {rows:,} training rows, with {decoys:,} shuffled "
         "copies of real columns added as decoys. A bar spans the best and worst rank seen. "
         f"A column passes for a method when, in at least {RELIABLY:.0%} of the repeats, it beats "
         "the best score that any decoy of its type and number of levels reached."

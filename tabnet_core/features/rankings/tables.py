@@ -31,6 +31,17 @@ def full_table(findings: Findings) -> pd.DataFrame:
     return pd.DataFrame(parts).loc[findings.order()].rename_axis("column").reset_index()
 
 
+def rank_texts(findings: Findings, names: list[str], ranges: bool) -> pd.DataFrame:
+    """`✓ 2 (1–4)`: a tick for beating the decoys, the rank, and its range if asked for."""
+    texts = findings.all_ranks.loc[names].astype(str)
+    if ranges:
+        best, worst = (edge.loc[names].astype(str) for edge in findings.rank_range)
+        texts += (" (" + best + "–" + worst + ")").where(best != worst, "")
+    if findings.above_noise is not None:
+        texts = texts.mask(findings.above_noise.loc[names, texts.columns], "✓ " + texts)
+    return texts
+
+
 def method_table(findings: Findings) -> pd.DataFrame:
     """A row for each method that gave a ranking. Test scores are NaN where it has no model."""
     rows = {}

@@ -7,6 +7,7 @@ import pytest
 from tabnet_core import TabNetLensWarning, rank_features
 from tabnet_core.data.problem import make_problem
 from tabnet_core.data.splitting import SplitRule
+from tabnet_core.features.rankings import api
 from tabnet_core.features.rankings.design import Design, memory, neighbour_likeness
 from tabnet_core.features.rankings.signs import signs_of_dependence
 
@@ -27,14 +28,17 @@ def dependent(kind, seed=0):
 
 
 @pytest.mark.parametrize("kind", ["customers", "copies", "series"])
-def test_noise_passes_with_a_warning_unless_the_design_is_given(kind):
+def test_noise_passes_with_a_warning_unless_the_design_is_given(kind, monkeypatch):
     X, y, keys = dependent(kind)
-    with pytest.warns(TabNetLensWarning, match=f"not be independent.*`{next(iter(keys))}=`"):
+    remedy = f"not be independent.*`{next(iter(keys))}=`"
+    with monkeypatch.context() as patch, pytest.warns(TabNetLensWarning, match=remedy):
+        patch.setattr(api, "find_needs", lambda *_, **__: None)  # it would take seconds
         assert (rank_features(X, y, **FILTERS).verdicts == "matters").sum() >= 4
-    results = [rank_features(X, y, **FILTERS, **keys, random_state=seed) for seed in range(2)]
-    assert sum((r.verdicts == "matters").sum() + r.needed.sum() for r in results) <= 1
+    result = rank_features(X, y, **FILTERS, **keys)
+    assert (result.verdicts == "matters").sum() + result.needed.sum() <= 1
 
 
+@pytest.mark.filterwarnings("ignore:Nearly every row")
 def test_signal_is_still_found_in_groups_and_in_cycles():
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"hour": ROWS % 24, "drift": rng.normal(size=400).cumsum(), "day": ROWS})

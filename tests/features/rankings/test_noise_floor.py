@@ -11,7 +11,7 @@ from tabnet_core.features.rankings.decoys import (
 )
 from tabnet_core.features.rankings.design import Design
 from tabnet_core.features.rankings.noise_floor import MATTERS, NoiseFloor
-from tabnet_core.measures.thinning import thinned
+from tabnet_core.measures.thinning import commonest_classes, thinned
 
 KEYS = ["relieff", "random_forest", "shap_xgboost", "mutual_information"]
 
@@ -103,3 +103,13 @@ def test_thinning_keeps_rows_in_their_part_and_rare_classes_in(problem):
     assert np.bincount(small.y[small.split.train]).tolist() == [30, 1]
     assert small.source_rows[small.split.test].tolist() == problem.split.test.tolist()
     assert small.X["id"].tolist() == [f"r{row}" for row in small.source_rows]
+
+
+def test_the_commonest_classes_keep_their_labels_and_parts():
+    labels = np.repeat(list("abcd"), [20, 50, 10, 40])
+    whole = make_problem(np.arange(120)[:, None], labels)
+    small = commonest_classes(whole, 2)
+    assert small.classes == ["b", "d"]
+    assert len(small.y) == 90
+    assert np.take(small.classes, small.y).tolist() == labels[small.source_rows].tolist()
+    assert set(small.source_rows[small.split.test]) < set(whole.split.test)

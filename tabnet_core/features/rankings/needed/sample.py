@@ -1,17 +1,16 @@
 """The rows and columns on which the test is affordable."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 
 from tabnet_core.data.features import varying_columns
 from tabnet_core.data.problem import Problem
-from tabnet_core.data.splitting import Split
 from tabnet_core.features.rankings.design import Design
-from tabnet_core.measures.thinning import sample_rows
+from tabnet_core.measures.thinning import commonest_classes, sample_rows, take_rows
 
 MOST_COLUMNS = 150
 _MOST_CLASSES = 12
@@ -41,44 +40,29 @@ class Sample:
     ) -> Self:
         """`order` ranks the columns by the training rows alone."""
         names, limits = list(problem.X.columns[varying_columns(problem.codes)]), []
-        rows, judged = np.arange(len(problem.y)), np.ones(len(problem.y), dtype=bool)
-        if len(names) > MOST_COLUMNS:
+        is_wide = len(names) > MOST_COLUMNS
+        if is_wide:
             chosen = {*order[:MOST_COLUMNS], *(n for group in together.values() for n in group)}
             names = [name for name in names if name in chosen]
-            judged[problem.split.train] = False  # they would confirm their own luck
             limits.append(
                 f"Only the {len(names)} highest-ranked columns were tested, on the rows that had "
                 "no part in that ranking."
             )
-        y, classes = problem.y, problem.classes
-        if classes:
-            counts = np.bincount(y)
-            kept = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CLASSES])
-            rows, y = rows[np.isin(y, kept)], np.searchsorted(kept, y)
-            if len(kept) < len(counts):
-                limits.append(f"Only rows of the {len(kept)} commonest classes were used.")
-            classes = [classes[code] for code in kept]
-        affordable = _CELLS / max(1, len(names)) / max(1, len(classes) / 3)
-        most = np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS)
-        rows = _draw(rows, y if classes else None, most, seed)
-        everything = np.arange(len(rows))
-        small = replace(
-            problem,
-            X=problem.X.iloc[rows][names].reset_index(drop=True),
-            y=y[rows],
-            classes=classes,
-            weights=problem.weights_of(rows),
-            split=Split(everything, everything[:0], everything[:0]),
-            source_rows=problem.source_rows[rows],
-            split_keys=None,
-        )
-        return cls(small, design.take(rows), judged[rows], limits)
+        pool = commonest_classes(problem.with_features(problem.X[names]), _MOST_CLASSES)
+        if len(pool.classes) < len(problem.classes):
+            limits.append(f"Only rows of the {_MOST_CLASSES} commonest classes were used.")
+        affordable = _CELLS / max(1, len(names)) / max(1, len(pool.classes) / 3)
+        rows = _draw(pool, np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS), seed)
+        # The rows that chose a wide table's columns would confirm their own luck.
+        judged = ~(is_wide & np.isin(rows, pool.split.train))
+        small = take_rows(pool, [rows, rows[:0], rows[:0]])
+        positions = problem.source_rows.searchsorted(small.source_rows)
+        return cls(small, design.take(positions), judged, limits)
 
 
-def _draw(rows: np.ndarray, classes: np.ndarray | None, most: float, seed: int) -> np.ndarray:
-    """A rare class's rows carry most of the evidence, so each class keeps a few hundred."""
-    if classes is None:
-        return sample_rows(rows, most, seed)
-    parts = [rows[classes[rows] == code] for code in np.unique(classes[rows])]
-    drawn = [sample_rows(p, max(round(most * len(p) / len(rows)), most / 20), seed) for p in parts]
-    return np.sort(np.concatenate(drawn))
+def _draw(problem: Problem, most: float, seed: int) -> np.ndarray:
+    """A rare class's rows carry most of the evidence, so each class keeps more than its share."""
+    strata = problem.y if problem.classes else np.zeros(len(problem.y))
+    parts = [np.flatnonzero(strata == code) for code in np.unique(strata)]
+    counts = [max(round(most * len(part) / len(strata)), most / 20) for part in parts]
+    return np.sort(np.concatenate([*map(partial(sample_rows, seed=seed), parts, counts)]))

@@ -47,7 +47,8 @@ def find_needs(
     count = len(np.unique(sample.units[0]))
     needs = Needs(default_metric(outputs, y).key, len(y), count, unit, limits=sample.limits)
     folds = sample.design.folds(y, 5 if len(y) < 5_000 else 3, seed)
-    if count < _UNITS[unit][0] or sum(test.sum() for _, test in folds) < len(y):
+    is_covered = sum(test.sum() for _, test in folds) == len(y)
+    if count < _UNITS[unit][0] or not is_covered or outputs > len(y) / 3:
         return replace(needs, too_few=True)
     if sample.problem.names:
         learner = Learner.of(sample.problem, y, outputs, folds)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import streamlit as st
 
 from tabnet_core.data.spreadsheet import csv_bytes
+from tabnet_core.display.file_names import file_name
 from tabnet_core.display.page.address import kept
 from tabnet_core.display.page.loading import load_table
 from tabnet_core.display.page.starting import new_run_button
@@ -26,7 +27,7 @@ def offer_columns(run: Run, names: list[str], key: str) -> None:
     kept_too = [name for name in (spec.split.column, spec.target) if name and name not in names]
     _offer(
         "Download this column" if len(names) == 1 else f"Download these {len(names):,} columns",
-        f"{key}.csv",
+        file_name(run, f"-{key}.csv"),
         lambda: csv_bytes(table[[*names, *kept_too]]),
         help=safe(f"Every row of {in_words(names, 12)}, with the target."),
     )
@@ -71,10 +72,8 @@ def _choose_columns(findings: Findings) -> list[str]:
     return st.multiselect("Columns", order, order[:k])
 
 
-def _offer(
-    label: str, file_name: str, content: Callable[[], bytes], help: str | None = None
-) -> None:
+def _offer(label: str, name: str, content: Callable[[], bytes], help: str | None = None) -> None:
     """The file is only built when the button is pressed."""
     st.download_button(
-        label, content, file_name, help=help, on_click="ignore", icon=":material/download:"
+        label, content, name, help=help, on_click="ignore", icon=":material/download:"
     )

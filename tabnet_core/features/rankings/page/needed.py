@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from tabnet_core.display.margins import label_width
 from tabnet_core.display.page import visitor
 from tabnet_core.display.page.figures import show_chart
 from tabnet_core.display.page.screen import is_narrow
@@ -49,7 +50,7 @@ def _show_needed(groups: ColumnGroups) -> None:
     if not needed:
         st.caption("Any one column can go without a loss that these rows could show.")
         return
-    figure = needed_chart(groups.needs, 16 if is_narrow() else 30)
+    figure = needed_chart(groups.needs, label_width(is_narrow()))
     show_chart(figure, key="rankings_needed", alt="The score lost without each needed column.")
     notes = list(filter(None, map(need_note, needed)))[:_MOST_COVERED]
     if rest := [label_of_need(need) for need in needed[MOST_BARS:]]:

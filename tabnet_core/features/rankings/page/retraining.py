@@ -18,7 +18,7 @@ from tabnet_core.runs.run import Run
 def show_retraining(run: Run, findings: Findings) -> None:
     job = run.job(retrain)
     with st.container():
-        wait_for(job, partial=True, key="tab")
+        wait_for(job, partial=True)
     if proofs := read_proofs(job):
         _show_proofs(run, findings, proofs)
     else:

@@ -16,6 +16,7 @@ from tabnet_core.features.rankings.charts.common import VERDICT_COLOURS, VERDICT
 from tabnet_core.features.rankings.findings import CONSENSUS, Findings
 from tabnet_core.features.rankings.method import Method
 from tabnet_core.features.rankings.sentences import model_scores
+from tabnet_core.features.rankings.tables import rank_texts
 
 _MOST_ROWS, _VISIBLE_ROWS, _ROW_HEIGHT = 300, 16, 30
 _WIDEST_NAMES, _ROOM = 230, 880  # in pixels; the second is the page's width in a window of 1280
@@ -63,13 +64,12 @@ def _styled(findings: Findings, methods: list[Method], names: list[str], view: s
     if findings.verdicts is not None:
         values["", "Verdict"] = [VERDICT_LABELS[v] for v in findings.verdicts[names]]
         styles["", "Verdict"] = [f"color: {VERDICT_COLOURS[v]}" for v in findings.verdicts[names]]
+    texts = rank_texts(findings, names, ranges=view == _RANGES)
     heads = {method.key: (method.family, _head(method, view)) for method in methods}
     for key, head in ({CONSENSUS: ("", "Consensus")} | heads).items():
         # The tiny addition sorts ties in consensus order, and gives each cell a text of its own.
         values[head] = findings.all_ranks.loc[names, key].to_numpy() + 1e-9 * np.arange(len(names))
-        formats[head] = dict(
-            zip(values[head], _texts(findings, key, names, view == _RANGES), strict=True)
-        ).get
+        formats[head] = dict(zip(values[head], texts[key], strict=True)).get
         styles[head] = _styles(findings, key, names)
     if view != _ALL:  # one method a family needs no second line of headings
         values, styles, formats = (
@@ -82,16 +82,6 @@ def _styled(findings: Findings, methods: list[Method], names: list[str], view: s
 
 def _head(method: Method, view: str) -> str:
     return method.short_label if view == _ALL else _ALONE.get(method.key, method.short_label)
-
-
-def _texts(findings: Findings, key: str, names: list[str], ranges: bool) -> list[str]:
-    texts = findings.all_ranks.loc[names, key].astype(str)
-    if ranges:
-        best, worst = (frame.loc[names, key].astype(str) for frame in findings.rank_range)
-        texts += (" (" + best + "–" + worst + ")").where(best != worst, "")
-    if findings.above_noise is not None:
-        texts = texts.mask(findings.above_noise.loc[names, key], "✓ " + texts)
-    return list(texts)
 
 
 def _styles(findings: Findings, key: str, names: list[str]) -> list[str]:
