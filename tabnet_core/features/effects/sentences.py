@@ -115,7 +115,7 @@ def _blank(view: View) -> str:
     return f" Where it is blank, it is {view.size_text(view.values[last])} {side} the average."
 
 
-def named_points(view: View) -> list[int]:
+def _named_points(view: View) -> list[int]:
     """The lowest point and the highest, among those with enough rows to bear a sentence."""
     rows = view.curve.rows
     firm = np.flatnonzero(rows >= min(_FIRM_ROWS, rows.sum() / 100))
@@ -125,7 +125,7 @@ def named_points(view: View) -> list[int]:
 
 
 def _extremes(view: View, name: str) -> str:
-    low, high = named_points(view)
+    low, high = _named_points(view)
     highest, lowest = _value(view, high), _value(view, low)
     start = f"Where {name} is {highest}, {view.subject} is"
     if not view.has_levels([low, high]):
@@ -145,21 +145,28 @@ def band_note(result: Effects) -> str:
 
 
 def agreement_sentence(view: View, rival: Curve) -> str:
-    """Whether XGBoost's curve tells the same story, judged where the rows are."""
-    ours, theirs, shares = view.values, rival.effect[:, view.output], view.curve.rows
-    size, other, gap = (
-        float(np.sqrt(np.average(values**2, weights=shares)))
-        for values in (ours, theirs, ours - theirs)
-    )
-    if max(np.ptp(ours), np.ptp(theirs)) <= view.negligible:
+    """Whether XGBoost's curve tells the same story. A line is judged apart from its blank."""
+    effects, rows = np.array([view.values, rival.effect[:, view.output]]), view.curve.rows
+    if np.isnan(view.curve.places[:2]).any() or view.curve.labels[-1] != BLANK:
+        return _agreement(view, effects, rows)
+    effects -= np.average(effects[:, :-1], axis=1, weights=rows[:-1])[:, None]
+    told, gap = _agreement(view, effects[:, :-1], rows[:-1]), np.ptp(effects[:, -1])
+    if gap <= max(view.negligible, _TURN * np.ptp(effects[0])):
+        return told
+    return f"{told} On blanks the two models differ by {view.size_text(gap)}."
+
+
+def _agreement(view: View, effects: np.ndarray, rows: np.ndarray) -> str:
+    ours, theirs = effects
+    size, other, gap = np.sqrt(np.array([ours, theirs, ours - theirs]) ** 2 @ rows / rows.sum())
+    if np.ptp(effects, axis=1).max() <= view.negligible:
         return "XGBoost agrees: its curve is flat too."
     apart = f"the curves are typically {view.size_text(gap)} apart"
     if gap <= 0.4 * max(size, other):
         return f"XGBoost agrees, which is evidence that the pattern is in the data: {apart}."
-    if np.average(ours * theirs, weights=shares) > 0.8 * size * other:
-        return (
-            f"XGBoost finds the same shape, but {'larger' if other > size else 'smaller'}: {apart}."
-        )
+    if np.average(ours * theirs, weights=rows) > 0.8 * size * other:
+        larger = "larger" if other > size else "smaller"
+        return f"XGBoost finds the same shape, but {larger}: {apart}."
     return f"XGBoost disagrees, so do not lean on this curve: {apart}."
 
 

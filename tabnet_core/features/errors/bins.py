@@ -33,6 +33,8 @@ class Bins:
         low, high = self.terms[choice]
         if isinstance(low, tuple):
             return OneOf(self.name, low, high)
+        if low is None and high == 0 and not slack and self.codes.min() > 0:
+            low = 0  # "is 0" reads better than "≤ 0" where nothing is less
         limits = (None if low is None else low - slack, None if high is None else high + slack)
         low, high = (self.cuts[i] if i in range(len(self.cuts)) else None for i in limits)
         return Within(self.name, low, high)

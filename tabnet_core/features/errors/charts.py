@@ -58,13 +58,13 @@ def segments_chart(result: Errors, *, narrow: bool = False) -> go.Figure:
     else:
         means.append(result.error)
         texts.append(f"All test rows · {counted(len(result.y), 'row')}")
-    lines = [textwrap.wrap(text, 46 if narrow else 110) for text in texts]
+    lines = [textwrap.wrap(text, 46 if narrow else 135) for text in texts]
     places = np.cumsum([22 + 16 * len(wrapped) for wrapped in lines])  # in pixels
     bars = go.Bar(
         y=places,
         width=14,
         orientation="h",
-        marker_color=[faded(BAD, 0.7)] * len(segments) + [faded(GREY, 0.6)],
+        marker_color=[faded(BAD, 0.45)] * len(segments) + [faded(GREY, 0.4)],
         **_marks(result, means, "x", GREY),
     )
     label = {"x": 0, "xref": "paper", "xanchor": "left", "yanchor": "bottom", "align": "left"}

@@ -80,6 +80,17 @@ def test_agreement(factor, words):
     assert f" {words}" in sentences.agreement_sentence(view, rival.curve)
 
 
+def test_a_quarrel_over_blanks_is_told_apart_from_the_line():
+    view = view_of(lambda X: X.months)
+    places, labels = np.append(view.curve.places[:-1], np.nan), [*view.curve.labels[:-1], "(blank)"]
+    curve = replace(view.curve, places=places, labels=labels)
+    rival = replace(curve, effect=curve.effect + 40 * np.isnan(places)[:, None])
+    told = sentences.agreement_sentence(
+        replace(view, effect=Effect(curve, None, np.empty(0))), rival
+    )
+    assert told.startswith("XGBoost agrees") and told.endswith("differ by 40.")
+
+
 def pairs_of(formula, has_classes=False):
     study, outputs = studied(formula, has_classes)
     curves = [study.curve(study.axis(name), 100) for name in TABLE]

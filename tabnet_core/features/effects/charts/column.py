@@ -13,7 +13,7 @@ from tabnet_core.features.effects.charts.traces import Series, Trace, series_of
 from tabnet_core.features.effects.curves import Curve
 from tabnet_core.features.effects.pairs import Pair
 from tabnet_core.features.effects.view import View
-from tabnet_core.measures.cells import BLANK
+from tabnet_core.measures.cells import BLANK, quantity_text
 from tabnet_core.measures.grid import FEWEST_ROWS
 
 _ROWS_COLOUR = faded(GREY, 0.45)
@@ -39,8 +39,8 @@ def effect_chart(
         series.append(series_of(view, "XGBoost", colour_of("xgboost"), rival))
     if observed:
         series.append(_observed(view))
-    title = _effect_title(view, is_one_curve=not all_classes)
-    return _chart(view, series, title, view.curve.rows, narrow)
+    axis = _change_axis(view) if all_classes else _level_axis(view, series)
+    return _chart(view, series, axis, view.curve.rows, narrow)
 
 
 def pair_chart(pair: Pair, view: View, *, narrow: bool = False) -> go.Figure:
@@ -50,7 +50,7 @@ def pair_chart(pair: Pair, view: View, *, narrow: bool = False) -> go.Figure:
         shown = np.where(curve.rows >= FEWEST_ROWS, drawn.values, np.nan)
         series.append(replace(drawn, values=shown))
     rows = np.sum([curve.rows for curve in pair.curves], axis=0)
-    figure = _chart(view, series, _effect_title(view, is_one_curve=False), rows, narrow)
+    figure = _chart(view, series, _change_axis(view), rows, narrow)
     return figure.update_layout(legend_title_text=plain(shorten(pair.other, 30)))
 
 
@@ -64,33 +64,55 @@ def _observed(view: View) -> Series:
     return Series("Actual, in the table", GREY, values, None, hovers)
 
 
-def _effect_title(view: View, is_one_curve: bool) -> str:
+def _change_axis(view: View) -> dict[str, Any]:
     what = "Points" if view.outputs.classes else plain(shorten(view.outputs.target, 18))
-    average = plain(view.level_text(view.outputs.average[view.output]))
-    return f"{what} from the average" + (f" of {average}" if is_one_curve else "")
+    return {"title": f"{what} from the average", **_ZERO}
+
+
+def _level_axis(view: View, series: list[Series]) -> dict[str, Any]:
+    """Ticks that read as predictions, as the sentence does, with the zero line at the average."""
+    average = view.outputs.average[view.output]
+    named = plain(view.level_text(average))
+    levels = average + np.concatenate([one.values for one in series]) / view.scale
+    low, high = np.nanmin(levels), np.nanmax(levels)
+    if low == high or not view.has_levels(list(range(len(view.values)))):
+        return _change_axis(view) | {"title": f"{_change_axis(view)['title']} of {named}"}
+    power = 10 ** np.floor(np.log10((high - low) / 3))
+    step = power * max(size for size in (1, 2, 5) if size == 1 or size * power <= (high - low) / 3)
+    ticks = step * np.arange(np.floor(low / step) - 1, np.ceil(high / step) + 2)
+    if view.outputs.classes:
+        ticks = ticks[(ticks >= 0) & (ticks <= 1)]
+    what, sign = ("chance", "%") if view.outputs.classes else (shorten(view.outputs.target, 16), "")
+    return _ZERO | {
+        "title": f"Predicted {plain(what)} (average {named})",
+        "tickvals": view.scale * (ticks - average),
+        "ticktext": [quantity_text(view.scale * tick, 10) + sign for tick in ticks],
+    }
 
 
 def _chart(
-    view: View, series: list[Series], title: str, rows: np.ndarray, narrow: bool
+    view: View, series: list[Series], axis: dict[str, Any], rows: np.ndarray, narrow: bool
 ) -> go.Figure:
     if traces.is_line(view.curve):
-        data, layout = _lines(view, series, title, rows)
+        data, layout = _lines(view, series, axis, rows)
     else:
-        data, layout = _bars(view.curve, series, title, rows, 14 if narrow else 28)
+        data, layout = _bars(view.curve, series, axis, rows, 14 if narrow else 28)
     return styled(go.Figure(data), showlegend=len(series) > 1, **layout)
 
 
 def _lines(
-    view: View, series: list[Series], title: str, rows: np.ndarray
+    view: View, series: list[Series], axis: dict[str, Any], rows: np.ndarray
 ) -> tuple[list[Trace], dict[str, Any]]:
     curve, histogram, unit = view.curve, view.effect.histogram, view.effect.unit
     has_blank = curve.labels[-1] == BLANK
     data = [trace for one in series for trace in traces.line_traces(curve, one)]
     placed = ~np.isnan(curve.places)
-    if histogram is None:
+    has_rows = histogram is not None or curve.kind == "cycle"
+    lowest = "y2" if has_rows else "y"
+    if curve.kind == "cycle":
         x = traces.on_axis(curve, curve.places[placed])
-        data.append(_rows_bar(x=x, y=rows[placed], yaxis="y2", hovertext=rows[placed]))
-    else:
+        data.append(_rows_bar(rows[placed], x=x, y=rows[placed], yaxis="y2"))
+    elif histogram:
         data.append(_filled(traces.on_axis(curve, histogram.edges), histogram.rows))
     is_logarithmic = histogram is not None and histogram.is_logarithmic
     name = plain(shorten(curve.title, 44) + (f" ({unit})" if unit else ""))
@@ -98,21 +120,20 @@ def _lines(
         "height": 380,
         "xaxis": {
             "title": name + (", on a logarithmic scale" if is_logarithmic else ""),
-            "anchor": "y2",
+            "anchor": lowest,
             "domain": [0, 0.88 if has_blank else 1],
             "type": "log" if is_logarithmic else "-",
             "zeroline": False,
             **traces.cycle_ticks(curve),
         },
-        "yaxis": {"title": title, "domain": [0.2, 1], **_ZERO},
-        "yaxis2": {"title": "Rows", "domain": [0, 0.16], **_BARE},
+        "yaxis": {**axis, "domain": [0.2 if has_rows else 0, 1]},
+        "yaxis2": {"title": "Rows", "domain": [0, 0.16], "visible": has_rows, **_BARE},
     }
     if has_blank:
         data += [traces.blank_trace(one, xaxis="x2") for one in series]
-        data.append(
-            _rows_bar(x=["blank"], y=rows[-1:], xaxis="x2", yaxis="y2", hovertext=rows[-1:])
-        )
-        layout["xaxis2"] = {"domain": [0.92, 1], "anchor": "y2", "type": "category"}
+        if has_rows:
+            data.append(_rows_bar(rows[-1:], x=["blank"], y=rows[-1:], xaxis="x2", yaxis="y2"))
+        layout["xaxis2"] = {"domain": [0.92, 1], "anchor": lowest, "type": "category"}
     return data, layout
 
 
@@ -132,19 +153,19 @@ def _filled(edges: list, rows: np.ndarray) -> Trace:
     }
 
 
-def _rows_bar(hovertext: np.ndarray, **place: Any) -> Trace:
+def _rows_bar(rows: np.ndarray, **place: Any) -> Trace:
     return {
         "type": "bar",
         "marker": {"color": _ROWS_COLOUR},
         "showlegend": False,
-        "hovertext": [f"{count:,} rows" for count in hovertext],
+        "hovertext": [f"{count:,} rows" for count in rows],
         "hoverinfo": "text",
         **place,
     }
 
 
 def _bars(
-    curve: Curve, series: list[Series], title: str, rows: np.ndarray, width: int
+    curve: Curve, series: list[Series], axis: dict[str, Any], rows: np.ndarray, width: int
 ) -> tuple[list[Trace], dict[str, Any]]:
     points = curve.order(series[0].values)
     labels = axis_labels([curve.labels[point] for point in points], width)
@@ -153,7 +174,7 @@ def _bars(
     bars = sum(one.margin is not None for one in series)
     return data, {
         "height": max(240, height_for(len(points), per_row=max(24, 11 * bars + 8))),
-        "xaxis": {"title": title, "domain": [0, 0.82], "showgrid": True, **_ZERO},
+        "xaxis": {**axis, "domain": [0, 0.82], "showgrid": True},
         "xaxis2": {"title": "Rows", "domain": [0.86, 1], **_BARE},
         "yaxis": {"type": "category", "autorange": "reversed", "dtick": 1},
     }

@@ -10,6 +10,7 @@ from tabnet_core.display.theme import faded
 from tabnet_core.features.effects.curves import Curve
 from tabnet_core.features.effects.view import View
 from tabnet_core.measures.grid import as_date
+from tabnet_core.words import counted
 
 Trace = dict[str, Any]
 
@@ -31,7 +32,7 @@ def series_of(view: View, name: str, colour: str, curve: Curve | None = None) ->
     values = drawn.effect[:, view.output]
     hovers = [
         f"{plain(shorten(label, 60))}<br>{'+' if value >= 0 else '−'}{plain(view.size_text(value))}"
-        f" · {rows:,} rows"
+        f" from the average · {counted(rows, 'row')}"
         for label, value, rows in zip(drawn.labels, values, drawn.rows, strict=True)
     ]
     margin = view.scale * drawn.margin[:, view.output]
@@ -96,7 +97,7 @@ def bar_trace(
     return trace | {
         "type": "bar",
         "orientation": "v" if upright else "h",
-        "marker": {"color": faded(series.colour, 0.75)},
+        "marker": {"color": faded(series.colour, 0.5)},
         f"error_{along}": _whiskers(series, points),
     }
 
