@@ -7,7 +7,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from tabnet_core.data.encoding import level_key
-from tabnet_core.errors import TabNetLensError, quote_some
+from tabnet_core.display.options import position_of
+from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.effects import sentences
 from tabnet_core.features.effects.api import curve_frame
 from tabnet_core.features.effects.charts.column import effect_chart, pair_chart
@@ -102,10 +103,10 @@ def plot_effect(
     """One column's effect over its histogram; by default the strongest."""
     run = workspace.run
     column = run.job(measure_effects).result.columns[0] if column is None else str(column)
-    _require("column", column, list(run.spec.columns))
+    position_of("column", column, list(run.spec.columns))
     result = _finished(run, "tabnet", column)
     effects = {effect.curve.part: effect for effect in result.of(column)}
-    _require("part", part, list(effects))
+    position_of("part", part, list(effects))
     view = View.of(effects[part], result.outputs, _label(run, result, label))
     rival = same_curve(_finished(run, "xgboost", column), view.curve) if xgboost else None
     return effect_chart(view, rival=rival, observed=actual)
@@ -125,7 +126,7 @@ def plot_pair(workspace: Workspace, rank: int = 1, *, label: object = None) -> g
     result = workspace.run.job(measure_effects).result
     if not result.pairs:
         raise TabNetLensError(f"{sentences.NO_PAIRS} Draw the columns one by one instead.")
-    _require("pair of rank", rank, list(range(1, len(result.pairs) + 1)))
+    position_of("pair of rank", rank, list(range(1, len(result.pairs) + 1)))
     pair, label = result.pairs[rank - 1], _label(workspace.run, result, label)
     return pair_chart(pair, sentences.pair_view(pair, result.outputs, label))
 
@@ -133,14 +134,8 @@ def plot_pair(workspace: Workspace, rank: int = 1, *, label: object = None) -> g
 def _label(run: Run, result: Effects, label: object) -> str | None:
     if label is None:
         return usual_label(run, result)
-    _require("class", level_key(label), result.outputs.classes)
+    position_of("class", level_key(label), result.outputs.classes)
     return level_key(label)
-
-
-def _require(what: str, value: object, known: list) -> None:
-    if value not in known:
-        remedy = f"Choose from {quote_some(known, 12)}" if any(known) else "Leave it out"
-        raise TabNetLensError(f"There is no {what} {value!r} here. {remedy}.")
 
 
 def _finished(run: Run, model: str, column: str) -> Effects:

@@ -58,13 +58,13 @@ def segments_chart(result: Errors, *, narrow: bool = False) -> go.Figure:
     else:
         means.append(result.error)
         texts.append(f"All test rows · {counted(len(result.y), 'row')}")
-    lines = [textwrap.wrap(text, 46 if narrow else 135) for text in texts]
+    lines = [textwrap.wrap(text, 46 if narrow else 150) for text in texts]
     places = np.cumsum([22 + 16 * len(wrapped) for wrapped in lines])  # in pixels
     bars = go.Bar(
         y=places,
         width=14,
         orientation="h",
-        marker_color=[faded(BAD, 0.45)] * len(segments) + [faded(GREY, 0.4)],
+        marker_color=[faded(BAD, 0.6)] * len(segments) + [faded(GREY, 0.4)],
         **_marks(result, means, "x", GREY),
     )
     label = {"x": 0, "xref": "paper", "xanchor": "left", "yanchor": "bottom", "align": "left"}
@@ -89,7 +89,10 @@ def groups_chart(result: Errors, split: ByGroup, figure: str, *, narrow: bool = 
     shown = [g for g, rows in enumerate(bases) if rows]
     names = axis_labels([split.names[group] for group in shown], 16 if narrow else 34)
     marks = go.Scatter(
-        y=[f"{name} · {bases[group]:,}" for name, group in zip(names, shown, strict=True)],
+        y=[
+            f"{name} ({counted(bases[group], 'row')})"
+            for name, group in zip(names, shown, strict=True)
+        ],
         mode="markers",
         marker={
             "color": BLUE,
@@ -102,7 +105,7 @@ def groups_chart(result: Errors, split: ByGroup, figure: str, *, narrow: bool = 
         go.Figure(marks),
         height=height_for(len(shown), per_row=28),
         xaxis=_value_axis(result, figure),
-        yaxis={"type": "category", "autorange": "reversed", "dtick": 1},
+        yaxis={"type": "category", "range": [len(shown) - 0.5, -0.5], "dtick": 1},
     )
     if not np.isnan(overall := split.overall[figure].estimate):
         line = {"color": GREY, "dash": "dot", "width": 1.5}

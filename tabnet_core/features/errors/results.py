@@ -5,7 +5,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from tabnet_core.data.encoding import level_key
-from tabnet_core.errors import TabNetLensError, quote_some
+from tabnet_core.display.options import position_of
+from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.errors import charts, sentences
 from tabnet_core.features.errors.drift import OverTime
 from tabnet_core.features.errors.groups import ERROR, ByGroup, class_figures, number_figures
@@ -96,15 +97,17 @@ def plot_groups(
     """One figure, such as "false positive rate", for each group that a column makes."""
     run, result = workspace.run, workspace.run.job(find_errors).result
     column = first_column(run) if column is None else str(column)
-    _position("column", column, list(workspace.table.columns))
+    position_of("column", column, list(workspace.table.columns))
     sought = (
-        sought_class(run) if label is None else _position("class", level_key(label), result.classes)
+        sought_class(run)
+        if label is None
+        else position_of("class", level_key(label), result.classes)
     )
     split, figure = (
         split_by(run, workspace.table, column, sought),
         figure.replace("_", " ").capitalize(),
     )
-    _position("figure", figure, list(split.means))
+    position_of("figure", figure, list(split.means))
     return charts.groups_chart(result, split, figure)
 
 
@@ -119,7 +122,7 @@ def plot_drift(workspace: Workspace, column: str | None = None) -> go.Figure:
     if not time.drifts:
         raise TabNetLensError(f"{sentences.drift_sentence(time)} Draw the error over time instead.")
     names = [drift.column for drift in time.drifts]
-    return charts.drift_chart(time.drifts[_position("drifted column", column or names[0], names)])
+    return charts.drift_chart(time.drifts[position_of("drifted column", column or names[0], names)])
 
 
 def _over_time(run: Run) -> OverTime:
@@ -127,10 +130,3 @@ def _over_time(run: Run) -> OverTime:
     if time is None:
         raise TabNetLensError("This run is not split by time. Analyse it with a time column.")
     return time
-
-
-def _position(what: str, value: str, known: list[str]) -> int:
-    if value not in known:
-        remedy = f"Choose from {quote_some(known, 12)}" if known else "Leave it out"
-        raise TabNetLensError(f"There is no {what} {value!r} here. {remedy}.")
-    return known.index(value)

@@ -46,7 +46,7 @@ def errors_headline(result: Errors) -> str:
     if result.segments:
         segment = result.segments[0]
         return f"The model does worst where {segment.rule}: {_against(result, segment)}."
-    overall = f"{_errs(result, result.error.estimate)} overall"
+    overall = _errs(result, result.error.estimate)
     if not np.any(result.error.estimate):
         return f"The model made no mistake on the {counted(len(result.y), 'test row')}."
     if min(result.finding_rows, len(result.y)) < FEWEST_TO_SEARCH:
@@ -58,7 +58,7 @@ def errors_headline(result: Errors) -> str:
 
 def _errs(result: Errors, error: float) -> str:
     if result.classes:
-        return f"is wrong about {percent(error)} of the rows"
+        return f"gets {percent(error)} of the rows wrong"
     return f"is off by {amount(result, error)} on average"
 
 

@@ -6,6 +6,7 @@ from tabnet_core.data.spreadsheet import csv_bytes
 from tabnet_core.display.page.address import kept
 from tabnet_core.display.page.figures import show_chart
 from tabnet_core.display.page.screen import is_narrow
+from tabnet_core.display.page.sections import show_answer, show_tabs
 from tabnet_core.display.page.text import safe
 from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.features.effects import sentences
@@ -24,21 +25,15 @@ from tabnet_core.runs.context import Workspace
 from tabnet_core.runs.run import Run
 from tabnet_core.words import counted
 
-_SECTIONS = ("All columns", "Pairs that interact", "Figures")
-
 
 def show_sections(run: Run, view: View | None, label: str | None) -> None:
-    gallery, pairs, figures = st.tabs(_SECTIONS, **kept("section", _SECTIONS))
-    if gallery.open:
-        with gallery:
-            _show_gallery(run, label)
-    if pairs.open:
-        with pairs:
-            if wait_for(run.job(measure_effects), key="pairs"):
-                _show_pairs(run, label)
-    if figures.open and view:
-        with figures:
-            _show_figures(run, view)
+    sections = {
+        "All columns": lambda: _show_gallery(run, label),
+        "Pairs that interact": lambda: _show_pairs(run, label),
+    }
+    if view:
+        sections["Figures"] = lambda: _show_figures(run, view)
+    show_tabs("section", sections)
 
 
 def _show_gallery(run: Run, label: str | None) -> None:
@@ -61,6 +56,8 @@ def _show_gallery(run: Run, label: str | None) -> None:
 
 
 def _show_pairs(run: Run, label: str | None) -> None:
+    if not wait_for(run.job(measure_effects), key="pairs"):
+        return
     result = run.job(measure_effects).result
     if result.pairs:
         views = [sentences.pair_view(pair, result.outputs, label) for pair in result.pairs]
@@ -78,7 +75,7 @@ def _show_pairs(run: Run, label: str | None) -> None:
         )
         pair, view = result.pairs[rank - 1], views[rank - 1]
         with right:
-            st.markdown(f"**{safe(sentences.pair_sentence(pair, view))}**")
+            show_answer(sentences.pair_sentence(pair, view))
             show_chart(
                 pair_chart(pair, view, narrow=True),
                 key="pair_chart",

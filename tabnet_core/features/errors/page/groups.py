@@ -7,6 +7,7 @@ from tabnet_core.display.page.address import asked, kept
 from tabnet_core.display.page.figures import show_chart
 from tabnet_core.display.page.loading import load_table
 from tabnet_core.display.page.screen import is_narrow
+from tabnet_core.display.page.sections import show_answer
 from tabnet_core.display.page.text import safe
 from tabnet_core.features.errors import sentences
 from tabnet_core.features.errors.charts import groups_chart
@@ -36,7 +37,7 @@ def show_groups(run: Run, result: Errors) -> None:
             sought = classes.index(st.selectbox("Positive class", classes, width=170, **kept_class))
         split = split_by(run, table, column, sought)
         figure = st.selectbox("Figure", split.means, width=200, **kept("figure", split.means))
-    st.markdown(f"**{safe(sentences.groups_sentence(result, split, figure, sought))}**")
+    show_answer(sentences.groups_sentence(result, split, figure, sought))
     show_chart(
         groups_chart(result, split, figure, narrow=is_narrow()),
         key="groups",

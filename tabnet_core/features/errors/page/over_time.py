@@ -5,6 +5,7 @@ import streamlit as st
 from tabnet_core.display.page.address import kept
 from tabnet_core.display.page.figures import show_chart
 from tabnet_core.display.page.screen import is_narrow
+from tabnet_core.display.page.sections import show_answer
 from tabnet_core.display.page.text import safe
 from tabnet_core.features.errors import sentences
 from tabnet_core.features.errors.charts import drift_chart, time_chart
@@ -16,10 +17,10 @@ from tabnet_core.words import counted
 def show_over_time(run: Run, result: Errors) -> None:
     time = result.over_time
     assert time is not None
-    st.markdown(f"**{safe(sentences.time_sentence(result, time))}**")
+    show_answer(sentences.time_sentence(result, time))
     show_chart(time_chart(result, time), key="over_time", alt="The error in each period.")
     st.caption("The model learned from the training rows, so its error there flatters it.")
-    st.markdown(f"**{safe(sentences.drift_sentence(time))}**")
+    show_answer(sentences.drift_sentence(time))
     if time.drifts:
         drifts = {drift.column: drift for drift in time.drifts}
         column = st.selectbox(

@@ -8,6 +8,7 @@ from tabnet_core.display.page.current import link_to
 from tabnet_core.display.page.figures import show_chart
 from tabnet_core.display.page.loading import load_table
 from tabnet_core.display.page.screen import is_narrow
+from tabnet_core.display.page.sections import show_answer
 from tabnet_core.display.page.text import headline, safe, show_warning
 from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.features.errors import sentences
@@ -18,7 +19,7 @@ from tabnet_core.features.masks import collect_masks, segment_address, segment_a
 from tabnet_core.runs.run import Run
 
 
-def show_answer(run: Run, result: Errors) -> None:
+def show_overview(run: Run, result: Errors) -> None:
     basis = sentences.basis(result, run.spec.split.kind)
     if len(run.spec.columns) > MOST_COLUMNS:
         basis += f" Searched are the {result.columns_searched} columns that TabNet attends to most."
@@ -63,5 +64,5 @@ def show_segment(run: Run, result: Errors) -> None:
         attention := segment_attention(run, table, segment.conditions, narrow=is_narrow())
     ):
         figure, sentence = attention
-        st.markdown(f"**{safe(sentence)}**")
+        show_answer(sentence)
         show_chart(figure, key="attention", alt="Attention in the segment and in the other rows.")
