@@ -87,7 +87,7 @@ def groups_chart(result: Errors, split: ByGroup, figure: str, *, narrow: bool = 
     """Each label gives the rows that the figure rests on. Small groups have open marks."""
     bases = split.bases[figure]
     shown = [g for g, rows in enumerate(bases) if rows]
-    names = axis_labels([split.names[group] for group in shown], 16 if narrow else 34)
+    names = axis_labels([split.names[group] for group in shown], 21 if narrow else 34)
     marks = go.Scatter(
         y=[
             f"{name} ({counted(bases[group], 'row')})"
@@ -134,7 +134,7 @@ def time_chart(result: Errors, time: OverTime) -> go.Figure:
 
 
 def drift_chart(drift: Drift, *, narrow: bool = False) -> go.Figure:
-    labels = axis_labels(drift.groups, 16 if narrow else 34)
+    labels = axis_labels(drift.groups, 21 if narrow else 34)
     bars = [
         go.Bar(
             y=labels,

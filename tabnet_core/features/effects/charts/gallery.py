@@ -63,9 +63,13 @@ def _panel(view: View, colour: str, axes: dict[str, str]) -> tuple[list[traces.T
         histogram = view.effect.histogram
         kind = "log" if histogram and histogram.is_logarithmic else "-"
         ticks = traces.cycle_ticks(curve, 2)
+        if curve.kind == "date":  # Only two dates fit side by side.
+            first, last = np.nanmin(curve.places), np.nanmax(curve.places)
+            dates = traces.on_axis(curve, first + (last - first) * np.array([0.2, 0.8]))
+            ticks = {"tickvals": dates, "tickformat": "%Y-%m-%d" if last - first > 2 else "%H:%M"}
         return [band, line | {"mode": "lines"}], {
             "type": kind,
-            "nticks": 5,
+            "nticks": 4,
             "tickangle": 0,
             **ticks,
         }
