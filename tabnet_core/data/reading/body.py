@@ -58,6 +58,7 @@ class Body:
     kinds: dict[int, str] = field(init=False)  # of the columns that are not text
 
     def __post_init__(self) -> None:
+        self.usually_filled = median(row.filled for row in self.rows)
         self.width = Counter(len(row.record.cells) for row in self.rows).most_common(1)[0][0]
         columns = zip_longest(*(row.cells for row in self.rows), fillvalue="")
         filled = {index: cells for index, cells in enumerate(columns) if any(cells)}
@@ -84,7 +85,7 @@ class Body:
 
     def is_data(self, row: Row) -> bool:
         other, same = self.contrast(row)
-        return same >= other and row.filled >= median(r.filled for r in self.rows)
+        return same >= other and row.filled >= self.usually_filled
 
     def spans(self, row: Row) -> bool:
         """Whether the row reaches across the table, unlike a title."""

@@ -31,12 +31,12 @@ def read_columnar(data: bytes, name: str, catalog: bytes | None, options: ReadOp
         table = (_parquet if name == "Parquet" else _feather)(pa.BufferReader(data))
         table.validate(full=True)
         return table_cells(table, name, options)
-    except (TabNetLensError, MemoryError):
+    except TabNetLensError:
         raise
-    except Exception:  # damage surfaces as errors of many types
+    except Exception:  # damage surfaces as errors of many types, lack of memory among them
         other = "in another encoding, which you can set" if name in _READSTAT else "encrypted"
         raise TabNetLensError(
-            f"This {name} file is truncated, damaged or {other}. Export it again."
+            f"This {name} file is truncated, damaged, too large or {other}. Export it again."
         ) from None
 
 

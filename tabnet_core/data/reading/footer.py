@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabnet_core.data.reading import numbers
-from tabnet_core.data.reading.body import Body, Row, is_ruler, judged_rows, kind_of
+from tabnet_core.data.reading.body import JUDGED_COLUMNS, Body, Row, is_ruler, judged_rows, kind_of
 from tabnet_core.data.reading.grid import Grid
 from tabnet_core.data.reading.labels import matches
 from tabnet_core.data.reading.options import ReadOptions
@@ -113,7 +113,7 @@ class Totals:
         line, cells, _ = self.grid.records(row, row + 1)[0]
         label, *rest = [cell.strip() for cell in cells if cell.strip()] or [""]
         others = [other.cells for other in self.body.rows if other.record.line != line]
-        blanks = [index for index, cell in enumerate(cells) if not cell.strip()]
+        blanks = [index for index, cell in enumerate(cells[:JUDGED_COLUMNS]) if not cell.strip()]
         return label, rest, any(all(any(other[i:][:1]) for other in others) for i in blanks)
 
     def _amounts(self, rows: np.ndarray) -> np.ndarray:

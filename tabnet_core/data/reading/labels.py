@@ -37,11 +37,14 @@ def first_doubt(readings: dict[Any, np.ndarray]) -> int | None:
     return next(map(int, np.flatnonzero((one != other) & pd.notna(one) & pd.notna(other))), None)
 
 
-def _tidy(values: pa.Array) -> pa.Array:
+def change_non_ascii(values: pa.Array, change: Callable[[str], str]) -> pa.Array:
     is_odd = pc.invert(pc.string_is_ascii(values))
-    if pc.any(is_odd).as_py():
-        tidied = [tidy_text(text) for text in values.filter(is_odd).to_pylist()]
-        values = pc.replace_with_mask(values, is_odd, pa.array(tidied, pa.string()))
+    changed = pa.array(map(change, values.filter(is_odd).to_pylist()), pa.string())
+    return pc.replace_with_mask(values, is_odd, changed) if len(changed) else values
+
+
+def _tidy(values: pa.Array) -> pa.Array:
+    values = change_non_ascii(values, tidy_text)
     if pc.any(pc.starts_with(values, '="')).as_py():  # how exports shield 007 from Excel
         values = pc.replace_substring_regex(values, '^="([^"]*)"$', r"\1")
     return pc.ascii_trim_whitespace(values)

@@ -52,13 +52,14 @@ def _starts_data(row: Row, body: Body) -> bool:
 
 
 def _skip_details(rows: list[Row], body: Body) -> int:
-    """Pass over `key, value` lines that an empty row sets apart from a header."""
+    """Pass over comments, and `key, value` lines that an empty row sets apart from a header."""
     for index, (row, following) in enumerate(pairwise(rows[:10]), 1):
         if row.filled > 2:
             break
         other, same = body.contrast(following)
         is_apart = following.record.line > row.record.line + 1
-        if is_apart and other > same and body.spans(following) and following.filled > 1:
+        is_apart |= body.used == 1 and row.cells[0][:1] in "#`" and following.cells[0][:1] != "#"
+        if is_apart and other > same and following.filled > body.used / 2:
             return index
     return 0
 
@@ -95,6 +96,8 @@ def _around_header(rows: list[Row], at: int, body: Body, end: int) -> Layout:
     header, names = rows[at].record, rows[at].record.cells
     titles, extra, below = [row.record for row in rows[:at]], list[Record](), rows[at + 1 :]
     while len(below) > 1 and len(extra) < 3 and _is_second_header(below, names, body):
+        if len(names) <= 3 and not extra and _are_names(below[0].cells, names):
+            return _around_header(rows, at + 1, body, end)  # every column has a group of its own
         extra, below = [*extra, below[0].record], below[1:]
         if not _are_complete(names, body):
             names = _joined(names, extra[-1].cells)
@@ -120,13 +123,18 @@ def _is_second_header(below: list[Row], names: list[str], body: Body) -> bool:
         is_under_gap = any(not "".join(names[i:][:1]).strip() for i in text)
         return bool(body.kinds) and is_new and is_under_gap and row.filled > 1 and not row.cells[0]
     typed = next(cell for i, cell in enumerate(row.cells) if cell and i not in text)
-    are_levels = all(
-        len({tuple(r.cells[i:][:1]) for r in body.rows}) < len(body.rows) / 3 for i in text
-    )
-    is_heading = is_new and (_UNIT.fullmatch(typed) or (are_levels and typed.isalpha()))
-    return other > 1 or bool(
-        body.used > 1 and (is_heading or all(map(_UNIT.fullmatch, text.values())))
-    )
+    # A word stands out among a few levels, or among codes.
+    later = ({"".join(r.cells[i:][:1]) for r in body.rows} for i in text)
+    stands_out = all(len(c) < len(body.rows) / 3 or not any(map(str.isalpha, c)) for c in later)
+    is_words = bool(text) and not re.search(r"\d", "".join(row.cells)) and stands_out
+    are_units = body.used > 1 and all(map(_UNIT.fullmatch, text.values()))
+    return other > 1 or are_units or (is_new and bool(is_words or _UNIT.fullmatch(typed)))
+
+
+def _are_names(cells: list[str], above: list[str]) -> bool:
+    """Unlike units, or the questions of a survey."""
+    is_short = all(0 < len(cell.split()) <= 3 and not _UNIT.fullmatch(cell) for cell in cells)
+    return is_short and len({*cells, *above}) == 2 * len(cells)
 
 
 def _are_complete(names: list[str], body: Body) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tabnet_core.data.reading.labels import change_non_ascii
 from tabnet_core.data.reading.vocabulary import blank_among_values
 
 LONGEST_EXACT = 1e15
@@ -46,8 +47,7 @@ def looks_numeric(cell: str, any_unit: bool = False) -> bool:
 
 def parse_numbers(labels: pa.Array) -> tuple[dict[str, np.ndarray], pa.StructArray]:
     """Trimmed cells under each decimal mark, NaN where they are no number; and their parts."""
-    if not pc.all(pc.string_is_ascii(labels)).as_py():
-        labels = pa.array([_plain_characters(cell) for cell in labels.to_pylist()], pa.string())
+    labels = change_non_ascii(labels, _plain_characters)
     parts = pc.extract_regex(labels, _PARTS)
     marks = pc.binary_join_element_wise(*map(parts.field, ("outer", "inner", "early", "late")), "")
     position = pc.index_in(marks, value_set=pa.array(list(_SIGNS))).fill_null(len(_SIGNS))
@@ -111,7 +111,9 @@ def proven_decimal_mark(columns: list[pa.Array]) -> str | None:
     """The mark that most columns' first cells allow while ruling out the other."""
     if not (columns := columns[:: len(columns) // 1000 + 1]):
         return None
-    starts = [cells[: min(300, 10_000 // len(columns))].cast(pa.string()) for cells in columns]
+    starts = [
+        cells[: min(300, max(5, 3_000 // len(columns)))].cast(pa.string()) for cells in columns
+    ]
     sample = pc.utf8_trim_whitespace(pa.concat_arrays(starts).fill_null(""))
     is_blank = blank_among_values(sample, None)
     point, comma = (

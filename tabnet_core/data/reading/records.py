@@ -5,10 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+
+from tabnet_core.data.reading.text import as_one_cell
 
 SPACES = " "
 NO_SEPARATOR = "\x1f"  # for a file of one column
@@ -68,7 +69,7 @@ class Dialect:
                 delimiter=self._mark.decode(),
                 quote_char=self.quote,
                 escape_char=self.has_escapes and "\\",
-                newlines_in_values=True,
+                newlines_in_values=bool(take_odd),  # slow, and Arrow raises if it was needed
                 ignore_empty_lines=False,
                 invalid_row_handler=take_odd and (lambda row: take_odd(row) or "skip"),
             ),
@@ -96,17 +97,11 @@ class Dialect:
         inside = rb"(?:[^Q\\]|QQ|\\.)" if self.has_escapes else rb"(?:[^Q]|QQ)"
         cell = rb"(?:Q%b*Q|[^Q%b\n]*)" % (inside, mark)
         sound = rb"\A(?:%b[%b\n])*%b\z" % (cell, mark, cell)
-        if quote not in text or _matches(text, sound.replace(b"Q", quote)):
+        sound = sound.replace(b"Q", quote)
+        if quote not in text or pc.match_substring_regex(as_one_cell(text), sound).true_count:
             return text, {}
         shapes = _QUOTED.replace(b"I", inside).replace(b"Q", quote).replace(b"S", mark)
         return _mend_quotes(text, shapes, quote)
-
-
-def _matches(text: bytes, pattern: bytes) -> bool:
-    """Arrow's expressions run many times faster than Python's."""
-    buffers = [None, pa.py_buffer(np.array([0, len(text)], np.int64)), pa.py_buffer(text)]
-    whole = pa.Array.from_buffers(pa.large_binary(), 1, buffers)
-    return pc.match_substring_regex(whole, pattern)[0].as_py()
 
 
 def _mend_quotes(text: bytes, pattern: bytes, quote: bytes) -> tuple[bytes, dict[int, bool]]:

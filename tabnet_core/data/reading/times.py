@@ -8,7 +8,7 @@ import numpy as np
 HOURS = {"h:m": (1, 1), "m:s": (1 / 60, 1 / 60), "h:m:s": (1 / 60, 1), "s": (1, 1 / 3600)}
 _CLOCK = re.compile(
     r"(?i)(?:(?P<days>-?\d+)(?: days?,? \+?|[d.-] ?)|(?P<minus>-))?(?P<first>\d{1,4})"
-    r"(?:[:h](?P<then>[0-5]\d(?:[.,]\d+)?)(?::(?P<last>[0-5]\d(?:[.,]\d+)?))?|(?= ?[ap]))"
+    r"(?:(?P<mark>[:h])(?P<then>[0-5]\d(?:[.,]\d+)?)(?::(?P<last>[0-5]\d(?:[.,]\d+)?))?|(?= ?[ap]))"
     r" ?(?:(?P<half>[ap])\.?m\.?|h|uhr|z)?"
 )
 _WORDS = {"w(?:ks?|eeks?)?|周": 168, "d(?:ays?)?|天": 24, "h(?:rs?|ours?)?|std|小时|時間": 1}
@@ -21,13 +21,17 @@ def looks_like_time(cell: str) -> bool:
     return len(cell) < 50 and bool(_CLOCK.fullmatch(cell) or _WORDED.fullmatch(cell))
 
 
+def _is_short(clock: re.Match[str]) -> bool:
+    return clock["mark"] == ":" and not (clock["last"] or clock["half"] or clock["days"])
+
+
 def find_notation(cells: list[str]) -> tuple[str, str]:
     """A key of `HOURS`, and the unit where it is certain. Alone, 1:30 is 1.5 either way.
 
     There is none for cells such as 45 min, which are numbers with one unit, or 3d and 2h.
     """
     clocks = [found for cell in cells if len(cell) < 50 and (found := _CLOCK.fullmatch(cell))]
-    short = [found for found in clocks if not (found["last"] or found["half"] or found["days"])]
+    short = [found for found in clocks if _is_short(found)]
     if not short or any(found["half"] for found in clocks):
         worded = [found for cell in cells if len(cell) < 50 and (found := _WORDED.fullmatch(cell))]
         is_varied = len({part for found in worded for part in range(5) if found[part + 1]}) > 1
@@ -52,5 +56,5 @@ def parse_time(cell: str, notation: str) -> float:
     fields = found.group("days", "first", "then", "last")
     days, first, then, last = (float((field or "0").replace(",", ".")) for field in fields)
     first = first % 12 + 12 * (found["half"] in "pP") if found["half"] else first
-    hours = (first + then / 60) * (1 if found["last"] or found["half"] or days else short)
+    hours = (first + then / 60) * (short if _is_short(found) else 1)
     return (24 * days + hours + last / 3600) * (-1 if found["minus"] else 1) / result

@@ -4,13 +4,7 @@ import pandas as pd
 import pytest
 
 from tabnet_core import TabNetLensError
-from tests.data.reading.helpers import read, values
-
-
-def column(cells, separator=",", **overrides):
-    rows = "".join(f'{i}{separator}"{cell}"\n' for i, cell in enumerate(cells))
-    table, warned = read(f"i{separator}x\n{rows}", **overrides)
-    return values(table)["x"], warned
+from tests.data.reading.helpers import column, read, values
 
 
 @pytest.mark.parametrize(

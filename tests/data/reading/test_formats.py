@@ -3,18 +3,20 @@
 import bz2
 import gzip
 import io
+import tempfile
 import tracemalloc
 import zipfile
 from functools import partial
+from pathlib import Path
 
-import openpyxl
 import pandas as pd
+import pyreadstat
 import pytest
 import xlwt
 
 from tabnet_core import TabNetLensError, read_table
 from tabnet_core.data.reading import limits, source
-from tests.data.reading.helpers import read, values
+from tests.data.reading.helpers import read, values, workbook, written, zipped
 
 CSV = (
     "code,n,x,day,ok\n007,1,1.125,2024-01-31,yes\n012,2,,2024-02-01,no\n150,3,2.5,2024-03-05,yes\n"
@@ -30,31 +32,6 @@ TABLE = pd.DataFrame(
 )
 
 
-def written(write):
-    buffer = io.BytesIO()
-    write(buffer)
-    return buffer.getvalue()
-
-
-def zipped(files):
-    def write(buffer):
-        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-            for name, content in files.items():
-                archive.writestr(name, content)
-
-    return written(write)
-
-
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    return written(book.save)
-
-
 def old_workbook():
     book = xlwt.Workbook()
     sheet = book.add_sheet("data")
@@ -62,6 +39,12 @@ def old_workbook():
         for column, cell in enumerate(line.split(",")):
             sheet.write(row, column, float(cell) if row and cell and column in (1, 2) else cell)
     return written(book.save)
+
+
+def statistics_file(write):
+    with tempfile.TemporaryDirectory() as folder:
+        write(TABLE.assign(ok=["yes", "no", "yes"]), Path(folder, "table"))
+        return Path(folder, "table").read_bytes()
 
 
 XLSX = written(
@@ -98,6 +81,10 @@ FORMATS = {
         f'{{"total": 3, "rows": {TABLE.to_json(orient="records", date_format="iso")}}}'
     ),
     "arff": lambda: ARFF,
+    "feather": lambda: written(TABLE.to_feather),
+    "spss": lambda: statistics_file(pyreadstat.write_sav),
+    "stata": lambda: statistics_file(pyreadstat.write_dta),
+    "sas": lambda: statistics_file(pyreadstat.write_xport),
 }
 
 

@@ -1,0 +1,106 @@
+"""Totals, notes and further header rows; and the rows of data that look like them."""
+
+import pytest
+
+from tests.data.reading.helpers import read, values
+
+PARCELS = [63, 82, 39, 70, 28, 55, 41, 97, 12]
+VANS = [5, 7, 4, 9, 1, 3, 8, 2, 6]
+HEAD = "depot,area,parcels,vans\n"
+ROWS = [f"D{i},{'ns'[i % 2]},{p},{v}\n" for i, (p, v) in enumerate(zip(PARCELS, VANS, strict=True))]
+CLEAN = HEAD + "".join(ROWS)
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        "All depots,,487,45\n",
+        ",,487,\n",
+        "Nationwide,both,487,45\n",
+        "Total,all,487,5\n",
+        "Total,,9000,700\n",
+        "Average,,54.1,5\n",
+        "Sum,,487,45\nMean,,54.1,5\nMax,,97,9\n",
+        "Total,,487,45\nSource: our survey\n",
+        "Source,Depot survey,,\nUnit,Parcels a day,,\nProvisional figures,,,\n",
+        ",,,\nExported,2024-05-01,,\nSample size,9,,\n",
+        "\nKey,Meaning\nn,north\ns,south\n",
+        "(1) Estimated.,,,\n(2) Closed in May.,,,\n",
+    ],
+)
+def test_what_follows_the_table_is_left_out_and_named(end):
+    table, warned = read(CLEAN + end)
+    assert table["parcels"].tolist() == PARCELS
+    assert "Left out line" in warned
+
+
+def test_a_total_above_the_rows_and_subtotals_among_them():
+    assert read(HEAD + "World,,487,45\n" + "".join(ROWS))[0]["parcels"].tolist() == PARCELS
+    groups = [*ROWS[:4], "North Total,,254,25\n", *ROWS[4:], "South Total,,233,20\n"]
+    table, warned = read(HEAD + "".join(groups) + "Grand Total,,487,45\n")
+    assert table["parcels"].tolist() == PARCELS
+    assert "lines 6, 12, 13" in warned and "undo=('totals',)" in warned
+
+
+def test_totals_can_be_kept():
+    table, warned = read(CLEAN + "All depots,,487,45\n", undo="totals")
+    assert (len(table), warned) == (10, "")
+
+
+@pytest.mark.parametrize(
+    "end",
+    ["Total,n,75,4\n", "Hub,n,900,60\n", "D9,s,,\n", "\nD9,s,33,4\n", "Mean,s,20,1\n", "D9,,,\n"],
+)
+def test_last_rows_of_data_stay(end):
+    table, warned = read(CLEAN + end)
+    assert (len(table), warned) == (10, "")
+
+
+def test_a_company_called_total_stays_with_a_word():
+    text = "company,revenue\nShell,380\nBP,240\nEni,130\nTotal,260\nSource: reports\n"
+    table, warned = read(text)
+    assert table["company"].tolist() == ["Shell", "BP", "Eni", "Total"]
+    assert "Kept line 5" in warned and "footer_rows=2" in warned
+
+
+def test_doublings_and_running_sums_are_no_totals():
+    assert len(read("step,size\n" + "".join(f"s{n},{2**n}\n" for n in range(14)))[0]) == 14
+    assert len(read("a,b\n1,1\n2,2\n3,3\n")[0]) == 3
+
+
+ANSWERS = "".join(f"{i},2024-05-0{i},{i * 3 % 5},{['road', 'trail'][i % 2]}\n" for i in range(1, 9))
+READINGS = "".join(f"{['well', 'spring'][i % 2]},{i * 7 % 10}.5\n" for i in range(12))
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "rows"),
+    [
+        (
+            "id,day,Q1,Q2\nId,Start date,How often?,Where?\n"
+            + ",".join(['"{""ImportId"":""x""}"'] * 4)
+            + f"\n{ANSWERS}",
+            ["id", "day", "Q1", "Q2"],
+            8,
+        ),
+        (f"id,day,Often?,Where?\n,,Response,Open-Ended Response\n{ANSWERS}", None, 8),
+        (f"id,day,Ride,\n,,km,on\n{ANSWERS}", ["id", "day", "Ride km", "Ride on"], 8),
+        (",A,,B\nid,lo,hi,lo\n1,2,5,3\n2,1,4,4\n3,2,6,1\n", ["id", "A lo", "A hi", "B lo"], 3),
+        (f"site,depth\nname,m\n{READINGS}", None, 12),
+        (f"Details,Values\nsite,depth\n{READINGS}", ["site", "depth"], 12),
+        ("Details,Values\nid,depth\nW1,5\nW2,7\nW3,2\nW4,1\n", ["id", "depth"], 4),
+        ("time,heat\n(s),(°C)\n1,20.5\n2,21.5\n3,19.5\n", None, 3),
+        ("Pressure,\nhigh,low\n120,80\n131,85\n118,77\n", ["high", "low"], 3),
+        ("Report\n\nprice\n$\n5\n7\n2\n", ["price"], 3),
+        (f"site,depth\nwell,dry\n{READINGS}", None, 13),
+        ("id,depth\nW0,dry\nW1,5\nW2,7\nW3,2\n", None, 4),
+    ],
+)
+def test_further_header_rows(text, names, rows):
+    table, _ = read(text)
+    assert (list(table), len(table)) == (names or text.split("\n")[0].split(","), rows)
+
+
+def test_rows_of_other_lengths_keep_their_order_and_their_lines():
+    table, warned = read('a,b,c\n1,"x\ny",2\n3,z\n5,"p,q",6\n7,u,8,9\n9,"v\nw"\n2,t,4\n4,s,1\n')
+    assert values(table)["b"] == ["x\ny", "z", "p,q", "v\nw", "t", "s"]
+    assert "line 6: more" in warned and "lines 4, 7: fewer" in warned

@@ -1,0 +1,151 @@
+"""What workbooks, Parquet, ARFF and statistics files store beside plain values."""
+
+import datetime as dt
+import io
+import struct
+
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pyreadstat
+import pytest
+from odf import opendocument, table, text
+
+from tabnet_core import TabNetLensError
+from tabnet_core.data.reading import limits
+from tabnet_core.data.reading.api import list_sheets
+from tests.data.reading.helpers import read, values, workbook, written, zipped
+
+
+def test_a_merged_cell_fills_its_rows_but_a_merged_title_stays_a_title():
+    book = openpyxl.Workbook()
+    rows = [["Harvest"], ["field", "plot", "kg"], ["north", 1, 7.5], [None, 2, 2.1], [None, 3, 9.5]]
+    for row in [*rows, ["east", 1, 6.6], [None, 2, 3.3], [], ["Weighed dry, in May"]]:
+        book.active.append(row)
+    for cells in ("A1:C1", "A3:A5", "A9:C10"):
+        book.active.merge_cells(cells)
+    found, warned = read(written(book.save))
+    assert values(found)["field"] == ["north", "north", "north", "east", None]
+    assert "merged" in warned
+    assert values(read(written(book.save), undo=["merged"])[0])["field"][1] is None
+
+
+def test_merged_cells_of_an_ods_sheet():
+    book, sheet = opendocument.OpenDocumentSpreadsheet(), table.Table(name="S")
+    for words in (["field", "kg"], ["north", "7"], [None, "2"], ["east", "6"]):
+        sheet.addElement(row := table.TableRow())
+        for word in words:
+            span = {"numberrowsspanned": 2} if word == "north" else {}
+            cell = table.TableCell(valuetype="string", **span) if word else table.CoveredTableCell()
+            cell.addElement(text.P(text=word))
+            row.addElement(cell)
+    book.spreadsheet.addElement(sheet)
+    assert values(read(written(book.save))[0])["field"] == ["north", "north", "east"]
+
+
+@pytest.mark.parametrize("form", ["{day}/03/2024", "03/{day}/2024"])
+def test_dates_that_the_sheet_half_converted_are_swapped_back(form):
+    days = [4, 9, 12, 14, 25]
+    cells = [dt.date(2024, day, 3) if day <= 12 else form.format(day=day) for day in days]
+    book = workbook(S=[["day", "n"], *([cell, 1] for cell in cells)])
+    found, warned = read(book)
+    assert values(found)["day"] == [pd.Timestamp(2024, 3, day) for day in days]
+    assert "swapped" in warned
+    assert read(book, undo="swapped")[0]["day"][0] == pd.Timestamp("2024-04-03")
+
+
+def test_true_dates_beside_one_typed_as_text_are_left_alone():
+    firsts = [dt.datetime(2024, month, 1) for month in range(2, 9)]
+    book = workbook(S=[["day", "n"], *([cell, 1] for cell in [*firsts, "25/09/2024"])])
+    assert values(read(book)[0])["day"] == [*firsts, dt.datetime(2024, 9, 25)]
+
+
+def test_a_sheets_durations_and_times_are_hours():
+    rows = [[dt.timedelta(hours=hours), dt.time(int(hours) % 24, 30)] for hours in (1.5, 26.25)]
+    assert values(read(workbook(S=[["a", "b"], *rows]))[0]) == {"a": [1.5, 26.25], "b": [1.5, 2.5]}
+
+
+@pytest.mark.parametrize("engine", ["openpyxl", "xlsxwriter"])
+def test_formulas_without_values_are_blank_and_named(engine):
+    sums = pd.DataFrame({"n": [3, 5], "double": ["=A2*2", "=A3*2"]})
+    found, warned = read(written(lambda file: sums.to_excel(file, index=False, engine=engine)))
+    assert values(found)["double"] == [None, None]
+    assert "In 'double', formulas have no stored values" in warned
+
+
+def test_the_sheets_are_listed_when_one_is_empty():
+    assert list_sheets(io.BytesIO(workbook(A=[], B=[["a"], [1]]))).sheets == ("A", "B")
+
+
+def test_parquet_keeps_orders_periods_long_ids_and_far_dates():
+    frame = pd.DataFrame(
+        {
+            "size": pd.Categorical(["large", None, "small"], ["small", "unused", "large"], True),
+            "quarter": pd.period_range("2022Q1", periods=3, freq="Q"),
+            "key": [-(2**53) - 1, 1, 2],
+            "until": pd.Series(["9999-12-31", "1600-01-01", None], dtype="datetime64[us]"),
+            "wait": pd.to_timedelta([90, 30, None], unit="s"),
+        }
+    )
+    stored = pa.Table.from_pandas(frame).replace_schema_metadata()
+    found, _ = read(written(lambda f: pq.write_table(stored, f, use_deprecated_int96_timestamps=1)))
+    assert list(found["size"].cat.categories) == ["small", "large"]
+    first = ["large", pd.Timestamp("2022-01-01"), "-9007199254740993", frame["until"][0], 90]
+    assert found.iloc[0].tolist() == first
+
+
+def test_arff_patterns_strings_and_comments():
+    found, warned = read(
+        "@relation r\n@attribute day date 'yy/dd/MM' % odd\n@attribute v string\n"
+        "@attribute s {a,'5 %'} % two\n@data\n24/04/02,'1.10',a % late\n24/05/02,2.0,'5 %'\n"
+    )
+    days = [pd.Timestamp("2024-02-04"), pd.Timestamp("2024-02-05")]
+    assert (values(found), warned) == ({"day": days, "v": ["1.10", "2.0"], "s": ["a", "5 %"]}, "")
+
+
+def test_value_labels_and_declared_missing_values(tmp_path):
+    frame = pd.DataFrame({"soil": [2, 1, 9, 2], "age": [31, 99, 45, 50], "mood": [1, 4, 7, 10]})
+    labels = {"soil": {1: "clay", 2: "loam", 9: "refused"}, "mood": {1: "low", 10: "high"}}
+    missing = {"soil": [9], "age": [{"lo": 98, "hi": 99}]}
+    pyreadstat.write_sav(
+        frame, tmp_path / "t", variable_value_labels=labels, missing_ranges=missing
+    )
+    found, warned = read((tmp_path / "t").read_bytes())
+    soils, ages = ["loam", "clay", None, "loam"], [31, None, 45, 50]
+    assert values(found) == {"soil": soils, "age": ages, "mood": [1, 4, 7, 10]}
+    assert "'low', 'high'" in warned and "types={'mood': 'category'}" in warned
+    found, _ = read((tmp_path / "t").read_bytes(), types={"mood": "category", "soil": "number"})
+    assert (values(found)["mood"], found["soil"][0]) == (["low", "4", "7", "high"], 2)
+
+
+@pytest.mark.parametrize("version", [114, 118])
+def test_stata_labels(version):
+    frame = pd.DataFrame({"soil": pd.Categorical(["loam", "clay"]), "cm": [1.5, None]})
+    found, _ = read(written(lambda f: frame.to_stata(f, write_index=False, version=version)))
+    assert values(found) == {"soil": ["loam", "clay"], "cm": [1.5, None]}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"[" + b'{"a":"x,}{"},' * 300 + b"broken]", "301 rows"),
+        (b'{"data":[' + b"[1,2]," * 300 + b"broken]}", "301 rows"),
+        (b'{"a":[' + b"1," * 300 + b"broken]}", "301 rows"),
+        (b"\xd0\xcf\x11\xe0\x00\x02\x0e\x00" + struct.pack("<IIHHH", 0, 301, 0, 2, 0), "300 rows"),
+        (
+            zipped(
+                {
+                    "xl/workbook.bin": "broken",
+                    "xl/worksheets/sheet1.bin": b"\x94\x01\x10" + struct.pack("<4I", 0, 300, 0, 1),
+                }
+            ),
+            "300 rows",
+        ),
+    ],
+    ids=["records", "lists", "columns", "xls", "xlsb"],
+)
+def test_what_is_too_long_is_refused_before_it_is_parsed(monkeypatch, content, message):
+    monkeypatch.setattr(limits, "MAX_ROWS", 200)
+    with pytest.raises(TabNetLensError, match=f"{message}, more than the limit"):
+        read(content)
