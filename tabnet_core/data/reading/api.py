@@ -14,8 +14,7 @@ from tabnet_core.data.reading.delimited import read_delimited
 from tabnet_core.data.reading.json_records import read_json
 from tabnet_core.data.reading.options import ColumnType, Kind, ReadOptions
 from tabnet_core.data.reading.result import PLURALS, Cells, FileFormat, Note, Reading
-from tabnet_core.data.reading.signatures import binary_format, text_format
-from tabnet_core.data.reading.source import Source, Unpacked, read_bytes, unpack
+from tabnet_core.data.reading.source import Source, binary_format, read_bytes, text_format, unpack
 from tabnet_core.data.reading.text import to_utf8
 from tabnet_core.data.reading.typed import type_cells
 from tabnet_core.data.reading.workbook import open_workbook, read_workbook
@@ -62,17 +61,10 @@ def read_table(
     Raises:
         TabNetLensError: The file is not a table, is damaged, or is past a limit.
     """
+    words = (blanks,) if isinstance(blanks, str) else None if blanks is None else tuple(blanks)
+    kinds = {name: ColumnType(kind) for name, kind in (types or {}).items()}
     options = ReadOptions(
-        sheet=sheet,
-        encoding=encoding,
-        separator=separator,
-        decimal=decimal,
-        header_row=header_row,
-        footer_rows=footer_rows,
-        day_first=day_first,
-        blanks=(blanks,) if isinstance(blanks, str) else None if blanks is None else tuple(blanks),
-        types={name: ColumnType(kind) for name, kind in (types or {}).items()},
-        undo=undo,
+        sheet, encoding, separator, decimal, header_row, footer_rows, day_first, words, kinds, undo
     )
     reading = read(source, options)
     reading.require_columns(options.types)
@@ -84,14 +76,15 @@ def read_table(
 def read(source: Source, options: ReadOptions | None = None) -> Reading:
     """Read a table and account for how. Pass an earlier `Reading.types` to read more rows alike."""
     options = options or ReadOptions()
-    return type_cells(read_cells(source, options), options)
+    return type_cells(read_cells(source, replace(options, keeps_text=False)), options)
 
 
 def read_cells(source: Source, options: ReadOptions) -> Cells:
     """The table's cells as the file has them."""
     unpacked = unpack(read_bytes(source), options.sheet)
     is_archive = len(unpacked.members) > 1
-    cells = _read_unpacked(unpacked, replace(options, sheet=None) if is_archive else options)
+    inner = replace(options, sheet=None) if is_archive else options
+    cells = _read_unpacked(unpacked.data, unpacked.catalog, inner)
     cells.format = replace(cells.format, compression=unpacked.compression)
     if is_archive:
         cells.format = replace(cells.format, sheet=unpacked.member, sheets=unpacked.members)
@@ -108,23 +101,22 @@ def list_sheets(source: Source) -> FileFormat:
     """The sheets, or the files in a zip, to choose from when one of them cannot be read."""
     unpacked = unpack(read_bytes(source), None)
     if len(unpacked.members) < 2 and binary_format(unpacked.data) == "Workbook":
-        with open_workbook(unpacked.data) as (_, sheets):
+        with open_workbook(unpacked.data[:]) as (_, sheets):
             return FileFormat("Workbook", sheets=sheets)
     return FileFormat("", unpacked.compression, sheets=unpacked.members)
 
 
-def _read_unpacked(unpacked: Unpacked, options: ReadOptions) -> Cells:
-    if (name := binary_format(unpacked.data)) == "Workbook":
-        return read_workbook(unpacked.data, options)
+def _read_unpacked(data: bytes, catalog: bytes | None, options: ReadOptions) -> Cells:
+    if (name := binary_format(data)) == "Workbook":
+        return read_workbook(data[:], options)
     if name:
-        return read_columnar(unpacked.data, name, unpacked.catalog, options)
-    text, encoding, notes = to_utf8(unpacked.data, options.encoding, options.likely_encoding)
+        return read_columnar(data[:], name, catalog, options)
+    text, encoding, notes = to_utf8(data, options.encoding, options.likely_encoding)
     limits.check_unpacked_size(len(text))
     readers = {"ARFF": read_arff, "JSON": read_json, None: read_delimited}
     cells = readers[text_format(text, options.separator)](text, options)
-    return replace(
-        cells, format=replace(cells.format, encoding=encoding), notes=notes + cells.notes
-    )
+    cells.format, cells.notes = replace(cells.format, encoding=encoding), notes + cells.notes
+    return cells
 
 
 def _warnings(reading: Reading) -> Iterator[str]:

@@ -16,7 +16,7 @@ from tabnet_core.errors import TabNetLensError
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
 _VALUE = re.compile(rf"(?:^|[,\t])\s*((?:\d+\s+)?(?:{_QUOTED})|[^,\t]*)")
-_COMMENT = re.compile(rf"""((?:{_QUOTED}|[^%]|(?<![\s,])%)*+)%.*""")
+_COMMENT = re.compile(rf"""^((?:{_QUOTED}|[^%]|(?<![\s,])%)*+)%.*""")
 _DATE_PARTS = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m"}
 _DATE_PARTS |= {"dd": "%d", "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M"}
 _DATE_PARTS |= {"ss": "%S", "SSS": "%f", "a": "%p", "EEE": "%a", "Z": "%z", "XXX": "%z", "'": ""}
@@ -25,15 +25,12 @@ _WEIGHT = re.compile(r",\s*\{[\d.]+\}$")
 
 def read_arff(text: bytes, options: ReadOptions) -> Cells:
     limits.count_lines(text)
-    numbered = enumerate(map(_uncommented, text.decode().split("\n")), 1)
-    lines = [(number, line) for number, line in numbered if line]
+    bare = (_COMMENT.sub(r"\1", s) if "%" in s else s for s in text[:].decode().split("\n"))
+    lines = [(number, line.strip()) for number, line in enumerate(bare, 1) if line.strip()]
     start = next((i for i, (_, line) in enumerate(lines) if line.lower().startswith("@data")), None)
     attributes = [found for _, line in lines[:start] if (found := _ATTRIBUTE.match(line))]
     if start is None or not attributes or start == len(lines) - 1:
-        raise TabNetLensError(
-            "This ARFF file has a header but no rows of data. It needs @attribute lines, "
-            "then @data and the rows."
-        )
+        raise TabNetLensError("This ARFF file needs @attribute lines, then @data and rows of data.")
     limits.check_shape(len(lines) - start - 1, len(attributes))
     types, zeros = zip(*(_declared(found[2]) for found in attributes), strict=True)
     records = (Record(n, _row(line, n, list(zeros))) for n, line in lines[start + 1 :])
@@ -45,11 +42,6 @@ def read_arff(text: bytes, options: ReadOptions) -> Cells:
     return cells
 
 
-def _uncommented(line: str) -> str:
-    found = "%" in line and _COMMENT.match(line)
-    return (found[1] if found else line).strip()
-
-
 def _declared(declaration: str) -> tuple[ColumnType | None, str]:
     """The type, if it is to be forced, and the value that a sparse row leaves out."""
     if declaration.startswith("{"):
@@ -59,10 +51,7 @@ def _declared(declaration: str) -> tuple[ColumnType | None, str]:
         return ColumnType("category", labels=tuple(USUAL_BLANKS & set(levels) - {"?"})), levels[0]
     word = declaration.split()[0].lower()
     if word == "relational":
-        raise TabNetLensError(
-            "This ARFF file has a relational attribute: a table inside each row. "
-            "Flatten it in Weka first."
-        )
+        raise TabNetLensError("This ARFF file has a table inside each row. Flatten it in Weka.")
     if word == "date":
         pattern = _unquoted(declaration[4:]).replace("%", "")
         pattern = re.sub(r"(\w)\1*|'", lambda part: _DATE_PARTS.get(part[0], part[0]), pattern)

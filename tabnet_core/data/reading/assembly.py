@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from tabnet_core.data.reading.body import is_ruler, kind_of
 from tabnet_core.data.reading.footer import TAIL_ROWS, Totals, footer_start
-from tabnet_core.data.reading.grid import Grid
+from tabnet_core.data.reading.grid import Grid, as_text
 from tabnet_core.data.reading.labels import matches
 from tabnet_core.data.reading.layout import Layout
 from tabnet_core.data.reading.options import ReadOptions
@@ -116,8 +116,8 @@ def _without_ragged(grid: Grid, layout: Layout, notes: list[Note]) -> Grid:
     """Keep short rows, padded. Leave out long ones, whose cells cannot be matched to columns."""
     width = len(grid.columns)
     is_comment = (grid.widths == 1) & (width > 2)
-    if (grid.widths != width).any():
-        is_comment |= (grid.widths < width) & pc.starts_with(grid.columns[0], "# ").to_numpy(False)
+    if (grid.widths < width).any():
+        is_comment |= (grid.widths < width) & matches(as_text(grid.columns[0]), "^# ")
     is_long = grid.overflows
     is_short = (grid.widths < width) & ~is_comment
     is_padded = (grid.widths > max(width, layout.body.width)) & ~is_long

@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise, zip_longest
 from statistics import mean, median
+from typing import NamedTuple
 
 from tabnet_core.data.reading.dates import looks_like_date
 from tabnet_core.data.reading.numbers import looks_numeric
@@ -36,8 +36,7 @@ def is_ruler(cells: list[str]) -> bool:
     return bool(_RULER.fullmatch(first)) and all(map(_RULER.fullmatch, filled))
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     """A record cut down to the columns that are judged."""
 
     record: Record
@@ -48,21 +47,16 @@ class Row:
         return sum(map(bool, self.cells))
 
 
-@dataclass
 class Body:
     """What the data rows look like, judged from the later rows of the file's head."""
 
-    rows: list[Row]
-    width: int = field(init=False)  # cells in a usual record
-    used: int = field(init=False)  # judged columns that hold anything
-    kinds: dict[int, str] = field(init=False)  # of the columns that are not text
-
-    def __post_init__(self) -> None:
-        self.usually_filled = median(row.filled for row in self.rows)
+    def __init__(self, rows: list[Row]) -> None:
+        self.rows, self.usually_filled = rows, median(row.filled for row in rows)
         self.width = Counter(len(row.record.cells) for row in self.rows).most_common(1)[0][0]
         columns = zip_longest(*(row.cells for row in self.rows), fillvalue="")
         filled = {index: cells for index, cells in enumerate(columns) if any(cells)}
-        self.used, self.kinds = len(filled), {}
+        self.used = len(filled)  # judged columns that hold anything
+        self.kinds: dict[int, str] = {}  # of the columns that are not text
         for index, cells in filled.items():
             counts = Counter(kind for kind in map(kind_of, cells) if kind != "blank")
             for kind, count in counts.most_common(1):
@@ -89,16 +83,14 @@ class Body:
 
     def spans(self, row: Row) -> bool:
         """Whether the row reaches across the table, unlike a title."""
-        if len(row.record.cells) == 1 < self.width:
-            return False
-        return row.filled > self.used / 2 or self.used <= 2
+        is_lone = len(row.record.cells) == 1 < self.width
+        return not is_lone and (row.filled > self.used / 2 or self.used <= 2)
 
     def has_numeric_names(self, row: Row) -> bool:
         """Years, positions or wavelengths: a series, or whole numbers over decimals."""
         indexes = [i for i, kind in self.kinds.items() if kind == "number"]
         values = self._numbers(row, indexes)
-        others = [self._numbers(other, indexes) for other in self.rows if other is not row]
-        others = [other for other in others if other]
+        others = [found for r in self.rows if r is not row and (found := self._numbers(r, indexes))]
         if not values or not others:
             return False
         is_rising = len(values) > 1 and all(a < b for a, b in pairwise(values))
@@ -129,9 +121,8 @@ def _are_years(values: list[float]) -> bool:
 
 def _is_series(values: list[float]) -> bool:
     steps = [round(later - earlier, 6) for earlier, later in pairwise(values)]
-    is_even = len(set(steps)) == 1 and steps[0] != 0 and len(steps) >= 2
-    is_sorted = len(steps) >= 7 and (min(steps) > 0 or max(steps) < 0)
-    return is_even or is_sorted
+    is_sorted = len(steps) >= 2 and (min(steps) > 0 or max(steps) < 0)
+    return is_sorted and (len(set(steps)) == 1 or len(steps) >= 7)
 
 
 def judged_rows(records: list[Record]) -> list[Row]:

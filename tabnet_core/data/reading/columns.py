@@ -21,8 +21,10 @@ _CODE = r"^(?:0\d+|-?\d{16,})$"
 def read_column(cells: pa.Array, wanted: ColumnType | None, file: Conventions) -> Column:
     """Infer the type of text `cells`, or force them into `wanted`. A dictionary gives an order."""
     kind, is_ordered = wanted.kind if wanted else None, pa.types.is_dictionary(cells.type)
+    decimal = file.decimal or (wanted and wanted.decimal) or ".,"[file.is_continental]
     is_number = kind in (None, "number") and not is_ordered
-    if is_number and (values := plain_numbers(cells, wanted and wanted.decimal, file)) is not None:
+    values = numbers.plain_numbers(cells, file.options.blanks) if is_number else None
+    if values is not None and (decimal == "." or not pc.match_substring(cells, ".").true_count):
         return Column(numbers.whole_if_possible(values), ColumnType("number"))
     is_date = kind in (None, "date") and not (is_ordered or (wanted and wanted.notation))
     if is_date and not file.options.blanks and (moments := dates.iso_dates(cells)) is not None:
@@ -35,13 +37,6 @@ def read_column(cells: pa.Array, wanted: ColumnType | None, file: Conventions) -
         return _category(labels, wanted, file, is_ordered)
     readers = {"number": read_numbers, "date": dates.read_dates, "boolean": _read_booleans}
     return readers[kind](filled, wanted, file)
-
-
-def plain_numbers(cells: pa.Array, decimal: Any, file: Conventions) -> np.ndarray | None:
-    """Floats, if the cells are plain and a point in them cannot be a thousands mark."""
-    values, decimal = numbers.plain_numbers(cells, file.options.blanks), file.decimal or decimal
-    may_group = values is not None and (decimal == "," or (not decimal and file.is_continental))
-    return None if may_group and pc.any(pc.match_substring(cells, ".")).as_py() else values
 
 
 def _infer(labels: Labels, filled: Labels, file: Conventions) -> Column:

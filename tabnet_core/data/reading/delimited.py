@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -11,15 +14,18 @@ import pyarrow.compute as pc
 from tabnet_core.data.reading import limits
 from tabnet_core.data.reading.assembly import assemble, table_width
 from tabnet_core.data.reading.dialect import detect_dialect
-from tabnet_core.data.reading.grid import Grid
-from tabnet_core.data.reading.layout import HEAD_LINES, find_layout
+from tabnet_core.data.reading.grid import Grid, is_text
+from tabnet_core.data.reading.layout import HEAD_LINES, Layout, find_layout
+from tabnet_core.data.reading.numbers import LONGEST_EXACT
 from tabnet_core.data.reading.options import ReadOptions
 from tabnet_core.data.reading.records import NO_SEPARATOR, Dialect, Record
 from tabnet_core.data.reading.result import Cells, FileFormat, Note, name_lines
+from tabnet_core.data.reading.stored import tidy_name
 from tabnet_core.errors import TabNetLensError
 
 _HEAD_BYTES = 250_000
 _ODD_ROWS_AT_ONCE = 1_000
+_PLAIN = re.compile(r"(?=[^\d]*\d)(?:(?:-?\d[\d.]*(?:[eE][-+]?\d+)?|NA|\?|)(?:\n|\Z))*+")
 _SEP_LINE = re.compile(r'"?sep=([^"\\])"?[,;\t ]*', re.IGNORECASE)
 
 
@@ -31,6 +37,9 @@ def read_delimited(text: bytes, options: ReadOptions) -> Cells:
     if stated := _SEP_LINE.fullmatch(lines[0]):
         separator, lines[0] = separator or stated.group(1), ""
     _refuse_hopeless(lines, separator)
+    if separator and not separator.isascii():  # Arrow takes one byte
+        text = text[:].replace(separator.encode(), NO_SEPARATOR.encode())
+        return read_delimited(text, replace(options, separator=NO_SEPARATOR))
     dialect = detect_dialect(lines, text, separator)
     head = dialect.records(lines)
     # The head may end inside a quoted cell, whose lines would then pass for rows.
@@ -42,13 +51,13 @@ def read_delimited(text: bytes, options: ReadOptions) -> Cells:
 
     text, strays = dialect.mended(text)
     body = memoryview(text)[_line_starts(text, skipped, len(text))[-1] :]
-    grid = _read_body(body or memoryview(b"\n"), dialect, layout.body.width, width)
+    types = _first_types(text, layout, dialect.separator, options)
+    grid = _read_body(body or memoryview(b"\n"), dialect, types, width)
     if len(grid.lines) < line_count - skipped:
-        breaks = sum(pc.count_substring(column, "\n").to_numpy() for column in grid.columns)
+        breaks = sum(pc.count_substring(c, "\n").to_numpy() for c in grid.columns if is_text(c))
         grid.lines[1:] += np.cumsum(breaks)[:-1]
     grid.lines[:] += skipped
-    separator = None if dialect.separator == NO_SEPARATOR else dialect.separator
-    found = FileFormat("Delimited text", separator=separator)
+    found = FileFormat("Delimited text", separator=dialect.separator.strip(NO_SEPARATOR) or None)
     cells = assemble(grid, layout, found, options)
     if unclosed := [line for line, stays in strays.items() if stays and line > skipped]:
         said = f"Check {name_lines(unclosed)}: a stray quotation mark was kept as a character."
@@ -76,14 +85,37 @@ def _refuse_hopeless(lines: list[str], separator: str | None) -> None:
         )
 
 
-def _read_body(body: memoryview, dialect: Dialect, usual: int, width: int) -> Grid:
-    """Rows numbered from 1. Most have `usual` cells; the others are split apart and put back."""
-    odd: list[Any] = []
-    try:
-        chunked = dialect.columns(body, usual)
-    except pa.ArrowInvalid:
-        chunked = dialect.columns(body, usual, odd.append)
-    grid = Grid.of_columns([chunked.pop(0).combine_chunks() for _ in range(usual)], width)
+def _first_types(text: bytes, layout: Layout, separator: str, options: ReadOptions) -> list[str]:
+    """Floats for the named columns that start as plain numbers, if nothing speaks against it."""
+    rows = (row.record.cells for row in layout.body.rows)
+    starts = ["\n".join(cells) for cells in zip_longest(*rows, fillvalue="")][: layout.body.width]
+    is_asked = options.keeps_text or options.types or options.decimal or options.blanks is not None
+    may_group = separator == ";" or any(re.search(r"\d,\d", cells) for cells in starts)
+    if is_asked or may_group or len(layout.names) != len(starts) or _has_codes(text, separator):
+        return ["string"] * len(starts)
+    named = zip(map(tidy_name, layout.names), starts, strict=True)
+    return ["double" if name and _PLAIN.fullmatch(cells) else "string" for name, cells in named]
+
+
+def _has_codes(text: bytes, separator: str) -> bool:
+    """Whether any cell starts like 007."""
+    for block in limits.byte_blocks(text, 2):
+        is_edge = (block[:-2] == ord(separator)) | ((block[:-2] | 40) == 42)  # \n or "
+        if (is_edge & (block[1:-1] == ord("0")) & (block[2:] - ord("0") <= 9)).any():
+            return True
+    return False
+
+
+def _read_body(body: memoryview, dialect: Dialect, types: list[str], width: int) -> Grid:
+    """Rows numbered from 1. Those of other lengths are split apart, and put back."""
+    odd, columns = list[Any](), []
+    with suppress(pa.ArrowInvalid):
+        columns = dialect.columns(body, types)
+    floats = (np.frombuffer(c.buffers()[1])[: len(c)] for c in columns if not is_text(c))
+    if not columns or any((np.abs(values) >= LONGEST_EXACT).any() for values in floats):  # ids
+        columns = dialect.columns(body, ["string"] * len(types), odd.append)
+    grid = Grid.of_columns(columns, width)
+    columns.clear()
     return grid.with_rows(Grid.of(_odd_records(odd, dialect), width)) if odd else grid
 
 

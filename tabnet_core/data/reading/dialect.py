@@ -24,7 +24,7 @@ def detect_dialect(head: list[str], text: bytes, separator: str | None) -> Diale
     for dialect in (Dialect(candidate, _quote(lines, candidate)) for candidate in candidates):
         fits[dialect] = _fit(dialect, _sample(dialect, lines))
     best = max(fits, key=fits.__getitem__)
-    has_escapes = b"\\" in text and _needs_escapes(best, text, _usual_width(_sample(best, lines)))
+    has_escapes = text.find(b"\\") >= 0 and _needs_escapes(best, text, _sample(best, lines))
     return replace(best, has_escapes=has_escapes)
 
 
@@ -82,8 +82,9 @@ def _is_one_column(dialect: Dialect, records: list[Record], width: int, has_numb
     return sum(len(record.cells) == 1 for record in below[1:]) > len(below) / 2
 
 
-def _needs_escapes(dialect: Dialect, text: bytes, width: int) -> bool:
+def _needs_escapes(dialect: Dialect, text: bytes, sample: list[Record]) -> bool:
     """Try the lines with `\\,` or `\\"` both ways: a cell may well end in a backslash."""
+    width = _usual_width(sample)
     suspects = re.compile(rb"\\[%b].*" % re.escape(dialect.separator + dialect.quote).encode())
     lines = {
         text[text.rfind(b"\n", 0, match.start()) + 1 : match.end()].decode()

@@ -9,15 +9,13 @@ import pyarrow.compute as pc
 
 from tabnet_core.data.reading import numbers
 from tabnet_core.data.reading.body import JUDGED_COLUMNS, Body, Row, is_ruler, judged_rows, kind_of
-from tabnet_core.data.reading.grid import Grid
-from tabnet_core.data.reading.labels import matches
+from tabnet_core.data.reading.grid import Grid, as_text, is_text
+from tabnet_core.data.reading.labels import matches, proven_way
 from tabnet_core.data.reading.options import ReadOptions
 from tabnet_core.data.reading.records import Record
 
 TAIL_ROWS = 60
-_TOPIC = (
-    r"notes?|(data )?sources?|footnotes?|quelle|fuente|fonte|remarks?|注|备注|(数据)?来源|units?"
-)
+_TOPIC = r"(foot)?notes?|(data )?sources?|quelle|fuente|fonte|remarks?|注|备注|(数据)?来源|units?"
 _TOPIC += r"|legend|(last )?updated?|copyright|(generated|exported|extracted|prepared)( on| by)?"
 _NOTE = re.compile(rf"(?i)[*#†©]+\s*\w.* |```|\(\d+ rows?\b|[(\[]?\d[)\]] |({_TOPIC})[\s\d]*[:：]")
 _WORDS = "totals?|sum|summe|gesamt|insgesamt|totale|totaal|合计|总计|合計|總計|합계"
@@ -30,7 +28,8 @@ def footer_start(tail: list[Record], body: Body) -> int | None:
     """The line on which the notes start, if the last rows are notes."""
     rows, start = judged_rows(tail), None
     data = Body([row for row in body.rows if body.is_data(row)] or body.rows)
-    gaps = [i for i in range(1, len(rows)) if rows[i].record.line > _last_line(rows[i - 1]) + 1]
+    ends = [row.record.line + "".join(row.record.cells).count("\n") for row in rows]
+    gaps = [i for i in range(1, len(rows)) if rows[i].record.line > ends[i - 1] + 1]
     # Whatever follows an empty row is a note, unless it looks like the table.
     for gap in reversed(gaps):
         if not data.kinds or any(_fits(row, data) for row in rows[gap:]):
@@ -44,10 +43,6 @@ def footer_start(tail: list[Record], body: Body) -> int | None:
     return start
 
 
-def _last_line(row: Row) -> int:
-    return row.record.line + "".join(row.record.cells).count("\n")
-
-
 def _fits(row: Row, body: Body) -> bool:
     other, same = body.contrast(row)
     is_whole = row.filled >= 0.7 * min(data.filled for data in body.rows)
@@ -56,9 +51,7 @@ def _fits(row: Row, body: Body) -> bool:
 
 def _is_sparse(row: Row, body: Body) -> bool:
     """Whether the row may be a further line of a note that starts above it."""
-    if body.used < 2:
-        return False
-    return row.filled == 1 or (row.filled == 2 and body.used > 2 and body.contrast(row)[1] == 0)
+    return row.filled < body.used and row.filled <= (1 if body.contrast(row)[1] else 2)
 
 
 def _is_note(row: Row, body: Body, is_apart: bool) -> bool:
@@ -97,7 +90,7 @@ class Totals:
         ):
             label, rest, has_gaps = self._describe(row)
             is_named = bool(_TOTAL.fullmatch(label) and rest and "text" not in map(kind_of, rest))
-            first = self.grid.columns[:5] if is_named else ()
+            first = filter(is_text, self.grid.columns[:5] if is_named else ())
             is_named &= sum(pc.equal(cells, label).true_count for cells in first) <= 1
             is_sure = is_named and (is_old or has_gaps or label.lower() not in ("total", "sum"))
             if is_sure or (not is_old and self._adds_up(row, np.flatnonzero(~is_total[:row]))):
@@ -119,9 +112,9 @@ class Totals:
     def _amounts(self, rows: np.ndarray) -> np.ndarray:
         """(rows, columns), of the first few columns of numbers."""
         numeric = [c for i, c in enumerate(self.grid.columns) if self.body.kinds.get(i) == "number"]
-        columns = [pc.utf8_trim_whitespace(cells.take(rows)) for cells in numeric[:12]]
-        proven = self.options.decimal or numbers.proven_decimal_mark(columns)
+        columns = [as_text(cells.take(rows)) for cells in numeric[:12]]
         by_mark, _ = numbers.parse_numbers(pa.concat_arrays(columns or [pa.repeat("", len(rows))]))
+        proven = self.options.decimal or proven_way(by_mark)
         values = by_mark[proven or ("," if self.separator == ";" else ".")].reshape(-1, len(rows)).T
         return np.where(np.abs(values) < 1e100, values, np.nan)
 
@@ -148,7 +141,7 @@ class Totals:
     def _subtotals(self) -> np.ndarray:
         """Rows that speak of a total, if nearly all add up the rows since an earlier such row."""
         marks = np.zeros(len(self.grid.lines), bool)
-        for cells in self.grid.columns[:5]:
+        for cells in filter(is_text, self.grid.columns[:5]):
             marks |= matches(cells[:1000], _MENTION).any() and matches(cells, _MENTION)
         if not 2 <= len(rows := np.flatnonzero(marks)) < len(marks) / 2:
             return marks & False

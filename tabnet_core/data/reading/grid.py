@@ -1,8 +1,7 @@
-"""The rows below a header, as text columns of equal length."""
+"""The rows below a header, as columns of equal length: text, or floats where all is plain."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -13,6 +12,14 @@ from tabnet_core.data.reading.body import JUDGED_COLUMNS
 from tabnet_core.data.reading.records import Record
 
 _BATCH_CELLS = 500_000
+
+
+def is_text(cells: pa.Array) -> bool:
+    return isinstance(cells, pa.StringArray | pa.DictionaryArray)
+
+
+def as_text(cells: pa.Array) -> pa.Array:
+    return pc.ascii_trim_whitespace(cells.cast(pa.string()).fill_null(""))
 
 
 @dataclass(frozen=True)
@@ -44,7 +51,7 @@ class Grid:
         rows = len(columns[0])
         overflows = np.zeros(rows, bool)
         for column in columns[width:]:
-            overflows |= pc.binary_length(pc.ascii_trim_whitespace(column)).to_numpy() > 0
+            overflows |= pc.not_equal(as_text(column), "").to_numpy(False)
         padding = [pa.repeat("", rows)] * (width - len(columns)) if width > len(columns) else []
         lines, widths = np.arange(1, rows + 1), np.full(rows, len(columns))
         return cls(columns[:width] + padding, lines, widths, overflows)
@@ -69,20 +76,21 @@ class Grid:
         return Grid(columns, self.lines[is_kept], self.widths[is_kept], self.overflows[is_kept])
 
     def records(self, start: int, stop: int) -> list[Record]:
-        columns = [column[start:stop].to_pylist() for column in self.columns[:JUDGED_COLUMNS]]
+        columns = [
+            as_text(cells[start:stop]).to_pylist() for cells in self.columns[:JUDGED_COLUMNS]
+        ]
         rows = zip(self.lines[start:stop], self.widths[start:stop], *columns, strict=True)
         return [Record(int(n), (cells + [""] * width)[:width]) for n, width, *cells in rows]
 
-    @cached_property
-    def _first_cells(self) -> pa.Array:
-        return pc.ascii_trim_whitespace(self.columns[0])
-
     def rows_equal_to(self, cells: list[str]) -> np.ndarray:
         """Mark the rows that hold just these cells. Most rows are ruled out by the first."""
-        marks = pc.equal(self._first_cells, cells[0].strip()).to_numpy(False) & ~self.overflows
-        for column, cell in zip(self.columns[1:], cells[1:], strict=False):
-            if not len(rows := np.flatnonzero(marks)):
+        marks = ~self.overflows
+        for column, cell in zip(self.columns, map(str.strip, cells), strict=False):
+            if not is_text(column):
+                marks &= column.is_null().to_numpy(False) & (cell == "")
+            else:
+                part = column if marks.all() else column.filter(marks)
+                marks[marks.copy()] = pc.equal(as_text(part), cell).to_numpy(False)
+            if not marks.any():
                 break
-            part = pc.ascii_trim_whitespace(column.take(rows))
-            marks[rows] = pc.equal(part, cell.strip()).to_numpy(False)
         return marks

@@ -19,7 +19,7 @@ Columns = dict[str, list[Any]]
 
 
 def read_json(text: bytes, options: object) -> Cells:
-    _check_size(text)
+    _check_size(text := text[:])
     notes: list[Note] = []
     try:
         documents = _documents(_HALF_EMOJI.sub(lambda f: f[0] if f[1] else "?", text.decode()))
@@ -27,8 +27,6 @@ def read_json(text: bytes, options: object) -> Cells:
         columns = _from_rows(documents) if is_lines else _from_document(documents[0], notes)
     except RecursionError:
         raise TabNetLensError("This JSON is nested too deeply to be a table.") from None
-    if not any(columns.values()):
-        raise TabNetLensError("This JSON file holds no records. Export it with its rows.")
     found = FileFormat("JSON Lines" if is_lines else "JSON")
     texts = [pa.array(map(cell_text, values), pa.string()) for values in columns.values()]
     cells = named_cells(list(columns), texts, found)
@@ -64,9 +62,8 @@ def _documents(text: str) -> list[Any]:
         except ValueError as error:
             where = f" on line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
             raise TabNetLensError(
-                f"This JSON is broken or cut short{where}: {getattr(error, 'msg', error)}. "
-                "Correct it there (a comma before a closing bracket is not allowed), "
-                "or export it again."
+                f"This JSON is broken or cut short{where}: {getattr(error, 'msg', error)}. Correct "
+                "it there (no comma may stand before a closing bracket), or export it again."
             ) from None
         documents.append(document)
     return documents

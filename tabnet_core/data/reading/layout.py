@@ -1,11 +1,8 @@
-"""Find the table among a file's first rows: titles, the header, a row of units, the data.
-
-The test for a header is contrast: words above columns that hold numbers, dates or yes/no.
-"""
+"""Find the header among a file's first rows, by contrast: words above numbers, dates or yes/no."""
 
 import re
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from tabnet_core.data.reading.body import Body, Row, judge_body, judged_rows, kind_of
 from tabnet_core.data.reading.quantities import KNOWN_UNIT
@@ -16,8 +13,7 @@ _UNIT = re.compile(rf"[(\[].*[)\]]|{KNOWN_UNIT.pattern}")
 _SURVEY_ROW = re.compile(r'\{"?ImportId|Open-Ended Response$')  # of Qualtrics and SurveyMonkey
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     body: Body
     titles: list[Record]
     header: Record | None
@@ -43,12 +39,9 @@ def find_layout(head: list[Record], header_row: int | None) -> Layout:
         at = 0
     if at is not None:
         return _around_header(rows, at, body, head[-1].line + 1)
-    first = next((i for i in range(start, len(rows)) if _starts_data(rows[i], body)), 0)
+    data = (i for i, row in enumerate(rows) if body.spans(row) or body.contrast(row)[1])
+    first = next((index for index in data if index >= start), 0)
     return Layout(body, [row.record for row in rows[:first]], None, [], [], rows[first].record.line)
-
-
-def _starts_data(row: Row, body: Body) -> bool:
-    return body.spans(row) or body.contrast(row)[1] > 0
 
 
 def _skip_details(rows: list[Row], body: Body) -> int:

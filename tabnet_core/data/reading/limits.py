@@ -1,5 +1,7 @@
 """The largest input that we read. Each limit is checked before the memory would be spent."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from tabnet_core.errors import TabNetLensError
@@ -22,10 +24,15 @@ def check_unpacked_size(size: int) -> None:
     _check(-(-size // MEGABYTE), MAX_UNPACKED_BYTES // MEGABYTE, "The file unpacks to {:,} MB")
 
 
+def byte_blocks(text: bytes, overlap: int = 0) -> Iterator[np.ndarray]:
+    """Small enough to stay in the cache, where NumPy counts faster than `bytes.count`."""
+    codes = np.frombuffer(text, np.uint8)
+    return (codes[at : at + 100_000 + overlap] for at in range(0, len(codes), 100_000))
+
+
 def count_lines(text: bytes) -> int:
-    """Refuses more than a header and the most rows. NumPy counts faster than `bytes.count`."""
-    blocks = np.array_split(np.frombuffer(text, np.uint8), len(text) // 250_000 + 1)
-    count = sum(int(np.count_nonzero(b == ord("\n"))) for b in blocks) + (text[-1:] != b"\n")
+    count = sum(int(np.count_nonzero(b == ord("\n"))) for b in byte_blocks(text))
+    count += text[-1:] != b"\n"
     check_shape(count - 1, 1)
     return count
 

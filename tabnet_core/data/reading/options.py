@@ -15,13 +15,10 @@ MENDS = ("totals", "merged", "swapped")
 
 @dataclass(frozen=True)
 class ColumnType:
-    """How a column was read: enough to read more rows of it in the same way.
-
-    `decimal` and `day_first` settle only the cells that could be read both ways.
-    """
+    """How a column was read: enough to read more rows of it in the same way."""
 
     kind: Kind
-    decimal: str | None = None
+    decimal: str | None = None  # this and the order settle only cells that have two readings
     day_first: bool | None = None
     # Words that are usually blanks but are labels here, such as NA among country codes.
     labels: tuple[str, ...] = ()
@@ -33,10 +30,7 @@ class ColumnType:
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
             raise TabNetLensError(f"{self.kind!r} is no column type. Use {quote_some(KINDS)}.")
-
-    @classmethod
-    def from_json(cls, saved: Mapping[str, Any]) -> "ColumnType":
-        return cls(**{**saved, "labels": tuple(saved["labels"])})
+        object.__setattr__(self, "labels", tuple(self.labels))  # JSON gives a list
 
 
 @dataclass(frozen=True)
@@ -57,6 +51,7 @@ class ReadOptions:
     # models never met the notations and mends that came later.
     likely_encoding: str | None = None
     is_format_1: bool = False
+    keeps_text: bool = True  # if not, plain numbers may skip the stage of being text
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -82,6 +77,6 @@ class ReadOptions:
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> "ReadOptions":
-        types = {name: ColumnType.from_json(entry) for name, entry in saved["types"].items()}
+        types = {name: ColumnType(**entry) for name, entry in saved["types"].items()}
         blanks = None if saved["blanks"] is None else tuple(saved["blanks"])
         return cls(**{**saved, "types": types, "blanks": blanks})

@@ -14,6 +14,7 @@ from tabnet_core.data.reading.text import as_one_cell
 SPACES = " "
 NO_SEPARATOR = "\x1f"  # for a file of one column
 _LONGEST_ROW = 64 << 20
+_BLANKS = ["", "NA", "?"]  # among floats
 # A cell that starts with the quote Q. S is the separator, and I a character inside quotes.
 _QUOTED = rb"(?<![^S\n]) *+(?:(?P<sound>QI*+Q) *(?![^S\n])"
 _QUOTED += rb"|(?P<early>Q(?:(?!\n)I)*+Q[^S\n]*)|(?P<open>Q[^S\n]*))"
@@ -31,11 +32,6 @@ class Dialect:
     quote: str = '"'
     has_escapes: bool = False
 
-    @property
-    def _mark(self) -> bytes:
-        """The separator as Arrow gets it, which takes only one byte."""
-        return (self.separator if self.separator.isascii() else NO_SEPARATOR).encode()
-
     def records(self, lines: list[str]) -> list[Record]:
         text, strays = self.mended("\n".join(lines).encode())
         records, line = [], 1
@@ -46,37 +42,38 @@ class Dialect:
 
     def rows(self, mended: bytes) -> list[list[str]]:
         """Rows of any lengths. Arrow wants equal ones, so it is given one cell a line."""
-        one_a_line = (mended + b"\n").replace(b"\n", b"\0\n").replace(self._mark, b"\n")
-        (cells,) = self.columns(one_a_line, 1, lambda row: None)
+        one_a_line = (
+            (mended + b"\n").replace(b"\n", b"\0\n").replace(self.separator.encode(), b"\n")
+        )
+        (cells,) = self.columns(one_a_line, ["string"], lambda row: None)
         # The text holds neither \0 nor \r of its own.
         rows = "\r".join(cells.to_pylist()).removesuffix("\0").split("\0\r")
         rows = [row.replace("\0\n", "\0").replace("\n", self.separator) for row in rows]
         return [row.replace("\0", "\n").split("\r") for row in rows]
 
     def columns(
-        self, mended: bytes | memoryview, count: int, take_odd: Callable[[Any], None] | None = None
-    ) -> list[pa.ChunkedArray]:
-        """The rows of `count` cells. Another row goes to `take_odd`, or raises `ArrowInvalid`."""
-        names = [str(index) for index in range(count)]
-        return pyarrow.csv.read_csv(
+        self, mended: Any, types: list[str], take_odd: Callable[[Any], None] | None = None
+    ) -> list[pa.Array]:
+        """The rows with one cell a type. Another goes to `take_odd`, or raises `ArrowInvalid`."""
+        named = {str(index): kind for index, kind in enumerate(types)}
+        chunked = pyarrow.csv.read_csv(
             pa.py_buffer(mended),
             pyarrow.csv.ReadOptions(
-                column_names=names,
-                block_size=_LONGEST_ROW if take_odd else max(1 << 20, count << 11),
+                column_names=list(named),
+                block_size=_LONGEST_ROW if take_odd else max(1 << 20, len(types) << 11),
                 use_threads=not take_odd,  # threads lose count of the rows
             ),
             pyarrow.csv.ParseOptions(
-                delimiter=self._mark.decode(),
+                delimiter=self.separator,
                 quote_char=self.quote,
                 escape_char=self.has_escapes and "\\",
                 newlines_in_values=bool(take_odd),  # slow, and Arrow raises if it was needed
                 ignore_empty_lines=False,
                 invalid_row_handler=take_odd and (lambda row: take_odd(row) or "skip"),
             ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
-            ),
+            pyarrow.csv.ConvertOptions(column_types=named, null_values=_BLANKS, check_utf8=False),
         ).columns
+        return [chunked.pop(0).combine_chunks() for _ in types]  # popping frees the chunks
 
     def mended(self, text: bytes) -> tuple[bytes, dict[int, bool]]:
         """Text that any parser splits alike, and the lines with a stray quote: True if one stays.
@@ -84,12 +81,10 @@ class Dialect:
         A quote that is never closed costs its own cell only. Left alone, it would take the lines
         after it into one cell, and lose those rows without a word.
         """
-        quote, mark = self.quote.encode(), rb"\x%02x" % ord(self._mark)
-        if not self.separator.isascii():
-            text = text.replace(self.separator.encode(), self._mark)
+        quote, mark = self.quote.encode(), rb"\x%02x" % ord(self.separator)
         if self.separator == SPACES:
             spare = rb"(%b[^%b\n]*%b)|(?<![^\n ]) +| ++(?![^\n])" % (quote, quote, quote)
-            text = re.sub(spare, lambda found: found[1] or b"", text.replace(b"\t", b" "))
+            text = re.sub(spare, lambda found: found[1] or b"", text[:].replace(b"\t", b" "))
         if self.has_escapes:
             # A backslash before anything but these is an ordinary character, as in C:\temp or \N.
             lone = rb"(\\[\\%b%b])|\\" % (quote, mark)
@@ -98,10 +93,10 @@ class Dialect:
         cell = rb"(?:Q%b*Q|[^Q%b\n]*)" % (inside, mark)
         sound = rb"\A(?:%b[%b\n])*%b\z" % (cell, mark, cell)
         sound = sound.replace(b"Q", quote)
-        if quote not in text or pc.match_substring_regex(as_one_cell(text), sound).true_count:
+        if text.find(quote) < 0 or pc.match_substring_regex(as_one_cell(text), sound).true_count:
             return text, {}
         shapes = _QUOTED.replace(b"I", inside).replace(b"Q", quote).replace(b"S", mark)
-        return _mend_quotes(text, shapes, quote)
+        return _mend_quotes(text[:], shapes, quote)
 
 
 def _mend_quotes(text: bytes, pattern: bytes, quote: bytes) -> tuple[bytes, dict[int, bool]]:

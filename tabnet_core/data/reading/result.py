@@ -17,8 +17,7 @@ PLURALS = {"number": "numbers", "date": "dates", "boolean": "yes or no"}
 DECIMAL_NAMES = {".": "point", ",": "comma"}
 
 
-@dataclass(frozen=True)
-class Note:
+class Note(NamedTuple):
     """Something the reader decided or left out, which the user should hear about."""
 
     topic: str
@@ -27,8 +26,8 @@ class Note:
     is_warning: bool = True
     # The other reading, if there is one: a label for it, and the options that select it.
     other_label: str = ""
-    other: Mapping[str, Any] = field(default_factory=dict)
-    types: Mapping[str, Kind] = field(default_factory=dict)
+    other: Mapping[str, Any] = {}
+    types: Mapping[str, Kind] = {}
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
-"""From a path or an upload to the unpacked bytes of one table."""
+"""From a path or an upload to the unpacked bytes of one table, whose content tells its format."""
 
 import bz2
 import gzip
 import io
 import lzma
+import mmap
 import os
 import re
 import zipfile
@@ -30,6 +31,27 @@ _STREAMS: dict[bytes, tuple[str, Callable[..., Any]]] = {
     rb"BZh\d1AY&SY": ("bzip2", bz2.open),
 }
 _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError)
+_TABLES = {
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "Workbook",
+    rb"PAR[1E].{0,60}[\x00-\x08\x0e-\x19]": "Parquet",
+    rb"ARROW1\x00|FEA1.{0,60}\x00": "Feather",
+    rb"\$FL[23]@": "SPSS",
+    rb".{40}ASCII SPSS PORT FILE": "SPSS portable",
+    rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01": "Stata",
+    rb"\x00{12}\xc2\xea\x81\x60": "SAS",
+    rb"HEADER RECORD\*{7}LIB": "SAS transport",
+}
+_NOT_TABLES = {
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|RIFF....WEBP|BM....\x00{4}": "an image",
+    rb"%PDF-|\{\\rtf": "a PDF or rich-text document",
+    rb"SQLite format 3|\x89HDF": "an SQLite or HDF5 database",
+    rb"RD[XA][23]\n|X\n\x00\x00\x00|\x80[\x02-\x05]": "an object saved by R or Python",
+    rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar[\x00 ]": "a 7z, rar or tar archive",
+    rb"(?i:(\xef\xbb\xbf)?\s*<(!doctype|html|table|\?xml|svg))": "a web page or XML document",
+}
+_ARFF = re.compile(rb"\s*(?:%[^\r\n]*\s*)*+@relation\b", re.IGNORECASE)
+_JSON = re.compile(rb'\s*(?:(?://|```)[^\r\n]*\s*)*+(?:\{\s*["}]|\[\s*[\[{\]])')
+_REMEDY = "Export the table as CSV or xlsx."
 
 
 class Unpacked(NamedTuple):
@@ -40,14 +62,17 @@ class Unpacked(NamedTuple):
     catalog: bytes | None = None  # of SAS's value labels
 
 
-def read_bytes(source: Any) -> bytes:
+def read_bytes(source: Any) -> Any:
+    """A large file is mapped, as copying it costs a fifth of the time that parsing takes."""
     is_path = isinstance(source, str | os.PathLike)
     if not is_path and not hasattr(source, "read"):
         raise TabNetLensError(f"Expected a path or an open file, not {type(source).__name__}.")
     try:
         with Path(source).expanduser().open("rb") if is_path else nullcontext(source) as file:
             if hasattr(file, "seekable") and file.seekable():
-                limits.check_file_size(file.seek(0, os.SEEK_END) or 0)
+                limits.check_file_size(size := file.seek(0, os.SEEK_END) or 0)
+                if is_path and size > limits.MEGABYTE:
+                    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
                 file.seek(0)
             content = file.read(limits.MAX_FILE_BYTES + 1)
     except FileNotFoundError:
@@ -65,7 +90,7 @@ def unpack(data: bytes, wanted: str | int | None) -> Unpacked:
         for signature, (name, open_stream) in _STREAMS.items():
             if re.match(signature, data):
                 return Unpacked(_read_capped(open_stream(io.BytesIO(data))), name)
-        return _unzip(data, wanted) if data.startswith(ZIP_SIGNATURE) else Unpacked(data)
+        return _unzip(data, wanted) if data[:4] == ZIP_SIGNATURE else Unpacked(data)
     except TabNetLensError:
         raise
     except (*_DAMAGE, zipfile.BadZipFile):
@@ -73,6 +98,24 @@ def unpack(data: bytes, wanted: str | int | None) -> Unpacked:
             "This workbook or packed file is damaged, truncated, password-protected or packed by "
             "an unusual method. Download it again, or unpack it and read the table inside."
         ) from None
+
+
+def binary_format(data: bytes) -> str | None:
+    """The binary table format of `data`, or None for text. Known other formats are refused."""
+    for signature, name in (_TABLES | _NOT_TABLES).items():
+        if re.match(signature, data[:512], re.DOTALL):
+            if signature in _TABLES:
+                return name
+            raise TabNetLensError(f"This file is {name}, whatever its name says. {_REMEDY}")
+    return None
+
+
+def text_format(text: bytes, separator: str | None) -> str | None:
+    """The format of UTF-8 `text`, or None if it is delimited."""
+    start = text[:8192]
+    if len(re.findall(rb"[\x01-\x08\x0e-\x19]", start)) > max(2, len(start) // 50):
+        raise TabNetLensError(f"This file holds binary data, not a table. {_REMEDY}")
+    return "ARFF" if _ARFF.match(text) else "JSON" if _JSON.match(start) and not separator else None
 
 
 def pick(names: Sequence[str], wanted: str | int, noun: str) -> str:

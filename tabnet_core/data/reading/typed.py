@@ -10,31 +10,28 @@ import pandas as pd
 import pyarrow as pa
 
 from tabnet_core.data.reading import result
-from tabnet_core.data.reading.columns import as_booleans, plain_numbers, read_column
+from tabnet_core.data.reading.columns import as_booleans, read_column
+from tabnet_core.data.reading.grid import as_text, is_text
 from tabnet_core.data.reading.numbers import proven_decimal_mark, whole_if_possible
 from tabnet_core.data.reading.options import ColumnType, ReadOptions
 from tabnet_core.data.reading.result import Cells, Column, Conventions, Note, Reading
 from tabnet_core.data.reading.times import HOURS
 from tabnet_core.errors import quote_some
 
-_LONG_ROWS = 20_000  # longer columns are read on threads, and shorter ones in groups
-_GROUP = 100
+_ROWS_FOR_THREADS = 20_000
 _MOST_COPIED_CELLS = 50_000_000
 
 
 def type_cells(cells: Cells, options: ReadOptions) -> Reading:
     raw, rows = dict(zip(cells.names, cells.columns, strict=True)), len(cells.columns[0])
-    text = {name: c for name, c in raw.items() if _is_text(c) and name not in cells.stored_numbers}
-    decimal = options.decimal or proven_decimal_mark(list(text.values()))
+    text = [c for name, c in raw.items() if is_text(c) and name not in cells.stored_numbers]
+    decimal = options.decimal or proven_decimal_mark(text)
     is_continental = decimal == "," or cells.format.separator == ";"
     is_sheet = cells.format.name == "Workbook"
     file = Conventions(options, decimal, options.day_first, is_continental, is_sheet, cells.lines)
-    free = {name: text[name] for name in text if name not in cells.declared and rows < _LONG_ROWS}
-    plain = _read_groups(free, file)
     with ThreadPoolExecutor(min(4, pa.cpu_count())) as pool:
-        each = map if rows < _LONG_ROWS else pool.map
-        typed = each(lambda name: plain.get(name) or _read(name, raw[name], file, cells), raw)
-        columns = dict(zip(raw, typed, strict=True))
+        each = map if rows < _ROWS_FOR_THREADS else pool.map
+        columns = dict(zip(raw, each(lambda n: _read(n, raw[n], file, cells), raw), strict=True))
 
     orders = {column.proven_order for column in columns.values()} - {None}
     if len(orders) == 1 and options.day_first is None:
@@ -50,31 +47,11 @@ def type_cells(cells: Cells, options: ReadOptions) -> Reading:
         table.index = pd.Index(cells.row_labels.to_pylist())
     if cells.format.encoding and not decimal:
         decimal = "," if any(column.type.decimal == "," for column in columns.values()) else "."
-    return Reading(
-        table,
-        replace(cells.format, decimal=decimal),
-        {name: column.type for name, column in columns.items()},
-        [*cells.notes, *_ambiguity_notes(columns, file), *_conversion_notes(columns, options)],
-        {name: column.misfits for name, column in columns.items() if column.misfits},
-        {name: column.words for name, column in columns.items() if column.words},
-    )
-
-
-def _is_text(column: pa.Array) -> bool:
-    return isinstance(column, pa.StringArray | pa.DictionaryArray)
-
-
-def _read_groups(text: dict[str, pa.Array], file: Conventions) -> dict[str, Column]:
-    """The columns that are plain numbers, as far as whole groups of them are."""
-    plain, found = ColumnType("number"), dict[str, Column]()
-    names = [name for name in text if file.options.types.get(name, plain) == plain]
-    for start in range(0, len(names), _GROUP):
-        group = names[start : start + _GROUP]
-        values = plain_numbers(pa.concat_arrays([text[name] for name in group]), None, file)
-        if values is not None:
-            rows = map(whole_if_possible, values.reshape(len(group), -1))
-            found |= {name: Column(row, plain) for name, row in zip(group, rows, strict=True)}
-    return found
+    notes = [*cells.notes, *_ambiguity_notes(columns, file), *_conversion_notes(columns, options)]
+    types = {name: column.type for name, column in columns.items()}
+    misfits = {name: column.misfits for name, column in columns.items() if column.misfits}
+    words = {name: column.words for name, column in columns.items() if column.words}
+    return Reading(table, replace(cells.format, decimal=decimal), types, notes, misfits, words)
 
 
 def _read(name: str, column: pa.Array, file: Conventions, cells: Cells) -> Column:
@@ -82,13 +59,13 @@ def _read(name: str, column: pa.Array, file: Conventions, cells: Cells) -> Colum
     wanted = file.options.types.get(name) or declared
     if declared and wanted and declared.kind == wanted.kind == "date":
         wanted = declared
-    is_stored = not _is_text(column) or name in cells.stored_numbers
-    if not _is_text(column):
+    is_stored = not is_text(column) or name in cells.stored_numbers
+    if not is_text(column):
         stored = _stored(column, wanted)
         if not file.options.blanks and (wanted is None or wanted.kind == stored.type.kind):
             return stored
         column = pa.array(stored.values) if pa.types.is_duration(column.type) else column
-        column = pa.array(column, from_pandas=True).cast(pa.string()).fill_null("")
+        column = as_text(column)
     if is_stored:  # no locale chose the decimal point
         file = replace(file, decimal=".", options=replace(file.options, decimal=None))
     typed = read_column(column, wanted, file)

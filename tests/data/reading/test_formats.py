@@ -150,7 +150,7 @@ def test_nested_records_are_flattened_and_missing_keys_keep_their_place():
         (TABLE.to_parquet()[:-20], "truncated"),
         (zipped({"a.png": "x", "b.png": "y"}), "no table"),
         (b'[{"a": 1},\n{"a": ', "line 2"),
-        (b"[]", "no records"),
+        (b"[]", "no rows"),
         (ARFF.encode() + b"1,2\n", "Line 12"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -25,6 +25,7 @@ SILENT = {
     "spaces and decimal commas": CLEAN.replace(",", " ").replace(".", ","),
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "sep line": "sep=^\n" + CLEAN.replace(",", "^"),
+    "sep line with a wide sign": "sep=§\n" + CLEAN.replace(",", "§"),
     "stray spaces": CLEAN.replace(",", " , "),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "trailing separator on rows": "name,age,score\n" + BODY.replace("\n", ",\n"),

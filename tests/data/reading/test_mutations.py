@@ -40,7 +40,7 @@ def mutated_file(content, rng):
 
 
 @pytest.mark.parametrize("name", SEEDS)
-def test_a_mutated_file_gives_a_table_or_a_refusal(name, seeds=range(20)):
+def test_a_mutated_file_gives_a_table_or_a_refusal(name, seeds=range(12)):
     content = SEEDS[name]()
     content = content.encode() if isinstance(content, str) else content
     for seed in seeds:

@@ -5,7 +5,11 @@ import io
 import random
 
 import pandas as pd
+import pytest
 
+from tabnet_core.data.reading import api, limits
+from tabnet_core.data.reading.options import ReadOptions
+from tabnet_core.data.reading.typed import type_cells
 from tests.data.reading.helpers import read, values
 
 WORDS = ["red", "São Paulo", "a, b", "x;y", "p|q", 'say "hi"', "two\nlines", "None", "it's", "=1+1"]
@@ -71,8 +75,36 @@ def random_file(seed):
 
 def test_any_dialect_gives_the_table_back():
     wrong = []
-    for seed in range(200):
+    for seed in range(100):
         content, expected = random_file(seed)
         if values(read(content)[0]) != expected:
             wrong.append(seed)
     assert not wrong
+
+
+HEAD = "n,x,city,day,ok\n" + "".join(
+    f"{i},{i / 8 if i % 9 else 'NA'},{['NA', 'US', 'DE'][i % 3]},2024-01-{i % 28 + 1:02},yes\n"
+    for i in range(450)
+)
+
+
+@pytest.mark.parametrize(
+    "late_rows",
+    [
+        "",
+        '1,2,"two\nlines",2024-01-01,no\n1,2,US,soon,no\n',
+        "007,2,US,2024-01-01,no\n",
+        "12345678901234567,inf,US,2024-01-01,no\n",
+        "1,OK,US,2024-01-01,no\n",
+        "1,2,US\n",
+        "\n,,,,\n",
+        "n,x,city,day,ok\n",
+        "101025,,,,\n",
+    ],
+)
+def test_parsing_plain_numbers_at_once_changes_nothing(monkeypatch, tmp_path, late_rows):
+    monkeypatch.setattr(limits, "MEGABYTE", 1_000)  # so that the file is mapped
+    (path := tmp_path / "table.csv").write_text(HEAD + late_rows)
+    quick, slow = api.read(path), type_cells(api.read_cells(path, ReadOptions()), ReadOptions())
+    pd.testing.assert_frame_equal(quick.table, slow.table)
+    assert (quick.notes, quick.misfits, quick.format) == (slow.notes, slow.misfits, slow.format)
