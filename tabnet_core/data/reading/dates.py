@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabnet_core.data.reading.labels import Labels, first_doubt, matches, proven_way
-from tabnet_core.data.reading.numbers import parse_numbers
+from tabnet_core.data.reading.numbers import sure_numbers
 from tabnet_core.data.reading.options import ColumnType
 from tabnet_core.data.reading.result import Column, Conventions, Remark
 
@@ -94,7 +94,7 @@ def read_dates(labels: Labels, wanted: ColumnType | None, file: Conventions) -> 
         stated = _coerced(labels.values.to_pandas(), format=notation)
         values, doubt = np.where(np.isnat(stated), values, stated), None
     if wanted and np.isnat(values).all():
-        values = _from_numbers(parse_numbers(labels.values)[0]["."])
+        values = _from_numbers(sure_numbers(labels.values)["."])
     if file.is_sheet and file.options.does("swapped") and doubt is None:
         is_stored = matches(labels.values, _ISO)
         turned = _coerced(pd.Index(values).strftime("%Y-%d-%m %X.%f"), format="ISO8601")

@@ -23,6 +23,7 @@ def read_numbers(labels: Labels, wanted: ColumnType | None, file: Conventions) -
     by_mark, parts = numbers.parse_numbers(labels.values)
     units, factors, changes = _surroundings(labels, parts, wanted, is_old)
     by_mark = {mark: values * factors for mark, values in by_mark.items()}
+    by_mark = numbers.sure_numbers(labels.values) if is_old else by_mark
     proven, doubt = proven_way(by_mark), first_doubt(by_mark)
     mark = chosen or proven or file.decimal or (wanted and wanted.decimal) or _likely(labels, file)
     values = np.where(factors > 1, by_mark[mark].round(4), by_mark[mark])
@@ -82,13 +83,12 @@ def _surroundings(
         rows = dict(zip(words, np.bincount(at, labels.counts() * is_number), strict=True))
         known |= quantities.meanings(parts, rows, wanted.unit if wanted else None)
     found = np.array([known.get(word, ("", np.nan)) for word in words], object).reshape(-1, 2)[at]
-    factors = np.where(
-        matches(labels.values, r"\d-[A-Za-z]"), np.nan, found[:, 1].astype(float)
-    )  # 6-pack
+    factors = found[:, 1].astype(float)
+    factors[matches(labels.values, r"\d-[A-Za-z]")] = np.nan  # 6-pack
     is_limit = matches(parts.field("bound"), ".") | matches(parts.field("plus"), ".")
     is_flagged = matches(parts.field("flag"), ".")
-    if is_old or (not wanted and is_limit.sum() >= (is_number & ~is_limit).sum()):
-        factors[is_limit | (is_flagged & is_old)] = np.nan  # classes, such as <=50K and >50K
+    if not wanted and is_limit.sum() >= (is_number & ~is_limit).sum():
+        factors[is_limit] = np.nan  # classes, such as <=50K and >50K
     is_flagged |= matches(parts.field("after"), ".") & (found[:, 0] == "") & (factors == 1)
     changes = {
         "flags beside the numbers were left off": is_flagged,

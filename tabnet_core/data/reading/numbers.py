@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tabnet_core.data.reading.labels import change_non_ascii
+from tabnet_core.data.reading.labels import change_non_ascii, matches
 from tabnet_core.data.reading.vocabulary import blank_among_values
 
 LONGEST_EXACT = 1e15
@@ -53,6 +53,15 @@ def parse_numbers(labels: pa.Array) -> tuple[dict[str, np.ndarray], pa.StructArr
     position = pc.index_in(marks, value_set=pa.array(list(_SIGNS))).fill_null(len(_SIGNS))
     signs = np.array([*_SIGNS.values(), np.nan])[position.to_numpy()]
     return {mark: signs * _magnitudes(parts.field("digits"), mark) for mark in _SHAPES}, parts
+
+
+def sure_numbers(labels: pa.Array) -> dict[str, np.ndarray]:
+    """Likewise, with NaN for a number that has more around it than a sign and a sure unit."""
+    by_mark, parts = parse_numbers(labels)
+    around = map(parts.field, ("bound", "plus", "flag", "before", "after"))
+    joined = pc.binary_join_element_wise(*around, "\t")
+    is_sure = matches(joined, rf"^\t\t\t(?:|{CURRENCY})\t(?:{SURE_UNIT.pattern})$")
+    return {mark: np.where(is_sure, values, np.nan) for mark, values in by_mark.items()}
 
 
 def _magnitudes(digits: pa.Array, mark: str) -> np.ndarray:
@@ -118,7 +127,7 @@ def proven_decimal_mark(columns: list[pa.Array]) -> str | None:
     is_blank = blank_among_values(sample, None)
     point, comma = (
         (~np.isnan(values) | is_blank).reshape(len(columns), -1).mean(axis=1)
-        for values in parse_numbers(sample)[0].values()
+        for values in sure_numbers(sample).values()
     )
     points, commas = (
         ((point > comma) & (point > 0.9)).sum(),

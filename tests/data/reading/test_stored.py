@@ -98,7 +98,7 @@ def test_parquet_keeps_orders_periods_long_ids_and_far_dates():
 def test_arff_patterns_strings_and_comments():
     found, warned = read(
         "@relation r\n@attribute day date 'yy/dd/MM' % odd\n@attribute v string\n"
-        "@attribute s {a,'5 %'} % two\n@data\n24/04/02,'1.10',a % late\n24/05/02,2.0,'5 %'\n"
+        "@attribute s {a,'5 %'} % two\n@data\n%\n24/04/02,'1.10',a % late\n24/05/02,2.0,'5 %'\n"
     )
     days = [pd.Timestamp("2024-02-04"), pd.Timestamp("2024-02-05")]
     assert (values(found), warned) == ({"day": days, "v": ["1.10", "2.0"], "s": ["a", "5 %"]}, "")
