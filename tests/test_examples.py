@@ -11,7 +11,10 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = ["README.md", "docs/model.md", "docs/reference.md", "docs/from-pytorch-tabnet.md"]
+PAGES = [
+    "README.md",
+    *(f"docs/{name}.md" for name in ("model", "reference", "notebook", "from-pytorch-tabnet")),
+]
 
 
 def blocks(page, language):
