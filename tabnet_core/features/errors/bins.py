@@ -35,9 +35,11 @@ class Bins:
             return OneOf(self.name, low, high)
         if low is None and high == 0 and not slack and self.codes.min() > 0:
             low = 0  # "is 0" reads better than "≤ 0" where nothing is less
-        limits = (None if low is None else low - slack, None if high is None else high + slack)
-        low, high = (self.cuts[i] if i in range(len(self.cuts)) else None for i in limits)
-        return Within(self.name, low, high)
+        limits: tuple = (
+            None if low is None else low - slack,
+            None if high is None else high + slack,
+        )
+        return Within(self.name, *map(dict(enumerate(self.cuts)).get, limits))
 
 
 def bins_of(cells: pd.Series) -> Bins:
@@ -72,6 +74,7 @@ def _level_bins(cells: pd.Series) -> Bins:
     levels = as_levels(cells)
     count = min(_LEVELS, int((levels.value_counts() >= FEWEST_ROWS).sum()))
     names, combined = list(levels.cat.categories), range(min(count, _LEVELS_COMBINED))
+    sets: list[tuple[tuple[int, ...], bool]]
     sets = [((level,), negated) for negated in (False, True) for level in range(count)]
     sets += [(chosen, False) for size in (2, 3) for chosen in combinations(combined, size)]
     choices = np.zeros((len(sets), count + 1), dtype=np.float32)
