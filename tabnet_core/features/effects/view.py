@@ -56,7 +56,7 @@ class View:
         if not self.outputs.classes:
             return f"the predicted {target}"
         label = in_words([self.outputs.classes[self.output]])
-        return f"the predicted chance that {target} is {label}"
+        return f"the predicted chance of {target} = {label}"
 
     def has_levels(self, points: list[int]) -> bool:
         """Steps add up freely, so a sum can pass 100%, or fall below a price of zero."""

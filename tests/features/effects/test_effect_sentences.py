@@ -43,7 +43,7 @@ def view_of(formula, column="months", has_classes=False):
 def test_a_falling_chance_reads_as_falling():
     view = view_of(lambda X: 0.48 - 0.31 * (X.months - 1) / 23, has_classes=True)
     assert sentences.effect_sentence(view) == (
-        "As months goes from 1 to 24, the predicted chance that y is yes falls from 48% to 17%."
+        "As months goes from 1 to 24, the predicted chance of y = yes falls from 48% to 17%."
     )
 
 

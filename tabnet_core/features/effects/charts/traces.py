@@ -1,5 +1,6 @@
 """One curve as Plotly traces: a line in its band, or bars with whiskers."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,8 @@ from tabnet_core.measures.grid import as_date
 from tabnet_core.words import counted
 
 Trace = dict[str, Any]
+
+_POOLED = re.compile(r"^\([\d,]+ rare levels?\)$")  # too long under a small chart
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +91,8 @@ def bar_trace(
     curve: Curve, series: Series, points: np.ndarray, width: int, upright: bool = False, **more: Any
 ) -> Trace:
     """`width` is that of a level's label, in characters."""
-    labels = axis_labels([curve.labels[point] for point in points], width)
+    names = [curve.labels[point] for point in points]
+    labels = axis_labels([_POOLED.sub("(rare)", n) if upright else n for n in names], width)
     across, along = ("x", "y") if upright else ("y", "x")
     trace = _marks(series, points, size=9) | {across: labels, along: series.values[points]} | more
     if series.margin is None:
