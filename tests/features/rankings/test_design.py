@@ -30,7 +30,7 @@ def dependent(kind, seed=0):
 @pytest.mark.parametrize("kind", ["customers", "copies", "series"])
 def test_noise_passes_with_a_warning_unless_the_design_is_given(kind, monkeypatch):
     X, y, keys = dependent(kind)
-    remedy = f"not be independent.*`{next(iter(keys))}=`"
+    remedy = f"not be independent.*{next(iter(keys))}="
     with monkeypatch.context() as patch, pytest.warns(TabNetLensWarning, match=remedy):
         patch.setattr(api, "find_needs", lambda *_, **__: None)  # it would take seconds
         assert (rank_features(X, y, **FILTERS).verdicts == "matters").sum() >= 4

@@ -78,6 +78,8 @@ def need_note(need: Need) -> str:
 
 
 def cover_note(needs: Needs, name: str) -> str:
+    if name in needs.smallest and len(needs.smallest) < len(needs.tested):
+        return "not shown to be needed, but in the smallest set"
     if covers := needs.covered_by.get(name):
         return f"by {in_words(covers)}"
     return "adds too little to measure" if name in needs.tested else "not tested"

@@ -1,5 +1,6 @@
 """The top of the page: the three groups, the smallest set, and groups of the user's own."""
 
+import numpy as np
 import streamlit as st
 
 from tabnet_core.display.margins import label_width
@@ -22,6 +23,7 @@ from tabnet_core.features.rankings.stages import Together
 from tabnet_core.runs.run import Run
 from tabnet_core.words import in_words
 
+_ROOM = 480  # in bytes, which count Chinese as the wide text that it is
 _MOST_COVERED, _MOST_SILENT, _MOST_OPTIONS = 6, 8, 1_000
 
 
@@ -72,6 +74,9 @@ def _show_others(groups: ColumnGroups) -> None:
             f"{safe(in_words([name]))} :gray[· {safe(cover_note(groups.needs, name))}]"
             for name in groups.covered[:_MOST_COVERED]
         ]
+        # Long names would push the rest of the page down.
+        ends = np.cumsum([len(line.encode()) for line in lines])
+        lines = lines[: max(2, int((ends < _ROOM).sum()))]
         if more := len(groups.covered) - len(lines):
             lines.append(f":gray[and {more:,} more, under Groups below]")
         st.markdown("  \n".join(lines) or ":gray[None]")

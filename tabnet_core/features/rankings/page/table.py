@@ -60,7 +60,11 @@ def show_table(findings: Findings) -> None:
 def _styled(findings: Findings, methods: list[Method], names: list[str], view: str) -> Styler:
     values: dict[Any, Any] = {("", "Column"): names}
     styles: dict[Any, Any] = {("", "Column"): [""] * len(names)}
-    formats: dict[Any, Any] = {("", "Column"): lambda name: shorten(name, 30)}
+    formats: dict[Any, Any] = {
+        ("", "Column"): lambda name: shorten(
+            name, {_SIX: 30, _ALL: 18, _RANGES: 22}[_ALL if is_narrow() else view]
+        )
+    }
     if findings.verdicts is not None:
         values["", "Verdict"] = [VERDICT_LABELS[v] for v in findings.verdicts[names]]
         styles["", "Verdict"] = [f"color: {VERDICT_COLOURS[v]}" for v in findings.verdicts[names]]
@@ -109,7 +113,9 @@ def _column_config(
     verdict = [] if findings.verdicts is None else [st.column_config.TextColumn(width=76)]
     # Names take what is left, so that nothing scrolls sideways.
     left = _ROOM - sum(widths) - 76 * len(verdict)
-    width = int(np.clip(20 + 7 * max(map(len, names)), 100, min(left, _WIDEST_NAMES)))
+    width = int(
+        np.clip(20 + 7 * max(len(name.encode()) for name in names), 100, min(left, _WIDEST_NAMES))
+    )
     width = min(width, 132) if is_narrow() else width
     return dict(
         enumerate(
