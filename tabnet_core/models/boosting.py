@@ -144,17 +144,21 @@ class BoostedTrees(Model):
 
 
 def variants_for(problem: Problem) -> list[str]:
-    """Those that differ on this table. Native categories overfit hundreds of levels."""
-    variants = ["native"]
-    if max(level_counts(problem)) > 2 and len(problem.classes) <= _MANY_CLASSES:
+    """Those that are worth their time on this table."""
+    classes, has_many_levels = len(problem.classes), bool(many_levels(problem))
+    if classes > _MANY_CLASSES:
+        return ["codes"]
+    # Among many levels, native splits pick out the rows with an extreme target, and overfit.
+    variants = [] if has_many_levels and not classes else ["native"]
+    if max(level_counts(problem)) > 2:
         variants.append("codes")
-    if many_levels(problem) and len(problem.classes) <= _MOST_CLASSES_FOR_MEANS:
+    if has_many_levels and classes <= _MOST_CLASSES_FOR_MEANS:
         variants.append("means")
     if not problem.is_classification:
         y = problem.y[np.concatenate([problem.split.train, problem.split.valid])]
         if y.min() >= 0 and pd.Series(y / (y.max() or 1)).skew() > _LEAST_SKEW:
             variants.append("log")
-    return ["codes"] if len(problem.classes) > _MANY_CLASSES else variants
+    return variants
 
 
 def _settings_for(n_outputs: int) -> BoostingSettings:

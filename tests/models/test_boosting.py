@@ -64,7 +64,7 @@ def test_a_useless_column_of_many_levels_does_not_sink_it():
     chosen, native = (BoostedTrees.fit(problem, variant=v, **QUICK) for v in (None, "native"))
     expected = scored(BoostedTrees.fit(clean, **QUICK), clean)
     assert scored(native, problem) < expected - 0.05 < scored(chosen, problem)
-    assert "favoured integer codes" in chosen.note
+    assert "integer codes" in chosen.note
 
 
 @pytest.mark.parametrize("variant", ["means", "log", None])
