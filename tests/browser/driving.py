@@ -107,7 +107,9 @@ class Tab:
         self.server = server
         self.foreign_requests = []
         context = browser.new_context(
-            viewport={"width": width, "height": height}, color_scheme="dark" if dark else "light"
+            viewport={"width": width, "height": height},
+            color_scheme="dark" if dark else "light",
+            reduced_motion="reduce",
         )
         context.set_default_timeout(PATIENCE_SECONDS * 1000)
         context.on("request", self._note_if_foreign)

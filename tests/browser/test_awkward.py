@@ -3,7 +3,6 @@
 import io
 
 import openpyxl
-import plotly.graph_objects as go
 import pytest
 from playwright.sync_api import expect
 
@@ -20,7 +19,7 @@ from tests.awkward import (
     awkward_table,
 )
 from tests.browser.controls import widget
-from tests.browser.driving import CHARTS_DRAWN, LAYOUT_FAULTS, Tab
+from tests.browser.driving import CHARTS_DRAWN, LAYOUT_FAULTS, Tab, wait_until
 
 # What the names would become if they were read as Markdown, HTML or Plotly's markup.
 MARKUP = """() => [
@@ -73,7 +72,8 @@ def test_every_page_keeps_names_as_text_and_fits_a_projector_and_a_phone(
 
     def check():
         faults = tab.layout_faults()
-        check_plain(page)
+        if feature.page != "learn":  # Its italics are its own: it shows no run.
+            check_plain(page)
         assert page.get_by_test_id("stAlertContentError").all_inner_texts() == []
         return faults
 
@@ -89,28 +89,24 @@ def test_every_page_keeps_names_as_text_and_fits_a_projector_and_a_phone(
         expect(title).to_have_attribute("aria-selected", "true")
         expect(page.get_by_role("tabpanel")).to_contain_text(" ", use_inner_text=True)
         faults += check()
+    for pill in page.locator(".st-key-view").get_by_role("radio").all()[1:]:
+        before = tab.parameter("view")
+        pill.click()
+        wait_until(lambda before=before: tab.parameter("view") != before)
+        faults += check()
     assert faults == []
     assert tab.run_id == awkward_run.id
     assert not [url for url in requests if "trap" in url.partition("?")[0]]
 
 
 def test_the_layout_check_sees_overprinting_and_sideways_scrolling(tab):
-    figure = go.Figure(go.Bar(x=["a long label", "another long one"], y=[1, 2]))
-    for angle, width, expected in ((90, 100, 0), (0, 100, 1), (90, 3000, 1)):
-        figure.update_layout(width=230, xaxis_tickangle=angle)
-        chart = figure.to_html(full_html=False)
+    label = '<text transform="translate({}, 20) rotate({})">a long label</text>'
+    for angle, width, expected in ((45, 100, 0), (0, 100, 1), (45, 3000, 1)):
+        chart = f"<svg>{label.format(10, angle)}{label.format(40, angle)}</svg>"
         wide = f'<p style="width: {width}px">.</p>'
-        tab.page.set_content(f'<div data-testid="stMain" style="overflow: auto">{chart}{wide}')
+        main = '<div data-testid="stMain" class="js-plotly-plot" style="overflow: auto">'
+        tab.page.set_content(main + wide + chart)
         assert len(tab.page.evaluate(LAYOUT_FAULTS)) == expected
-
-
-def test_the_data_page(tab):
-    content = awkward_table().to_csv(index=False).encode()
-    upload = {"name": f"{NAME}.csv", "mimeType": "text/csv", "buffer": content}
-    tab.open().locator("input[type=file]").set_input_files(upload)
-    expect(tab.page.get_by_role("heading", level=4)).to_contain_text(NAME)
-    assert tab.chart("target_chart")
-    check_plain(tab.settle())
 
 
 def test_the_report_draws_offline_and_requests_nothing(open_tab, server, awkward_run, tmp_path):
@@ -141,7 +137,7 @@ def test_import_then_predict_and_download_everything(tab, shared_store):
     picker.set_input_files({"name": "cut", "mimeType": "", "buffer": SAVED_RUN.read_bytes()[:-9]})
     expect(tab.page.get_by_text("cut short or altered")).to_be_visible()
     picker.set_input_files(SAVED_RUN)
-    expect(tab.page.get_by_role("heading", name="Train", level=1)).to_be_visible()
+    expect(tab.page.get_by_role("heading", name="Summary", level=1)).to_be_visible()
     page, run = tab.go_to("Export"), shared_store.open(tab.run_id)
 
     def download(label):

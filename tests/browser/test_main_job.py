@@ -73,12 +73,6 @@ def test_from_a_csv_to_charts_across_a_refresh_and_a_server_crash(open_tab, stor
             assert not [job.key for job in run.jobs() if job.status.stopped]
 
 
-def test_a_page_without_a_run_says_what_to_do(tab):
-    tab.open("rankings").get_by_text("Choose a table").click()
-    expect(tab.page.get_by_role("heading", name="Data", level=1)).to_be_visible()
-    expect(tab.open("masks", run="0" * 24).get_by_text("no run with this id")).to_be_visible()
-
-
 def test_the_picker_opens_a_run_on_the_same_page(tab, finished_run, shared_store):
     tab.open("train").get_by_test_id("stSidebar").get_by_role("combobox").click()
     tab.page.get_by_role("option", name="Penguins", exact=True).click()

@@ -5,7 +5,6 @@ from pathlib import Path
 import streamlit as st
 
 from tabnet_core.display.page import visitor
-from tabnet_core.display.page.moving import go_to as go_to
 from tabnet_core.display.page.moving import link_query
 from tabnet_core.display.page.text import errors_as_messages
 from tabnet_core.runs.pool import Pool
@@ -57,6 +56,10 @@ def require_run() -> Run:
         show_no_run()
         raise NothingToShow
     return run
+
+
+def opening_page(run: Run) -> str:
+    return "summary" if run.job("tabnet").status.done else "train"
 
 
 def show_no_run() -> None:

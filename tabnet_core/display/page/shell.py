@@ -9,10 +9,11 @@ import streamlit as st
 from tabnet_core.display.feature import Feature
 from tabnet_core.display.labels import shorten
 from tabnet_core.display.page import current
-from tabnet_core.display.page.moving import go_to, link_query
+from tabnet_core.display.page.moving import go_to, link_query, this_tab
 from tabnet_core.display.page.text import show_error
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.runs.run import Run
+from tabnet_core.runs.store import Store
 
 # A lens over three mask cells.
 LOGO = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">
@@ -55,7 +56,13 @@ def _pick_run(run_id: str | None) -> None:
         placeholder="Open a run",
     )
     if chosen not in (None, run_id):
-        go_to(run=chosen, table=None)
+        # With no run open, Data is only the way in.
+        is_entering = run_id is None and this_tab().page == "data"
+        go_to(
+            current.opening_page(Store().open(chosen)) if is_entering else None,
+            run=chosen,
+            table=None,
+        )
 
 
 def _labels(runs: list[Run]) -> dict[str, str]:

@@ -52,10 +52,8 @@ def with_reading_of(origin: RunSpec, spec: RunSpec) -> RunSpec:
         if name not in now["choices"]["options"]["types"]
     }
     reading = {
-        **now,
         **before,
         "types": now["types"] | unchanged,
-        "blanks": before.get("blanks"),
         "fixes": [*before.get("fixes", ()), *now["fixes"]],
         "ignored": now["ignored"],
     }

@@ -124,3 +124,12 @@ def test_an_interrupted_start_still_opens_its_one_run(dashboard, store, monkeypa
     monkeypatch.setattr(Store, "create", interrupted)
     run = analyse(upload(dashboard))
     assert [stored.id for stored in store.runs()] == [run.id]
+
+
+def test_a_row_of_totals_is_set_aside_until_that_is_undone(dashboard):
+    rows = [f"shop {row % 7},{row},{row % 5}" for row in range(1, 101)]
+    content = "\n".join(["shop,sales,staff", *rows, "Total,5050,200"]).encode()
+    dashboard.open("data", table=create_draft("shops.csv", content, "").id)
+    assert "has 100 rows" in dashboard.text
+    run = analyse(dashboard)
+    assert "has 101 rows" in dashboard.open("data", run=run.id).press("Undo").text

@@ -1,6 +1,8 @@
 import pytest
 import torch
+from filelock import FileLock
 
+from tabnet_core.runs.job import Status
 from tests.dashboard import Dashboard
 
 
@@ -49,3 +51,23 @@ def test_a_guest_cannot_resume_what_its_owner_stopped(dashboard, store, make_run
     dashboard.be("author")
     dashboard.open("train", run=run.id).press("Resume")
     assert run.job("tabnet").status.state == "queued"
+
+
+def test_a_trained_run_opens_on_summary_and_one_that_pretrains_says_so(
+    dashboard, own_run, store, make_run
+):
+    waiting = make_run(store, pretrain=True)
+    waiting.start()
+    job = waiting.job("pretrain")
+    with FileLock(job.lock_path):
+        job.write_status(Status("running"))
+        assert "at random · pretraining" in dashboard.open("train").text
+    dashboard.open("data").choose("run_picker-None", own_run.id)
+    assert (dashboard.app.title[0].value, dashboard.run_id) == ("Summary", own_run.id)
+    assert dashboard.open("train", run=own_run.id).press("Open").app.title[0].value == "Train"
+    assert dashboard.run_id == waiting.id
+
+
+def test_a_page_without_a_run_says_what_to_do(dashboard):
+    assert "No run is open" in dashboard.open("rankings").text
+    assert "no run with this id" in dashboard.open("masks", run="0" * 24).text

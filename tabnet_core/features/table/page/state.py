@@ -13,9 +13,9 @@ import streamlit as st
 
 from tabnet_core.data.choices import Choices, Remedy
 from tabnet_core.data.reading.api import read
-from tabnet_core.data.reading.options import ColumnType
+from tabnet_core.data.reading.options import MENDS, ColumnType
 from tabnet_core.data.reading.result import Reading
-from tabnet_core.data.review import FixedTable, Review, review_table
+from tabnet_core.data.review import FixedTable, Review, options_like, review_table
 from tabnet_core.display.page import current, visitor
 from tabnet_core.display.page.address import unless_polling
 from tabnet_core.display.page.loading import load_table
@@ -117,10 +117,12 @@ def _fixed(key: str, _draft: Draft) -> FixedTable:
 @st.cache_resource(max_entries=8, ttl="30m", show_spinner=False)
 def _reading(key: str, _draft: Draft) -> Reading:
     options = _draft.choices.options
-    if _draft.is_stored_table:
+    if _draft.origin and _draft.is_stored_table:
         # Its labels were settled once, and must not be taken for numbers or blanks now.
         schema = pq.read_schema(_draft.file)
         labels = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
         types = dict.fromkeys(labels, ColumnType("category")) | dict(options.types)
-        options = replace(options, types=types, blanks=())
+        # A column whose type is changed must be read as it will be in new rows.
+        is_old = options_like(_draft.origin.reading).is_format_1
+        options = replace(options, types=types, blanks=(), undo=MENDS, is_format_1=is_old)
     return read(_draft.file, options)

@@ -62,8 +62,7 @@ def _show_run(run: Run) -> None:
         else:
             if current.run_id() and run.job(train).status.done:
                 current.link_to("comparison", "Compare", section="Two runs", other=run.id)
-            page = "train"
-            opening = partial(go_to, page, run=run.id, table=None)
+            opening = partial(go_to, current.opening_page(run), run=run.id, table=None)
             st.button("Open", key=f"open-{run.id}", on_click=opening)
         _dialog_button("Rename", run.id, partial(_ask_name, run))
         _dialog_button("Delete", run.id, partial(_confirm_delete, run.id, run.spec.name))

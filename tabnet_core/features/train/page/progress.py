@@ -99,6 +99,7 @@ def _show_result(run: Run) -> None:
             if not all(name in note for name in names):
                 st.expander(title).dataframe({"Column": names}, height=240)
     with st.container(horizontal=True, gap="medium"):
+        link_to("summary", "Read the summary", icon=":material/summarize:")
         link_to("masks", "See which columns it used", icon=":material/grid_view:")
         link_to("rankings", "See which columns matter", icon=":material/leaderboard:")
         link_to("comparison", "Compare it with XGBoost", icon=":material/compare_arrows:")
@@ -114,6 +115,11 @@ def _show_honesty(run: Run) -> None:
         words.caption("Each point is a group of test rows, and its bar shows what chance allows.")
         with chart:
             show_chart(honesty_chart(check), key="honesty", alt=title)
+    elif run.spec.task == "regression":
+        st.caption(
+            "This model has no ranges: it is from an earlier version, or had too few rows. "
+            "Train it as a new run, on 100 rows or more."
+        )
 
 
 def show_used(run: Run) -> None:
@@ -141,9 +147,10 @@ def _show_curves(run: Run) -> None:
     if (pretrained := pretraining.result_so_far) and len(history := pretrained.history):
         st.subheader("Pretraining", anchor=False)
         if used := pretrained.summary:
+            unlabelled = f"{used.unlabelled:,}" if used.unlabelled else "none"
             st.caption(
                 f"TabNet first learned to fill in hidden cells of {used.rows:,} rows, "
-                f"{used.unlabelled:,} of them without a target."
+                f"{unlabelled} of them without a target."
             )
         figure = loss_curves(history, "Reconstruction error")
         show_chart(figure, key="reconstruction", alt="Reconstruction error after each epoch")
