@@ -79,11 +79,13 @@ def test_a_message_sent_from_the_old_run_cannot_undo_the_move_to_a_new_one(
     page.keyboard.press("r")
     page.evaluate("() => { const held = window.held; window.held = null; held.map(f => f()); }")
 
-    assert tab.chart("reconstruction")
+    expect(page.get_by_role("button", name="Stop all")).to_be_visible()
+    # Only a poll can bring this news, and polls resend the old run's widgets too.
+    run.cancel()
+    expect(page.get_by_role("button", name="Resume all")).to_be_visible()
     assert tab.run_id == run.id
     expect(page.get_by_role("heading", name="Train", level=1)).to_be_in_viewport()
     assert run.spec.tabnet == {**finished_run.spec.tabnet, "preset": "default", "n_steps": 2}
-    run.cancel()
     page.go_back()
     expect(page.get_by_text("Pretraining")).to_have_count(0)
     assert tab.run_id == finished_run.id

@@ -50,7 +50,7 @@ def what_it_used(run: Run) -> str:
     ignored = [name for name in spec.reading.get("types", ()) if name not in inputs]
     parts = [
         f"This run predicts {in_words([spec.target])} from {counted(len(spec.columns), 'column')} "
-        f"of {spec.reading.get('file', spec.name)} ({counted(run.rows, 'row')}), "
+        f"of {spec.reading.get('file', 'a table')} ({counted(run.rows, 'row')}), "
         f"{split_in_words(spec)}, with the {spec.tabnet.get('preset', 'default')} preset and "
         f"seed {spec.seed}.",
         ignored and f"It ignores {in_words(ignored)}.",

@@ -12,10 +12,10 @@ from tabnet_core.runs.run import Run
 from tabnet_core.runs.spec import RunSpec
 
 _PRESETS = {
-    "default": ("Default", "An ensemble that closes needless columns."),
-    "fast": ("Fast", "One quick fit, with every column open."),
-    "thorough": ("Thorough", "Spends more time for accuracy."),
-    "paper": ("Paper", "One network, exactly as published."),
+    "default": ("Default", "Closes needless columns."),
+    "fast": ("Fast", "One quick fit."),
+    "thorough": ("Thorough", "More time, for accuracy."),
+    "paper": ("Paper", "One network, as published."),
 }
 DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "GPU (CUDA)", "mps": "Apple GPU"}
 
