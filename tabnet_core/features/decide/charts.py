@@ -10,7 +10,7 @@ from tabnet_core.display.theme import BLUE, GREY, ORANGE, faded, styled
 from tabnet_core.features.decide.choosing import running_counts
 from tabnet_core.features.decide.outcome import PER_ROWS, Outcome
 from tabnet_core.features.decide.scores import COVERAGE, TEST, UNLABELLED, Scores
-from tabnet_core.features.decide.unusual import Far, distances
+from tabnet_core.features.decide.unusual import Far
 from tabnet_core.measures.thinning import sample_rows
 
 _HEIGHT, _POINTS, _MOST_DOTS, _FEWEST_FOR_LIFT = 310, 300, 1500, 10
@@ -99,7 +99,7 @@ def _label(scores: Scores, outcome: Outcome) -> str:
 
 def unusual_chart(scores: Scores, far: Far) -> go.Figure:
     """Rows with a dot each: the furthest of those found, over a sample of the others."""
-    signed, predicted = distances(scores), scores.outputs[:, 0]
+    signed, predicted = scores.distances, scores.outputs[:, 0]
     is_far = far.selects(signed)
     found = np.flatnonzero(is_far)
     others = np.flatnonzero(~is_far & (scores.parts != UNLABELLED))
@@ -118,10 +118,11 @@ def unusual_chart(scores: Scores, far: Far) -> go.Figure:
             marker={"color": colour, "size": size},
             hovertemplate="Row %{customdata}: %{y:,.4r}, predicted %{x:,.4r}<extra></extra>",
         )
-    ends = [predicted.min(), predicted.max()]
+    drawn = np.concatenate([rows for rows, _, _ in groups.values()])
+    ends = [predicted[drawn].min(), predicted[drawn].max()]
     figure.add_scatter(x=ends, y=ends, **_guide("As predicted"))
     # Prices and counts crowd into one corner of even axes.
-    least, middle, most = np.nanquantile(np.r_[scores.y, predicted], [0, 0.5, 1])
+    least, middle, most = np.quantile(np.r_[scores.y[drawn], predicted[drawn]], [0, 0.5, 1])
     axis = (
         {
             "type": "log",
@@ -144,7 +145,7 @@ def unusual_chart(scores: Scores, far: Far) -> go.Figure:
 def distance_chart(scores: Scores, far: Far) -> go.Figure:
     """The test rows in bins, so that no single row shows. The end bins hold all beyond them."""
     edges = np.arange(-4, 4.01, 0.25)
-    counts, _ = np.histogram(distances(scores)[scores.parts == TEST].clip(-3.9, 3.9), edges)
+    counts, _ = np.histogram(scores.distances[scores.parts == TEST].clip(-3.9, 3.9), edges)
     middles = edges[:-1] + 0.125
     figure = go.Figure()
     for name, shown, colour in (

@@ -9,7 +9,7 @@ from tabnet_core.data.choices import Choices
 from tabnet_core.data.review import written_rows
 from tabnet_core.data.written import free_name
 from tabnet_core.features.decide.scores import PARTS, TEST, UNLABELLED, VALIDATION, Scores
-from tabnet_core.features.decide.unusual import Far, distances
+from tabnet_core.features.decide.unusual import Far
 from tabnet_core.measures.threshold import Threshold
 from tabnet_core.runs.original import original_of
 from tabnet_core.runs.run import Run
@@ -40,8 +40,7 @@ def scopes_of(scores: Scores) -> list[str]:
 def pick_rows(scores: Scores, rule: Threshold | Far, scope: str) -> Listing:
     inside = np.isin(scores.parts, SCOPES[scope])
     if isinstance(rule, Far):
-        signed = distances(scores)
-        chosen, urgency = rule.selects(signed), np.abs(signed)
+        chosen, urgency = rule.selects(scores.distances), np.abs(scores.distances)
     else:
         chosen, urgency = rule.selects(scores.outputs), scores.outputs[:, rule.sought]
     picked = np.flatnonzero(chosen & inside)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,17 @@ class Scores:
     def outcome_of(self, sought: int) -> str:
         return f"{self.target} = {self.classes[sought]}"
 
-    @property
+    @cached_property
+    def distances(self) -> np.ndarray:
+        """Each row's error: −1 at the low edge of its range, 1 at the high edge, or NaN."""
+        assert self.ranges is not None
+        predicted, (low, high) = self.outputs[:, 0], self.ranges.T
+        errors = self.y - predicted
+        reach = np.where(errors < 0, predicted - low, high - predicted)
+        # A range may end at its prediction, and a hair beyond that is not far.
+        return errors / np.maximum(reach, np.maximum(0.05 * (high - low), 1e-12))
+
+    @cached_property
     def usual_sought(self) -> int:
         """The rarest class; of many, the rarest with enough validation rows to choose on."""
         known = self.y[self.parts == VALIDATION] if len(self.classes) > 2 else self.y

@@ -20,7 +20,7 @@ from tabnet_core.runs.stage import stage
 MOST_WITH_REASONS = 50_000
 
 
-@stage("decide", "Scores to decide on", needs=(train,), place=80)
+@stage("decide", "Scores to decide on", needs=(train,), place=35)
 def score_rows(context: Context) -> Scores:
     doing = "Scoring every row"
     context.report(0, doing)

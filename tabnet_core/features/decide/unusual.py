@@ -34,20 +34,9 @@ class Unusual:
     held: Interval  # the share of rows inside their range
 
 
-def distances(scores: Scores) -> np.ndarray:
-    """Each row's error: −1 at the low edge of its range, 1 at the high edge, NaN without one."""
-    assert scores.ranges is not None
-    predicted = scores.outputs[:, 0]
-    errors = scores.y - predicted
-    reach = np.where(errors < 0, predicted - scores.ranges[:, 0], scores.ranges[:, 1] - predicted)
-    # A range may end at its prediction, and a hair beyond that is not far.
-    least = np.maximum(0.05 * np.ptp(scores.ranges, axis=1), 1e-12)
-    return errors / np.maximum(reach, least)
-
-
 def find_unusual(scores: Scores, far: Far) -> Unusual:
     assert scores.ranges is not None
-    is_far, test = far.selects(distances(scores)), scores.parts == TEST
+    is_far, test = far.selects(scores.distances), scores.parts == TEST
     inside = (scores.ranges[:, 0] <= scores.y) & (scores.y <= scores.ranges[:, 1])
     tally = Tally(is_far[test], inside[test], scores.test_units)
     gaps = np.abs(scores.y - scores.outputs[:, 0])[is_far & test]

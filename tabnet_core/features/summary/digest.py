@@ -15,6 +15,7 @@ from tabnet_core.features.summary import quality
 from tabnet_core.features.train import honesty_sentence, train, training_summary
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.stage import Stage
+from tabnet_core.words import in_words
 
 _MOST_COLUMNS, _MOST_CURVES = 5, 3
 
@@ -59,6 +60,7 @@ def _columns(run: Run, problem: Problem, across: int) -> Finding:
     if findings is None:
         return Finding()
     directions = effect_sentences(run)
+    leading = f"Ranked highest so far: {in_words(list(findings.order())[:_MOST_CURVES])}."
     if findings.groups and not findings.groups.needs.too_few:
         needs = findings.groups.needs.needed
         names = [next((n for n in need.columns if n in directions), "") for need in needs]
@@ -67,7 +69,7 @@ def _columns(run: Run, problem: Problem, across: int) -> Finding:
     unit = "percentage points" if problem.classes else f"units of {run.spec.target}"
     names = [name for name in names if name in directions][:_MOST_COLUMNS]
     return Finding(
-        [rankings.lead(findings)],
+        [rankings.lead(findings) if findings.groups else leading],
         [directions[name] for name in names],
         small_effects(run, names[:_MOST_CURVES], across),
         rankings.cautions(findings),

@@ -99,6 +99,7 @@ def quality_lines(quality: Quality) -> list[str]:
 
 def quality_chart(quality: Quality) -> go.Figure:
     names, scores, metric = list(quality.scores), quality.scores.values(), quality.metric
+    has_intervals = not np.isnan(quality.scores["tabnet"].low)
     bars = go.Bar(
         x=[score.estimate for score in scores],
         y=[f"{_NAMES[name]}  <b>{quality.text(name)}</b>" for name in names],
@@ -107,6 +108,7 @@ def quality_chart(quality: Quality) -> go.Figure:
         error_x={
             "array": [score.high - score.estimate for score in scores],
             "arrayminus": [score.estimate - score.low for score in scores],
+            "visible": has_intervals,
             "color": "#6b7689",
             "thickness": 1.5,
         },
@@ -114,7 +116,7 @@ def quality_chart(quality: Quality) -> go.Figure:
     )
     axis = {"tickformat": ".0%", "range": [0, 1.02]} if metric.key in _SHARES else {}
     better = "higher" if metric.higher_is_better else "lower"
-    whiskers = ", with 95% intervals" if quality.scores["tabnet"].low < np.inf else ""
+    whiskers = ", with 95% intervals" if has_intervals else ""
     return styled(
         go.Figure(bars),
         height=135,
