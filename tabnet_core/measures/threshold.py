@@ -41,7 +41,8 @@ class Threshold:
         if not 0 < self.value <= 1:
             return "no row" if self.value else "every row"
         percent = np.format_float_positional(100 * self.value, 10, trim="-")
-        return f"rows whose probability of {label} is {percent}% or more"
+        name = f"class {label}" if label[:1].isdigit() else label
+        return f"rows whose probability of {name} is {percent}% or more"
 
 
 def predicted_classes(outputs: np.ndarray, threshold: Threshold | None) -> np.ndarray:

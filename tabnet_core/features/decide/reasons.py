@@ -15,9 +15,9 @@ from tabnet_core.measures.cells import cell_text
 
 REASONS = 3
 
-_MOST_PLAYERS, _FEWEST_WALKS = 14, 6
-# Evaluations times the network's weights, for one row: about 3 ms of one core.
-_WORK_A_ROW = 14_000_000
+_FEWEST_PLAYERS, _MOST_PLAYERS, _FEWEST_WALKS = 6, 14, 8
+# Evaluations times the network's weights, for one row: about 4 ms of one core.
+_WORK_A_ROW = 32_000_000
 _CELLS_AT_ONCE = 4_000_000
 _FEWEST_POINTS = 0.05
 
@@ -34,14 +34,15 @@ def reasons_in_words(
 
     `cells` has the model's inputs in its order. A row with fewer reasons has blanks for the rest.
     """
-    outputs, background = model.outputs(background).shape[1], donors_of(model, background)
-    steps = len(background) * (_MOST_PLAYERS + 1)
+    outputs = model.outputs(background).shape[1]
+    donors, count = affordable_game(model, background)
+    steps = len(donors) * (count + 1)
     size = int(np.clip(_CELLS_AT_ONCE // (steps * max(codes.shape[1], outputs)), 1, 250))
     texts: list[list[str | None]] = []
     for start in range(0, len(codes), size):
         report(start / len(codes))
         rows = slice(start, start + size)
-        players, values = shapley_of_attended(model, codes[rows], background, explained[rows])
+        players, values = shapley_of_attended(model, codes[rows], donors, count, explained[rows])
         for row, columns, amounts in zip(
             cells.iloc[rows].to_numpy(object), players, values, strict=True
         ):
@@ -54,20 +55,26 @@ def reasons_in_words(
     return found.rename(columns=lambda place: f"reason_{place + 1}")
 
 
-def donors_of(model: Any, background: np.ndarray) -> np.ndarray:
-    """One for each walk: every background row twice, or as even a spread as the network affords."""
-    weights = sum(parameter.numel() for parameter in model.network.parameters())
-    steps = min(len(model.features.columns), _MOST_PLAYERS)
-    walks = min(max(_WORK_A_ROW // (weights * steps) // 2 * 2, _FEWEST_WALKS), 2 * len(background))
-    return background[((np.arange(walks) + 0.5) * len(background) / walks).astype(int)]
+def affordable_game(model: Any, background: np.ndarray) -> tuple[np.ndarray, int]:
+    """The row that each walk starts from, and how many columns play.
+
+    A large network first loses players: leaving out background rows does more harm.
+    """
+    evaluations = _WORK_A_ROW // sum(weights.numel() for weights in model.network.parameters())
+    rows = len(background)
+    players = int(np.clip(evaluations // rows, _FEWEST_PLAYERS, _MOST_PLAYERS))
+    players = min(players, len(model.features.columns))
+    walks = max(evaluations // players, _FEWEST_WALKS)
+    walks = 2 * rows if walks >= 2 * rows else min(walks, rows)
+    return background[((np.arange(walks) + 0.5) * rows / walks).astype(int)], players
 
 
 def shapley_of_attended(
-    model: Any, codes: np.ndarray, background: np.ndarray, explained: np.ndarray
+    model: Any, codes: np.ndarray, background: np.ndarray, count: int, explained: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Some columns of each row and their Shapley values, both (rows, players)."""
-    players = _players(model, codes, background)
-    rows, count = players.shape
+    """`count` columns of each row and their Shapley values, both (rows, count)."""
+    players = _players(model, codes, background, count)
+    rows = len(codes)
     donors, everyone = len(background), np.arange(rows)[:, None]
     # The columns that are no players join together, as one more.
     player_of = np.full(codes.shape, count)
@@ -91,16 +98,16 @@ def shapley_of_attended(
     return players, np.take_along_axis(gains, joins_at[None, :, :count], axis=2).mean(axis=1)
 
 
-def _players(model: Any, codes: np.ndarray, background: np.ndarray) -> np.ndarray:
+def _players(model: Any, codes: np.ndarray, background: np.ndarray, count: int) -> np.ndarray:
     """A column can matter because this row attends to it, or because the background rows do."""
     seen = np.array(model.features.columns)
-    if len(seen) <= _MOST_PLAYERS:
+    if len(seen) <= count:
         return np.tile(seen, (len(codes), 1))
     masks = model.member_aggregates(np.vstack([background, codes])).mean(axis=0)[:, seen]
     theirs, own = masks[: len(background)], masks[len(background) :]
     differs = codes[:, None, seen] != background[None, :, seen]
     promise = (differs * (own[:, None] + theirs[None])).sum(axis=1)
-    return seen[np.sort(np.argsort(-promise, axis=1, kind="stable")[:, :_MOST_PLAYERS], axis=1)]
+    return seen[np.sort(np.argsort(-promise, axis=1, kind="stable")[:, :count], axis=1)]
 
 
 def _orders(walks: int, players: int) -> np.ndarray:

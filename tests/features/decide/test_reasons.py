@@ -57,5 +57,5 @@ def test_pairs_that_interact_get_their_exact_shapley_values():
     rows, background = rng.integers(3, size=(9, 4)) * 1.0, rng.integers(3, size=(5, 4)) * 1.0
     exact = shapley_values(outputs, rows, background, evaluations=10_000).values[:, :, 0]
     model, donors = model_of(outputs, [0.25] * 4), background.repeat(2, axis=0)
-    _, values = shapley_of_attended(model, rows, donors, np.zeros(9, int))
+    _, values = shapley_of_attended(model, rows, donors, 4, np.zeros(9, int))
     np.testing.assert_allclose(values, exact, atol=1e-9)
