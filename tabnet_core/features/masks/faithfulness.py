@@ -19,7 +19,7 @@ MOST, SHAP, RANDOM, LEAST = "Most attended", "SHAP's choice", "Random", "Least a
 OTHER_ROW, RANKING = "Another row's mask", "One ranking for all rows"
 CHOICES = (MOST, SHAP, RANDOM, LEAST, OTHER_ROW, RANKING)  # format 1 has the first four
 
-_FEWEST_ROWS, _MOST_ROWS = 30, 150
+_FEWEST_ROWS, _MOST_ROWS = 30, 300
 _SHAP_EVALUATIONS = 120_000
 _DONORS = 8
 _COUNTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)

@@ -6,7 +6,7 @@ from tabnet_core.display.feature import Plot
 from tabnet_core.errors import TabNetLensError, quote_some
 from tabnet_core.features.masks.charts import summaries
 from tabnet_core.features.masks.charts.faithfulness import faithfulness_chart
-from tabnet_core.features.masks.charts.heatmaps import COLUMNS_DRAWN, ROWS_DRAWN, mask_heatmaps
+from tabnet_core.features.masks.charts.heatmaps import COLUMNS_DRAWN, mask_heatmaps
 from tabnet_core.features.masks.ordering import order_labels
 from tabnet_core.features.masks.stages import (
     check_faithfulness,
@@ -35,7 +35,7 @@ def masks(workspace: Workspace, *, order: str = SIMILARITY, member: int | None =
     view = _view(workspace, member)
     if order not in (labels := order_labels(view)):
         raise TabNetLensError(f"order={order!r} is unknown. Choose from {quote_some(labels, 12)}.")
-    return mask_heatmaps(view, order, rows=ROWS_DRAWN)
+    return mask_heatmaps(view, order)
 
 
 def steps(workspace: Workspace, *, member: int | None = None) -> go.Figure:

@@ -17,6 +17,7 @@ X = pd.DataFrame(
         "age": rng.integers(18, 80, 1000),
         "home": pd.Categorical(rng.choice(["rent", "own", "北京"], 1000, p=[0.6, 0.3, 0.1])),
         "since": pd.date_range("2020-01-01", periods=1000, tz="UTC"),
+        "opened": pd.Timestamp("2019-01-01"),
         "note": np.where(rng.random(1000) < 0.2, np.nan, rng.normal(size=1000)),
     }
 )

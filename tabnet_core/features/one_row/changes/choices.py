@@ -47,7 +47,8 @@ def _along(values: pd.Series, counts: np.ndarray, own: int) -> tuple[np.ndarray,
     """Distances and probes go by rank and by size alike, to suit even and skewed columns."""
     held = counts[: len(values)]
     ranks = (held.cumsum() - held / 2) / held.sum()
-    sizes = ((values - values.iloc[0]) / (values.iloc[-1] - values.iloc[0] or 1)).to_numpy(float)
+    numbers = pd.to_numeric(values).to_numpy(dtype=float)  # dates too
+    sizes = (numbers - numbers[0]) / (np.ptp(numbers) or 1)
     start = own if own < len(values) else np.searchsorted(ranks, 0.5)  # a blank: the median
     distances = (np.abs(ranks - ranks[start]) + np.abs(sizes - sizes[start])) / 2
     steps = np.linspace(0, 1, _PROBES)
