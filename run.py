@@ -111,7 +111,7 @@ def install(python: Path, requirements: str) -> None:
         )
     stamp.write_text(digest)
     # Compiling now saves the first analysis a few seconds. A failure here costs only those.
-    succeeds(python, "-c", "import tabnet_core.nn.kernel")
+    succeeds(python, "-c", "import tabnet_core.nn.compiled")
 
 
 def succeeds(python: Path, *arguments: str) -> bool:
