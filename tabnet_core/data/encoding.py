@@ -115,7 +115,10 @@ class ColumnCoder:
             _refuse_nested(cells)
             positions, found = pd.factorize(cells)
             code_of = self._code_of_level()
-            codes = [code_of.get(level_key(value), np.nan) for value in found.tolist()]
+            keys = [level_key(value) for value in found.tolist()]
+            if keys and cells.dtype.kind in "fiuM" and code_of.keys().isdisjoint(keys):
+                code_of = self._code_of_reading()
+            codes = [code_of.get(key, np.nan) for key in keys]
             return np.array([*codes, np.nan], dtype=float)[positions]  # a blank's position is -1
         values = self._days(cells) if self.kind == "date" else self._numbers(cells)
         return np.where(np.isinf(values), np.nan, values - self.offset).clip(-_LARGEST, _LARGEST)
@@ -137,6 +140,13 @@ class ColumnCoder:
                 if known := [key for key in spellings if key in code_of]:
                     code_of = dict.fromkeys(spellings, code_of[known[0]]) | code_of
         return code_of
+
+    def _code_of_reading(self) -> dict[str, int]:
+        """Levels such as "23.4 kmpl" by the number that `read_table` makes of them."""
+        from tabnet_core.data.series import read_series
+
+        values = read_series(pd.Series(self.levels))[0].dropna()
+        return {level_key(value): code for code, value in values.items()}
 
     def _numbers(self, cells: pd.Series) -> np.ndarray:
         if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf":

@@ -1,10 +1,12 @@
 import datetime
+import io
 import json
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from tabnet_core import read_table
 from tabnet_core.data.encoding import TableEncoder
 from tabnet_core.data.knots import choose_knots
 from tabnet_core.data.problem import make_problem
@@ -66,3 +68,13 @@ def test_knots_bracket_a_jump_in_the_target():
     signal = (values > 616)[:, None] / np.std(values > 616)
     assert {616, 617} <= set(choose_knots(values, signal))
     assert not {616, 617} & set(choose_knots(values, None))
+
+
+def test_a_model_that_learned_units_as_levels_still_knows_them_from_read_table():
+    """Releases before units were read gave such a column as text."""
+    levels = ["1248 CC", "998 CC", "2494 CC"]
+    encoder = TableEncoder.fit(pd.DataFrame({"engine": levels}))
+    new = read_table(io.BytesIO(b"id,engine\na,998 CC\nb,1248 CC\nc,5 CC\n"))
+    assert new["engine"].tolist() == [998, 1248, 5]
+    known = encoder.decode(encoder.transform(new))["engine"]
+    assert known.fillna("unseen").tolist() == ["998 CC", "1248 CC", "unseen"]
