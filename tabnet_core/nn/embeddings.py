@@ -10,8 +10,6 @@ from torch import Tensor, nn
 
 # A level seen this many times has half the variance of a common one.
 _RARE_LEVEL_ROWS = 10
-# Keeps the vector of a very rare flag from being scaled up without bound.
-_VARIANCE_FLOOR = 0.05
 
 
 class CurveEmbedding(nn.Module):
@@ -19,8 +17,8 @@ class CurveEmbedding(nn.Module):
 
     An input is a position among its column's slots, and the result is interpolated between the two
     nearest. A curve adds a smooth part (the knot's normal score, and cosines of it) to free steps
-    from knot to knot. Every column is centred and brought to unit variance, so that its mask entry
-    alone sets how loudly it speaks, and a blank that training never saw reads as the average.
+    from knot to knot. Every column is centred and scaled towards unit variance, so that its mask
+    entry sets how loudly it speaks, and a blank that training never saw reads as the average.
     """
 
     first_slot: Tensor
@@ -43,9 +41,15 @@ class CurveEmbedding(nn.Module):
         *,
         frequency: float,
         roughness: float,
+        variance_floor: float = 0.05,
     ) -> None:
-        """For each column, the training rows in slot 1, 2, … and, for a number, their scores."""
+        """For each column, the training rows in slot 1, 2, … and, for a number, their scores.
+
+        `variance_floor` is added to a column's variance before scaling. It keeps a very rare flag
+        from being scaled up without bound, and a higher one lets a curve fade.
+        """
         super().__init__()
+        self.variance_floor = variance_floor
         self.members, self.width, self.features = members, width, len(counts)
         self._lay_out_slots(counts, scores, roughness)
         channels = members * width
@@ -79,7 +83,7 @@ class CurveEmbedding(nn.Module):
         table = torch.where(self.is_knot, smooth + steps, self.values * self.level_scale)
         centred = (table - self._mean_by_column(table)).view(-1, self.members, self.width)
         variance = self._mean_by_column(centred.square().mean(2))
-        scaled = centred * (variance + _VARIANCE_FLOOR).rsqrt().unsqueeze(2)
+        scaled = centred * (variance + self.variance_floor).rsqrt().unsqueeze(2)
         return torch.where(self.is_blank, self.values, scaled.flatten(1))
 
     def _mean_by_column(self, values: Tensor) -> Tensor:

@@ -104,7 +104,7 @@ def test_out_of_fold_rows_cannot_be_memorised_and_validation_rows_never_train():
     model = fit_model("tabnet", problem, n_members=5, max_epochs=1, batch_size=4)
     folded = model.out_of_fold
     assert sorted(folded.rows) == train.tolist()
-    assert np.corrcoef(model.outputs(problem.codes[train])[:, 0], problem.y[train])[0, 1] > 0.4
+    assert np.corrcoef(model.outputs(problem.codes[train])[:, 0], problem.y[train])[0, 1] > 0.3
     assert np.corrcoef(folded.outputs[:, 0], problem.y[folded.rows])[0, 1] < 0.2
 
 

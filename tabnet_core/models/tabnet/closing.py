@@ -69,6 +69,7 @@ def _standard_error(values: np.ndarray) -> float:
 
 def _row_losses(trial: TabNetObjective, shuffled: int | None = None) -> np.ndarray:
     held = trial.out_of_fold(shuffled)
-    # A few huge values would decide a test of squared errors.
-    losses = deviance(held.outputs[:, 0], held.targets) if trial.deviance_weight else held.losses()
+    losses = held.losses()
+    if trial.deviance_weight:  # Squared errors speak for the largest values, deviance for the rest.
+        losses = losses + trial.deviance_weight * deviance(held.outputs[:, 0], held.targets)
     return losses * held.weights

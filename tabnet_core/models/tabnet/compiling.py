@@ -1,4 +1,4 @@
-"""When a prediction runs as compiled code. torch gives the same result to float32 rounding."""
+"""When training and prediction run as compiled code. torch gives the same result to float32 rounding."""
 
 import logging
 from functools import cache
@@ -23,18 +23,18 @@ def compiled_form(network: TabNet) -> "CompiledTabNet | None":
         and shape.mask_type == "sparsemax"
         and shape.n_d % 4 == shape.n_a % 4 == 0  # the kernel's BLOCK
     )
-    compiler = _compiler() if is_covered else None
-    return compiler(network) if compiler else None
+    kind = load_kernels() if is_covered else None
+    return kind(network) if kind else None
 
 
 @cache
-def _compiler() -> "type[CompiledTabNet] | None":
+def load_kernels() -> "type[CompiledTabNet] | None":
     try:
         import numba
 
         from tabnet_core.nn.compiled import CompiledTabNet
     except Exception as error:
         # numba may be missing, or its cache read-only, full or damaged. Only speed is lost.
-        logging.getLogger(__name__).info("Predicting with torch, without numba: %s", error)
+        logging.getLogger(__name__).info("Working with torch, without numba: %s", error)
         return None
     return None if numba.config.DISABLE_JIT else CompiledTabNet  # type: ignore[attr-defined]

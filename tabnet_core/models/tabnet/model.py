@@ -15,7 +15,7 @@ from tabnet_core.models.network import Predictor
 from tabnet_core.models.tabnet import explanation
 from tabnet_core.models.tabnet.calibration import Calibration, calibrate
 from tabnet_core.models.tabnet.closing import open_inputs
-from tabnet_core.models.tabnet.compiling import compiled_form
+from tabnet_core.models.tabnet.compiling import compiled_form, load_kernels
 from tabnet_core.models.tabnet.plan import Plan
 from tabnet_core.models.tabnet.pretrainer import FittedPretrainer
 from tabnet_core.models.tabnet.ranges import FEWEST_ROWS, Ranges
@@ -66,9 +66,11 @@ class FittedTabNet(Predictor):
 
         `watch` is handed the model before it trains, so that `progress` can look at its masks.
         """
-        started, course, trials = time.perf_counter(), Course(progress), itertools.count(1)
         excluded = list(problem.excluded) or None
         arguments = {"preset": "default", "exclude": excluded, "random_state": seed} | arguments
+        if arguments["preset"] != "paper":
+            load_kernels()  # before the clock starts, since the first time compiles them
+        started, course, trials = time.perf_counter(), Course(progress), itertools.count(1)
         plan = Plan.of(problem, arguments, pretrained, seed)
         model = cls(
             arguments=arguments,

@@ -14,12 +14,15 @@ def preset_settings(preset: str, rows: int, features: int, outputs: int, given: 
     """`outputs` is 0 in pretraining. Lengths and rates follow a `given` batch size and rate."""
     if preset == "paper":
         return _paper(rows, given)
-    settings = _network(rows, features, outputs) | _training(rows, given)
+    is_default = preset == "default" and outputs > 0
+    # A small table is learned in a few dozen updates, and bolder ones do that better.
+    rate = 0.035 if is_default and rows < 5000 else 0.02
+    settings = _network(rows, features, outputs) | _training(rows, {"learning_rate": rate} | given)
     batches = _batches(rows, settings["batch_size"])
-    if preset == "default" and outputs:
+    if is_default:
         settings |= {"n_members": 20 if rows < 10_000 else 10 if rows < 100_000 else 5}
         settings |= _length(batches, updates=600, epochs=25, idle_updates=50, idle_epochs=2)
-        settings |= {"tolerance": 0.002}
+        settings |= {"tolerance": 0.002, "variance_floor": 1.0}
     if preset == "thorough":
         settings |= {"n_members": 10, "n_d": 32, "n_a": 32}
         settings |= _length(batches, updates=6000, epochs=40, idle_updates=500, idle_epochs=5)
@@ -59,7 +62,7 @@ def _network(rows: int, features: int, outputs: int) -> Choices:
 
 def _training(rows: int, given: Choices) -> Choices:
     batch_size = given.get("batch_size", min(512 if rows < 100_000 else 1024, max(rows // 8, 16)))
-    learning_rate = given.get("learning_rate", 0.02)
+    learning_rate = given["learning_rate"]
     # A few hundred validation rows give a jumpy curve, which needs longer to judge.
     idle_updates = 50 if rows >= 1000 else 100
     return {

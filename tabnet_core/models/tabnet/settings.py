@@ -44,6 +44,7 @@ class Settings(Schedule, Architecture):
     embedding_width: int = 0  # of the curve embedding; 0 gives the paper's scalar one
     frequency: float = 0.0
     roughness: float = 0.0
+    variance_floor: float = 0.05
 
     @classmethod
     def choose(cls, arguments: dict[str, Any], rows: int, features: int, outputs: int) -> Self:
@@ -62,7 +63,8 @@ class Settings(Schedule, Architecture):
         """Those that fix the encoder's weights and what they mean."""
         names = [field.name for field in fields(Architecture)]
         everything = asdict(self)
-        return {name: everything[name] for name in [*names, "embedding_width", "roughness"]}
+        names += ["embedding_width", "roughness", "variance_floor"]
+        return {name: everything[name] for name in names}
 
     def build_encoder(self, features: Features, generator: torch.Generator) -> TabNetEncoder:
         if not self.embedding_width:
@@ -76,6 +78,7 @@ class Settings(Schedule, Architecture):
             generator,
             frequency=self.frequency,
             roughness=self.roughness,
+            variance_floor=self.variance_floor,
         )
         return TabNetEncoder(curves, self, generator, features.feature_of)
 
