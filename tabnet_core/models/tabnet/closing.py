@@ -9,7 +9,7 @@ from tabnet_core.training.cross_fitting import TabNetObjective, deviance
 
 _MOST_TRIALS = 4
 # Shares of the harm that shuffling does to all inputs, which those closed may hold at worst.
-_WEAK, _IDLE = 0.05, 0.02
+_WEAK, _IDLE = 0.05, 0.01
 _CLEAR, _SURE = 1.5, 4.0  # standard errors
 _LUCK = 0.02  # of the loss: what another seed moves it by
 
@@ -22,7 +22,7 @@ def open_inputs(features: Features, try_out: Callable[[np.ndarray], TabNetObject
     idle inputs are closed unless the fit is clearly worse.
     """
     kept = np.ones(len(features.input_axes), dtype=bool)
-    trial, bar = try_out(kept), _CLEAR
+    trial = try_out(kept)
     losses = _row_losses(trial)
     weak, idle = _doubted(trial, losses, kept, features)
     for _ in range(_MOST_TRIALS - 1):
@@ -30,12 +30,12 @@ def open_inputs(features: Features, try_out: Callable[[np.ndarray], TabNetObject
             break
         trial, only_idle = try_out(weak), (weak == idle).all()
         gains = losses - _row_losses(trial)
-        gain, error = gains.mean(), _standard_error(gains)
-        if gain >= bar * error:
-            kept, losses, bar = weak, losses - gains, 0
+        chance = max(_CLEAR * _standard_error(gains), _LUCK * losses.mean())
+        if gains.mean() >= (chance if kept.all() else 0):
+            kept, losses = weak, losses - gains
             weak, idle = _doubted(trial, losses, kept, features)
         elif only_idle:
-            return weak if gain >= -max(_CLEAR * error, _LUCK * losses.mean()) else kept
+            return weak if gains.mean() >= -chance else kept
         else:
             weak = idle
     return kept

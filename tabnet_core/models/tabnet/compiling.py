@@ -1,4 +1,4 @@
-"""When training and prediction run as compiled code. torch gives the same result to float32 rounding."""
+"""When a network runs as compiled code. torch gives the same result to float32 rounding."""
 
 import logging
 from functools import cache

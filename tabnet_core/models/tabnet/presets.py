@@ -15,8 +15,8 @@ def preset_settings(preset: str, rows: int, features: int, outputs: int, given: 
     if preset == "paper":
         return _paper(rows, given)
     is_default = preset == "default" and outputs > 0
-    # A small table is learned in a few dozen updates, and bolder ones do that better.
-    rate = 0.035 if is_default and rows < 5000 else 0.02
+    # A small table's classes are learned in a few dozen updates, and bolder ones do that better.
+    rate = 0.035 if is_default and outputs > 1 and rows < 5000 else 0.02
     settings = _network(rows, features, outputs) | _training(rows, {"learning_rate": rate} | given)
     batches = _batches(rows, settings["batch_size"])
     if is_default:
