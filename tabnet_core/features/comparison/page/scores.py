@@ -68,8 +68,9 @@ def _metric_notes(view: View) -> list[str]:
 
 def _cost_notes(view: View) -> list[str]:
     notes = ["Times are by the clock, so other work on this computer lengthens them."]
-    if note := view.board.costs["xgboost"].note:
-        notes.append(f"{note} Its training time covers every fit.")
+    if note := view.shared.scoreboard.costs["xgboost"].note:
+        where = "On the shared split, " if view.board.folds > 1 else ""
+        notes.append(f"{where}{note} Its training time covers every fit.")
     if view.run.spec.pretrain:
         notes.append("TabNet's training time leaves out its pretraining.")
     if view.run.spec.exclude:
@@ -90,7 +91,8 @@ def _offer_more_models(view: View) -> None:
         **kept("add", offered, asked),
     )
     with st.container():
-        if chosen:
-            on_request(view.run.job(compare_more, extra=sorted(chosen)), "Train them")
+        job = view.run.job(compare_more, extra=sorted(chosen))
+        if chosen and on_request(job, "Train them") and view.board.folds > 1:
+            st.caption("Added models join the shared split, and the next cross-validation.")
     if absent := [entry.label for entry in MODELS.values() if not entry.is_installed]:
         st.caption(f"{listed(absent)} can be added too, once installed with pip.")
