@@ -1,5 +1,7 @@
 """What the check of faithfulness found, in plain text."""
 
+import math
+
 from tabnet_core.features.masks.faithfulness import (
     LEAST,
     MOST,
@@ -61,6 +63,9 @@ def control_figures(result: Faithfulness, is_classification: bool) -> str:
     if not result.tells_rows_apart and result.beats_controls(1):
         counts[1] = f"{_columns(1)} alone"
     sentences = []
+    if math.isclose(result.move(MOST, result.used), result.move(RANDOM, result.used)):
+        # With every column replaced, all ways to choose are the same.
+        sentences, counts = ["A typical row uses every column."], {1: f"{_columns(1)} alone"}
     for count, columns in counts.items():
         size = _sizes(result, count, is_classification)
         sentences.append(

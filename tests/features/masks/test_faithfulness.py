@@ -66,6 +66,11 @@ def test_each_verdict_is_given_where_it_is_true(function, attention, beats_rando
     assert verdicts.both(result).endswith(ending)
 
 
+def test_masks_that_keep_every_column_are_compared_on_their_first():
+    told = verdicts.control_figures(checked(squares, np.ones_like), False)
+    assert told.startswith("A typical row uses every column. Replacing a row's most attended")
+
+
 def test_moves_of_a_linear_model_by_hand():
     def predict(codes):
         return codes @ np.array([[5.0], [100.0], [1.0], [0.0]])
