@@ -108,6 +108,13 @@ def test_out_of_fold_rows_cannot_be_memorised_and_validation_rows_never_train():
     assert np.corrcoef(folded.outputs[:, 0], problem.y[folded.rows])[0, 1] < 0.2
 
 
+def test_a_screened_table_takes_its_ranges_from_rows_that_screening_never_saw():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(200, 110)), rng.normal(size=200)
+    model = TabNetRegressor(n_members=5, max_epochs=1, random_state=0).fit(X, y).model_
+    assert (model.ranges.rows, len(model.out_of_fold.rows)) == (30, 170)
+
+
 @pytest.mark.parametrize("kind", ["group", "time"])
 def test_folds_keep_groups_whole_and_times_in_order(kind):
     X, y, _ = sales(600, 0)

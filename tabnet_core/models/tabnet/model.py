@@ -135,8 +135,9 @@ class FittedTabNet(Predictor):
             folded = objective.out_of_fold()
             rows = plan.training.positions[folded.rows]
             self.out_of_fold = OutOfFold(rows, self.in_target_units(folded.outputs))
-            # By time, only the validation rows show the errors of looking ahead.
-            if problem.split_kind != "time" or len(source) < FEWEST_ROWS:
+            # Screening has seen every fold, and by time only later rows show the errors to come.
+            looks_ahead = problem.split_kind == "time" and len(source) >= FEWEST_ROWS
+            if not self.screened_out and not looks_ahead:
                 held, source = folded, plan.training
         if held is None or len(held.rows) < FEWEST_ROWS:
             return

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.stats import skew
 
 from tabnet_core.data.calendar import calendar_parts
-from tabnet_core.data.features import Features
+from tabnet_core.data.features import Features, varying_columns
 from tabnet_core.data.problem import Problem
 from tabnet_core.data.splitting import Split, fold_of_rows
 from tabnet_core.models.rows import Rows, learning_rows, usable_columns
@@ -129,6 +129,8 @@ class Plan:
 def _split_and_folds(problem: Problem, seed: int) -> tuple[Split, np.ndarray | None]:
     """Folds take the place of validation rows that `fit` set aside from the table by itself."""
     split, rows = problem.split, problem.given_rows
+    if len(varying_columns(problem.codes)) > WIDEST_UNSCREENED:
+        rows = split.train  # screening sees every fold, so only validation rows can judge fairly
     if problem.weights is not None:
         rows = rows[problem.weights[rows] > 0]
     if len(rows) < _FEWEST_ROWS_FOR_FOLDS:
