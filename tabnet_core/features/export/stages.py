@@ -111,5 +111,6 @@ def predict(
     table, summary = scored.written.head(_PREVIEW_ROWS), scored.summary
     ids = id_columns(context.spec, table)
     theirs = [name for name in table.columns[: -len(summary.added)] if name not in ids]
-    shown = [*ids, *summary.added, *theirs[:_PREVIEW_COLUMNS]]
+    ours = sorted(summary.added, key=lambda name: name.startswith("top_"))
+    shown = [*ids, *ours, *theirs[:_PREVIEW_COLUMNS]]
     return Predictions(summary, table[shown])

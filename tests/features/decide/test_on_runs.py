@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from tabnet_core import TabNetLensError, load_model
+from tabnet_core.data.samples import SAMPLES
 from tabnet_core.features.decide import FEATURE, decide_on, read_decision, score_rows, scores
 from tabnet_core.features.decide.stages import reasons_job
 from tabnet_core.features.decide.unusual import Far
@@ -73,6 +74,17 @@ def test_an_old_regression_takes_its_ranges_from_validation_errors(store):
     assert job.result.texts.notna().all(axis=None)
     with pytest.raises(TabNetLensError, match="is a number"):
         decide_on(workspace, budget=5)
+
+
+def test_a_models_own_ranges_are_decided_on_and_written_beside_predictions(store, make_run):
+    table = SAMPLES["diabetes"].load()
+    run = make_run(store, table, tabnet={"n_members": 1, "max_epochs": 2})
+    scored(run)
+    expected = load_model(run.model_path("tabnet")).predict_interval(table.iloc[:, :-1])
+    np.testing.assert_allclose(run.job(score_rows).result.ranges, expected)
+    found, _ = predict_for_run(run, table[5:9])
+    assert list(found.index) == [5, 6, 7, 8]
+    np.testing.assert_allclose(found[["range_low", "range_high"]], expected[5:9], rtol=1e-5)
 
 
 @pytest.mark.parametrize(
