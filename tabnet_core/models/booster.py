@@ -115,7 +115,8 @@ class Booster:
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
         trees = read_trees(base64.b64decode(saved["trees"]))
-        return cls(**saved | {"trees": trees, "inputs": TreeInputs.from_json(saved["inputs"])})
+        restored: dict[str, Any] = {"trees": trees, "inputs": TreeInputs.from_json(saved["inputs"])}
+        return cls(**saved | restored)
 
 
 def read_trees(content: bytes) -> Any:

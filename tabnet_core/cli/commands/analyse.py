@@ -90,9 +90,11 @@ def run(arguments: argparse.Namespace) -> None:
     from tabnet_core.cli.results import tell
     from tabnet_core.parallel import on_cluster
 
-    flags = {field.name: getattr(arguments, field.name, None) for field in fields(Request)}
-    flags |= {"settings": dict(arguments.set), "reading": reading_overrides(arguments)}
-    request = Request(**flags)
+    flags = vars(arguments) | {
+        "settings": dict(arguments.set),
+        "reading": reading_overrides(arguments),
+    }
+    request = Request(**{field.name: flags[field.name] for field in fields(Request)})
     with on_cluster(arguments.cluster):
         made = request.store_run(arguments.file, dashes="--")
         finish(made, jobs := request.jobs_of(made), log=True)

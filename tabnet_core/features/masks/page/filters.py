@@ -35,7 +35,8 @@ def choose_facets(view: MaskView) -> list[str]:
         view.facets,
         placeholder="Class, right or wrong, a column…",
         select_all=False,
-        **binding | {"on_change": change},
+        key=binding["key"],
+        on_change=change,
     )
 
 

@@ -106,7 +106,7 @@ class Learner:
     def _fit(self, chosen: np.ndarray, tick: Tick) -> tuple[np.ndarray, list[Any]]:
         """All folds grow in step and stop together, so none stops on its own test rows' luck."""
         xgboost = import_xgboost()
-        settings = _TREES | {"nthread": xgboost_threads()}
+        settings: dict[str, Any] = {**_TREES} | {"nthread": xgboost_threads()}
         if self.outputs == 2:
             settings |= {"objective": "binary:logistic", "min_child_weight": 1}
         elif self.outputs > 2:
