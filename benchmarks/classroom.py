@@ -19,6 +19,7 @@ from playwright.sync_api import sync_playwright
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from tabnet_core.features import all_features
 from tabnet_core.runs.job import Job
 from tabnet_core.runs.store import Store
 from tests.browser.driving import ROOT, Server, Tab, launch_chromium
@@ -96,6 +97,7 @@ def main() -> int:
     parser.add_argument("--visitors", type=int, default=10)
     parser.add_argument("--table", type=Path, default=ROOT / "sample_data" / "penguins.csv")
     options = parser.parse_args()
+    all_features()  # registers the stages
     with (
         tempfile.TemporaryDirectory() as home,
         Server(home, TABNET_LENS_HOSTED="1") as server,

@@ -19,6 +19,7 @@ from playwright.sync_api import Page, sync_playwright
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from tabnet_core.data.samples import SAMPLES
+from tabnet_core.features import all_features
 from tabnet_core.runs.execute import run_here
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.spec import RunSpec
@@ -141,6 +142,7 @@ def main() -> int:
     parser.add_argument("--turns", type=int, default=9)
     parser.add_argument("--pages", nargs="+", choices=PAGES, default=list(PAGES))
     options = parser.parse_args()
+    all_features()  # registers the stages
     with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
         run = adult_run(Store(Path(home)))
         with Server(home) as server:
