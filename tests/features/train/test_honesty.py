@@ -1,7 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
+from tabnet_core.features.train.charts import loss_curves
 from tabnet_core.features.train.honesty import check_probabilities, check_ranges, share_interval
 
 
@@ -40,3 +42,11 @@ def test_true_probabilities_pass_and_bold_ones_do_not(classes):
 
     assert [verdict(seed, 1) for seed in range(40)].count("holds") >= 35
     assert {verdict(seed, 3) for seed in range(10)} == {"off"}
+
+
+def test_each_fit_has_its_own_curve_and_the_best_epoch_is_the_kept_fits():
+    losses = [0.5, 0.1, 0.6, 0.3, 0.4]
+    history = pd.DataFrame({"epoch": range(1, 6), "trial": [1, 1, 0, 0, 0]})
+    figure = loss_curves(history.assign(train_loss=losses, valid_loss=losses))
+    assert [line.x for line in figure.data] == [(1, 2), (3, 4, 5)] * 2
+    assert figure.layout.annotations[0].x == 4

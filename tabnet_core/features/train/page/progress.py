@@ -98,7 +98,7 @@ def _show_result(run: Run) -> None:
             show_note(note)
             if not all(name in note for name in names):
                 st.expander(title).dataframe({"Column": names}, height=240)
-    with st.container(horizontal=True, gap="medium"):
+    with st.container(horizontal=True, gap="xsmall"):
         link_to("summary", "Read the summary", icon=":material/summarize:")
         link_to("masks", "See which columns it used", icon=":material/grid_view:")
         link_to("rankings", "See which columns matter", icon=":material/leaderboard:")
