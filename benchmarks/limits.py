@@ -2,7 +2,7 @@
 
     python benchmarks/limits.py wide long classes
 
-It needs a POSIX system, and about 1 GB in the temporary folder.
+Further flags go to `analyse`. It needs a POSIX system, and about 1 GB in the temporary folder.
 """
 
 import argparse
@@ -37,8 +37,7 @@ def main() -> None:
     )
     parser.add_argument("shapes", nargs="+", choices=SHAPES)
     parser.add_argument("--gigabytes", type=float, default=10)
-    parser.add_argument("--quick", action="store_true")
-    arguments = parser.parse_args()
+    arguments, flags = parser.parse_known_args()
     cap = (int(arguments.gigabytes * 1e9),) * 2
     for shape in arguments.shapes:
         with tempfile.TemporaryDirectory() as folder:
@@ -46,7 +45,7 @@ def main() -> None:
             words = ["analyse", path, "--target", "y", "--report", Path(folder, "report.html")]
             start = time.perf_counter()
             process = subprocess.Popen(
-                [sys.executable, "-m", "tabnet_core", *words, *["--quick"] * arguments.quick],
+                [sys.executable, "-m", "tabnet_core", *words, *flags],
                 cwd=Path(__file__).parents[1],
                 env={**os.environ, "TABNET_LENS_HOME": folder},
                 preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, cap),
