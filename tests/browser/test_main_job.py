@@ -55,8 +55,8 @@ def test_from_a_csv_to_charts_across_a_refresh_and_a_server_crash(open_tab, stor
             expect(real_chart(tab)).to_contain_text("tenure")
             for feature in all_features():
                 tab.go_to(feature.title)
-                if feature.page in feature.plots:
-                    tab.chart()
+                if feature.page in ("rankings", "effects", "comparison"):
+                    real_chart(tab)
                 assert tab.run_id == run.id
                 assert not tab.settle().get_by_test_id("stAlertContentError").all_inner_texts()
             tab.go_to("Export")

@@ -1,9 +1,10 @@
 """Taking a file from the visitor."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import streamlit as st
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from tabnet_core.data.reading.limits import MAX_FILE_BYTES, MEGABYTE
@@ -38,5 +39,6 @@ def ask_for_file(
                 saved = save(file.name, file.getvalue())
                 tab.destination = page or tab.page, as_query({**query, **saved})
                 tab.uploads += 1
-                context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+                memory = cast(MemoryUploadedFileManager, context.uploaded_file_mgr)
+                memory.remove_file(context.session_id, file.file_id)
                 set_off()
