@@ -14,7 +14,9 @@ from tabnet_core.display.page.text import safe
 # Streamlit's type is too small for a projector, and the text in its charts too pale. The lesson's
 # title takes the place of the page's.
 _LARGE_TYPE = """<style>
-.stMain .stElementContainer:has(h1) { position: absolute; opacity: 0; pointer-events: none; }
+.stMain .stElementContainer:has(h1) {
+    position: absolute; left: 0; opacity: 0; pointer-events: none;
+}
 .stMain h2 { padding: 0 0 0.5rem; }
 .st-key-lesson_intro p, .st-key-lesson_result p { font-size: 1.15rem; line-height: 1.45; }
 .st-key-lesson_result p { font-weight: 600; }
