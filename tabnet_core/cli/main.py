@@ -56,6 +56,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # not every console knows every script
     if sys.platform == "darwin":  # before torch and XGBoost load; see runs/schedule.py
         os.environ.setdefault("OMP_NUM_THREADS", "1")
+    # Arrow's own allocator keeps gigabytes of address space after a large file is read.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     arguments = build_parser().parse_args(argv)
     try:
         arguments.handler(arguments)

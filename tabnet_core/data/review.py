@@ -24,6 +24,8 @@ from tabnet_core.data.target import Task, infer_task, is_labelled
 from tabnet_core.data.written import as_written
 from tabnet_core.errors import TabNetLensError
 
+MOST_CELLS_OF_A_RUN = 50_000_000
+
 _ORDER = ("error", "warning", "note")
 
 
@@ -35,10 +37,12 @@ class FixedTable:
     table: pd.DataFrame
     summaries: dict[str, ColumnSummary]
     unusable: dict[str, str]  # why, by column
+    all_rows: int  # of which `table` may be a sample
 
     @classmethod
     def of(cls, reading: Reading, fixes: tuple[Fix, ...] = ()) -> "FixedTable":
-        table = apply_fixes(reading.table.reset_index(drop=True), fixes).reset_index(drop=True)
+        whole = apply_fixes(reading.table.reset_index(drop=True), fixes)
+        table = _affordable(whole).reset_index(drop=True)
         summaries = summarise(table)
         mistyped = set(mistyped_columns(reading))
         reasons = {
@@ -46,7 +50,8 @@ class FixedTable:
             for name, column in table.items()
             if name not in mistyped
         }
-        return cls(reading, table, summaries, {name: why for name, why in reasons.items() if why})
+        unusable = {name: why for name, why in reasons.items() if why}
+        return cls(reading, table, summaries, unusable, len(whole))
 
 
 @dataclass(frozen=True)
@@ -119,6 +124,7 @@ def review_table(fixed: FixedTable, choices: Choices) -> Review:
     review = Review(fixed.reading, choices, table, summaries, target, task, inputs, ignored, [])
     findings = [
         *check_reading(fixed.reading, ignored),
+        *_report_sample(fixed),
         *_check(review, fixed.unusable.get(target)),
         *report_ignored({name: why for name, why in ignored.items() if name not in choices.use}),
     ]
@@ -152,10 +158,27 @@ def written_rows(source: Source, choices: Choices) -> pd.DataFrame:
     """The cells as the user wrote them, row for row with the `Review.table` of these choices."""
     cells = read_cells(source, choices.options)
     written = as_written(cells)
-    if any(fix.drops_rows for fix in choices.fixes):
+    if written.size > MOST_CELLS_OF_A_RUN or any(fix.drops_rows for fix in choices.fixes):
         table = type_cells(cells, choices.options).table.reset_index(drop=True)
-        written = written.iloc[apply_fixes(table, choices.fixes).index]
+        written = written.iloc[_affordable(apply_fixes(table, choices.fixes)).index]
     return written.reset_index(drop=True)
+
+
+def _affordable(table: pd.DataFrame) -> pd.DataFrame:
+    """Every stage holds several copies of a run's table. The sample is the same each time."""
+    if table.size <= MOST_CELLS_OF_A_RUN:
+        return table
+    return table.sample(MOST_CELLS_OF_A_RUN // table.shape[1], random_state=0).sort_index()
+
+
+def _report_sample(fixed: FixedTable) -> Iterator[Finding]:
+    if len(fixed.table) < fixed.all_rows:
+        text = (
+            f"A run holds up to {MOST_CELLS_OF_A_RUN:,} cells, so this one uses a random "
+            f"{len(fixed.table):,} of the {fixed.all_rows:,} rows. For more rows, remove columns "
+            "from the file, or train in Python."
+        )
+        yield Finding("sample", "warning", text)
 
 
 def _with_class_words(table: pd.DataFrame, target: str, reading: Reading) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import pytest
 
 from tabnet_core.data.choices import Choices
 from tabnet_core.data.reading.api import read
-from tabnet_core.data.review import fixed_like, options_like, review_file
+from tabnet_core.data.review import fixed_like, options_like, review_file, written_rows
 from tabnet_core.data.splitting import SplitRule
 from tabnet_core.data.summaries import summarise
 from tabnet_core.runs.files import to_json
@@ -156,3 +156,14 @@ def test_summaries_worked_by_hand():
     assert (numbers.description, text.description) == ("1 to 5, median 2", "a (75%), b (25%)")
     assert text.missing_share == pytest.approx(0.2)
     assert summarise(pd.DataFrame({"hour": range(24)}))["hour"].histogram == [2] * 12
+
+
+def test_too_large_a_table_is_sampled_with_a_word_and_its_ids_still_match(tmp_path, monkeypatch):
+    monkeypatch.setattr("tabnet_core.data.review.MOST_CELLS_OF_A_RUN", 150)
+    rows = np.arange(200)
+    table = pd.DataFrame({"id": [f"{row:04}" for row in rows], "x": rows / 2, "y": rows % 2})
+    table.to_csv(path := tmp_path / "long.csv", index=False)
+    review = review_file(path, Choices())
+    assert len(review.table) == 50
+    assert any("a random 50 of the 200 rows" in finding.text for finding in review.findings)
+    assert list(written_rows(path, Choices())["id"].astype(int)) == list(review.table["x"] * 2)
