@@ -48,7 +48,7 @@ def _doubted(
 
     Where rows are too few to tell a useless input from a useful one, the margin keeps both.
     """
-    places = np.flatnonzero(kept[features.inputs_for(kept)])  # among the trial's own inputs
+    places = np.flatnonzero(kept[features.inputs_for(kept)]).tolist()  # among the trial's inputs
     harms = (_row_losses(trial, place) - losses for place in places)
     rise, error = np.array([(harm.mean(), _standard_error(harm)) for harm in harms]).T
     order = np.argsort(rise, kind="stable")

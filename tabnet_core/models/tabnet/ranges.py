@@ -97,11 +97,14 @@ class Ranges:
         scales = np.interp(predictions, self.centres, self.errors)
         if self.positive:  # such errors go on growing with the value
             scales *= (predictions / self.centres[-1]).clip(min=1)
-        return math.prod((factor.of(codes) for factor in self.factors), start=scales)
+        for factor in self.factors:
+            scales *= factor.of(codes)
+        return scales
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
-        return cls(**saved | {"factors": [Factor(**factor) for factor in saved["factors"]]})
+        factors: Any = [Factor(**factor) for factor in saved["factors"]]
+        return cls(**saved | {"factors": factors})
 
 
 def _cuts(values: np.ndarray, *, finer_top: bool = False) -> list[float]:
