@@ -32,6 +32,10 @@ def main(arguments: list[str]) -> int:
     reason = obstacle()
     if reason:
         sys.exit(reason)
+    if is_test:
+        # Two processes of one thread each finish sooner than one of two. `-n 0` turns that off.
+        os.environ.setdefault("PYTEST_ADDOPTS", "-n 2 --dist loadgroup --no-loadscope-reorder")
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
     python = ensure_environment(ROOT / ".venv")
     install(python, "requirements-dev.txt" if is_test else "requirements.txt")
     return run_module(python, command)

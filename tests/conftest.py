@@ -1,6 +1,7 @@
 """Shared fixtures. Imports stay inside them, so that `pytest -m gpu` runs without the dashboard."""
 
 import shutil
+import sys
 
 import pytest
 
@@ -13,6 +14,21 @@ def pytest_ignore_collect(collection_path, config):
     if config.option.markexpr == "gpu" and collection_path.name.startswith("test_"):
         return collection_path.parent.name != "gpu"
     return None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """With two processes, a file stays with its fixtures, and all browser tests share a server."""
+    if config.pluginmanager.hasplugin("xdist"):
+        for item in items:
+            group = "browser" if item.path.parent.name == "browser" else item.nodeid.split("::")[0]
+            item.add_marker(pytest.mark.xdist_group(group))
+
+
+@pytest.fixture(autouse=True)
+def main_module(monkeypatch):
+    """AppTest leaves its script as `__main__`, which every spawned process would run again."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
 @pytest.fixture(autouse=True)

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.special import ndtri
-from sklearn.tree import DecisionTreeRegressor
 
 _QUANTILES = 24
 _TREE_LEAVES = 24
@@ -43,6 +42,8 @@ def normal_scores(values: np.ndarray, knots: np.ndarray) -> np.ndarray:
 
 def _jumps(ranks: np.ndarray, signal: np.ndarray) -> np.ndarray:
     """The ranks just below the cuts of a one-column tree."""
+    from sklearn.tree import DecisionTreeRegressor
+
     tree = DecisionTreeRegressor(
         max_leaf_nodes=_TREE_LEAVES,
         min_samples_leaf=_SMALLEST_LEAF,

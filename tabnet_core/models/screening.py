@@ -5,7 +5,6 @@ see interactions cheaply, so they narrow the field first, from training rows onl
 """
 
 import numpy as np
-from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
 from tabnet_core.models.rows import Rows
 
@@ -45,6 +44,8 @@ def _ranks(values: np.ndarray) -> np.ndarray:
 def _importance(
     X: np.ndarray, y: np.ndarray, weights: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
+    from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
+
     forest = (ExtraTreesRegressor if y.dtype.kind == "f" else ExtraTreesClassifier)(
         n_estimators=_TREES * (3 if len(y) < 500 else 1),
         max_features=min(0.3, 4 / np.sqrt(X.shape[1])),

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 from contextlib import suppress
@@ -100,7 +99,9 @@ def test_users_text_stays_text_in_a_notebook(store):
 
 
 def test_the_example_notebook_runs_without_streamlit(tmp_path):
-    shutil.copytree(BUNDLE / "sample_data", tmp_path / "sample_data")
+    (tmp_path / "sample_data").mkdir()
+    few = pd.read_csv(BUNDLE / "sample_data/churn.csv.gz", nrows=600).iloc[:, [0, 5, 15, 18, 20]]
+    few.to_csv(tmp_path / "sample_data/churn.csv.gz", index=False)
     notebook = json.loads((BUNDLE / "examples/churn.ipynb").read_text())
     before = "import tabnet_core.training.loop as loop; loop._has_stalled = lambda *_: True"
     after = "import sys; assert 'streamlit' not in sys.modules"

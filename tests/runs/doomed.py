@@ -7,8 +7,8 @@ from importlib import import_module
 import psutil
 
 from tabnet_core.features import all_features
-from tabnet_core.runs import worker
-from tabnet_core.runs.context import Context
+from tabnet_core.runs import context, execute, worker
+from tabnet_core.runs.results import save_result
 
 SLOW_IMPORTS = (
     "tabnet_core.models.tabnet.model",
@@ -17,12 +17,10 @@ SLOW_IMPORTS = (
     "xgboost",
 )
 
-save = Context.save
 
-
-def save_and_die(context, result):
-    save(context, result)
-    mark = context.run.home / f"killed-{context.job.key}"
+def save_and_die(folder, result):
+    save_result(folder, result)
+    mark = folder.parents[1] / f"killed-{folder.name}"
     if not mark.exists():
         mark.touch()
         psutil.Process().kill()
@@ -39,7 +37,7 @@ def fork_after_each_death():
 
 if __name__ == "__main__":
     all_features()
-    Context.save = save_and_die
+    context.save_result = execute.save_result = save_and_die
     if sys.platform == "linux":
         fork_after_each_death()
     worker.main(*sys.argv[1:])

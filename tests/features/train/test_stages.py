@@ -2,10 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tabnet_core import load_model
 from tabnet_core.data.splitting import SplitRule
 from tabnet_core.features.train import training_headline
 from tabnet_core.features.train.stages import pretraining_rows, training_summary
-from tabnet_core.runs.context import Context, Workspace, load_run_model
+from tabnet_core.runs.context import Context, Workspace
 from tabnet_core.runs.execute import run_here
 
 
@@ -23,7 +24,7 @@ def test_every_automatic_stage_finishes(finished_run):
 def test_the_summary_scores_the_stored_model_on_the_test_rows(finished_run):
     problem = finished_run.problem()
     test = finished_run.table().iloc[problem.source_rows[problem.split.test]]
-    predicted = load_run_model(finished_run, "tabnet").predict(
+    predicted = load_model(finished_run.model_path("tabnet")).predict(
         test[list(finished_run.spec.columns)]
     )
     check = training_summary(finished_run).check
@@ -35,7 +36,7 @@ def test_noise_is_not_called_learned_and_an_excluded_column_gets_no_attention(st
     run = make_run(store, noise(), exclude=("b",))
     run_here(run, [run.job("tabnet")])
     assert "did not clearly beat" in training_headline(training_summary(run), run.spec)
-    assert load_run_model(run, "tabnet").feature_importances_[1] == 0
+    assert load_model(run.model_path("tabnet")).feature_importances_[1] == 0
 
 
 @pytest.mark.parametrize("kind", ["random", "group", "time"])
