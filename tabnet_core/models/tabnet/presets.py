@@ -21,7 +21,7 @@ def preset_settings(preset: str, rows: int, features: int, outputs: int, given: 
     batches = _batches(rows, settings["batch_size"])
     if is_default:
         # The network for three classes or more is wider, and a member costs three times as much.
-        is_costly = rows >= (5000 if outputs > 2 else 100_000)
+        is_costly = rows >= (5000 if outputs > 2 else 16_000)
         settings |= {"n_members": FOLDS if is_costly else 20 if rows < 10_000 else 10}
         settings |= _length(batches, updates=600, epochs=25, idle_updates=50, idle_epochs=2)
         settings |= {"tolerance": 0.002, "variance_floor": 1.0}
