@@ -18,7 +18,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-SHAPES = {"wide": (200, 50_000, 2), "long": (2_000_000, 100, 2), "classes": (20_000, 20, 1_000)}
+SHAPES = {"wide": (200, 49_999, 2), "long": (2_000_000, 100, 2), "classes": (20_000, 20, 1_000)}
 
 
 def write_table(path: Path, rows: int, columns: int, classes: int) -> None:

@@ -134,7 +134,7 @@ def _embed(inputs: np.ndarray, table: np.ndarray, first_slot: np.ndarray, out: n
         for j in range(TILE):
             slot, between = locate(inputs[j, i], first_slot[i], len(table))
             below, above, cell = table[slot], table[slot + 1], out[i * width :]
-            for c in range(uintp(width)):
+            for c in range(uintp(width)):  # type: ignore[call-overload]
                 cell[c, j] = below[c] + between * (above[c] - below[c])
 
 

@@ -139,7 +139,7 @@ def _embed(inputs: np.ndarray, first_slot: np.ndarray, out: np.ndarray, into: np
         for j in range(TILE):
             slot, between = kernel.locate(inputs[j, i], first_slot[i], len(into))
             below, above, cell = into[slot], into[slot + 1], out[i * width :]
-            for c in range(uintp(width)):
+            for c in range(uintp(width)):  # type: ignore[call-overload]
                 below[c] += cell[c, j] - between * cell[c, j]
                 above[c] += between * cell[c, j]
 
@@ -165,7 +165,7 @@ _ARGUMENTS = (
     int64,
     kernel.LAYOUT,
     kernel.ACTIVATIONS,
-    types.NamedUniTuple(*floats(2), len(Slopes._fields), Slopes),
+    types.NamedUniTuple(floats(2)[0], len(Slopes._fields), Slopes),
     types.NamedTuple(floats(3, 5, 6, 5, 4), Weights),
 )
 

@@ -93,7 +93,7 @@ def test_a_run_from_the_command_line_opens_in_the_app(scripts, open_tab, home, t
         tab.open("masks", run=found["id"])
         assert "heatmap" in tab.chart("masks")
         expect(tab.page.locator(".stApp")).to_have_css("background-color", "rgb(15, 20, 29)")
-        tab.go_to("Data")
+        tab.open()
         tab.press("Diabetes")
         expect(tab.page.get_by_role("heading", level=4)).to_contain_text("442 rows")
 

@@ -90,7 +90,7 @@ def run(arguments: argparse.Namespace) -> None:
     from tabnet_core.cli.results import tell
     from tabnet_core.parallel import on_cluster
 
-    flags = vars(arguments) | {
+    flags: dict[str, Any] = vars(arguments) | {
         "settings": dict(arguments.set),
         "reading": reading_overrides(arguments),
     }

@@ -86,7 +86,7 @@ class FittedPretrainer(FittedNetwork):
             watch(model)
             model.record(train(network, objective, settings, generator, progress))
 
-        with_cpu_fallback(train_on, choose_device(arguments.get("device", "auto")))
+        with_cpu_fallback(train_on, choose_device(str(arguments.get("device", "auto"))))
         model.fit_seconds = time.perf_counter() - started
         return model
 

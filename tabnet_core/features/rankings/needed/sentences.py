@@ -41,8 +41,9 @@ def needed_answer(groups: ColumnGroups) -> str:
         ]
         clauses = [f"{listed(labels)} are needed"]
         if len(labels) > _MOST_NAMED + 1 or len(clauses[0]) > _LONGEST:
-            first = listed(labels[: 1 if len(listed(labels[:_MOST_NAMED])) > _LONGEST else 3])
-            clauses = [f"{len(labels)} columns are needed, above all {first}"]
+            first = labels[: 1 if len(listed(labels[:_MOST_NAMED])) > _LONGEST else 3]
+            if first != labels:
+                clauses = [f"{len(labels)} columns are needed, above all {listed(first)}"]
     if covered:
         clauses.append(f"{covered:,} {'is' if covered == 1 else 'are'} covered by others")
     if silent:

@@ -12,7 +12,10 @@ from tabnet_core.display.page.uploads import ask_for_file
 from tabnet_core.features.table.drafts import Draft, create_draft, drafts_of
 from tabnet_core.features.table.page.state import select_draft
 
-_FORMATS = "CSV or other delimited text, Excel, ODS, Parquet, JSON or ARFF, also gzipped or zipped."
+_FORMATS = (
+    "CSV or other delimited text, Excel, ODS, Parquet, Feather, JSON, ARFF, SPSS, Stata or SAS, "
+    "also gzipped or zipped."
+)
 
 
 def show_source(draft: Draft | None) -> None:
