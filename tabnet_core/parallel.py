@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
+from functools import partial
 from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed, parallel_config
@@ -53,7 +54,9 @@ def fan_out(
             yield from (work(item, tick) for item in items)
             return
         sent = work if client is None else _send(client, work)
-        results = parallel(delayed(_task)(sent, item, client is not None) for item in items)
+        # Inside a partial, since Dask rebuilds the containers among a task's arguments.
+        tasks = (partial(_task, item=item, is_remote=client is not None) for item in items)
+        results = parallel(delayed(task)(sent) for task in tasks)
         try:
             for result, notes in results:
                 for note in notes:

@@ -62,6 +62,10 @@ def wait_for_stop(folder, item, tick):
         (folder / f"ended-{item}").touch()
 
 
+def echo(item, tick):
+    return item
+
+
 def refuse(item, tick):
     raise TabNetLensError("No good.")
 
@@ -101,6 +105,12 @@ def test_a_stop_ends_the_tasks_that_are_running(cluster, tmp_path, monkeypatch):
     wait_until((tmp_path / "ended-1").exists)
     weighed()
     assert set(cluster.scheduler.workers) == workers
+
+
+def test_items_arrive_as_they_were_sent(cluster):
+    items = [frozenset({"a", "b"}), (len, "abc"), {"a": [1]}, ()]
+    with on_cluster(cluster.scheduler_address):
+        assert list(fan_out(echo, items)) == items
 
 
 def test_a_refusal_comes_back_as_itself(cluster):

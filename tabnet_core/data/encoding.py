@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -247,7 +248,7 @@ class TableEncoder:
 
         return cls([coder(str(name), cells) for name, cells in X.items()])
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 

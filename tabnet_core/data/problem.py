@@ -37,7 +37,7 @@ class Problem:
     def is_classification(self) -> bool:
         return self.task == "classification"
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return list(self.X.columns)
 
