@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import partial
@@ -53,10 +53,12 @@ def fan_out(
         if client is None and parallel.n_jobs == 1:
             yield from (work(item, tick) for item in items)
             return
-        sent = work if client is None else _send(client, work)
         # Inside a partial, since Dask rebuilds the containers among a task's arguments.
-        tasks = (partial(_task, item=item, is_remote=client is not None) for item in items)
-        results = parallel(delayed(task)(sent) for task in tasks)
+        tasks = [partial(_task, item=item, is_remote=client is not None) for item in items]
+        if client is None:
+            results = parallel(delayed(task)(work) for task in tasks)
+        else:
+            results = _on_dask(client, work, tasks)
         try:
             for result, notes in results:
                 for note in notes:
@@ -81,7 +83,7 @@ def _parallel() -> tuple[Parallel, Any]:
     # Copies, not read-only maps: torch wants to own its arrays.
     options: dict[str, Any] = {"return_as": "generator", "batch_size": 1, "max_nbytes": None}
     if client := getattr(backend, "client", None):
-        return Parallel(jobs or -1, pre_dispatch="all", **options), client
+        return Parallel(jobs or -1, **options), client
     if jobs is not None:
         return Parallel(**options), None
     # One thread each, as on a Dask worker: sums then run in the same order, and results are equal.
@@ -89,10 +91,18 @@ def _parallel() -> tuple[Parallel, Any]:
         return Parallel(min(thread_count(), _MOST_PROCESSES), **options), None
 
 
-def _send(client: Any, work: Callable) -> Any:
-    """As a task and not by `scatter`: the scheduler can then give it to a dead worker's heir."""
+def _on_dask(client: Any, work: Callable, tasks: list[partial]) -> Generator[Any, None, None]:
+    """By the back end's client, because joblib would keep a lone worker's tasks in this process."""
+    # As a task and not by `scatter`: the scheduler can then give it to a dead worker's heir.
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a large graph
-        return client.submit(lambda: work, pure=False)
+        sent = client.submit(lambda: work, pure=False)
+    futures = [
+        client.submit(task, sent, pure=False, priority=-turn) for turn, task in enumerate(tasks)
+    ]
+    try:
+        yield from (future.result() for future in futures)
+    finally:
+        client.cancel(futures)
 
 
 def _task(work: Callable, item: Any, is_remote: bool) -> tuple[Any, list[str]]:

@@ -124,6 +124,13 @@ def test_killing_a_worker_loses_nothing(cluster, tmp_path):
     assert (tmp_path / "mark").exists()
 
 
+def test_a_lone_worker_gets_the_tasks(cluster):
+    cluster.scale(1)
+    with cluster.get_client() as client, parallel_config(backend="dask"):
+        wait_until(lambda: len(client.nthreads()) == 1)
+        assert os.getpid() not in weighed()
+
+
 def test_an_unreachable_cluster_is_named(monkeypatch):
     monkeypatch.setattr("tabnet_core.parallel._CONNECT_SECONDS", 0.2)
     with socket.socket() as closed:
