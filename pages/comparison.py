@@ -8,10 +8,9 @@ from tabnet_core.display.page.current import require_run
 from tabnet_core.display.page.sections import show_tabs
 from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.features.comparison.page.differences import show_differences
-from tabnet_core.features.comparison.page.more_data import show_more_data
+from tabnet_core.features.comparison.page.effort import show_more_data, show_tuning
 from tabnet_core.features.comparison.page.predictions import show_predictions
 from tabnet_core.features.comparison.page.scores import show_scores
-from tabnet_core.features.comparison.page.tuning import show_tuning
 from tabnet_core.features.comparison.page.two_runs import show_two_runs
 from tabnet_core.features.comparison.page.verdict import show_verdict
 from tabnet_core.features.comparison.stages import compare

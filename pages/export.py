@@ -13,7 +13,7 @@ from tabnet_core.features.export.page.downloads import (
 )
 from tabnet_core.features.export.page.importing import show_import
 from tabnet_core.features.export.page.predictions import show_predictions
-from tabnet_core.features.train.stages import train
+from tabnet_core.features.train import train
 
 run = current_run()
 if run is None:

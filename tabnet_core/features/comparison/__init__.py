@@ -2,18 +2,12 @@
 
 from tabnet_core.display.feature import Feature, ReportPart
 from tabnet_core.features.comparison import report
-from tabnet_core.features.comparison.contest import checked_extras, optional_models
+from tabnet_core.features.comparison.contest import checked_extras
 from tabnet_core.features.comparison.plots import PLOTS
 from tabnet_core.features.comparison.report import comparison_of
-from tabnet_core.features.comparison.stages import (
-    compare,
-    compare_more,
-    cross_validate,
-    read_scoreboard,
-    scored_jobs,
-    strongest_scoreboard,
-)
+from tabnet_core.features.comparison.stages import compare, compare_more, cross_validate
 from tabnet_core.features.comparison.verdict import cautions
+from tabnet_core.features.comparison.view import strongest_scoreboard
 
 __all__ = [
     "cautions",
@@ -22,9 +16,6 @@ __all__ = [
     "compare_more",
     "comparison_of",
     "cross_validate",
-    "optional_models",
-    "read_scoreboard",
-    "scored_jobs",
     "strongest_scoreboard",
 ]
 

@@ -1,7 +1,6 @@
 """`compare_models`: TabNet against XGBoost on any table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,11 +11,11 @@ from tabnet_core.data.encoding import as_frame, with_dates
 from tabnet_core.data.problem import make_problem
 from tabnet_core.data.splitting import SplitRule, split_keys
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.features.comparison.contest import USUAL, Contest, checked_extras
-from tabnet_core.features.comparison.folds import Recipe, play_folds, split_into_folds
-from tabnet_core.features.comparison.own_models import OwnModel
+from tabnet_core.features.comparison.contest import USUAL, checked_extras, play, scoreboard_of
+from tabnet_core.features.comparison.folds import Recipe, play_folds
+from tabnet_core.features.comparison.own_models import own_models
 from tabnet_core.features.comparison.result import Comparison
-from tabnet_core.features.comparison.scoreboard import LABELS, FoldResult, Scoreboard
+from tabnet_core.features.comparison.scoreboard import FoldResult, Scoreboard
 from tabnet_core.measures.metrics import find_metric
 from tabnet_core.models.arguments import check_whole, seed_from
 
@@ -52,7 +51,7 @@ def compare_models(
         random_state: Seeds the splits and the models.
     """
     folds, seed = check_whole("folds", folds, least=1), seed_from(random_state)
-    ours, own = _extras(extra_models, X)
+    ours, estimators = _extras(extra_models)
     frame = with_dates(as_frame(X))
     kind, keys = _split_by(groups, times, len(frame))
     problem = make_problem(
@@ -66,39 +65,28 @@ def compare_models(
     )
     if metric is not None:
         find_metric(metric, len(problem.classes) or 1)
-    for model in own:
-        model.check(problem)
-    names, recipe = [*USUAL, *ours, *(model.name for model in own)], replace(Recipe(seed), own=own)
+    recipe = Recipe(seed, own=own_models(estimators, X, problem))
+    names = [*USUAL, *ours, *estimators]
     with progress_bar("Comparing") as show:
         if folds == 1:
-            contest = Contest(recipe.models(problem), own)
-            contest.enter(names, show)
-            return Comparison.of(contest.scoreboard(), metric)
+            entries = play(recipe.models(problem), names, show, recipe.own)
+            return Comparison.of(scoreboard_of(problem, entries), metric)
         played: list[FoldResult] = []
 
         def tick(fraction: float = 1, model: str = "") -> None:
             show((len(played) + fraction) / folds, f"Fold {len(played) + 1} of {folds} {model}")
 
-        for result in play_folds(
-            problem, split_into_folds(problem, folds, seed), names, recipe, tick
-        ):
+        for result in play_folds(problem, folds, names, recipe, tick):
             played.append(result)
     return Comparison.of(Scoreboard.of_folds(problem, played), metric)
 
 
-def _extras(extra_models: Any, X: Any) -> tuple[list[str], list[OwnModel]]:
-    """Our keys, and the user's own estimators."""
+def _extras(extra_models: Any) -> tuple[list[str], dict[Any, Any]]:
+    """Our keys, and the user's own estimators by name."""
     is_many = isinstance(extra_models, list | tuple | set | np.ndarray)
     items = list(extra_models) if is_many else [] if extra_models is None else [extra_models]
     own = {k: v for item in items if isinstance(item, Mapping) for k, v in item.items()}
-    for name in own:
-        if not isinstance(name, str) or name in LABELS:
-            raise TabNetLensError(
-                f"Your model cannot be named {name!r}. Use a text that is not one of our keys, "
-                "such as 'mine'."
-            )
-    ours = checked_extras(item for item in items if not isinstance(item, Mapping))
-    return ours, [OwnModel(name, estimator, X) for name, estimator in own.items()]
+    return checked_extras(item for item in items if not isinstance(item, Mapping)), own
 
 
 def _split_by(groups: Any, times: Any, rows: int) -> tuple[str, np.ndarray | None]:

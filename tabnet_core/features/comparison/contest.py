@@ -3,28 +3,23 @@
 import timeit
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning, quote_some
-from tabnet_core.features.comparison.scoreboard import RIVALS, Cost, Scoreboard, label_of
+from tabnet_core.features.comparison.scoreboard import LABELS, RIVALS, Cost, Scoreboard
 from tabnet_core.models.contract import Model
 from tabnet_core.models.fitted import Models
 from tabnet_core.models.registry import MODELS
-
-if TYPE_CHECKING:
-    from tabnet_core.features.comparison.own_models import OwnModel
+from tabnet_core.parallel import Tick
 
 USUAL = (*RIVALS, "baseline", "linear", "forest")
 
-Report = Callable[[float, str], None]  # the fraction done, and the model at work
-
-_TIMED_ROWS = 1000
-_TIMINGS = 3
+_TIMED_ROWS, _TIMINGS = 1000, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +27,10 @@ class Entry:
     outputs: np.ndarray  # (test rows, outputs)
     cost: Cost
     history: pd.DataFrame | None = None  # seconds, valid_loss (log loss or RMSE)
+
+
+# A user's own contestants by name: each makes its entry from a problem and a seed.
+OwnModels = Mapping[str, Callable[[Problem, int], Entry]]
 
 
 def optional_models() -> list[str]:
@@ -44,7 +43,7 @@ def checked_extras(names: Iterable[Any]) -> list[str]:
     for name in asked:
         if isinstance(name, str) and name in MODELS and not MODELS[name].is_installed:
             raise TabNetLensError(
-                f"{label_of(name)} is not installed. Run `pip install {MODELS[name].needs}`."
+                f"{LABELS[name]} is not installed. Run `pip install {MODELS[name].needs}`."
             )
         if name not in offered:
             raise TabNetLensError(
@@ -54,38 +53,31 @@ def checked_extras(names: Iterable[Any]) -> list[str]:
     return [name for name in offered if name in asked]
 
 
-class Contest:
-    """Every contestant gets the rows, columns and weights of `models.problem`."""
+def play(
+    models: Models, names: Sequence[str], tick: Tick = lambda *_: None, own: OwnModels | None = None
+) -> dict[str, Entry]:
+    """Fit and measure each on `models.problem`. All but the two rivals may fail.
 
-    def __init__(self, models: Models, own: Sequence["OwnModel"] = ()) -> None:
-        self.models, self.problem = models, models.problem
-        self.entries: dict[str, Entry] = {}
-        self._own = {model.name: model for model in own}
+    `tick` gets the fraction done, and the model at work.
+    """
+    entries = {}
+    for done, name in enumerate(names):
+        label = LABELS.get(name, name)
 
-    def enter(self, names: Sequence[str], report: Report = lambda *_: None) -> None:
-        """Fit and measure the models that are not in yet. All but the two rivals may fail."""
-        for done, name in enumerate(names):
-            if name in self.entries:
-                continue
+        def tell(progress: Any = None, done: int = done, label: str = label) -> None:
+            tick((done + (progress.fraction if progress else 0)) / len(names), label)
 
-            def tell(fraction: float, done: int = done, name: str = name) -> None:
-                report((done + fraction) / len(names), label_of(name))
-
-            tell(0)
-            try:
-                self.entries[name] = self._play(name, tell)
-            except Exception as error:
-                if name in RIVALS:
-                    raise
-                warnings.warn(f"{label_of(name)} is left out. {error}", TabNetLensWarning, 2)
-
-    def _play(self, name: str, tell: Callable[[float], None]) -> Entry:
-        if name in self._own:
-            return self._own[name].play(self.problem, self.models.seed)
-        return measure(self.models.get(name, lambda now: tell(now.fraction)), self.problem)
-
-    def scoreboard(self) -> Scoreboard:
-        return scoreboard_of(self.problem, self.entries)
+        tell()
+        try:
+            if own and name in own:
+                entries[name] = own[name](models.problem, models.seed)
+            else:
+                entries[name] = measure(models.get(name, tell), models.problem)
+        except Exception as error:
+            if name in RIVALS:
+                raise
+            warnings.warn(f"{label} is left out. {error}", TabNetLensWarning, stacklevel=2)
+    return entries
 
 
 def scoreboard_of(problem: Problem, entries: Mapping[str, Entry]) -> Scoreboard:
@@ -94,22 +86,18 @@ def scoreboard_of(problem: Problem, entries: Mapping[str, Entry]) -> Scoreboard:
 
 
 def measure(model: Model, problem: Problem) -> Entry:
+    outputs, seconds = timed_outputs(problem, problem.codes.__getitem__, model.outputs)
     hardware = model.size_bytes, model.device, model.threads
-    cost = Cost(model.fit_seconds, np.nan, *hardware, model.note, model.is_cut_short)
-    entry = timed_entry(problem, problem.codes.__getitem__, model.outputs, cost)
-    return replace(entry, history=model.curve())
+    cost = Cost(model.fit_seconds, seconds, *hardware, model.note, model.is_cut_short)
+    return Entry(outputs, cost, model.curve())
 
 
-def timed_entry(
-    problem: Problem,
-    inputs_of: Callable[[np.ndarray], Any],
-    predict: Callable[[Any], np.ndarray],
-    cost: Cost,
-) -> Entry:
-    """The outputs for the test rows, and `cost` with the time to predict filled in."""
+def timed_outputs(
+    problem: Problem, inputs_of: Callable[[np.ndarray], Any], predict: Callable[[Any], np.ndarray]
+) -> tuple[np.ndarray, float]:
+    """The outputs for the test rows, and the seconds that 1,000 rows take."""
     test = problem.split.test
     outputs, timed = predict(inputs_of(test)), inputs_of(np.resize(test, _TIMED_ROWS))
     if not np.isfinite(outputs).all():
         raise TabNetLensError("Some of its predictions are blank or infinite.")
-    seconds = min(timeit.repeat(lambda: predict(timed), number=1, repeat=_TIMINGS))
-    return Entry(outputs, replace(cost, predict_seconds=seconds))
+    return outputs, min(timeit.repeat(lambda: predict(timed), number=1, repeat=_TIMINGS))

@@ -8,35 +8,37 @@ import pandas as pd
 from pandas.api import types
 
 from tabnet_core.data.problem import Problem
-from tabnet_core.features.comparison.scoreboard import LABELS, RIVALS, positive_class
+from tabnet_core.features.comparison.scoreboard import LABELS, RIVALS
 from tabnet_core.measures.intervals import PairedBootstrap, resampling_units
-from tabnet_core.measures.metrics import Metric, plain_number, row_losses
+from tabnet_core.measures.metrics import Metric, plain_number, positive_class, row_losses
+from tabnet_core.words import counted
 
 Outputs = Mapping[str, np.ndarray]  # by model, for the test rows
 
+_MOST_ROWS = 20
 _MOST_LEVELS = 12
 _RANGES = 5
 _FEWEST_SLICE_ROWS = 20  # for an interval
 
 
-def disagreements(problem: Problem, outputs: Outputs, count: int = 20) -> pd.DataFrame:
-    """The test rows with the widest gap between the two models, by position in the user's table.
-
-    The gap is in the target's units, or the probability that would have to move between classes.
-    """
-    gap = np.abs(outputs["tabnet"] - outputs["xgboost"]).sum(1) / (1 + problem.is_classification)
-    worst = np.argsort(-gap, kind="stable")[:count]
+def disagreements(problem: Problem, outputs: Outputs) -> pd.DataFrame:
+    """The test rows with the widest gap between the two, as text, by position in the table."""
+    gap = np.abs(outputs["tabnet"] - outputs["xgboost"]).sum(1)
+    worst = np.argsort(-gap, kind="stable")[:_MOST_ROWS]
     rows = problem.split.test[worst]
-    y, labels = problem.y[rows], np.array([str(label) for label in problem.classes])
-    found = {"row": problem.source_rows[rows], "actual": labels[y] if len(labels) else y}
-    for name in RIVALS:
-        own = outputs[name][worst]
-        found[name] = labels[own.argmax(1)] if len(labels) else own[:, 0]
-        if len(labels):
-            found[f"{name}_probability"] = own.max(1)
+    y, labels = problem.y[rows], problem.classes
+
+    def said(own: np.ndarray) -> str:
+        return f"{labels[own.argmax()]} ({own.max():.0%})" if labels else plain_number(own[0])
+
     ours, theirs = (row_losses(y, outputs[name][worst]) for name in RIVALS)
-    closer = np.select([ours < theirs, ours > theirs], [LABELS[name] for name in RIVALS], "Neither")
-    return pd.DataFrame({**found, "gap": gap[worst], "closer": closer})
+    shown = {
+        "Row": problem.source_rows[rows],
+        "Actual": [str(labels[code]) if labels else plain_number(code) for code in y],
+        **{LABELS[name]: [said(own) for own in outputs[name][worst]] for name in RIVALS},
+        "Closer": np.select([ours < theirs, ours > theirs], ["TabNet", "XGBoost"], "Neither"),
+    }
+    return pd.DataFrame(shown)
 
 
 def disagreement_sentence(problem: Problem, outputs: Outputs) -> str:
@@ -51,9 +53,9 @@ def disagreement_sentence(problem: Problem, outputs: Outputs) -> str:
     ours, theirs = (outputs[name].argmax(1) for name in RIVALS)
     differ = ours != theirs
     if not differ.any():
-        return f"The two models give the same class to all {len(y):,} test rows."
+        return "The two models give the same class to every test row."
     return (
-        f"They give different classes to {differ.sum():,} of {len(y):,} test rows "
+        f"They give different classes to {differ.sum():,} of {counted(len(y), 'test row')} "
         f"({differ.mean():.1%}). There, TabNet is right on {(ours == y)[differ].sum():,} and "
         f"XGBoost on {(theirs == y)[differ].sum():,}."
     )
@@ -93,7 +95,7 @@ def slice_sentence(slices: pd.DataFrame) -> str:
     if not any(wins.values()):
         return f"Neither model is clearly ahead in any slice ({len(judged)} judged)."
     counts = " and ".join(f"{LABELS[name]} in {n}" for name, n in wins.items() if n)
-    return f"Clearly ahead: {counts} of the {len(judged)} slices judged."
+    return f"Clearly ahead: {counts} of the {counted(len(judged), 'slice')} judged."
 
 
 def _slices(cells: pd.Series) -> list[tuple[str, np.ndarray]]:

@@ -1,22 +1,23 @@
 """Would more data help? Test scores of models that were given fewer of the labels."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tabnet_core.data.problem import Problem
 from tabnet_core.data.splitting import Split
-from tabnet_core.features.comparison.scoreboard import (
-    LABELS,
-    RIVALS,
-    bootstrap,
-    metrics_of,
-)
-from tabnet_core.features.comparison.verdict import amount, inline
+from tabnet_core.features.comparison.folds import Recipe
+from tabnet_core.features.comparison.scoreboard import LABELS, RIVALS, bootstrap, metrics_of
+from tabnet_core.features.comparison.verdict import amount
+from tabnet_core.features.train import in_sentence
 from tabnet_core.measures.intervals import Interval
-from tabnet_core.measures.metrics import METRICS, positive_class, score_all
+from tabnet_core.measures.metrics import Metric
+from tabnet_core.parallel import Tick
+
+Outputs = dict[str, np.ndarray]  # by model, for the test rows
 
 _FEWEST_LABELS = 40
 _POINTS = 5
@@ -65,71 +66,51 @@ def _sample(problem: Problem, rows: np.ndarray, count: int, rng: np.random.Gener
     return np.sort(rows[np.lexsort((draws, place))[:count]])
 
 
-class LearningCurve:
-    """Collects test outputs point by point."""
+def learn(
+    problem: Problem, recipe: Recipe, pretrained: Any, known: Outputs, point: Point, tick: Tick
+) -> Outputs:
+    """`known` holds the two rivals' outputs with all the labels, or nothing."""
+    sample, seeded = point.of(problem, recipe.seed), replace(recipe, seed=recipe.seed ^ point.draw)
+    codes = sample.codes[sample.split.test]
+    if sample is not problem or not known:
+        known = {name: seeded.fit(name, sample, tick).outputs(codes) for name in RIVALS}
+    started = seeded.fit("tabnet", sample, tick, pretrained=pretrained)
+    return known | {"tabnet_pretrained": started.outputs(codes)}
 
-    def __init__(self, problem: Problem) -> None:
-        self._problem = problem
-        self.points = plan(problem)
-        self._records: list[dict[str, object]] = []
-        self._half, self._all = sorted({point.labels for point in self.points})[-2:]
-        self._kept: dict[tuple[str, int], list[np.ndarray]] = {}
 
-    def add(self, point: Point, outputs: Mapping[str, np.ndarray]) -> pd.DataFrame:
-        """Take each model's outputs for the test rows, and give the scores so far."""
-        y, positive = self._problem.y[self._problem.split.test], positive_class(self._problem)
-        for model, own in outputs.items():
-            self._records.append({"model": model, **vars(point), **score_all(y, own, positive)})
-            if point.labels >= self._half:
-                self._kept.setdefault((model, point.labels), []).append(own)
-        return pd.DataFrame(self._records)
-
-    def doubling_gains(self) -> dict[str, dict[str, Interval]]:
-        """By metric and model: the gain from the last doubling of the labels."""
-        outputs = {
-            f"{model} {labels} {draw}": found
-            for (model, labels), draws in self._kept.items()
-            for draw, found in enumerate(draws)
-            if model in RIVALS
+def doubling_gains(
+    problem: Problem, played: Mapping[Point, Outputs]
+) -> dict[str, dict[str, Interval]]:
+    """By metric and model: the gain from the last doubling of the labels."""
+    *_, half, whole = played
+    halves = [point for point in played if point.labels == half.labels]
+    outputs = {f"{name} {p}": played[p][name] for name in RIVALS for p in (*halves, whole)}
+    gains = {}
+    for metric in metrics_of(problem):
+        gain = bootstrap(problem, metric, outputs).gain
+        gains[metric.key] = {
+            name: gain(f"{name} {whole}", *(f"{name} {p}" for p in halves)) for name in RIVALS
         }
-        gains: dict[str, dict[str, Interval]] = {}
-        for metric in metrics_of(self._problem):
-            evidence = bootstrap(self._problem, metric, outputs)
-            gains[metric.key] = {
-                model: evidence.gain(
-                    f"{model} {self._all} 0",
-                    *(key for key in outputs if key.startswith(f"{model} {self._half} ")),
-                )
-                for model in RIVALS
-            }
-        return gains
+    return gains
 
 
-def more_data_sentence(scores: pd.DataFrame, gains: Mapping[str, Interval], metric: str) -> str:
+def more_data_sentence(scores: pd.DataFrame, gains: Mapping[str, Interval], metric: Metric) -> str:
     if any(np.isnan(gain.estimate) for gain in gains.values()):
-        return f"{METRICS[metric].label} is undefined: {METRICS[metric].undefined_when}."
+        return f"{metric.label} is undefined: {metric.undefined_when}."
     half, total = np.unique(scores["labels"])[-2:]
     helped = [LABELS[name] for name, gain in gains.items() if gain.side > 0]
-    answer = {
-        0: "These test rows cannot show that more rows would help",
-        1: f"More rows would probably help {''.join(helped)}",
-        2: "More rows would probably help both",
-    }[len(helped)]
+    answer = "These test rows cannot show that more rows would help"
+    if helped:
+        answer = f"More rows would probably help {'both' if len(helped) > 1 else helped[0]}"
     by_model = " and ".join(
         f"{LABELS[name]} gained {amount(gain)}"
         if gain.estimate >= 0
         else f"{LABELS[name]} lost {amount(gain.negated())}"
         for name, gain in gains.items()
     )
+    means = scores.pivot_table(metric.key, "labels", "model")
+    ahead = metric.sign * (means["tabnet_pretrained"] - means["tabnet"]) > 0
     return (
-        f"{answer}: from {half:,} to {total:,} labelled rows, {by_model} "
-        f"in {inline(METRICS[metric].label)}."
+        f"{answer}: from {half:,} to {total:,} labelled rows, {by_model} in {in_sentence(metric)}. "
+        f"Pretraining left TabNet with a better score at {ahead.sum()} of {len(ahead)} sizes."
     )
-
-
-def pretraining_sentence(scores: pd.DataFrame, metric: str) -> str:
-    means = scores.pivot_table(metric, "labels", "model")
-    if "tabnet_pretrained" not in means:
-        return ""
-    ahead = METRICS[metric].sign * (means["tabnet_pretrained"] - means["tabnet"]) > 0
-    return f"Pretraining left TabNet with a better score at {ahead.sum()} of {len(ahead)} sizes."

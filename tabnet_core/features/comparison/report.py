@@ -1,4 +1,4 @@
-"""The verdict on TabNet and XGBoost, with the scores and costs behind it."""
+"""The verdict on TabNet and XGBoost, for the report, the command line and the notebook."""
 
 from typing import Any
 
@@ -6,82 +6,87 @@ import numpy as np
 
 from tabnet_core.display.blocks import Block, Chart, Section, Table, Text
 from tabnet_core.display.subject import Subject
-from tabnet_core.features.comparison import plots
-from tabnet_core.features.comparison.charts import regression, scores
+from tabnet_core.features.comparison import tables
+from tabnet_core.features.comparison.charts import classes, regression, scores
+from tabnet_core.features.comparison.contest import USUAL
 from tabnet_core.features.comparison.result import Comparison
-from tabnet_core.features.comparison.stages import (
-    compare,
-    read_scoreboard,
-    scored_jobs,
-    strongest_scoreboard,
-    tune,
-)
+from tabnet_core.features.comparison.scoreboard import LABELS
+from tabnet_core.features.comparison.stages import tune
 from tabnet_core.features.comparison.trials import search_sentence
-from tabnet_core.features.comparison.verdict import basis, cautions, verdict
-from tabnet_core.measures.metrics import positive_class
+from tabnet_core.features.comparison.verdict import basis, verdict
+from tabnet_core.features.comparison.view import View, scored_jobs, strongest_scoreboard
 from tabnet_core.runs.context import Workspace
+from tabnet_core.words import listed
 
 
 def describe(subject: Subject) -> Section:
-    job = list(scored_jobs(subject.run).values())[-1]
-    board = read_scoreboard(job)
-    metric = board.default_metric
-    notes = [*cautions(board, metric), *job.status.warnings]
+    view = View.of(subject.run, subject.problem)
+    notes = [*tables.verdict_notes(view), *view.jobs[view.basis].status.warnings]
     blocks: list[Block] = [
-        Text(basis(board), "caption"),
+        Text(basis(view.board), "caption"),
         Text(subject.discreet(" ".join(notes)), "note"),
-        Chart(plots.comparison(subject), "Scores with 95% intervals, and times"),
-        Chart(plots.comparison_gap(subject), "The gap between the two"),
+        Chart(scores.overview_chart(view), "Scores with 95% intervals, and times"),
+        Chart(scores.gap_chart(view), "The gap between the two"),
         Text("A model wins when the whole 95% interval lies on its side.", "caption"),
-        Table(scores.score_table(board)),
-        Table(scores.cost_table(board)),
-        Text(board.costs["xgboost"].note, "caption"),
-        *_predictions(subject),
-        *_tuned(subject),
+        Table(tables.score_table(view.board)),
+        Text(tables.score_note(view), "caption"),
+        Table(tables.cost_table(view.board)),
+        Text(tables.cost_note(view), "caption"),
+        *_predictions(view, subject.include_rows),
+        *_tuned(view),
     ]
-    return Section(verdict(board, metric), blocks)
+    return Section(verdict(view.board, view.metric.key), blocks)
 
 
-def _predictions(subject: Subject) -> list[Block]:
-    problem = subject.problem
-    if not problem.is_classification:
-        errors = Text(regression.errors_sentence(problem, plots.rival_outputs(subject)))
-        if not subject.include_rows:
+def _predictions(view: View, include_rows: bool) -> list[Block]:
+    if not view.problem.is_classification:
+        errors = Text(regression.errors_sentence(view))
+        if not include_rows:
             return [errors]
-        return [Chart(plots.comparison_predictions(subject), "Predicted against actual"), errors]
-    blocks: list[Block] = [
-        Chart(plots.confusion(subject), "Which classes are confused, on the test rows")
+        return [Chart(regression.predictions_chart(view), "Predicted against actual"), errors]
+    confusion = Chart(classes.confusion_chart(view), "Which classes are confused, on the test rows")
+    if len(view.problem.classes) > 2 or not np.ptp(view.y):
+        return [confusion]
+    sought = classes.Sought.of(view)
+    roc, calibration = classes.roc_chart(sought), classes.calibration_chart(sought)
+    return [
+        confusion,
+        Chart(roc, f"ROC, for {sought.label}", is_narrow=True),
+        Chart(calibration, f"Calibration, for {sought.label}", is_narrow=True),
     ]
-    if len(problem.classes) == 2 and np.ptp(problem.y[problem.split.test]):
-        sought = problem.classes[positive_class(problem)]
-        for title, draw in (("ROC", plots.roc), ("Calibration", plots.comparison_calibration)):
-            blocks.append(Chart(draw(subject), f"{title}, for {sought}", is_narrow=True))
-    return blocks
 
 
-def _tuned(subject: Subject) -> list[Block]:
-    done = [job for job in subject.run.requested_jobs(tune) if job.status.done]
+def _tuned(view: View) -> list[Block]:
+    done = [job for job in view.run.requested_jobs(tune) if job.status.done]
     if not done:
         return []
-    job, board = done[-1], read_scoreboard(done[-1])
+    job, board = done[-1], done[-1].result.scoreboard
+    assert board
     return [
         Text("After tuning", "heading"),
         Text(verdict(board, job.parameters["metric"])),
-        Text(search_sentence(job.result.trials, len(subject.problem.split.valid)), "note"),
-        Table(scores.score_table(board)),
+        Text(search_sentence(job.result.trials, len(view.problem.split.valid)), "note"),
+        Table(tables.rivals_table({"before": view.shared.scoreboard, "tuned": board})),
     ]
 
 
 def comparison_of(workspace: Workspace) -> Comparison:
     """What `compare_models` gives, from the strongest evidence that the run has."""
-    return Comparison.of(
-        strongest_scoreboard(workspace.run) or workspace.run.job(compare).result.scoreboard
-    )
+    view = View.of(workspace.run, workspace.problem)
+    return Comparison.of(view.board, view.metric.key)
 
 
 def answers(workspace: Workspace) -> dict[str, str]:
-    board = strongest_scoreboard(workspace.run)
-    return {"comparison": verdict(board, board.default_metric)} if board else {}
+    if not scored_jobs(workspace.run):
+        return {}
+    view = View.of(workspace.run, workspace.problem)
+    board, metric, notes = view.board, view.metric, tables.verdict_notes(view)
+    if set(board.trained) - set(USUAL):  # The verdict alone would not show the added models.
+        found = board.summary()[metric.key]
+        each = [f"{LABELS[name]} {metric.format(found[name])}" for name in board.trained]
+        notes.insert(0, f"{metric.label}: {listed(each)}.")
+    told = {"comparison": verdict(board, metric.key), "comparison_notes": " ".join(notes)}
+    return {key: sentence for key, sentence in told.items() if sentence}
 
 
 def as_json(workspace: Workspace) -> dict[str, Any]:

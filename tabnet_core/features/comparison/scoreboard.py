@@ -34,11 +34,6 @@ LABELS = {
 }
 
 
-def label_of(name: str) -> str:
-    """A user's own model goes by the name they gave it."""
-    return LABELS.get(name, name)
-
-
 @dataclass(frozen=True)
 class Cost:
     fit_seconds: float
@@ -48,6 +43,14 @@ class Cost:
     threads: int
     note: str = ""
     is_cut_short: bool = False
+
+
+@dataclass(frozen=True)
+class FoldResult:
+    scores: dict[str, dict[str, float]]  # by model and metric
+    costs: dict[str, Cost]
+    test_rows: int
+    learning_rows: int  # training and validation
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,7 @@ class Scoreboard:
         return cls(scores, gains, dict(costs), metric, len(y), 1, problem.split_kind)
 
     @classmethod
-    def of_folds(cls, problem: Problem, folds: Sequence["FoldResult"]) -> Self:
+    def of_folds(cls, problem: Problem, folds: Sequence[FoldResult]) -> Self:
         """From cross-validation, with intervals corrected for overlapping training sets."""
         names = [name for name in folds[0].scores if all(name in fold.scores for fold in folds)]
         ratio = float(np.mean([fold.test_rows / fold.learning_rows for fold in folds]))
@@ -97,6 +100,11 @@ class Scoreboard:
         scored = self.scores[self.default_metric]
         return [name for name in {**LABELS, **scored} if name in scored]
 
+    @property
+    def trained(self) -> list[str]:
+        """Without the baseline, and the average of the two."""
+        return [name for name in self.models if name not in ("baseline", "average")]
+
     def gain(self, metric: str, model: str = "tabnet", over: str = "xgboost") -> Interval:
         return self.gains[metric][f"{model}>{over}"]
 
@@ -105,20 +113,8 @@ class Scoreboard:
 
     def summary(self) -> pd.DataFrame:
         """Models × metrics; NaN where a metric is undefined."""
-        return pd.DataFrame(
-            {
-                metric: {name: by_model[name].estimate for name in self.models}
-                for metric, by_model in self.scores.items()
-            }
-        ).rename_axis("model")
-
-
-@dataclass(frozen=True)
-class FoldResult:
-    scores: dict[str, dict[str, float]]  # by model and metric
-    costs: dict[str, Cost]
-    test_rows: int
-    learning_rows: int  # training and validation
+        scores = pd.DataFrame(self.scores).map(lambda interval: interval.estimate)
+        return scores.loc[self.models].rename_axis("model")
 
 
 def metrics_of(problem: Problem) -> list[Metric]:

@@ -2,31 +2,29 @@
 
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tabnet_core.data.problem import Problem
-from tabnet_core.errors import TabNetLensError
-from tabnet_core.features.comparison.contest import USUAL, Contest, checked_extras
-from tabnet_core.features.comparison.folds import Recipe, play_folds, split_into_folds
-from tabnet_core.features.comparison.learning_curve import LearningCurve, Point
+from tabnet_core.features.comparison.contest import (
+    USUAL,
+    Entry,
+    checked_extras,
+    play,
+    scoreboard_of,
+)
+from tabnet_core.features.comparison.folds import Recipe, play_folds
+from tabnet_core.features.comparison.learning_curve import Point, doubling_gains, learn, plan
 from tabnet_core.features.comparison.scoreboard import RIVALS, FoldResult, Scoreboard
 from tabnet_core.features.comparison.trials import Trial
 from tabnet_core.features.train import train
 from tabnet_core.measures.intervals import Interval
-from tabnet_core.measures.metrics import METRICS
-from tabnet_core.parallel import Tick, fan_out
+from tabnet_core.measures.metrics import METRICS, positive_class, score_all
+from tabnet_core.parallel import fan_out
 from tabnet_core.runs.context import Context
-from tabnet_core.runs.job import Job
-from tabnet_core.runs.run import Run
 from tabnet_core.runs.stage import stage
-
-SHARED_SPLIT = "Shared split"
 
 _REDRAW_SECONDS = 2.0
 
@@ -57,38 +55,29 @@ class Tuning:
     scoreboard: Scoreboard | None = None  # of the best two, at the end
 
 
-@dataclass(frozen=True)
-class DecidingMetric:
-    """The choice on the page, which the report and the command line follow."""
-
-    key: str
-
-
-def _compare(context: Context[SharedSplit], extra: Sequence[str] = ()) -> SharedSplit:
-    contest, names = Contest(context.models), [*USUAL, *checked_extras(extra)]
-    if not extra:  # The verdict need not wait for the models that only give it context.
-        first = [*RIVALS, "baseline"]
-        share = len(first) / len(names)
-        contest.enter(first, lambda fraction, model: context.report(share * fraction, model))
-        context.save(_result_of(contest))
-    contest.enter(names, context.report)
-    return _result_of(contest)
+@stage("comparison", "XGBoost comparison", needs=(train,), place=30, models=("xgboost",))
+def compare(context: Context[SharedSplit]) -> SharedSplit:
+    """The verdict need not wait for the models that only give it context."""
+    first, rest, report = [*RIVALS, "baseline"], ["linear", "forest"], context.report
+    entries = play(context.models, first, lambda done, model: report(0.6 * done, model))
+    context.save(_shared_split(context, entries))
+    entries |= play(context.models, rest, lambda done, model: report(0.6 + 0.4 * done, model))
+    return _shared_split(context, entries)
 
 
-def _result_of(contest: Contest) -> SharedSplit:
-    entries = contest.entries
+@stage("more_models", "More models", needs=(compare,), slow=True)
+def compare_more(context: Context[SharedSplit], extra: Sequence[str]) -> SharedSplit:
+    names = [*USUAL, *checked_extras(extra)]
+    return _shared_split(context, play(context.models, names, context.report))
+
+
+def _shared_split(context: Context, entries: dict[str, Entry]) -> SharedSplit:
     histories = {name: e.history for name, e in entries.items() if e.history is not None}
     return SharedSplit(
-        contest.scoreboard(),
+        scoreboard_of(context.problem, entries),
         {name: entry.outputs for name, entry in entries.items()},
         pd.concat(histories, names=["model"]).reset_index("model"),
     )
-
-
-compare = stage("comparison", "XGBoost comparison", needs=(train,), place=30, models=("xgboost",))(
-    _compare
-)
-compare_more = stage("more_models", "More models", needs=(compare,), slow=True)(_compare)
 
 
 @stage("cross_validation", "Cross-validation", needs=(compare,), slow=True)
@@ -97,7 +86,6 @@ def cross_validate(
 ) -> CrossValidation:
     results = saved.folds if (saved := context.saved()) else []
     problem, names = context.models.problem, [*USUAL, *checked_extras(extra)]
-    waiting = split_into_folds(problem, folds, context.spec.seed)[len(results) :]
 
     def tick(fraction: float = 0, model: str = "") -> None:
         done = len(results) + fraction
@@ -106,7 +94,7 @@ def cross_validate(
         context.report(done / folds, message, a_fold and a_fold * (folds - done))
 
     tick()
-    for result in play_folds(problem, waiting, names, _recipe(context), tick):
+    for result in play_folds(problem, folds, names, _recipe(context), tick, len(results)):
         results.append(result)
         context.save(CrossValidation(results))
         tick()
@@ -119,36 +107,24 @@ def trace_learning_curve(context: Context[MoreData]) -> MoreData:
     pretrained = recipe.fit_pretrainer(
         problem, lambda epoch: context.report(0.1 * epoch.fraction, "Pretraining")
     )
-    curve = LearningCurve(problem)
     # With every label, the run's own models are the answer, unless its TabNet was pretrained.
-    own = {} if context.spec.pretrain else context.run.job(compare).result.outputs
-    own = {name: own[name] for name in RIVALS if name in own}
-    waiting = list(curve.points)
+    own = context.run.job(compare).result.outputs
+    known = {} if context.spec.pretrain else {name: own[name] for name in RIVALS}
+    points, y, positive = plan(problem), problem.y[problem.split.test], positive_class(problem)
+    played: dict[Point, dict[str, np.ndarray]] = {}
+    scores = []
 
     def tick(*_: object) -> None:
-        done = 1 - len(waiting) / len(curve.points)
-        context.report(0.1 + 0.9 * done, f"Training on {waiting[0].labels:,} labelled rows")
+        doing = f"Training on {points[len(played)].labels:,} labelled rows"
+        context.report(0.1 + 0.9 * len(played) / len(points), doing)
 
-    for outputs in fan_out(partial(_learn, problem, recipe, pretrained, own), curve.points, tick):
-        scores = curve.add(waiting.pop(0), outputs)
-        context.save(MoreData(scores))
-    return MoreData(scores, curve.doubling_gains())
-
-
-def _learn(
-    problem: Problem,
-    recipe: Recipe,
-    pretrained: Any,
-    with_all_labels: dict[str, np.ndarray],
-    point: Point,
-    tick: Tick,
-) -> dict[str, np.ndarray]:
-    sample, seeded = point.of(problem, recipe.seed), replace(recipe, seed=recipe.seed ^ point.draw)
-    codes = sample.codes[sample.split.test]
-    known = with_all_labels if sample is problem else {}
-    outputs = known or {name: seeded.fit(name, sample, tick).outputs(codes) for name in RIVALS}
-    started = seeded.fit("tabnet", sample, tick, pretrained=pretrained)
-    return outputs | {"tabnet_pretrained": started.outputs(codes)}
+    results = fan_out(partial(learn, problem, recipe, pretrained, known), points, tick)
+    for point, outputs in zip(points, results, strict=True):
+        played[point] = outputs
+        for name, found in outputs.items():
+            scores.append({"model": name, **vars(point), **score_all(y, found, positive)})
+        context.save(MoreData(pd.DataFrame(scores)))
+    return MoreData(pd.DataFrame(scores), doubling_gains(problem, played))
 
 
 @stage("tuning", "Tuning", needs=(compare,), slow=True)
@@ -156,9 +132,7 @@ def tune(context: Context[Tuning], seconds: float, metric: str) -> Tuning:
     from tabnet_core.features.comparison.tuning import Search
 
     earlier = saved.trials if (saved := context.saved()) else []
-    search = Search(
-        context.models, _recipe(context), METRICS[metric], seconds=seconds, earlier=earlier
-    )
+    search = Search(context.models, _recipe(context), METRICS[metric], seconds, earlier)
     shown, shown_at = 0, 0.0
 
     def report(fraction: float) -> None:
@@ -179,28 +153,3 @@ def tune(context: Context[Tuning], seconds: float, metric: str) -> Tuning:
 
 def _recipe(context: Context) -> Recipe:
     return Recipe(context.spec.seed, context.models.settings, context.spec.pretrain)
-
-
-def scored_jobs(run: Run) -> dict[str, Job]:
-    """The jobs that hold a scoreboard, by label. The last has the strongest evidence."""
-    added = [job for job in run.requested_jobs(compare_more) if job.status.done]
-    shared = added[-1] if added else run.job(compare)
-    if shared.result_so_far is None:
-        return {}
-    folded = [job for job in run.requested_jobs(cross_validate) if job.status.done]
-    folded.sort(key=lambda job: job.parameters["folds"])
-    return {SHARED_SPLIT: shared} | {f"{job.parameters['folds']} folds": job for job in folded}
-
-
-def read_scoreboard(job: Job) -> Scoreboard:
-    """Its `default_metric` is the one chosen for the run, if one was."""
-    board = job.result.scoreboard
-    with suppress(TabNetLensError):  # a damaged choice must not hide the control that renews it
-        if (chosen := job.run.choice(DecidingMetric)) and chosen.key in board.scores:
-            return replace(board, default_metric=chosen.key)
-    return board
-
-
-def strongest_scoreboard(run: Run) -> Scoreboard | None:
-    jobs = list(scored_jobs(run).values())
-    return read_scoreboard(jobs[-1]) if jobs else None

@@ -1,9 +1,9 @@
 """An Optuna search with the same time for TabNet and XGBoost, judged on validation rows only."""
 
-import time
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,8 @@ from tabnet_core.parallel import Tick, fan_out, slots
 
 # Optuna's ten random trials at the start would use up most short budgets.
 _RANDOM_TRIALS = 4
+
+optuna.logging.set_verbosity(optuna.logging.ERROR)
 
 
 class _OutOfTime(Exception):
@@ -61,17 +63,10 @@ class Search:
     """
 
     def __init__(
-        self,
-        models: Models,
-        recipe: Recipe,
-        metric: Metric,
-        *,
-        seconds: float,
-        earlier: Sequence[Trial] = (),
-        clock: Callable[[], float] = time.perf_counter,
+        self, models: Models, recipe: Recipe, metric: Metric, seconds: float, earlier: list[Trial]
     ) -> None:
         self._models, self._recipe, self._metric = models, recipe, metric
-        self._budget, self._clock, self._problem = seconds, clock, models.problem
+        self._budget, self._problem = seconds, models.problem
         self._suggest: dict[str, Callable[[optuna.Trial], dict[str, Any]]] = {
             "tabnet": _suggest_tabnet,
             "xgboost": partial(_suggest_xgboost, variants=variants_for(self._problem)),
@@ -88,26 +83,19 @@ class Search:
 
     def run(self, report: Callable[[float], None]) -> None:
         """Add to `trials`. `report` gets the fraction of all time spent, and may raise to stop."""
-        verbosity = optuna.logging.get_verbosity()
-        optuna.logging.set_verbosity(optuna.logging.ERROR)
-        try:
-            studies, at_once = {name: self._study(name) for name in RIVALS}, slots()
-            while min(self._spent.values()) < self._budget:
-                # Turns go to whichever has had less time, so a search stopped early is even too.
-                name = min(RIVALS, key=self._spent.__getitem__)
-                self._take_turn(name, studies[name], at_once, report)
-        finally:
-            optuna.logging.set_verbosity(verbosity)
+        studies, at_once = {name: self._study(name) for name in RIVALS}, slots()
+        while min(self._spent.values()) < self._budget:
+            # Turns go to whichever has had less time, so a search stopped early is even too.
+            name = min(RIVALS, key=self._spent.__getitem__)
+            self._take_turn(name, studies[name], at_once, report)
 
-    def scoreboard(self, tick: Tick = lambda *_: None) -> Scoreboard:
+    def scoreboard(self, tick: Tick) -> Scoreboard:
         """The only look at the test rows: the two best models, fitted again, once."""
         entries = {"baseline": measure(self._models["baseline"], self._problem)}
         for name in RIVALS:
             best = best_trial(self.trials, name, self._metric).settings
-            model = (
-                self._recipe.fit(name, self._problem, tick, **best) if best else self._models[name]
-            )
-            entries[name] = measure(model, self._problem)
+            tuned = best and self._recipe.fit(name, self._problem, tick, **best)
+            entries[name] = measure(tuned or self._models[name], self._problem)
         return scoreboard_of(self._problem, entries)
 
     def _study(self, name: str) -> optuna.Study:
@@ -136,7 +124,7 @@ class Search:
             report(min((others + seconds) / (2 * self._budget), 1))
 
         left = self._budget - before
-        work = partial(_try, self._recipe, self._problem, self._metric, self._clock, name, left)
+        work = partial(_try, self._recipe, self._problem, self._metric, name, left)
         results = zip(asked, batch, fan_out(work, batch, tick), strict=True)
         for trial, settings, (seconds, score) in sorted(results, key=lambda found: found[2][0]):
             if np.isnan(score):
@@ -155,17 +143,16 @@ def _try(
     recipe: Recipe,
     problem: Problem,
     metric: Metric,
-    clock: Callable[[], float],
     name: str,
     seconds_left: float,
     settings: dict[str, Any],
     tick: Tick,
 ) -> tuple[float, float]:
     """The seconds that a trial took, and its score: NaN if it failed or ran out of time."""
-    start = clock()
+    start = perf_counter()
 
     def watch(_: object) -> None:
-        tick(seconds := clock() - start)
+        tick(seconds := perf_counter() - start)
         if seconds >= seconds_left:
             raise _OutOfTime
 
@@ -174,7 +161,7 @@ def _try(
             score = _score(recipe.fit(name, problem, watch, **settings), problem, metric)
     except (_OutOfTime, TabNetLensError):  # the second: a learning rate that diverged
         score = np.nan
-    return clock() - start, score
+    return perf_counter() - start, score
 
 
 def _score(model: Model, problem: Problem, metric: Metric) -> float:

@@ -2,7 +2,8 @@
 
 import math
 
-from tabnet_core.features.comparison.scoreboard import LABELS, RIVALS, Scoreboard, label_of
+from tabnet_core.features.comparison.scoreboard import LABELS, RIVALS, Scoreboard
+from tabnet_core.features.train import in_sentence
 from tabnet_core.measures.intervals import Interval
 from tabnet_core.measures.metrics import METRICS
 from tabnet_core.words import counted
@@ -13,18 +14,18 @@ _FEW_TEST_ROWS = 200
 
 def verdict(board: Scoreboard, metric: str) -> str:
     """Who wins, by how much, how surely, and at what cost."""
-    label, gain = METRICS[metric].label, board.gain(metric)
+    chosen, gain = METRICS[metric], board.gain(metric)
     if math.isnan(gain.estimate):
-        return f"{label} is undefined here, because {METRICS[metric].undefined_when}."
+        return f"{chosen.label} is undefined here, because {chosen.undefined_when}."
     leader, other = RIVALS if gain.estimate >= 0 else RIVALS[::-1]
-    name, lead = LABELS[leader], board.gain(metric, leader, other)
+    name, label, lead = LABELS[leader], in_sentence(chosen), board.gain(metric, leader, other)
     pace = _pace(board.costs[leader].fit_seconds, board.costs[other].fit_seconds)
     if lead.side:
         joint = "but" if pace.endswith("slower") else "and"
-        return f"{name} wins on {inline(label)} by {amount(lead)}, {joint} trains {pace}."
+        return f"{name} wins on {label} by {amount(lead)}, {joint} trains {pace}."
     if lead.estimate == 0:
-        return f"No clear winner: both have the same {inline(label)}, and {name} trains {pace}."
-    return f"No clear winner: {name} leads on {inline(label)} by {amount(lead)} and trains {pace}."
+        return f"No clear winner: both have the same {label}, and {name} trains {pace}."
+    return f"No clear winner: {name} leads on {label} by {amount(lead)} and trains {pace}."
 
 
 def basis(board: Scoreboard) -> str:
@@ -35,9 +36,9 @@ def basis(board: Scoreboard) -> str:
             f"Mean of {board.folds} folds{by.get(board.split_kind, '')}; the interval is corrected "
             "for overlapping training sets."
         )
-    units = {"group": " of whole groups", "time": " of stretches of time"}
+    units = {"group": " of whole groups", "time": " of stretches of time"}.get(board.split_kind, "")
     return (
-        f"Paired bootstrap{units.get(board.split_kind, '')} on {board.test_rows:,} test rows. "
+        f"Paired bootstrap{units} on {counted(board.test_rows, 'test row')}. "
         "It covers the luck of the test rows, not the luck of training."
     )
 
@@ -60,8 +61,8 @@ def cautions(board: Scoreboard, metric: str) -> list[str]:
         beats_both("linear") or any(board.gain(metric, r, "linear").side > 0 for r in RIVALS)
     ):
         found.append("Neither model clearly beats the linear one, which is simpler to explain.")
-    others = (name for name in board.models if name not in (*RIVALS, "average", "baseline"))
-    found += [f"{label_of(name)} beats both." for name in others if beats_both(name)]
+    others = (name for name in board.trained if name not in RIVALS)
+    found += [f"{LABELS.get(name, name)} beats both." for name in others if beats_both(name)]
     if board.costs["xgboost"].is_cut_short:
         found.append(
             "XGBoost grows a tree for every class in each round, so with this many classes it was "
@@ -78,11 +79,13 @@ def cautions(board: Scoreboard, metric: str) -> list[str]:
 def average_sentence(board: Scoreboard, metric: str) -> str:
     """Whether averaging the two models' predictions beats each of them."""
     best = "tabnet" if board.gain(metric).estimate >= 0 else "xgboost"
-    gain, label = board.gain(metric, "average", best), inline(METRICS[metric].label)
+    gain, label = board.gain(metric, "average", best), in_sentence(METRICS[metric])
     if math.isnan(gain.estimate):
         return verdict(board, metric)
     if all(board.gain(metric, "average", rival).side > 0 for rival in RIVALS):
         return f"Their average beats both: it leads {LABELS[best]} on {label} by {amount(gain)}."
+    if gain.estimate == 0:
+        return f"Their average does not beat both: it ties with {LABELS[best]} on {label}."
     place, gap = ("leads", gain) if gain.estimate >= 0 else ("trails", gain.negated())
     answer = "does not beat both" if gain.side < 0 else "does not clearly beat both"
     return f"Their average {answer}: it {place} {LABELS[best]} on {label} by {amount(gap)}."
@@ -115,8 +118,3 @@ def _pace(seconds: float, other_seconds: float) -> str:
         return "in about the same time"
     times = f"{ratio:.1f}" if ratio < 3 else f"{ratio:,.0f}"
     return f"{times}× {'slower' if seconds > other_seconds else 'faster'}"
-
-
-def inline(label: str) -> str:
-    """A metric's label in the middle of a sentence: "log loss", but "AUC"."""
-    return label.lower() if label[1].islower() else label

@@ -12,11 +12,9 @@ from tabnet_core.data.reading.source import Source
 from tabnet_core.data.reading.typed import type_cells
 from tabnet_core.data.review import fixed_like, options_like
 from tabnet_core.data.series import frame_cells
-from tabnet_core.data.written import as_written, free_name, number_columns
+from tabnet_core.data.written import as_written, number_columns
 from tabnet_core.errors import TabNetLensError, quote_some
 from tabnet_core.runs.spec import RunSpec
-
-__all__ = ["NewRows", "free_name", "read_new_rows", "refuse_missing"]
 
 
 @dataclass(frozen=True)

@@ -13,19 +13,19 @@ from tabnet_core.data.reading.source import Source
 from tabnet_core.data.spreadsheet import csv_bytes
 from tabnet_core.data.written import free_name, with_numbers
 from tabnet_core.data.xlsx import xlsx_bytes
-from tabnet_core.features.decide import COVERAGE, reasons_in_words
+from tabnet_core.features.decide import reasons_in_words
 from tabnet_core.features.export import sentences
 from tabnet_core.features.export.new_rows import read_new_rows, refuse_missing
+from tabnet_core.features.train import COVERAGE
 from tabnet_core.measures.tabnet_shap import background_rows
 from tabnet_core.measures.threshold import Threshold, predicted_classes
 from tabnet_core.runs.context import load_run_model
 from tabnet_core.runs.run import Run
 
 FORMATS = ("csv", "xlsx")
-TOP_COLUMNS = 3
 
+_TOP_COLUMNS = 3
 _CELLS_AT_ONCE = 500_000
-_RANGE = ("range_low", "range_high")
 _REMEDY = "Add or rename those columns, or pass allow_missing=True to treat them as blank."
 
 Report = Callable[[float], None]
@@ -93,8 +93,7 @@ def score_new_rows(
     new = read_new_rows(rows, spec, reading or {})
     model = load_run_model(run, "tabnet")
     used = {model.encoder.names[index] for index in model.features.columns}
-    inputs = set(spec.columns)
-    extra = [name for name in map(str, new.given.columns) if name not in inputs]
+    extra = list(new.given.columns.map(str).difference(spec.columns, sort=False))
     missing = [name for name in spec.columns if name in used and name not in new.typed.columns]
     if missing and (not allow_missing or len(missing) == len(used)):
         raise refuse_missing(missing, extra, "Check the file." if allow_missing else remedy)
@@ -129,8 +128,10 @@ def _results(
 def _outputs(model: Any, codes: np.ndarray, threshold: Threshold | None) -> dict[str, np.ndarray]:
     outputs = model.outputs(codes)
     if outputs.shape[1] == 1:
-        ends = model.interval(codes, COVERAGE).T if model.has_ranges else ()
-        return {"prediction": outputs[:, 0], **dict(zip(_RANGE, ends, strict=False))}
+        found = {"prediction": outputs[:, 0]}
+        if model.has_ranges:
+            found["range_low"], found["range_high"] = model.interval(codes, COVERAGE).T
+        return found
     names = (f"probability_{level_key(label)}" for label in model.classes)
     return {
         "prediction": pd.Index(model.classes).to_numpy()[predicted_classes(outputs, threshold)],
@@ -160,7 +161,7 @@ def _reasons(
 def _top_columns(model: Any, codes: np.ndarray) -> dict[str, np.ndarray]:
     """By the aggregate mask. A row that attends to fewer columns has blanks for the rest."""
     attention = model.member_aggregates(codes).mean(axis=0)
-    order = np.argsort(-attention, axis=1, kind="stable")[:, :TOP_COLUMNS]
+    order = np.argsort(-attention, axis=1, kind="stable")[:, :_TOP_COLUMNS]
     names = np.array([*model.encoder.names, None], dtype=object)
     top: dict[str, np.ndarray] = {}
     for place, column in enumerate(order.T, 1):

@@ -11,10 +11,11 @@ import pandas as pd
 from safetensors import SafetensorError, safe_open
 
 from tabnet_core import __version__
+from tabnet_core.data.written import free_name
 from tabnet_core.display.file_names import file_name
-from tabnet_core.features.train import pretraining_rows, train, training_summary
+from tabnet_core.features.train import pretraining_rows, training_summary
 from tabnet_core.runs import files
-from tabnet_core.runs.context import Context, Workspace
+from tabnet_core.runs.context import Workspace
 from tabnet_core.runs.run import Run
 
 TABLE_ENDING = "-table.parquet"
@@ -89,9 +90,9 @@ def run_script(run: Run) -> str:
         imports=", ".join(sorted([estimator, *pretrainer, "compare_models", "rank_features"])),
         threads=_threads(run),
         table=file_name(run, TABLE_ENDING),
-        dropped=[*_beside_inputs(run), _part_column(run)],
+        dropped=_beside_inputs(run),
         target=spec.target,
-        part=_part_column(run),
+        part=_beside_inputs(run)[-1],
         settings=pformat(settings, width=88, sort_dicts=False).replace("\n", "\n" + " " * 11),
         pretraining=_PRETRAINING if spec.pretrain else "",
         pretrained=", pretrained=pretrained" if spec.pretrain else "",
@@ -107,27 +108,21 @@ def run_script(run: Run) -> str:
 
 def script_table(run: Run) -> bytes:
     """The Parquet file that the script reads."""
-    context = Context(run.job(train), Workspace(run))
-    problem, spec = context.problem, run.spec
-    parts = np.full(len(context.table), "unused", dtype=object)
-    parts[pretraining_rows(context)] = "unlabelled"
-    for part, rows in vars(problem.split).items():
-        parts[problem.source_rows[rows]] = part
-    table = context.table[[*spec.columns, *_beside_inputs(run)]]
-    return pd.concat([table, pd.Series(parts, name=_part_column(run))], axis=1).to_parquet()
+    workspace, (*beside, part) = Workspace(run), _beside_inputs(run)
+    problem, parts = workspace.problem, np.full(run.rows, "unused", dtype=object)
+    parts[pretraining_rows(workspace)] = "unlabelled"
+    for name, rows in vars(problem.split).items():
+        parts[problem.source_rows[rows]] = name
+    table = workspace.table[[*run.spec.columns, *beside]]
+    return pd.concat([table, pd.Series(parts, name=part)], axis=1).to_parquet()
 
 
 def _beside_inputs(run: Run) -> list[str]:
+    """The table's other columns: the target, the split's, and last each row's part."""
     spec = run.spec
     names = dict.fromkeys([spec.target, spec.split.column])
-    return [name for name in names if name is not None and name not in spec.columns]
-
-
-def _part_column(run: Run) -> str:
-    name = "part"
-    while name in (*run.spec.columns, *_beside_inputs(run)):
-        name += "_"
-    return name
+    beside = [name for name in names if name is not None and name not in spec.columns]
+    return [*beside, free_name("part", [*spec.columns, *beside])]
 
 
 def _threads(run: Run) -> int:

@@ -9,8 +9,8 @@ from tabnet_core.data.encoding import level_key
 from tabnet_core.data.fixes import label_key
 from tabnet_core.data.summaries import format_number
 from tabnet_core.errors import quote_some
-from tabnet_core.features.decide import COVERAGE
 from tabnet_core.features.export.new_rows import NewRows
+from tabnet_core.features.train import COVERAGE
 from tabnet_core.measures.threshold import Threshold
 from tabnet_core.runs.spec import RunSpec
 from tabnet_core.words import counted
@@ -47,16 +47,12 @@ def warnings(
     for name, count in list(unseen.items())[:_MOST_UNSEEN_LISTED]:
         levels = X[name][np.isnan(codes[:, model.encoder.names.index(name)])].dropna().unique()
         texts.append(
-            f"In {name!r}, {_rows(count)} a level that training never saw, which counts as "
-            f"blank: {quote_some(list(levels))}."
+            f"In {name!r}, {counted(count, 'row has', 'rows have')} a level that training never "
+            f"saw, which counts as blank: {quote_some(list(levels))}."
         )
     if len(unseen) > _MOST_UNSEEN_LISTED:
-        texts.append(f"So do {quote_some(list(unseen)[_MOST_UNSEEN_LISTED:])}.")
+        texts.append(f"The same goes for {quote_some(list(unseen)[_MOST_UNSEEN_LISTED:])}.")
     return texts
-
-
-def _rows(count: int) -> str:
-    return "1 row has" if count == 1 else f"{count:,} rows have"
 
 
 def answer(predicted: pd.Series, new: NewRows, spec: RunSpec) -> str:
@@ -64,10 +60,15 @@ def answer(predicted: pd.Series, new: NewRows, spec: RunSpec) -> str:
         found = f"{format_number(predicted.mean())} on average"
     else:
         shares = predicted.map(level_key).value_counts(normalize=True)
-        found = ", ".join(f"{share:.0%} {label}" for label, share in shares.iloc[:4].items())
+        found = ", ".join(f"{_percent(share)} {label}" for label, share in shares.iloc[:4].items())
         found += " and others" if len(shares) > 4 else ""
     rows = counted(len(predicted), "row")
     return f"Predicted {spec.target} for {rows}: {found}.{_against_truth(predicted, new, spec)}"
+
+
+def _percent(share: float) -> str:
+    """A rare class must not read as none, nor the other as all."""
+    return "under 1%" if share < 0.01 else "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
 def _against_truth(predicted: pd.Series, new: NewRows, spec: RunSpec) -> str:
@@ -80,10 +81,8 @@ def _against_truth(predicted: pd.Series, new: NewRows, spec: RunSpec) -> str:
         verdict = f"the predictions are off by {format_number(errors.mean())} on average"
     else:
         known = new.typed[spec.target].notna()
-        pairs = zip(
-            new.given.rename(columns=str)[spec.target][known], predicted[known], strict=True
-        )
-        errors = pd.Series([_spelling(a) != _spelling(b) for a, b in pairs], dtype=float)
+        truth = new.given.rename(columns=str)[spec.target][known].astype(object)
+        errors = truth.map(_spelling) != predicted[known].astype(object).map(_spelling)
         verdict = f"{1 - errors.mean():.1%} are right"
     return f" Of the {len(errors):,} with a known {spec.target}, {verdict}." if len(errors) else ""
 

@@ -41,7 +41,7 @@ class RangeCheck:
 @dataclass(frozen=True, eq=False)
 class ProbabilityCheck:
     bands: pd.DataFrame  # said, seen, rows
-    is_binary: bool  # else the bands are of the predicted class's probability
+    is_binary: bool  # the bands are then of the rarer class, and else of each row's predicted one
     is_corrected: bool
 
     @property
@@ -78,11 +78,11 @@ def check_ranges(predicted: np.ndarray, ranges: np.ndarray, actual: np.ndarray) 
 
 
 def check_probabilities(
-    outputs: np.ndarray, actual: np.ndarray, *, is_corrected: bool
+    outputs: np.ndarray, actual: np.ndarray, *, is_corrected: bool, sought: int = 1
 ) -> ProbabilityCheck:
-    """`outputs` is (rows, classes), and `actual` holds class codes."""
+    """`outputs` is (rows, classes), and `actual` holds class codes. Of two, `sought` is checked."""
     is_binary = outputs.shape[1] == 2
-    claimed = np.ones(len(actual), int) if is_binary else outputs.argmax(axis=1)
+    claimed = np.full(len(actual), sought) if is_binary else outputs.argmax(axis=1)
     said = outputs[np.arange(len(actual)), claimed]
     return ProbabilityCheck(_bands(said=said, seen=actual == claimed), is_binary, is_corrected)
 

@@ -1,22 +1,24 @@
-"""Whether the model learned, what it used, and how far to trust what it says."""
+"""Whether the model learned, and how far to trust what it says."""
 
-from tabnet_core.errors import quote_some
+from tabnet_core.display.labels import duration
 from tabnet_core.features.train.honesty import COVERAGE, ProbabilityCheck, RangeCheck
 from tabnet_core.features.train.results import TrainingSummary
+from tabnet_core.features.train.stages import pretrain, train, training_summary
 from tabnet_core.measures.metrics import METRICS, Metric
-from tabnet_core.runs.naming import split_in_words
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.spec import RunSpec
 from tabnet_core.words import counted, in_words
 
+DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "GPU (CUDA)", "mps": "Apple GPU"}
+
 
 def training_headline(summary: TrainingSummary, spec: RunSpec) -> str:
-    check = summary.check
-    metric = METRICS[check.metric]
-    score = f"{in_sentence(metric)} {metric.format(check.score)}"
+    check, metric = summary.check, METRICS[summary.check.metric]
+    guess = "the average" if spec.task == "regression" else "the same class"
     scores = (
-        f"{score} on {summary.rows['test']:,} test rows, "
-        f"against {metric.format(check.baseline)} for {baseline_name(spec)}"
+        f"{in_sentence(metric)} {metric.format(check.score)} on "
+        f"{counted(summary.rows['test'], 'test row')}, against {metric.format(check.baseline)} "
+        f"for always guessing {guess}"
     )
     if check.beats_baseline:
         return f"TabNet learned to predict {spec.target}: {scores}."
@@ -24,45 +26,43 @@ def training_headline(summary: TrainingSummary, spec: RunSpec) -> str:
 
 
 def in_sentence(metric: Metric) -> str:
+    """Its label in the middle of a sentence: "log loss", but "AUC"."""
     return metric.label if metric.label.isupper() else metric.label.lower()
 
 
-def baseline_name(spec: RunSpec) -> str:
-    if spec.task == "regression":
-        return "always guessing the average"
-    return "always guessing the same class"
+def device_name(device: str) -> str:
+    return DEVICES.get(device.partition(":")[0], device)
 
 
-def screening_note(summary: TrainingSummary, spec: RunSpec) -> str | None:
-    dropped, total = len(summary.screened_out), len(spec.columns)
-    if not dropped:
-        return None
+def training_basis(summary: TrainingSummary) -> str:
     return (
-        f"To cope with {total:,} columns, a screening on the training rows set {dropped:,} aside "
-        f"before TabNet trained: {quote_some(summary.screened_out)}. They get no attention, so "
-        "TabNet's ranking partly reflects the screening."
+        f"It learned from {counted(summary.rows['train'], 'row')} in "
+        f"{duration(summary.fit_seconds)} on the {device_name(summary.device)}, and used "
+        f"{summary.rows['valid']:,} more to decide when to stop. The test rows played no part."
     )
 
 
-def what_it_used(run: Run) -> str:
-    spec = run.spec
-    inputs = {spec.target, *spec.columns}
-    ignored = [name for name in spec.reading.get("types", ()) if name not in inputs]
-    parts = [
-        f"This run predicts {in_words([spec.target])} from {counted(len(spec.columns), 'column')} "
-        f"of {spec.reading.get('file', 'a table')} ({counted(run.rows, 'row')}), "
-        f"{split_in_words(spec)}, with the {spec.tabnet.get('preset', 'default')} preset and "
-        f"seed {spec.seed}.",
-        ignored and f"It ignores {in_words(ignored)}.",
-        spec.exclude and f"No model sees {in_words(spec.exclude)}.",
-        spec.balance_classes and "Every class weighs the same.",
-    ]
-    return " ".join(part for part in parts if isinstance(part, str))
+def training_warnings(run: Run) -> list[str]:
+    found = [*run.job(pretrain).status.warnings, *run.job(train).status.warnings]
+    if not training_summary(run).check.beats_baseline:
+        advice = "Check the target and the columns on the Data page, or add rows."
+        found.insert(0, f"The masks and rankings of such a model mean little. {advice}")
+    return list(dict.fromkeys(found))
 
 
-def closing_note(summary: TrainingSummary, spec: RunSpec) -> str | None:
+def screening_note(summary: TrainingSummary, spec: RunSpec) -> str:
+    if not (dropped := summary.screened_out):
+        return ""
+    return (
+        f"To cope with {len(spec.columns):,} columns, a screening on the training rows set "
+        f"{len(dropped):,} aside before TabNet trained: {in_words(dropped)}. What is set aside "
+        "gets no attention, so TabNet's ranking partly reflects the screening."
+    )
+
+
+def closing_note(summary: TrainingSummary, spec: RunSpec) -> str:
     if not (closed := summary.closed):
-        return None
+        return ""
     it, its = ("it", "Its mask is") if len(closed) == 1 else ("them", "Their masks are")
     return (
         f"TabNet closed {len(closed):,} of {counted(len(spec.columns), 'column')}, as held-out "
@@ -72,12 +72,10 @@ def closing_note(summary: TrainingSummary, spec: RunSpec) -> str | None:
 
 
 def _ranges_sentence(check: RangeCheck) -> str:
-    held = (
-        f"{check.held:.0%} of {counted(check.rows, 'test row')} lie in their {COVERAGE:.0%} range"
-    )
+    rows, top = counted(check.rows, "test row"), check.bands.iloc[-1]
+    held = f"the truth lies in the {COVERAGE:.0%} range for {check.held:.0%} of {rows}"
     if len(check.bands) > 1:
-        top = check.bands.iloc[-1]
-        held += f", and {top['held']:.0%} of the {top['rows']:,.0f} with the highest predictions"
+        held += f", and for {top['held']:.0%} of the {top['rows']:,.0f} predicted highest"
     return {
         "holds": f"The ranges hold: {held}.",
         "unclear": f"There are too few test rows to vouch for the ranges: {held}.",
@@ -97,8 +95,8 @@ def _probabilities_sentence(check: ProbabilityCheck, spec: RunSpec) -> str:
         "holds": f"The probabilities can be taken at their word: {on_average}.",
         "unclear": f"There are too few test rows to vouch for the probabilities: {on_average}.",
         "off": f"The probabilities cannot be taken at their word: where TabNet says "
-        f"{worst['said']:.0%}, {worst['seen']:.0%} of {counted(int(worst['rows']), 'test row')} "
-        "turn out so.",
+        f"{worst['said']:.0%}, it comes true for {worst['seen']:.0%} of "
+        f"{counted(int(worst['rows']), 'test row')}.",
     }[check.verdict]
     if spec.balance_classes:
         return f"{sentence} Balancing the classes raises the probabilities of rare ones."
@@ -107,7 +105,17 @@ def _probabilities_sentence(check: ProbabilityCheck, spec: RunSpec) -> str:
     return sentence
 
 
-def honesty_sentence(summary: TrainingSummary, spec: RunSpec) -> str | None:
+def honesty_sentence(summary: TrainingSummary, spec: RunSpec) -> str:
     if summary.probabilities:
         return _probabilities_sentence(summary.probabilities, spec)
-    return _ranges_sentence(summary.ranges) if summary.ranges else None
+    if summary.ranges:
+        return _ranges_sentence(summary.ranges)
+    if spec.task == "regression":
+        return (
+            "This model has no ranges: it is from an earlier version, or had too few rows. "
+            "Train it as a new run, on 100 rows or more."
+        )
+    return (
+        "An earlier version trained this model, and did not check its probabilities. "
+        "Train it as a new run for a verdict."
+    )

@@ -1,14 +1,12 @@
 """Pretraining and training: the stages that every other one builds on."""
 
 import time
-from contextlib import suppress
 from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
 
 from tabnet_core.data.splitting import split_keys
-from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.train.honesty import COVERAGE, check_probabilities, check_ranges
 from tabnet_core.features.train.results import (
     Pretraining,
@@ -17,7 +15,8 @@ from tabnet_core.features.train.results import (
     TrainingSummary,
 )
 from tabnet_core.measures.baseline import check_against_baseline
-from tabnet_core.runs.context import Context, load_run_model
+from tabnet_core.measures.metrics import positive_class
+from tabnet_core.runs.context import Context, Workspace, load_run_model
 from tabnet_core.runs.files import damaged
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.stage import stage
@@ -67,7 +66,7 @@ def pretrain(context: Context) -> Pretraining:
     return Pretraining(curves.history, PretrainingSummary(len(rows), unlabelled))
 
 
-def pretraining_rows(context: Context) -> np.ndarray:
+def pretraining_rows(context: Context | Workspace) -> np.ndarray:
     """The training rows and the rows without a target, as positions in the table.
 
     Rows of a held-out group, or later than the training rows, stay unseen even without a target.
@@ -75,7 +74,7 @@ def pretraining_rows(context: Context) -> np.ndarray:
     problem = context.problem
     train = problem.source_rows[problem.split.train]
     blank = np.setdiff1d(np.arange(len(context.table)), problem.source_rows)
-    keys = split_keys(context.table, context.spec.split)
+    keys = split_keys(context.table, context.run.spec.split)
     if keys is not None and problem.split_kind == "time":
         blank = blank[keys[blank] <= keys[train].max()]
     elif keys is not None:
@@ -95,14 +94,16 @@ def train(context: Context) -> Training:
     context.save_model("tabnet", model)
     context.models["tabnet"] = model
     codes, actual = problem.codes[problem.split.test], problem.y[problem.split.test]
-    outputs = context.models.outputs("tabnet", codes)
+    outputs = model.outputs(codes)
     ranges = probabilities = None
     if problem.is_classification:
         is_corrected = bool(model.calibration and model.calibration.corrected)
-        probabilities = check_probabilities(outputs, actual, is_corrected=is_corrected)
-    else:
-        with suppress(TabNetLensError):  # too few rows for ranges
-            ranges = check_ranges(outputs[:, 0], model.interval(codes, COVERAGE), actual)
+        sought = positive_class(problem)
+        probabilities = check_probabilities(
+            outputs, actual, is_corrected=is_corrected, sought=sought
+        )
+    elif model.has_ranges:
+        ranges = check_ranges(outputs[:, 0], model.interval(codes, COVERAGE), actual)
     summary = TrainingSummary(
         check=check_against_baseline(problem, outputs),
         device=str(model.device),

@@ -1,3 +1,5 @@
+from functools import partial
+
 import joblib
 import numpy as np
 import pandas as pd
@@ -14,9 +16,8 @@ from tabnet_core import TabNetLensError, compare_models
 from tabnet_core.data.problem import make_problem
 from tabnet_core.errors import TabNetLensWarning
 from tabnet_core.features.comparison import api
-from tabnet_core.features.comparison.contest import USUAL, Contest
+from tabnet_core.features.comparison.contest import USUAL, play, scoreboard_of
 from tabnet_core.features.comparison.folds import Recipe
-from tabnet_core.models.linear import LinearModel
 
 QUICK = {
     "tabnet": {"n_members": 1, "max_epochs": 6},
@@ -28,7 +29,7 @@ RIVALS = ["tabnet", "xgboost"]
 @pytest.fixture
 def quick(monkeypatch):
     """Shorter training, for tests that are not about how good the models are."""
-    monkeypatch.setattr(api, "Recipe", lambda seed: Recipe(seed, QUICK))
+    monkeypatch.setattr(api, "Recipe", partial(Recipe, settings=QUICK))
 
 
 def table(rows=300, columns=4):
@@ -59,7 +60,7 @@ def test_a_planted_winner_is_found():
 
 def test_a_planted_loser_is_found_by_cross_validation(monkeypatch):
     untrained = {"n_members": 1, "max_epochs": 1, "learning_rate": 1e-7}
-    monkeypatch.setattr(api, "Recipe", lambda seed: Recipe(seed, QUICK | {"tabnet": untrained}))
+    monkeypatch.setattr(api, "Recipe", partial(Recipe, settings=QUICK | {"tabnet": untrained}))
     X = table()
     found = compare_models(X, X["x0"] ** 2, folds=3)
     assert (found.metric, found.winner) == ("r2", "xgboost")
@@ -83,28 +84,23 @@ def test_no_model_is_fitted_on_test_rows():
     other = problem.with_features(X.copy())
     other.X.iloc[spoilt] = [99.0, np.nan, -5.0, 0.0, "new"]
     object.__setattr__(other, "y", np.where(np.isin(np.arange(300), [kept, *spoilt]), 7, problem.y))
-    first, second = (Contest(Recipe(0, QUICK).models(p)) for p in (problem, other))
-    for contest in (first, second):
-        contest.enter(USUAL)
+    first, second = (play(Recipe(0, QUICK).models(p), USUAL) for p in (problem, other))
     for name in USUAL:
-        assert first.entries[name].outputs[0] == pytest.approx(second.entries[name].outputs[0])
+        assert first[name].outputs[0] == pytest.approx(second[name].outputs[0])
 
 
 def test_weights_act_on_every_model_alike():
     y = np.arange(400) % 10 == 0
     problem = make_problem(table(400) > 0, y, sample_weight=np.where(y, 20.0, 1.0))
-    contest = Contest(Recipe(0, QUICK).models(problem))
-    contest.enter(USUAL)
-    for name, entry in contest.entries.items():
+    for name, entry in play(Recipe(0, QUICK).models(problem), USUAL).items():
         assert entry.outputs[:, 1].mean() > 0.35, name
 
 
 def test_a_column_kept_from_tabnet_is_kept_from_its_rivals():
     X = table()
     fold = make_problem(X, X["x0"]).excluding(["x0"]).folds(2, 0)[0]
-    contest = Contest(Recipe(0, QUICK).models(fold))
-    contest.enter(USUAL)
-    assert (contest.scoreboard().summary()["r2"] < 0.15).all()
+    entries = play(Recipe(0, QUICK).models(fold), USUAL)
+    assert (scoreboard_of(fold, entries).summary()["r2"] < 0.15).all()
 
 
 def test_own_estimators_get_the_users_columns_labels_and_weights(quick):
@@ -135,17 +131,8 @@ def test_many_classes_get_a_comparison_and_a_word_on_what_was_cut(quick, monkeyp
     y = np.arange(900) % 60
     with pytest.warns(TabNetLensWarning, match="Linear model is left out. With 60 classes"):
         found = compare_models(y[:, None], y, task="classification", folds=1)
-    assert any("stopped early" in caution for caution in found.cautions)
-
-
-def test_a_context_model_that_fails_is_left_out(quick, monkeypatch):
-    def fail(*_):
-        raise ValueError("No room.")
-
-    monkeypatch.setattr(LinearModel, "fit", fail)
-    with pytest.warns(TabNetLensWarning, match="Linear model is left out. No room"):
-        found = compare_models(table(60), np.arange(60) % 3, folds=1)
     assert "linear" not in found.summary.index
+    assert any("stopped early" in caution for caution in found.cautions)
 
 
 @pytest.mark.parametrize(

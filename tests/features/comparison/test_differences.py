@@ -5,6 +5,11 @@ import pytest
 from tabnet_core.data.problem import make_problem
 from tabnet_core.errors import TabNetLensWarning
 from tabnet_core.features.comparison import differences
+from tabnet_core.features.comparison.importances import (
+    rank_moves_sentence,
+    shares_of,
+    shares_sentence,
+)
 from tabnet_core.measures.metrics import METRICS
 
 
@@ -18,9 +23,37 @@ def problem():
 
 def test_disagreements_point_at_rows_of_the_users_table(problem):
     y = problem.y[problem.split.test, None]
-    rows = differences.disagreements(problem, {"tabnet": y, "xgboost": 2 * y}, count=3)
-    assert rows["row"].tolist() == rows["actual"].tolist() == y[:-4:-1, 0].tolist()
-    assert set(rows["closer"]) == {"TabNet"}
+    rows = differences.disagreements(problem, {"tabnet": y, "xgboost": 2 * y})
+    assert rows["Row"].tolist() == y[:-21:-1, 0].tolist()
+    assert rows["Actual"][0] == f"{y.max():,.0f}"
+    assert set(rows["Closer"]) == {"TabNet"}
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "sentence"),
+    [
+        ([1], [5], "Both rely most on a."),
+        ([1, 1], [2, 2], "Both rely most on a and b."),
+        (
+            [3, 1],
+            [0, 0],
+            "TabNet relies most on a, and XGBoost on no column. They differ most on a",
+        ),
+        ([3, 1, 0], [2, 1, 7], "on a, and XGBoost on c. They differ most on c: 0% of TabNet's"),
+    ],
+)
+def test_what_each_relies_on_with_one_column_and_with_ties(ours, theirs, sentence):
+    scores = pd.DataFrame({"ours": ours, "theirs": theirs}, index=list("abc")[: len(ours)])
+    found = shares_sentence(shares_of(scores))
+    assert found == sentence or ("differ" in sentence and sentence in found)
+
+
+def test_the_column_that_moved_most_is_named():
+    scores = pd.DataFrame({"this": [4, 3, 2, 1], "other": [1, 4, 3, 2]}, index=list("abcd"))
+    assert rank_moves_sentence(shares_of(scores)) == (
+        "The two rankings correlate -0.20. Of the leading columns, a moved most: "
+        "rank 1 in this run, 4 in the other."
+    )
 
 
 def test_slices_find_where_one_model_fails(problem):

@@ -3,15 +3,16 @@
 from dataclasses import replace
 from itertools import count, pairwise
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
 
 from tabnet_core.data.problem import make_problem
+from tabnet_core.features.comparison import tuning
 from tabnet_core.features.comparison.folds import Recipe
-from tabnet_core.features.comparison.learning_curve import LearningCurve, more_data_sentence, plan
+from tabnet_core.features.comparison.learning_curve import doubling_gains, more_data_sentence, plan
 from tabnet_core.features.comparison.trials import best_trial
-from tabnet_core.features.comparison.tuning import Search
 from tabnet_core.measures.metrics import METRICS
 
 
@@ -37,27 +38,27 @@ def test_the_curve_says_which_model_is_still_learning():
         spread = {"tabnet": 100 / len(sample.split.train), "xgboost": 0.5}
         return {name: (y + s * noise)[sample.split.test, None] for name, s in spread.items()}
 
-    curve = LearningCurve(problem)
-    for point in curve.points:
-        scores = curve.add(point, fit(point.of(problem, seed=0)))
-    sentence = more_data_sentence(scores, curve.doubling_gains()["rmse"], "rmse")
+    played = {point: fit(point.of(problem, seed=0)) for point in plan(problem)}
+    errors = {"tabnet": 1, "tabnet_pretrained": 1}
+    scores = pd.DataFrame([(m, p.labels, e) for p in played for m, e in errors.items()])
+    scores.columns = ["model", "labels", "rmse"]
+    sentence = more_data_sentence(scores, doubling_gains(problem, played)["rmse"], METRICS["rmse"])
     assert sentence.startswith("More rows would probably help TabNet: from 425 to 850 labelled")
+    assert sentence.endswith("a better score at 0 of 5 sizes.")
 
 
-def search(problem, earlier=()):
-    """On a clock that ticks once an epoch or round, so that the trials are the same every time."""
+def test_tuning_gives_both_the_same_time_and_never_sees_the_test_rows(monkeypatch):
+    # A clock that ticks once an epoch or round, so that the trials are the same every time.
+    monkeypatch.setattr(tuning, "perf_counter", count().__next__)
     poor = {"max_rounds": 2, "learning_rate": 1e-3}
     recipe = Recipe(0, {"tabnet": {"n_members": 1, "max_epochs": 2}, "xgboost": poor})
-    ticks = count()
-    models = recipe.models(problem)
-    found = Search(
-        models, recipe, METRICS["log_loss"], seconds=10, earlier=earlier, clock=lambda: next(ticks)
-    )
-    found.run(lambda fraction: None)
-    return found
 
+    def search(problem, earlier=()):
+        found = tuning.Search(recipe.models(problem), recipe, METRICS["log_loss"], 10, earlier)
+        with joblib.parallel_config(n_jobs=1):
+            found.run(lambda fraction: None)
+        return found
 
-def test_tuning_gives_both_the_same_time_and_never_sees_the_test_rows():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(200, 3)))
     problem = make_problem(X, X[0] + rng.normal(size=200) > 0)
@@ -69,9 +70,11 @@ def test_tuning_gives_both_the_same_time_and_never_sees_the_test_rows():
     assert trials.groupby("model")["seconds"].max().tolist() == [10, 10]
     assert (trials.groupby("model")["score"].count() > 1).all()
     assert best_trial(honest.trials, "xgboost", METRICS["log_loss"]).settings
-    scores = [found.scoreboard().scores["auc"]["xgboost"].estimate for found in (honest, spoilt)]
+    scores = [
+        found.scoreboard(None).scores["auc"]["xgboost"].estimate for found in (honest, spoilt)
+    ]
     assert scores[0] > 0.7
     assert sum(scores) == pytest.approx(1)
     resumed = search(problem, honest.trials)
     assert len(resumed.trials) == len(honest.trials)
-    assert resumed.scoreboard().scores == honest.scoreboard().scores
+    assert resumed.scoreboard(None).scores == honest.scoreboard(None).scores

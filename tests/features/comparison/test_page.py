@@ -1,12 +1,12 @@
 import shutil
 
-import pandas as pd
 import pytest
 
 from tabnet_core.display.subject import Subject
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.features.comparison import FEATURE, comparison_of, report
-from tabnet_core.features.comparison.charts.differences import rank_moves_sentence, shares_of
+from tabnet_core.features.comparison import FEATURE, comparison_of, cross_validate, report
+from tabnet_core.features.comparison.view import View
+from tabnet_core.runs.context import Workspace
 from tabnet_core.runs.execute import run_here
 from tests.dashboard import Dashboard
 
@@ -56,13 +56,15 @@ def test_a_run_beside_its_copy_shows_no_change(own_run, store, open_section):
     shutil.copytree(own_run.folder, store.folder / ("0" * 24))
     page = open_section(own_run, "Two runs")
     text = " ".join(block.value for block in page.markdown)
-    assert "no clear change" in text
+    assert "no change" in text
     assert "same ranks in both runs" in text
 
 
-def test_the_column_that_moved_most_is_named():
-    scores = pd.DataFrame({"this": [4, 3, 2, 1], "other": [1, 4, 3, 2]}, index=list("abcd"))
-    assert rank_moves_sentence(shares_of(scores)) == (
-        "The two rankings correlate -0.20. Of the leading columns, a moved most: "
-        "rank 1 in this run, 4 in the other."
-    )
+def test_the_command_line_gives_added_models_and_admits_an_old_rival(saved_run, finished_run):
+    shutil.rmtree(saved_run.requested_jobs(cross_validate)[0].folder)
+    notes = FEATURE.answers(Workspace(saved_run))["comparison_notes"]
+    view = View.of(saved_run, saved_run.problem())
+    added = view.board.scores[view.metric.key]["san"].estimate
+    assert f"SAN {added:.3f}" in notes
+    assert "Version 0.1.0 made this run" in notes
+    assert "0.1.0" not in str(FEATURE.answers(Workspace(finished_run)))

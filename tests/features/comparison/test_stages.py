@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 
 from tabnet_core.features.comparison.contest import USUAL
-from tabnet_core.features.comparison.stages import read_scoreboard, scored_jobs
-from tabnet_core.features.comparison.two_runs import Side, differing_settings, score_move_sentence
+from tabnet_core.features.comparison.two_runs import differing_settings, score_move_sentence
+from tabnet_core.features.comparison.view import View, scored_jobs
 from tabnet_core.features.train.stages import training_summary
 from tabnet_core.runs.execute import run_here
 
 
 def test_the_comparison_scores_the_runs_own_tabnet(finished_run):
     job, summary = finished_run.job("comparison"), training_summary(finished_run)
-    board = read_scoreboard(job)
+    board = job.result.scoreboard
     assert set(board.costs) == set(USUAL)
     assert board.scores[summary.check.metric]["tabnet"].estimate == summary.check.score
     assert board.costs["tabnet"].fit_seconds == summary.fit_seconds
@@ -25,7 +25,7 @@ def test_cancelled_cross_validation_carries_on_and_becomes_the_verdict(own_run):
     assert "2 folds" not in scored_jobs(own_run)
     run_here(own_run, [job])
     assert job.result.folds[0].costs == first.costs
-    assert read_scoreboard(scored_jobs(own_run)["2 folds"]).test_rows == own_run.rows
+    assert scored_jobs(own_run)["2 folds"].result.scoreboard.test_rows == own_run.rows
 
 
 def test_learning_curves_end_at_the_runs_own_scores(store, make_run, finished_run):
@@ -34,7 +34,7 @@ def test_learning_curves_end_at_the_runs_own_scores(store, make_run, finished_ru
     run_here(run, [job])
     scores = job.result.scores
     last = scores[scores["labels"] == scores["labels"].max()].set_index("model")["log_loss"]
-    own = read_scoreboard(run.job("comparison")).summary()["log_loss"]
+    own = run.job("comparison").result.scoreboard.summary()["log_loss"]
     assert list(last.index) == ["tabnet", "xgboost", "tabnet_pretrained"]
     assert last[["tabnet", "xgboost"]].tolist() == pytest.approx(
         own[["tabnet", "xgboost"]].tolist()
@@ -47,9 +47,13 @@ def test_two_runs_are_paired_only_on_the_same_test_rows(own_run, store, make_run
     worse, reseeded = (make_run(store, tabnet=untrained, seed=seed) for seed in (0, 1))
     for run in (worse, reseeded):
         run_here(run, [run.job("comparison")])
-    this, worse, reseeded = (Side.of(run, run.problem()) for run in (own_run, worse, reseeded))
-    assert "this run is better by" in score_move_sentence(this, worse, "log_loss")
-    assert "different rows" in score_move_sentence(this, reseeded, "log_loss")
+    this, worse, reseeded = (
+        View.of(run, run.problem(), "log_loss") for run in (own_run, worse, reseeded)
+    )
+    assert "this run is better by" in score_move_sentence(this, worse)
+    assert "this run is worse by" in score_move_sentence(worse, this)
+    assert "luck" not in score_move_sentence(this, worse)
+    assert "different rows" in score_move_sentence(this, reseeded)
     assert {"max_epochs", "learning_rate"} <= set(differing_settings(this, worse).index)
     assert differing_settings(worse, reseeded).loc["Seed"].tolist() == ["0", "1"]
     assert differing_settings(this, this).empty

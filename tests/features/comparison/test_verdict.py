@@ -29,6 +29,12 @@ def test_the_winner_its_margin_and_its_cost_make_one_sentence():
     )
 
 
+def test_an_average_that_ties_does_not_lead():
+    assert average_sentence(board(tabnet=1, xgboost=1), "mae") == (
+        "Their average does not beat both: it ties with TabNet on MAE."
+    )
+
+
 def test_a_gap_within_the_noise_has_no_winner():
     noise = np.random.default_rng(0).normal(size=Y.shape)
     found = board(tabnet=noise, xgboost=1.01 * noise[::-1])
@@ -51,7 +57,7 @@ def test_an_undefined_metric_says_why():
     assert "undefined here, because the scored rows all have the same" in verdict(found, "auc")
 
 
-def test_folds_are_averaged_and_survive_json():
+def test_folds_are_averaged():
     def fold(gap):
         scores = {"tabnet": 10 - gap, "xgboost": 10, "baseline": 20}
         by_metric = {name: dict.fromkeys(["r2", "rmse", "mae"], s) for name, s in scores.items()}

@@ -11,8 +11,9 @@ import pytest
 
 from tabnet_core import TabNetLensError, load_model
 from tabnet_core.data.xlsx import xlsx_bytes
-from tabnet_core.features.export import predictions
+from tabnet_core.features.export import predictions, sentences
 from tabnet_core.features.export import stages as stage
+from tabnet_core.features.export.new_rows import NewRows
 from tabnet_core.runs.execute import run_here
 from tests import awkward
 from tests.awkward import CLASSES, FORMULA, IMAGE, LINK, MATHS, QUOTES, TARGET
@@ -54,6 +55,12 @@ def test_one_row_is_read_with_the_training_types(saved_run):
     found = predict(saved_run, awkward.awkward_table().iloc[[row]]).result.preview
     assert found[LINK][0] == awkward.awkward_table()[LINK][row]
     np.testing.assert_allclose(found[CHANCES], expected_chances(saved_run, [row]))
+
+
+def test_a_rare_class_does_not_read_as_none(saved_run):
+    new = NewRows(pd.DataFrame(), pd.DataFrame(), [])
+    said = sentences.answer(pd.Series(["no"] * 999 + ["yes"]), new, saved_run.spec)
+    assert said.endswith("for 1,000 rows: over 99% no, under 1% yes.")
 
 
 def test_the_users_cells_pass_through_as_written(saved_run):

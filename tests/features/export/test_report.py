@@ -8,8 +8,8 @@ from html import unescape
 
 import numpy as np
 
-from tabnet_core.features.comparison.stages import read_scoreboard, scored_jobs
 from tabnet_core.features.comparison.verdict import verdict
+from tabnet_core.features.comparison.view import scored_jobs
 from tabnet_core.features.export.report.document import report_html
 from tabnet_core.features.rankings.sentences import answer
 from tabnet_core.features.rankings.stages import read_findings
@@ -44,7 +44,7 @@ def share_of_cells_in(html, run):
 
 def test_it_gives_the_answers_of_the_pages_but_no_rows(saved_run):
     html = without_scripts(report_html(saved_run))
-    board = read_scoreboard(scored_jobs(saved_run)["3 folds"])
+    board = scored_jobs(saved_run)["3 folds"].result.scoreboard
     expected = [
         training_headline(training_summary(saved_run), saved_run.spec),
         answer(read_findings(saved_run, saved_run.problem())),
@@ -53,6 +53,7 @@ def test_it_gives_the_answers_of_the_pages_but_no_rows(saved_run):
         "became blanks",
         "Proof by retraining",
         "After tuning",
+        "Train it as a new run for a verdict",
         "Seed 0",
         "n_members=2",
         saved_run.versions["torch"],

@@ -10,7 +10,6 @@ import torch
 import tabnet_core
 from tabnet_core.data.splitting import SplitRule
 from tabnet_core.display.file_names import file_name
-from tabnet_core.features.comparison.stages import read_scoreboard
 from tabnet_core.features.export.report.document import report_html
 from tabnet_core.features.export.script import TABLE_ENDING, run_script, script_table
 from tabnet_core.features.rankings.stages import read_findings
@@ -51,7 +50,7 @@ def test_a_default_run_is_reproduced_with_its_comparison_and_rankings(store, mak
     run_here(run, [run.job(name) for name in ("comparison", "rankings", "tabnet_rankings")])
     names = execute(run, tmp_path, run_script(run))
     assert names["ranking"].ranks.equals(read_findings(run, run.problem()).ranks)
-    assert names["comparison"].summary.equals(read_scoreboard(run.job("comparison")).summary())
+    assert names["comparison"].summary.equals(run.job("comparison").result.scoreboard.summary())
     assert "Predicted against actual" in report_html(run, include_rows=True)
 
 

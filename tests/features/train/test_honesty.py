@@ -44,9 +44,15 @@ def test_true_probabilities_pass_and_bold_ones_do_not(classes):
     assert {verdict(seed, 3) for seed in range(10)} == {"off"}
 
 
+def test_of_two_classes_the_bands_are_about_the_one_sought():
+    outputs, actual = np.tile([0.2, 0.8], (100, 1)), np.arange(100) // 30 > 0
+    check = check_probabilities(outputs, actual, is_corrected=False, sought=0)
+    assert check.bands.iloc[0].tolist() == pytest.approx([0.2, 0.3, 100])
+
+
 def test_each_fit_has_its_own_curve_and_the_best_epoch_is_the_kept_fits():
     losses = [0.5, 0.1, 0.6, 0.3, 0.4]
     history = pd.DataFrame({"epoch": range(1, 6), "trial": [1, 1, 0, 0, 0]})
     figure = loss_curves(history.assign(train_loss=losses, valid_loss=losses))
     assert [line.x for line in figure.data] == [(1, 2), (3, 4, 5)] * 2
-    assert figure.layout.annotations[0].x == 4
+    assert figure.layout.shapes[0].x0 == 4

@@ -68,6 +68,10 @@ def test_a_trained_run_opens_on_summary_and_one_that_pretrains_says_so(
     assert dashboard.run_id == waiting.id
 
 
+def test_a_run_of_format_1_says_how_to_get_a_verdict_on_its_probabilities(dashboard, saved_run):
+    assert "Train it as a new run for a verdict" in dashboard.open("train", run=saved_run.id).text
+
+
 def test_a_page_without_a_run_says_what_to_do(dashboard):
     assert "No run is open" in dashboard.open("rankings").text
     assert "no run with this id" in dashboard.open("masks", run="0" * 24).text

@@ -4,9 +4,9 @@ import pytest
 
 from tabnet_core import load_model
 from tabnet_core.data.splitting import SplitRule
-from tabnet_core.features.train import training_headline
+from tabnet_core.features.train import FEATURE, training_headline
 from tabnet_core.features.train.stages import pretraining_rows, training_summary
-from tabnet_core.runs.context import Context, Workspace
+from tabnet_core.runs.context import Workspace
 from tabnet_core.runs.execute import run_here
 
 
@@ -36,6 +36,7 @@ def test_noise_is_not_called_learned_and_an_excluded_column_gets_no_attention(st
     run = make_run(store, noise(), exclude=("b",))
     run_here(run, [run.job("tabnet")])
     assert "did not clearly beat" in training_headline(training_summary(run), run.spec)
+    assert "90% range for" in FEATURE.answers(Workspace(run))["ranges"]
     assert load_model(run.model_path("tabnet")).feature_importances_[1] == 0
 
 
@@ -44,7 +45,7 @@ def test_pretraining_uses_blank_targets_but_nothing_held_out(store, make_run, ki
     table = noise().assign(a=np.arange(200) // 4)
     table.loc[::4, "y"] = np.nan
     run = make_run(store, table, split=SplitRule(kind, None if kind == "random" else "a"))
-    context = Context(run.job("pretrain"), Workspace(run))
+    context = Workspace(run)
     with pytest.warns(UserWarning, match="blank"):
         used = table.iloc[pretraining_rows(context)]
     train = table.iloc[context.problem.source_rows[context.problem.split.train]]

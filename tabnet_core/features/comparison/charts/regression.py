@@ -1,45 +1,34 @@
 """Each model's predictions of a number, and their errors."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import plotly.graph_objects as go
 
-from tabnet_core.data.problem import Problem
 from tabnet_core.display.labels import plain, shorten
-from tabnet_core.display.theme import colour_of, styled
-from tabnet_core.features.comparison.charts.parts import guide, rival_panels
-from tabnet_core.features.comparison.scoreboard import LABELS, RIVALS
+from tabnet_core.display.theme import styled
+from tabnet_core.features.comparison.charts.parts import add_model, guide, panels
+from tabnet_core.features.comparison.view import View
 from tabnet_core.measures.metrics import plain_number, row_losses
 
 MOST_POINTS = 2000
 
 
-def predicted_against_actual_chart(
-    problem: Problem, outputs: Mapping[str, np.ndarray], target: str
-) -> go.Figure:
-    y = problem.y[problem.split.test]
-    points = {name: (y, outputs[name][:, 0]) for name in RIVALS}
-    ends = [y.min(), y.max()]
-    figure = _scatter(problem, points, guide(ends, ends))
-    figure.update_xaxes(title=f"Actual {plain(shorten(target))}")
-    return styled(figure, height=380, yaxis_title="Predicted")
+def predictions_chart(view: View) -> go.Figure:
+    points = {name: (view.y, own[:, 0]) for name, own in view.outputs.items()}
+    ends = [view.y.min(), view.y.max()]
+    return _scatter(view, points, guide(ends, ends), "Actual", "Predicted")
 
 
-def residuals_chart(problem: Problem, outputs: Mapping[str, np.ndarray], target: str) -> go.Figure:
-    y = problem.y[problem.split.test]
-    points = {name: (outputs[name][:, 0], y - outputs[name][:, 0]) for name in RIVALS}
-    predicted = np.concatenate([outputs[name] for name in RIVALS])
-    figure = _scatter(problem, points, guide([predicted.min(), predicted.max()], [0, 0]))
-    figure.update_xaxes(title=f"Predicted {plain(shorten(target))}")
-    return styled(figure, yaxis_title="Actual − predicted")
+def residuals_chart(view: View) -> go.Figure:
+    points = {name: (own[:, 0], view.y - own[:, 0]) for name, own in view.outputs.items()}
+    predicted = np.concatenate(list(view.outputs.values()))
+    level = guide([predicted.min(), predicted.max()], [0, 0])
+    return _scatter(view, points, level, "Predicted", "Actual − predicted")
 
 
-def errors_sentence(problem: Problem, outputs: Mapping[str, np.ndarray]) -> str:
-    y = problem.y[problem.split.test]
+def errors_sentence(view: View) -> str:
     ours, theirs = (
-        [plain_number(q) for q in np.quantile(row_losses(y, outputs[name]), [0.5, 0.9])]
-        for name in RIVALS
+        [plain_number(error) for error in np.quantile(row_losses(view.y, own), [0.5, 0.9])]
+        for own in view.outputs.values()
     )
     return (
         f"Half of TabNet's predictions are within {ours[0]} of the truth, and nine in ten within "
@@ -47,27 +36,17 @@ def errors_sentence(problem: Problem, outputs: Mapping[str, np.ndarray]) -> str:
     )
 
 
-def _scatter(
-    problem: Problem, points: Mapping[str, tuple[np.ndarray, np.ndarray]], line: go.Scatter
-) -> go.Figure:
-    test = problem.split.test
-    shown = np.random.default_rng(0).permutation(len(test))[:MOST_POINTS]
-    figure = rival_panels(shared_yaxes=True)
+def _scatter(view: View, points: dict, line: go.Scatter, across: str, down: str) -> go.Figure:
+    """`points` holds each model's x and y."""
+    figure, shown = panels(), np.random.default_rng(0).permutation(len(view.y))[:MOST_POINTS]
+    look = {
+        "marker": {"size": 8, "opacity": 0.8} if len(shown) < 300 else {"size": 4, "opacity": 0.4},
+        "customdata": view.problem.source_rows[view.problem.split.test[shown]],
+        "hovertemplate": "Row %{customdata}: %{x:,.5~r}, %{y:,.5~r}",
+    }
     for column, (name, (x, y)) in enumerate(points.items(), start=1):
-        few = len(shown) < 300
-        dots = go.Scatter(
-            x=x[shown],
-            y=y[shown],
-            mode="markers",
-            name=LABELS[name],
-            marker={
-                "color": colour_of(name),
-                "size": 8 if few else 4,
-                "opacity": 0.8 if few else 0.4,
-            },
-            customdata=problem.source_rows[test[shown]],
-            hovertemplate="Row %{customdata}: %{x:,.5~r}, %{y:,.5~r}",
-            showlegend=False,
-        )
-        figure.add_traces([dots, line], rows=1, cols=column)
-    return figure.update_xaxes(matches="x", zeroline=False).update_yaxes(zeroline=False)
+        add_model(figure, name, x[shown], y[shown], "markers", row=1, col=column, **look)
+        figure.add_trace(line, row=1, col=column)
+    title = f"{across} {plain(shorten(view.run.spec.target))}"
+    figure.update_xaxes(title=title, matches="x", zeroline=False).update_yaxes(zeroline=False)
+    return styled(figure, height=360, showlegend=False, yaxis_title=down)

@@ -1,49 +1,48 @@
 """Scores and costs."""
 
-from collections.abc import Mapping, Sequence
-
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 
-from tabnet_core.display.labels import duration
 from tabnet_core.display.theme import GREY, colour_of, faded, height_for, styled
 from tabnet_core.features.comparison.charts.parts import (
     GUIDE,
+    add_model,
+    gain_dot,
     metric_title,
-    model_line,
     panels,
-    whiskers,
+    whisker,
 )
-from tabnet_core.features.comparison.scoreboard import LABELS, RIVALS, FoldResult, Scoreboard
-from tabnet_core.features.comparison.verdict import inline, limits_as_text
-from tabnet_core.measures.intervals import Interval
-from tabnet_core.measures.metrics import METRICS
+from tabnet_core.features.comparison.scoreboard import LABELS, RIVALS
+from tabnet_core.features.comparison.tables import short_time
+from tabnet_core.features.comparison.verdict import amount
+from tabnet_core.features.comparison.view import View
+from tabnet_core.features.train import in_sentence
 
 
-def overview_chart(board: Scoreboard, metric: str, *, narrow: bool = False) -> go.Figure:
+def overview_chart(view: View, *, narrow: bool = False) -> go.Figure:
     """Score with its 95% interval, training time and prediction time, one row a model."""
-    names = _trained(board)
-    titles = [metric_title(METRICS[metric]), "Training time", "Time to predict 1,000 rows"]
-    titles = [METRICS[metric].label, "Training"] if narrow else titles
-    widths = [4, 3, 3][: len(titles)]
-    figure = panels(titles, shared_yaxes=True, column_widths=widths, horizontal_spacing=0.04)
+    board, metric, names = view.board, view.metric, view.board.trained
+    times = {"Training time": [board.costs[name].fit_seconds for name in names]}
+    if not narrow:
+        times["Time to predict 1,000 rows"] = [board.costs[n].predict_seconds for n in names]
+    titles = [metric.label if narrow else metric_title(metric), *times]
+    figure = panels(titles, column_widths=[4, 3, 3][: len(titles)])
     for name in names:
-        score = board.scores[metric][name]
-        figure.add_scatter(
-            x=[score.estimate],
-            y=[LABELS[name]],
-            mode="markers+text",
-            marker={"color": colour_of(name), "size": 10},
-            error_x=whiskers([score], colour_of(name)),
-            text=[METRICS[metric].format(score.estimate)],
+        score = board.scores[metric.key][name]
+        add_model(
+            figure,
+            name,
+            [score.estimate],
+            [LABELS[name]],
+            "markers+text",
+            marker_size=10,
+            error_x=whisker(score, colour_of(name)),
+            text=[metric.format(score.estimate)],
             textposition="top center",
             cliponaxis=False,
-            hovertemplate="{} (95% interval {} to {})".format(*limits_as_text(score)),
-            name=LABELS[name],
+            hovertemplate=amount(score),
         )
-    for column, field in ((2, "fit_seconds"), (3, "predict_seconds"))[: len(titles) - 1]:
-        seconds = [getattr(board.costs[name], field) for name in names]
+    for column, seconds in enumerate(times.values(), start=2):
         bars = go.Bar(
             x=seconds,
             y=[LABELS[name] for name in names],
@@ -55,153 +54,76 @@ def overview_chart(board: Scoreboard, metric: str, *, narrow: bool = False) -> g
             hoverinfo="skip",
         )
         figure.add_trace(bars, row=1, col=column)
-        figure.update_xaxes(
-            visible=False, range=[0, (2.2 if narrow else 1.3) * max(seconds)], col=column
-        )
-    _mark_baseline(figure, board, metric)
-    _tick_equal_scores(figure, [board.scores[metric][name] for name in names])
+        reach = (2.2 if narrow else 1.3) * max(seconds)
+        figure.update_xaxes(visible=False, range=[0, reach], col=column)
+    _label_scores(figure, view)
     figure.update_yaxes(range=[len(names) - 0.5, -0.75], showgrid=False, type="category")
     return styled(figure, height=height_for(len(names), per_row=40, around=90), showlegend=False)
 
 
-def _mark_baseline(figure: go.Figure, board: Scoreboard, metric: str) -> None:
-    """It is drawn only where it is near: far off, it would squeeze the other scores together."""
-    baseline = board.scores[metric]["baseline"].estimate
-    is_near = any(board.gain(metric, name, "baseline").side <= 0 for name in _trained(board))
-    title = f"Trivial baseline: {METRICS[metric].format(baseline)}"
+def _label_scores(figure: go.Figure, view: View) -> None:
+    """The baseline is drawn only where it is near: far off, it would squeeze the others."""
+    board, key, scores = view.board, view.metric.key, view.board.scores[view.metric.key]
+    baseline = scores["baseline"].estimate
+    title = f"Trivial baseline: {view.metric.format(baseline)}"
+    is_near = any(board.gain(key, name, "baseline").side <= 0 for name in board.trained)
     if is_near and not np.isnan(baseline):
         figure.add_vline(baseline, line=GUIDE | {"width": 2}, row=1, col=1)
         title += " (dotted)"
-    figure.update_xaxes(
-        showgrid=True, zeroline=False, title={"text": title, "font_size": 12, "standoff": 6}, col=1
+    # Around a single value Plotly's ticks span ±1, which would show an AUC of 2.
+    ends = {end for name in board.trained for end in (scores[name].low, scores[name].high)}
+    ticks = list(ends) if len(ends) == 1 and not is_near else None
+    words = {"text": title, "font_size": 12, "standoff": 6}
+    figure.update_xaxes(showgrid=True, zeroline=False, title=words, tickvals=ticks, col=1)
+
+
+def gap_chart(view: View) -> go.Figure:
+    """The paired difference on each basis. Single folds show on the last row."""
+    key = view.metric.key
+    gains = {label: job.result.scoreboard.gain(key) for label, job in view.jobs.items()}
+    figure = go.Figure([gain_dot(gain, label) for label, gain in gains.items()])
+    *_, (last, job) = view.jobs.items()
+    by_fold = [
+        view.metric.sign * (fold.scores["tabnet"][key] - fold.scores["xgboost"][key])
+        for fold in getattr(job.result, "folds", [])
+    ]
+    figure.add_scatter(
+        x=by_fold,
+        y=[last] * len(by_fold),
+        mode="markers",
+        marker={"symbol": "line-ns", "size": 14, "line": {"color": GREY, "width": 1.5}},
+        hovertemplate="One fold: %{x:.3~g}<extra></extra>",
     )
-
-
-def _tick_equal_scores(figure: go.Figure, scores: list[Interval]) -> None:
-    """Around a single value Plotly's ticks span ±1, which would show an AUC of 2."""
-    ends = {end for score in scores for end in (score.low, score.high)}
-    if len(ends) == 1 and np.isfinite(value := ends.pop()):
-        figure.update_xaxes(tickvals=[value], col=1)
-
-
-def _trained(board: Scoreboard) -> list[str]:
-    return [name for name in board.models if name in board.costs and name != "baseline"]
-
-
-def difference_chart(
-    boards: Mapping[str, Scoreboard], metric: str, folds: Sequence[FoldResult] = ()
-) -> go.Figure:
-    """The paired difference on each basis, by its label. Single folds show on the last row."""
-    figure, sign = go.Figure(), METRICS[metric].sign
-    by_fold = [sign * (f.scores["tabnet"][metric] - f.scores["xgboost"][metric]) for f in folds]
-    reach = [abs(value) for value in by_fold]
-    for label, board in boards.items():
-        gain, colour = board.gain(metric), colour_of(board.winner(metric) or "")
-        reach += [abs(gain.estimate), abs(gain.low), abs(gain.high)]
-        figure.add_scatter(
-            x=[gain.estimate],
-            y=[label],
-            mode="markers",
-            marker={"color": colour, "size": 12},
-            error_x=whiskers([gain], colour) | {"thickness": 3},
-            hovertemplate="{} ({} to {})<extra></extra>".format(*limits_as_text(gain)),
-        )
-    if folds:
-        figure.add_scatter(
-            x=by_fold,
-            y=[list(boards)[-1]] * len(folds),
-            mode="markers",
-            marker={"symbol": "line-ns", "size": 14, "line": {"color": GREY, "width": 1.5}},
-            hovertemplate="One fold: %{x:.3~g}<extra></extra>",
-        )
     figure.add_vline(0, line=GUIDE | {"dash": "solid"})
-    for name, x, text in (
-        ("xgboost", 0, "← XGBoost is better"),
-        ("tabnet", 1, "TabNet is better →"),
-    ):
-        figure.add_annotation(
-            text=text, font_color=colour_of(name), showarrow=False,
-            x=x, xref="paper", y=1, yref="paper", yanchor="bottom",
-        )  # fmt: skip
-    edge = 1.15 * (np.nanmax([*reach, 0]) or 0.01)
-    figure.update_xaxes(range=[-edge, edge], title=f"Difference in {inline(METRICS[metric].label)}")
-    figure.update_yaxes(range=[len(boards) - 0.5, -0.5], showgrid=False, type="category")
-    return styled(figure, height=110 + 36 * len(boards), showlegend=False)
+    above = {"xref": "paper", "y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False}
+    figure.add_annotation(text="← XGBoost better", font_color=colour_of("xgboost"), x=0, **above)
+    figure.add_annotation(text="TabNet better →", font_color=colour_of("tabnet"), x=1, **above)
+    drawn = [0, *by_fold, *(end for gain in gains.values() for end in vars(gain).values())]
+    edge = 1.15 * (np.nanmax(np.abs(drawn)) or 0.01)
+    figure.update_xaxes(range=[-edge, edge], title=f"Difference in {in_sentence(view.metric)}")
+    figure.update_yaxes(range=[len(gains) - 0.5, -0.5], showgrid=False, type="category")
+    return styled(figure, height=110 + 36 * len(gains), showlegend=False)
 
 
-def score_against_time_chart(board: Scoreboard, metric: str) -> go.Figure:
-    figure = go.Figure()
-    for name in _trained(board):
-        score = board.scores[metric][name]
-        figure.add_trace(
-            model_line(
-                name,
-                [board.costs[name].fit_seconds],
-                [score.estimate],
-                mode="markers",
-                marker_size=12,
-                error_y=whiskers([score], faded(colour_of(name), 0.6)),
-                hovertemplate="%{y:.4~g} in %{x:.2~g} s",
-            )
-        )
+def score_against_time_chart(view: View) -> go.Figure:
+    figure, board = go.Figure(), view.board
+    look = {"marker_size": 12, "hovertemplate": "%{y:.4~g} in %{x:.2~g} s"}
+    for name in board.trained:
+        score, seconds = board.scores[view.metric.key][name], board.costs[name].fit_seconds
+        interval = whisker(score, faded(colour_of(name), 0.6))
+        add_model(figure, name, [seconds], [score.estimate], "markers", error_y=interval, **look)
     figure.update_xaxes(type="log", title="Training time, seconds", dtick="D2", tickformat="~g")
-    return styled(figure, yaxis_title=metric_title(METRICS[metric]))
+    return styled(figure, yaxis_title=metric_title(view.metric))
 
 
-def validation_chart(histories: pd.DataFrame, is_classification: bool) -> go.Figure:
+def validation_chart(view: View) -> go.Figure:
     """The loss that each model stopped on, by the clock; a dot marks its lowest point."""
     figure = go.Figure()
-    for name, history in histories.dropna().groupby("model", sort=False):
-        best = history["valid_loss"].argmin()
-        figure.add_trace(
-            model_line(
-                name,
-                history["seconds"],
-                history["valid_loss"],
-                mode="lines+markers",
-                marker={
-                    "size": 10 * (np.arange(len(history)) == best),
-                    "opacity": 1,
-                    "line_width": 0,
-                },
-                hovertemplate="%{y:.4~g} after %{x:.2~g} s",
-            )
-        )
-    loss = "log loss" if is_classification else "RMSE"
+    for name, history in view.shared.histories.dropna().groupby("model", sort=False):
+        seconds, losses = history["seconds"].to_numpy(), history["valid_loss"].to_numpy()
+        add_model(figure, name, seconds, losses, "lines")
+        best = [losses.argmin()]
+        add_model(figure, name, seconds[best], losses[best], "markers", marker_size=10)
+    loss = "log loss" if view.problem.is_classification else "RMSE"
+    figure.update_traces(hovertemplate="%{y:.4~g} after %{x:.2~g} s")
     return styled(figure, xaxis_title="Seconds of training", yaxis_title=f"Validation {loss}")
-
-
-def score_table(board: Scoreboard) -> pd.DataFrame:
-    """Every metric of every model, as text."""
-    summary = board.summary().rename(index=LABELS).rename_axis("Model")
-    return pd.DataFrame(
-        {METRICS[key].label: summary[key].map(METRICS[key].format) for key in summary}
-    )
-
-
-def cost_table(board: Scoreboard) -> pd.DataFrame:
-    costs = {LABELS[name]: board.costs[name] for name in board.models if name in board.costs}
-    return pd.DataFrame(
-        [
-            {
-                "Training": short_time(cost.fit_seconds),
-                "Predicting 1,000 rows": short_time(cost.predict_seconds),
-                "Size": _size(cost.size_bytes),
-                "Device": cost.device.upper(),
-                "Threads": str(cost.threads),
-            }
-            for cost in costs.values()
-        ],
-        index=pd.Index(costs, name="Model"),
-    )
-
-
-def short_time(seconds: float) -> str:
-    return "under 0.1 ms" if seconds < 1e-4 else duration(seconds)
-
-
-def _size(size: float) -> str:
-    for unit, scale in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
-        if size >= scale:
-            return f"{size / scale:.{int(size < 10 * scale)}f} {unit}"
-    return f"{size:.0f} bytes"

@@ -9,53 +9,36 @@ from tabnet_core.display.page.loading import load_table
 from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.display.page.text import safe
 from tabnet_core.display.page.waiting import wait_for
+from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.comparison import differences
-from tabnet_core.features.comparison.charts import differences as charts
-from tabnet_core.features.comparison.page.view import View, load_importances, section
-from tabnet_core.features.comparison.scoreboard import LABELS, RIVALS
+from tabnet_core.features.comparison.charts.differences import shares_chart, slices_chart
+from tabnet_core.features.comparison.importances import MOST_SHOWN, rival_shares, shares_sentence
+from tabnet_core.features.comparison.page.parts import section
 from tabnet_core.features.comparison.verdict import average_sentence
+from tabnet_core.features.comparison.view import View
 from tabnet_core.features.rankings import FIRST_PASS
-from tabnet_core.measures.metrics import plain_number
 
 
 def show_differences(view: View) -> None:
-    _show_rows(view)
+    sentence = differences.disagreement_sentence(view.problem, view.outputs)
+    section("The rows they disagree on most", sentence)
+    rows = differences.disagreements(view.problem, view.outputs)
+    rows["Row"] = [f"one-row?run={view.run.id}&row={row}" for row in rows["Row"]]
+    link = st.column_config.LinkColumn(display_text=r"row=(\d+)", help="Opens it on One row.")
+    st.dataframe(rows, column_config={"Row": link}, hide_index=True)
     _show_slices(view)
     _show_importances(view)
     section("Is their average better?", average_sentence(view.board, view.metric.key))
 
 
-def _show_rows(view: View) -> None:
-    problem = view.problem
-    sentence = differences.disagreement_sentence(problem, view.outputs)
-    section("The rows they disagree on most", sentence)
-    rows = differences.disagreements(problem, view.outputs)
-    if problem.is_classification:
-        shown = {"Actual": rows["actual"]} | {
-            LABELS[name]: rows[name] + rows[f"{name}_probability"].map(" ({:.0%})".format)
-            for name in RIVALS
-        }
-    else:
-        titles = {"actual": "Actual"} | {name: LABELS[name] for name in RIVALS}
-        shown = {title: rows[name].map(plain_number) for name, title in titles.items()}
-    links = [f"one-row?run={view.run.id}&row={row}" for row in rows["row"]]
-    link = st.column_config.LinkColumn(display_text=r"row=(\d+)", help="Opens it on One row.")
-    st.dataframe(
-        pd.DataFrame({"Row": links, **shown, "Closer": rows["closer"]}),
-        column_config={"Row": link},
-        hide_index=True,
-    )
-
-
 @st.fragment
 def _show_slices(view: View) -> None:
     section("Score by the values of a column")
-    spec, table = view.run.spec, load_table(view.run)
-    columns = list(dict.fromkeys([*spec.columns, *table.columns]))
+    columns = list(dict.fromkeys([*view.run.spec.columns, *load_table(view.run).columns]))
     column = st.selectbox("Column", columns, width=320, **kept("slice", columns))
     slices = _slices(view.run.id, column, view.metric.key, view)
     st.markdown(safe(differences.slice_sentence(slices)))
-    figure = charts.slices_chart(slices, view.metric, narrow=is_narrow())
+    figure = slices_chart(slices, view.metric, narrow=is_narrow())
     show_chart(figure, key="slices", alt="Both models' scores on each level or range.")
     st.caption(
         "Test rows are in brackets. About one slice in twenty looks clear by chance. A slice has "
@@ -71,16 +54,16 @@ def _slices(run_id: str, column: str, metric: str, _view: View) -> pd.DataFrame:
 
 def _show_importances(view: View) -> None:
     section("What each model relies on")
-    shares = charts.rival_shares(load_importances(view.run))
-    if shares is None:
+    try:
+        shares = rival_shares(view)
+    except TabNetLensError as missing:
         if all(wait_for(view.run.job(stage), partial=True) for stage in FIRST_PASS):
-            st.caption("One of the two importances is missing. The Rankings page says why.")
+            st.caption(safe(missing))
         return
-    st.markdown(safe(charts.shares_sentence(shares)))
-    figure = charts.shares_chart(shares, charts.RIVAL_COLOURS, narrow=is_narrow())
+    st.markdown(safe(shares_sentence(shares)))
+    figure = shares_chart(shares, narrow=is_narrow())
     show_chart(figure, key="importances", alt="Both models' shares of importance by column.")
-    cut = f"The top {charts.MOST_FEATURES} of {len(shares):,} columns. "
     st.caption(
-        (cut if len(shares) > charts.MOST_FEATURES else "")
+        (f"The top {MOST_SHOWN} of {len(shares):,} columns. " if len(shares) > MOST_SHOWN else "")
         + "Masks measure attention and SHAP effect, so compare the order more than the sizes."
     )

@@ -1,15 +1,21 @@
 """Both models' predictions for the test rows."""
 
-import numpy as np
 import streamlit as st
 
 from tabnet_core.display.page.address import kept
 from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.text import safe, show_note
-from tabnet_core.features.comparison.charts import classes as class_charts
-from tabnet_core.features.comparison.charts import regression
-from tabnet_core.features.comparison.page.view import View, section
+from tabnet_core.display.page.screen import is_narrow
+from tabnet_core.display.page.text import errors_as_messages, safe
+from tabnet_core.features.comparison.charts import classes, regression
+from tabnet_core.features.comparison.page.parts import section
+from tabnet_core.features.comparison.view import View
 from tabnet_core.measures.metrics import positive_class
+
+_CURVES = {
+    "roc": ("ROC", classes.roc_chart),
+    "pr": ("Precision–recall", classes.precision_recall_chart),
+    "calibration": ("Calibration", classes.calibration_chart),
+}
 
 
 def show_predictions(view: View) -> None:
@@ -17,76 +23,49 @@ def show_predictions(view: View) -> None:
         _show_errors(view)
         return
     if len(view.problem.classes) > 2:
-        _show_all_classes(view)
+        section("Which classes are confused")
+        figure = classes.confusion_chart(view, narrow=is_narrow())
+        show_chart(figure, key="all_classes", alt="Confusion matrices.")
+    if len(view.problem.classes) > classes.MOST_CLASSES_SHOWN:
+        st.caption(f"The {classes.MOST_CLASSES_SHOWN} most common classes.")
     _show_one_class(view)
 
 
 def _show_errors(view: View) -> None:
-    problem, outputs, target = view.problem, view.outputs, view.run.spec.target
-    section("Predicted against actual", regression.errors_sentence(problem, outputs))
-    figure = regression.predicted_against_actual_chart(problem, outputs, target)
-    show_chart(figure, key="predicted", alt="Predicted against actual values, for each model.")
+    section("Predicted against actual", regression.errors_sentence(view))
+    show_chart(regression.predictions_chart(view), key="predicted", alt="Predicted against actual.")
     section("Residuals")
-    figure = regression.residuals_chart(problem, outputs, target)
-    show_chart(figure, key="residuals", alt="Errors against predicted values, for each model.")
-    rows = len(problem.split.test)
+    show_chart(regression.residuals_chart(view), key="residuals", alt="Errors against predictions.")
+    sample = f"{regression.MOST_POINTS:,} of {len(view.y):,} test rows. "
     st.caption(
-        f"{min(rows, regression.MOST_POINTS):,} of {rows:,} test rows. A bend in the residuals is "
-        "a pattern that the model missed; a funnel means that errors grow with the prediction."
+        (sample if len(view.y) > regression.MOST_POINTS else "")
+        + "A bend in the residuals is a pattern that the model missed; a funnel means that errors "
+        "grow with the prediction."
     )
 
 
-def _show_all_classes(view: View) -> None:
-    problem = view.problem
-    section("Which classes are confused")
-    predicted = {name: outputs.argmax(1) for name, outputs in view.outputs.items()}
-    figure = class_charts.confusion_chart(problem.y[problem.split.test], predicted, problem.classes)
-    show_chart(figure, key="all_classes", alt="Confusion matrices over all classes.")
-    if len(problem.classes) > class_charts.MOST_CLASSES_SHOWN:
-        st.caption(f"The {class_charts.MOST_CLASSES_SHOWN} most common classes.")
-
-
 @st.fragment
+@errors_as_messages()
 def _show_one_class(view: View) -> None:
-    problem = view.problem
-    names, y = [str(label) for label in problem.classes], problem.y[problem.split.test]
+    names = [str(label) for label in view.problem.classes]
     section("Finding one class")
     left, right = st.columns([1, 2], gap="medium")
-    first = positive_class(problem) if len(names) == 2 else int(y.min())
-    sought = names.index(left.selectbox("Class", names, **kept("class", names, names[first])))
+    first = positive_class(view.problem) if len(names) == 2 else int(view.y.min())
+    code = names.index(left.selectbox("Class", names, **kept("class", names, names[first])))
     threshold = right.slider(
         "Threshold",
         0.0,
         1.0,
-        step=0.01,
         help="A row is flagged when its probability of the class is at least this. "
         "The scores above always take the most likely class.",
         **kept("threshold", default=0.5, within=(0, 1)),
     )
-    member = y == sought
-    if member.all() or not member.any():
-        show_note(
-            "These charts need test rows both of this class and of another. Choose another class."
-        )
-        return
-    chances = {name: outputs[:, sought] for name, outputs in view.outputs.items()}
-    st.markdown(safe(class_charts.threshold_sentence(member, chances, threshold)))
-    figures = {
-        "ROC": class_charts.roc_chart(member, chances, threshold),
-        "Precision–recall": class_charts.precision_recall_chart(member, chances, threshold),
-        "Calibration": class_charts.calibration_chart(member, chances),
-    }
-    for column, key, title in zip(
-        st.columns(3), ("roc", "pr", "calibration"), figures, strict=True
-    ):
+    sought = classes.Sought.of(view, code, threshold)
+    st.markdown(safe(sought.sentence()))
+    for column, (key, (title, chart)) in zip(st.columns(3), _CURVES.items(), strict=True):
         with column:
             st.markdown(f"**{title}**")
-            show_chart(figures[title], key=key, alt=f"{title} curves of both models.")
-    rest = names[1 - sought] if len(names) == 2 else "(any other)"
-    missed = {name: (chance < threshold).astype(int) for name, chance in chances.items()}
-    figure = class_charts.confusion_chart(np.where(member, 0, 1), missed, [names[sought], rest])
-    show_chart(figure, key="confusion", alt="Confusion matrices at the chosen threshold.")
+            show_chart(chart(sought), key=key, alt=f"{title} curves of both models.")
+    show_chart(classes.threshold_chart(sought), key="confusion", alt="Confusion at the threshold.")
     if view.run.spec.balance_classes:
-        st.caption(
-            "Classes were balanced, so both models overstate the rarer classes' probability."
-        )
+        st.caption("Classes were balanced, so both models overstate the chance of rare ones.")

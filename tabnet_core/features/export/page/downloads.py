@@ -16,7 +16,7 @@ from tabnet_core.features.train import train
 from tabnet_core.runs.archive import SUFFIX, pack_run
 from tabnet_core.runs.original import original_of
 from tabnet_core.runs.run import Run
-from tabnet_core.words import listed
+from tabnet_core.words import counted, listed
 
 _MODEL_ENDING = "-model.safetensors"
 _USING_THE_MODEL = """from tabnet_core import load_model, read_table
@@ -55,8 +55,8 @@ def _readiness(run: Run, drawn_when: tuple[bool, bool]) -> None:
     else:
         headline(
             f"{run.spec.name} is complete, and ready to take with you.",
-            f"{run.rows:,} rows, and {len(run.spec.columns):,} columns that predict "
-            f"{run.spec.target}.",
+            f"It predicts {run.spec.target} from {counted(len(run.spec.columns), 'column')} of "
+            f"{counted(run.rows, 'row')}.",
         )
 
 

@@ -7,12 +7,12 @@ import streamlit as st
 from tabnet_core.display.file_names import file_name
 from tabnet_core.display.page import visitor
 from tabnet_core.display.page.address import keep, kept
+from tabnet_core.display.page.sections import show_answer
 from tabnet_core.display.page.text import safe, show_error, show_warning
 from tabnet_core.display.page.uploads import ask_for_file
 from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.errors import quote_some
 from tabnet_core.features.export.page.downloads import offer
-from tabnet_core.features.export.predictions import Summary
 from tabnet_core.features.export.stages import (
     find_upload,
     forget_upload,
@@ -21,6 +21,7 @@ from tabnet_core.features.export.stages import (
     output_path,
     predict,
 )
+from tabnet_core.measures.metrics import plain_number
 from tabnet_core.measures.threshold import Threshold
 from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run
@@ -58,11 +59,14 @@ def show_predictions(run: Run) -> None:
             return
         if not wait_for(job):
             return
-        _show_summary(job.result.summary)
+        show_answer(job.result.summary.sentence)
+        for note in job.result.summary.notes:
+            st.markdown(safe(note))
+        for warning in job.result.summary.warnings:
+            show_warning(warning)
     with button:
         name = file_name(run, f"-predictions.{job.parameters['file_format']}")
         offer("Download predictions", name, output_path(job).read_bytes, type="primary")
-
     _show_preview(job)
 
 
@@ -105,23 +109,14 @@ def _choose_reading(upload: str) -> dict[str, Any]:
     return {name: value for name, value in chosen.items() if value is not None}
 
 
-def _show_summary(summary: Summary) -> None:
-    st.markdown(f"**{safe(summary.sentence)}**")
-    for note in summary.notes:
-        st.markdown(safe(note))
-    for warning in summary.warnings:
-        show_warning(warning)
-
-
 def _show_preview(job: Job) -> None:
     summary, preview = job.result.summary, job.result.preview
-    shares = {
-        name: st.column_config.NumberColumn(format="percent")
-        for name in summary.added
-        if name.startswith(("probability_", "top_share_"))
-    }
+    shown, ours = preview.copy(), preview[summary.added].select_dtypes("float")
+    for name, values in ours.items():
+        is_share = str(name).startswith(("probability_", "top_share_"))
+        shown[name] = values.map("{:.1%}".format if is_share else plain_number, na_action="ignore")
     height = 32 * (min(len(preview), _VISIBLE_ROWS) + 1) + 3
-    st.dataframe(preview, hide_index=True, column_config=shares, height=height, row_height=32)
+    st.dataframe(shown, hide_index=True, height=height, row_height=32)
     notes = [
         f"The first {len(preview)} rows." if len(preview) < summary.rows else "",
         "A row's top columns are those that TabNet attended to most, with their share.",

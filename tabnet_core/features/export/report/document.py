@@ -23,6 +23,8 @@ _DAMAGED = Section("The stored results of this part are damaged.")
 def report_html(run: Run, *, include_rows: bool = False) -> str:
     """Of the results so far. Cells of single rows are left out, unless `include_rows`."""
     subject = Subject(run, include_rows)
+    parts = [part for feature in all_features() for part in feature.report]
+    parts.sort(key=lambda part: part.position)
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.filters["figure"] = _as_data
     return environment.from_string(_asset("report.html")).render(
@@ -30,15 +32,10 @@ def report_html(run: Run, *, include_rows: bool = False) -> str:
         created=datetime.fromtimestamp(run.created),
         version=__version__,
         include_rows=include_rows,
-        sections={part.title: _section(subject, part) for part in _parts()},
+        sections={part.title: _section(subject, part) for part in parts},
         style=_asset("report.css"),
         scripts=[get_plotlyjs(), _asset("report.js")],
     )
-
-
-def _parts() -> list[ReportPart]:
-    parts = (part for feature in all_features() for part in feature.report)
-    return sorted(parts, key=lambda part: part.position)
 
 
 def _section(subject: Subject, part: ReportPart) -> Section:

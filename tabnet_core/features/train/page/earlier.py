@@ -17,6 +17,7 @@ from tabnet_core.measures.metrics import METRICS
 from tabnet_core.runs.naming import split_in_words
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.store import Store
+from tabnet_core.words import counted
 
 _PAGE_SIZE = 8
 
@@ -51,7 +52,7 @@ def _show_run(run: Run) -> None:
             st.markdown(f"**{safe(shorten(run.spec.name, 60))}**")
             facts = (
                 f"{datetime.fromtimestamp(run.created):%d %b %Y, %H:%M}",
-                f"{run.rows:,} rows",
+                counted(run.rows, "row"),
                 f"predicts {shorten(run.spec.target)}",
                 split_in_words(run.spec),
                 _outcome(run),

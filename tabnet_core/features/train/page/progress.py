@@ -8,19 +8,10 @@ from tabnet_core.display.page.current import link_to
 from tabnet_core.display.page.figures import show_chart
 from tabnet_core.display.page.text import headline, safe, show_note, show_warning
 from tabnet_core.display.page.waiting import describe, redraw, show_progress, show_stopped
+from tabnet_core.features.train import sentences
 from tabnet_core.features.train.charts import honesty_chart, loss_curves, metric_curve, trials_note
-from tabnet_core.features.train.page.settings import DEVICES
-from tabnet_core.features.train.sentences import (
-    baseline_name,
-    closing_note,
-    honesty_sentence,
-    in_sentence,
-    screening_note,
-    training_headline,
-    what_it_used,
-)
 from tabnet_core.features.train.stages import pretrain, train, training_summary
-from tabnet_core.measures.metrics import METRICS
+from tabnet_core.features.train.used import what_it_used
 from tabnet_core.runs.job import Job, Status
 from tabnet_core.runs.run import Run
 
@@ -45,14 +36,13 @@ def show_training(run: Run) -> None:
     status = job.status
     if status.active:
         _follow_training(job)
-        return
-    if status.done:
+    elif status.done:
         _show_result(run)
+        _show_curves(run)
+        _show_honesty(run)
     else:
         show_stopped(job, status)
-    _show_curves(run)
-    if status.done:
-        _show_honesty(run)
+        _show_curves(run)
 
 
 @st.fragment(run_every=_REDRAW_SECONDS)
@@ -66,33 +56,12 @@ def _follow_training(job: Job) -> None:
 
 def _show_result(run: Run) -> None:
     summary = training_summary(run)
-    check, rows = summary.check, summary.rows
-    metric = METRICS[check.metric]
-    headline(
-        training_headline(summary, run.spec),
-        f"It learned from {rows['train']:,} rows and used {rows['valid']:,} others to decide when "
-        "to stop. The test rows played no part in training.",
-    )
-    if not check.beats_baseline:
-        show_warning(
-            "The masks and rankings of such a model mean little. Check the target and the columns "
-            "on the Data page, or add rows."
-        )
-    jobs = (*run.job(train).needs, run.job(train))
-    for warning in dict.fromkeys(warning for job in jobs for warning in job.status.warnings):
+    headline(sentences.training_headline(summary, run.spec), sentences.training_basis(summary))
+    for warning in sentences.training_warnings(run):
         show_warning(warning)
-    with st.container(horizontal=True):
-        st.metric(f"Test {in_sentence(metric)}", metric.format(check.score), help=metric.meaning)
-        st.metric(
-            "Baseline",
-            metric.format(check.baseline),
-            help=f"The score of {baseline_name(run.spec)}.",
-        )
-        st.metric("Training time", duration(summary.fit_seconds))
-        st.metric("Device", _device_name(summary.device))
     for title, note, names in (
-        ("Columns set aside", screening_note(summary, run.spec), summary.screened_out),
-        ("Closed columns", closing_note(summary, run.spec), summary.closed),
+        ("Columns set aside", sentences.screening_note(summary, run.spec), summary.screened_out),
+        ("Closed columns", sentences.closing_note(summary, run.spec), summary.closed),
     ):
         if note:
             show_note(note)
@@ -107,29 +76,23 @@ def _show_result(run: Run) -> None:
 
 def _show_honesty(run: Run) -> None:
     summary = training_summary(run)
-    if check := summary.honesty:
-        title = "Do the ranges hold?" if summary.ranges else "Can the probabilities be trusted?"
-        words, chart = st.columns(2, gap="medium")
-        words.subheader(title, anchor=False)
-        words.markdown(safe(honesty_sentence(summary, run.spec)))
-        words.caption("Each point is a group of test rows, and its bar shows what chance allows.")
-        with chart:
-            show_chart(honesty_chart(check), key="honesty", alt=title)
-    elif run.spec.task == "regression":
-        st.caption(
-            "This model has no ranges: it is from an earlier version, or had too few rows. "
-            "Train it as a new run, on 100 rows or more."
-        )
+    sentence = sentences.honesty_sentence(summary, run.spec)
+    if not summary.honesty:
+        show_note(sentence)
+        return
+    title = "Do the ranges hold?" if summary.ranges else "Can the probabilities be trusted?"
+    words, chart = st.columns(2, gap="medium")
+    words.subheader(title, anchor=False)
+    words.markdown(safe(sentence))
+    words.caption("Each point is a group of test rows, and its bar shows what chance allows.")
+    with chart:
+        show_chart(honesty_chart(summary.honesty), key="honesty", alt=title)
 
 
 def show_used(run: Run) -> None:
     with st.container(horizontal=True, vertical_alignment="center", key="used"):
         st.caption(safe(what_it_used(run)))
         link_to("data", "See its table", icon=":material/table:", table=None)
-
-
-def _device_name(device: str) -> str:
-    return DEVICES.get(device.partition(":")[0], safe(device))
 
 
 def _show_curves(run: Run) -> None:
@@ -143,7 +106,7 @@ def _show_curves(run: Run) -> None:
         if note := trials_note(history):
             st.caption(note)
         if not training.status.done:
-            st.caption(f"Device: {_device_name(history['device'].iloc[-1])}")
+            st.caption(safe(f"Device: {sentences.device_name(history['device'].iloc[-1])}"))
     if (pretrained := pretraining.result_so_far) and len(history := pretrained.history):
         st.subheader("Pretraining", anchor=False)
         if used := pretrained.summary:
@@ -173,17 +136,17 @@ def _list_stages(run: Run, was_active: bool) -> None:
             st.button("Resume all", on_click=run.start, **visitor.owner_only(run))
         if is_active and visitor.owns(run):
             st.button("Stop all", on_click=run.cancel)
-    with st.container(border=True, gap="xsmall", key="stages"):
-        for job, status in statuses:
-            # Pages ask for many small jobs; once done, those are of no interest here.
-            if job.stage.automatic or job.stage.slow or not status.done:
-                with st.container(horizontal=True, vertical_alignment="center"):
-                    st.markdown(job.stage.title, width=220)
-                    st.markdown(_BADGES[status.state], width=120)
-                    st.caption(safe(_detail(job, status)))
+    # Pages ask for many small jobs; once done, those are of no interest here.
+    lines = [
+        _stage_line(job, status)
+        for job, status in statuses
+        if job.stage.automatic or job.stage.slow or not status.done
+    ]
+    st.container(border=True, key="stages").markdown("  \n".join(lines))
 
 
-def _detail(job: Job, status: Status) -> str:
-    if status.active:
-        return describe(job, status)
-    return duration(status.seconds) if status.done else status.message
+def _stage_line(job: Job, status: Status) -> str:
+    detail = duration(status.seconds) if status.done else status.message
+    detail = describe(job, status) if status.active else detail
+    line = f"{_BADGES[status.state]} {job.stage.title}"
+    return f"{line} :gray[· {safe(detail)}]" if detail else line

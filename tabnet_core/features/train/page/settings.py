@@ -1,13 +1,16 @@
 """The settings form. Training again never changes a run: it makes a new one."""
 
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import count
 from typing import Any
 
 import streamlit as st
 
 from tabnet_core.display.page.starting import new_run_button
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.features.train.stages import train, training_summary
+from tabnet_core.features.train.sentences import DEVICES, device_name
+from tabnet_core.features.train.used import tabnet_settings
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.spec import RunSpec
 
@@ -17,7 +20,6 @@ _PRESETS = {
     "thorough": ("Thorough", "More time, for accuracy."),
     "paper": ("Paper", "One network, as published."),
 }
-DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "GPU (CUDA)", "mps": "Apple GPU"}
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,15 @@ class _Number:
     least: float
     most: float
     step: float = 1
+
+    def ask(self, chosen: Any, **options: Any) -> float | None:
+        kind = type(self.step)
+        value = None if chosen is None else kind(chosen)
+        # A run from the command line or from tuning may lie outside the form's range.
+        reach = [self.least, self.most] + ([] if value is None else [value])
+        options["help"] = f"{self.help} In Python: `{self.name}`."
+        options["format"] = "%g" if kind is float else None
+        return st.number_input(self.label, min(reach), max(reach), value, self.step, **options)
 
 
 _NUMBERS = (
@@ -49,15 +60,9 @@ _NUMBERS = (
 def show_settings(run: Run) -> None:
     # The key holds the run, so that opening another one shows its settings.
     with st.form(f"settings-{run.id}"):
-        spec = _read_form(run)
-        new_run_button(
-            "Train as a new run",
-            run,
-            lambda: _checked(spec),
-            key="train_again",
-            in_form=True,
-            type="primary",
-        )
+        spec = partial(_checked, _read_form(run))
+        label = "Train as a new run"
+        new_run_button(label, run, spec, key="train_again", in_form=True, type="primary")
 
 
 def _checked(spec: RunSpec) -> RunSpec:
@@ -71,7 +76,7 @@ def _checked(spec: RunSpec) -> RunSpec:
         try:
             choose_device(spec.device)
         except TabNetLensError as error:
-            name = DEVICES.get(spec.device, spec.device)
+            name = device_name(spec.device)
             raise TabNetLensError(
                 f"This machine has no {name} that PyTorch can use. Set Device to Automatic."
             ) from error
@@ -103,51 +108,30 @@ def _read_form(run: Run) -> RunSpec:
         help="They have no influence on any model or ranking, but stay in the table as filters.",
     )
     with st.expander("Expert settings"):
-        st.caption("An empty field takes the preset's choice. Grey values are this run's.")
-        used = training_summary(run).settings if run.job(train).status.done else {}
-        tabnet = {**spec.tabnet, "preset": preset, **_read_numbers(run, used)}
-        mask, device, seed, _ = st.columns(4)
-        kinds = ["sparsemax", "entmax"]
-        tabnet["mask_type"] = mask.selectbox(
-            "Mask function",
-            kinds,
-            kinds.index(tabnet["mask_type"]) if tabnet.get("mask_type") in kinds else None,
-            key=f"mask_type-{run.id}",
-            placeholder=used.get("mask_type", "From the preset"),
-        )
-        devices = {spec.device: spec.device} | DEVICES
-        return replace(
-            spec,
-            tabnet={name: value for name, value in tabnet.items() if value is not None},
-            pretrain=pretrain,
-            exclude=tuple(exclude),
-            device=device.selectbox("Device", devices, format_func=devices.__getitem__),
-            seed=seed.number_input(
-                "Seed", 0, 2**32 - 1, spec.seed, help="Decides the split and the starting weights."
-            ),
-        )
+        chosen = _read_expert_settings(run)
+    tabnet = chosen.tabnet | {"preset": preset}
+    return replace(chosen, tabnet=tabnet, pretrain=pretrain, exclude=tuple(exclude))
 
 
-def _read_numbers(run: Run, used: dict[str, Any]) -> dict[str, Any]:
-    chosen, values = run.spec.tabnet, {}
-    for position, number in enumerate(_NUMBERS):
-        if position % 4 == 0:
-            columns = st.columns(4)
-        kind = type(number.step)
-        value = None if chosen.get(number.name) is None else kind(chosen[number.name])
-        # A run from the command line or from tuning may lie outside the form's range.
-        reach = [number.least, number.most] + ([] if value is None else [value])
-        values[number.name] = columns[position % 4].number_input(
-            number.label,
-            min(reach),
-            max(reach),
-            value,
-            number.step,
-            key=f"{number.name}-{run.id}",
-            format="%g" if kind is float else None,
-            placeholder="From the preset"
-            if used.get(number.name) is None
-            else f"{used[number.name]:g}",
-            help=f"{number.help} In Python: `{number.name}`.",
-        )
-    return values
+def _read_expert_settings(run: Run) -> RunSpec:
+    st.caption("An empty field takes the preset's choice. Grey values are this run's.")
+    spec, used, chosen = run.spec, tabnet_settings(run), dict(run.spec.tabnet)
+    cells = (cell for _ in count() for cell in st.columns(4))
+
+    def field(name: str) -> dict[str, Any]:
+        return {"key": f"{name}-{run.id}", "placeholder": used.get(name, "From the preset")}
+
+    for number in _NUMBERS:
+        with next(cells):
+            chosen[number.name] = number.ask(chosen.get(number.name), **field(number.name))
+    kinds, devices = ["sparsemax", "entmax"], {spec.device: spec.device} | DEVICES
+    first = kinds.index(chosen["mask_type"]) if chosen.get("mask_type") in kinds else None
+    chosen["mask_type"] = next(cells).selectbox("Mask function", kinds, first, **field("mask_type"))
+    return replace(
+        spec,
+        tabnet={name: value for name, value in chosen.items() if value is not None},
+        device=next(cells).selectbox("Device", devices, format_func=devices.__getitem__),
+        seed=next(cells).number_input(
+            "Seed", 0, 2**32 - 1, spec.seed, help="Decides the split and the starting weights."
+        ),
+    )
