@@ -54,7 +54,7 @@ def test_the_lessons_that_need_no_training(tab):
     expect(page.locator(".katex").first).to_be_visible()
     expect(page.locator(".katex-error")).to_have_count(0)
 
-    page.locator(".st-key-lesson_tabs").get_by_text("1 · Tree").click()
+    page.locator(".st-key-lesson").get_by_text("1 · Tree").click()
     wait_for_lesson(tab, "tree")
 
 
@@ -98,7 +98,7 @@ def test_the_lessons_that_train_a_model(tab, shared_store):
 
     damaged = lesson_job(shared_store, "lesson_layers")
     damaged.folder.joinpath("result.zip").write_bytes(b"")
-    page.locator(".st-key-lesson_tabs").get_by_text("4 · Transformer").click()
+    page.locator(".st-key-lesson").get_by_text("4 · Transformer").click()
     tab.press("Resume")
     expect(page.get_by_text("is damaged")).to_have_count(0)
     wait_for_lesson(tab, "transformer")

@@ -1,14 +1,8 @@
-"""Learn: how does TabNet work? One file a lesson."""
+"""Learn: how does TabNet work?"""
 
 from tabnet_core.display.feature import Feature
-from tabnet_core.features.learn.stages import lesson_job
+from tabnet_core.features.learn import stages
 
-__all__ = ["lesson_job"]
+__all__ = ["stages"]  # registers them
 
-FEATURE = Feature(
-    page="learn",
-    title="Learn",
-    icon="school",
-    group="Use",
-    position=120,
-)
+FEATURE = Feature(page="learn", title="Learn", icon="school", group="Use", position=120)

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tabnet_core.data.problem import Problem
+
 SETTINGS = {"n_members": 2}
 # A number counts as close within this many standard deviations of its column.
 CLOSE = 0.5
@@ -19,6 +21,12 @@ class Filling:
     hidden: np.ndarray  # booleans (rows, columns), as are the next two
     close: np.ndarray  # hidden, and the guess is the right level or a close number
     close_by_default: np.ndarray  # the same for the column's median or commonest level
+
+
+def seen_and_unseen(table: pd.DataFrame, problem: Problem) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows that the lesson's pretrainer learns from, and the test rows, shuffled."""
+    unseen = table.iloc[problem.split.test]
+    return table.drop(unseen.index), unseen.sample(frac=1, random_state=0)
 
 
 def hide_cells(
@@ -38,19 +46,10 @@ def fill_in(
     """`seen` holds the rows that the pretrainer learned from. `unseen` has no blanks."""
     guesses = pretrainer.impute(unseen.mask(hidden))
     numbers = seen.select_dtypes("number")
-    typical = {**seen.mode().iloc[0], **numbers.median()}
-    close, close_by_default = (
-        hidden & _is_close(answers, unseen, numbers.std()) for answers in (guesses, typical)
-    )
-    return Filling(unseen, guesses, hidden, close, close_by_default)
+    typical = pd.DataFrame({**seen.mode().iloc[0], **numbers.median()}, unseen.index)
 
+    def is_close(answers: pd.DataFrame) -> np.ndarray:
+        near = (unseen[numbers.columns] - answers[numbers.columns]).abs() <= CLOSE * numbers.std()
+        return hidden & (unseen.astype(object) == answers).assign(**near).to_numpy()
 
-def _is_close(answers: Any, truth: pd.DataFrame, spreads: pd.Series) -> np.ndarray:
-    return np.column_stack(
-        [
-            (truth[name] - answers[name]).abs() <= CLOSE * spreads[name]
-            if name in spreads
-            else truth[name] == answers[name]
-            for name in truth.columns
-        ]
-    )
+    return Filling(unseen, guesses, hidden, is_close(guesses), is_close(typical))

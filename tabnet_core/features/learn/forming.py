@@ -37,15 +37,6 @@ class Forming:
     auc: np.ndarray  # on the validation rows
 
 
-def columns_used(masks: np.ndarray) -> float:
-    return float((masks > 0).sum(axis=-1).mean())
-
-
-def share_on(truth: np.ndarray, attention: np.ndarray) -> float:
-    """The mean share of a row's attention that falls on its true features."""
-    return float((attention * truth).sum(axis=-1).mean())
-
-
 def watch_training(
     problem: Problem,
     truth: np.ndarray,
@@ -67,16 +58,13 @@ def watch_training(
             seen = in_training[-1].masks(codes)
             aggregate = seen.aggregate.to_numpy("float32")
             masks = np.concatenate([seen.masks, aggregate[None]])[:, shown]
-            figures = columns_used(seen.masks), share_on(truth, aggregate), progress.valid_metric
-            epochs.append((masks, *figures))
+            used, on_truth = (seen.masks > 0).sum(axis=2), (aggregate * truth).sum(axis=1)
+            epochs.append((masks, used.mean(), on_truth.mean(), progress.valid_metric))
 
-        fit_model(
-            "tabnet", problem, 0, look, watch=in_training.append, lambda_sparse=weight, **settings
-        )
+        options = {**settings, "lambda_sparse": weight, "watch": in_training.append}
+        fit_model("tabnet", problem, 0, look, **options)
         return epochs
 
     fits = [watch(position, weight) for position, weight in enumerate(WEIGHTS)]
-    masks, used, on_truth, auc = (
-        np.array([[epoch[part] for epoch in fit] for fit in fits]) for part in range(4)
-    )
-    return Forming(np.array(WEIGHTS), masks, truth[shown], used, on_truth, auc)
+    masks, *figures = (np.array([[epoch[i] for epoch in fit] for fit in fits]) for i in range(4))
+    return Forming(np.array(WEIGHTS), masks, truth[shown], *figures)

@@ -37,7 +37,7 @@ def record_layers(model: Any, row: np.ndarray) -> LayerPass:
     """Listen to a fitted one-member TabNet as it predicts one row of codes."""
     encoder = model.network.encoder
     transformer = encoder.transformers[0]
-    heard: dict[Any, list[tuple[Any, Any]]] = {}
+    heard: dict[Any, list[tuple[Any, Any]]] = {}  # by module: each call's input and output
 
     def listen(module: Any, inputs: tuple[Any, ...], output: Any) -> None:
         heard.setdefault(module, []).append((inputs[0], output))

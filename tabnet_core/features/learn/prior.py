@@ -34,9 +34,8 @@ def run_steps(scores: Sequence[float], gamma: float, n_steps: int = 3) -> PriorP
     )
     thresholds = mask_threshold(priors * scored, masks, "sparsemax")
     # Single precision leaves crumbs where a score ties with the threshold.
-    return PriorPass(
-        gamma, *(part.double().numpy().round(5) for part in (scored, priors, masks, thresholds))
-    )
+    parts = (part.double().numpy().round(5) for part in (scored, priors, masks, thresholds))
+    return PriorPass(gamma, *parts)
 
 
 def _encoder(scores: Sequence[float], gamma: float, n_steps: int) -> TabNetEncoder:

@@ -7,8 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from tabnet_core import __version__
-from tabnet_core.data.problem import Problem
 from tabnet_core.data.samples import SAMPLES
 from tabnet_core.data.synthetic import make_synthetic
 from tabnet_core.features.learn import filling, forming, layers, rivals
@@ -35,12 +33,12 @@ _RECIPES: dict[str, tuple[Callable[[], pd.DataFrame], dict[str, Any]]] = {
 
 
 def lesson_job(store: Store, stage: str) -> Job:
-    """The same job for every visitor, until the version, the table or the settings change."""
+    """The same job for every visitor, until the table or the settings change."""
     make_table, settings = _RECIPES[stage]
     table = make_table()
     *columns, target = table.columns
     spec = RunSpec(
-        name=f"{stage} {__version__}",
+        name=stage,
         target=target,
         task="classification",
         columns=tuple(columns),
@@ -49,12 +47,6 @@ def lesson_job(store: Store, stage: str) -> Job:
         listed=False,
     )
     return store.create(table, spec, reuse_within=float("inf")).job(stage)
-
-
-def seen_and_unseen(table: pd.DataFrame, problem: Problem) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows that the lesson's pretrainer learns from, and the test rows, shuffled."""
-    unseen = table.iloc[problem.split.test]
-    return table.drop(unseen.index), unseen.sample(frac=1, random_state=0)
 
 
 @stage("lesson_layers", "The lesson's network", from_format_1=itemgetter("result"))
@@ -85,10 +77,8 @@ def pretrain(context: Context) -> Pretrained:
     context.report(0, "Preparing the table")
     from tabnet_core.models.tabnet.pretrainer import FittedPretrainer
 
-    seen, _ = seen_and_unseen(context.table, context.problem)
-    pretrainer = FittedPretrainer.fit(
-        seen, context.spec.seed, _epochs(context), **_settings(context)
-    )
+    seen, _ = filling.seen_and_unseen(context.table, context.problem)
+    pretrainer = FittedPretrainer.fit(seen, 0, _epochs(context), **_settings(context))
     context.save_model("pretrainer", pretrainer)
     return Pretrained()
 

@@ -15,7 +15,7 @@ from tabnet_core.features.learn.charts.layers import PARTS, layers_figure
 from tabnet_core.features.learn.charts.look import number
 from tabnet_core.features.learn.charts.rivals import rivals_sentence
 from tabnet_core.features.learn.selection import select
-from tabnet_core.features.learn.stages import lesson_job, seen_and_unseen
+from tabnet_core.features.learn.stages import lesson_job
 from tabnet_core.runs.context import load_run_model
 from tabnet_core.runs.execute import run_here
 
@@ -50,12 +50,6 @@ def test_the_recorded_layers_obey_the_equations_that_the_lesson_prints(store, mo
         assert {number(value) for value in values if value} <= set(printed)
 
 
-def test_mask_figures_by_hand():
-    masks = np.array([[0.5, 0.25, 0.25], [0, 1, 0]])
-    assert forming.columns_used(masks) == 2
-    assert forming.share_on(np.array([[1, 1, 0], [1, 0, 1]], dtype=bool), masks) == 0.375
-
-
 def test_every_epoch_becomes_a_frame_and_the_penalty_thins_the_masks(monkeypatch):
     monkeypatch.setattr(forming, "WEIGHTS", (0.0, 5.0))
     data = make_synthetic("syn4", 1500)
@@ -65,6 +59,12 @@ def test_every_epoch_becomes_a_frame_and_the_penalty_thins_the_masks(monkeypatch
     assert result.masks.shape == (2, 5, 4, 100, 11)
     assert_allclose(result.masks.sum(axis=-1), 1, atol=1e-5)
     assert result.columns_used[1, -1] < result.columns_used[0, -1]
+    # The hundred rows shown are a sample of those that the figures cover.
+    steps, aggregate = result.masks[:, :, :3], result.masks[:, :, 3]
+    assert_allclose(result.columns_used, (steps > 0).sum(axis=-1).mean(axis=(2, 3)), rtol=0.1)
+    assert_allclose(
+        result.on_truth, (aggregate * result.truth).sum(axis=-1).mean(axis=2), atol=0.06
+    )
     # In the order of x11, the rows that depend on x1 come first.
     uses_x1 = result.truth[:, 0].tolist()
     assert uses_x1 == sorted(uses_x1, reverse=True)
@@ -90,12 +90,14 @@ def test_guesses_are_marked_against_the_truth_and_the_typical_value():
     assert result.close.tolist() == [[True, True], [False, False], [False, True]]
     assert result.close_by_default.tolist() == [[False, False], [True, False], [False, False]]
     assert "3 of 4 hidden cells" in filling_sentence(result)
+    one = filling.fill_in(guesser, seen, unseen, filling.hide_cells((3, 2), 0, [(0, 0)]))
+    assert "1 of 1 hidden cell close" in filling_sentence(one)
 
 
 def test_the_pretrainer_beats_typical_values_on_rows_it_never_saw(store):
     job = lesson_job(store, "lesson_filling")
     run_here(job.run, [job])
-    seen, unseen = seen_and_unseen(job.run.table(), job.run.problem())
+    seen, unseen = filling.seen_and_unseen(job.run.table(), job.run.problem())
     assert seen.index.intersection(unseen.index).empty
     pretrainer = load_run_model(job.run, "pretrainer")
     result = filling.fill_in(pretrainer, seen, unseen, filling.hide_cells(unseen.shape, 0.25))

@@ -7,9 +7,10 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tabnet_core.display.theme import GREY, NEGATIVE, POSITIVE, faded
-from tabnet_core.features.learn.charts.look import TEXT_SIZE, Panels, Span, number
+from tabnet_core.features.learn.charts.look import TEXT_SIZE, Panels, Place, number
 
 Point = tuple[float, float]
+NO_MARGIN = {"l": 0, "r": 0, "t": 0, "b": 0}
 _GAP = (np.nan, np.nan)
 _TEXT_POSITIONS = {"start": "middle right", "middle": "middle center", "end": "middle left"}
 
@@ -34,22 +35,19 @@ class Diagram:
         colour: str = GREY,
         fill: float = 0.12,
         edge: float = 1,
-        text_size: int = TEXT_SIZE,
     ) -> None:
         self._boxes[faded(colour, fill), colour, edge] += [*_rounded(centre, size), _GAP]
         if label:
-            self.text(centre, label, text_size)
+            self.text(centre, label)
 
     def cells(self, start: Point, values: Iterable[float], size: Point, full: float) -> None:
         """Numbers in a row from the centre `start`, tinted by sign, and most strongly at `full`."""
+        (x, y), (width, height) = start, size
         for position, value in enumerate(values):
             tint = round(0.5 * min(abs(value) / full, 1) + 0.04, 1)
             colour = GREY if not tint else POSITIVE if value > 0 else NEGATIVE
-            centre = (start[0] + position * size[0], start[1])
-            label = number(value) if value else "0"
-            self.box(
-                centre, (size[0] - 3, size[1]), label, colour=colour, fill=tint or 0.08, edge=0
-            )
+            centre, label = (x + position * width, y), number(value) if value else "0"
+            self.box(centre, (width - 3, height), label, colour=colour, fill=tint or 0.08, edge=0)
 
     def arrow(self, *points: Point) -> None:
         self._arrows.append(list(points))
@@ -57,28 +55,26 @@ class Diagram:
     def text(self, at: Point, text: str, size: int = TEXT_SIZE, anchor: str = "middle") -> None:
         self._texts.append((*at, text, round(size * self._scale), _TEXT_POSITIONS[anchor]))
 
-    def draw(self, panels: Panels, across: Span = (0, 1), up: Span = (0, 1)) -> None:
+    def draw(self, panels: Panels, place: Place = ((0, 1), (0, 1))) -> None:
         x = {"range": [0, self.width], "visible": False}
-        panels.open(across, up, x=x, y={"range": [self.height, 0], "visible": False})
-        inert = {"hoverinfo": "skip", "cliponaxis": False}
+        panels.open(place, x=x, y={"range": [self.height, 0], "visible": False})
         for (fill, colour, edge), outline in self._boxes.items():
-            look = {"fill": "toself", "fillcolor": fill, "line": {"color": colour, "width": edge}}
-            panels.add("scatter", **_xy(outline), mode="lines", **look, **inert)
+            line = {"color": colour, "width": edge, "simplify": False}
+            look = {"mode": "lines", "line": line, "fill": "toself", "fillcolor": fill}
+            panels.add("scatter", **_xy(outline), **look)
         if self._arrows:
             path = [point for arrow in self._arrows for point in (*arrow, _GAP)]
             sizes = [size for arrow in self._arrows for size in [0] * (len(arrow) - 1) + [10, 0]]
             heads = {"symbol": "arrow", "angleref": "previous", "size": sizes, "opacity": 1}
             look = {"line": {"color": GREY, "width": 1.5}, "marker": {**heads, "line_width": 0}}
-            panels.add("scatter", **_xy(path), mode="lines+markers", **look, **inert)
+            panels.add("scatter", **_xy(path), mode="lines+markers", **look)
         xs, ys, texts, text_sizes, positions = zip(*self._texts, strict=True)
         words = {"text": texts, "textfont": {"size": text_sizes}, "textposition": positions}
-        panels.add("scatter", x=xs, y=ys, mode="text", **words, **inert)
+        panels.add("scatter", x=xs, y=ys, mode="text", **words)
 
-    def figure(self, panels: Panels | None = None, height: int | None = None) -> go.Figure:
-        """Of this diagram alone, or of panels that it has been drawn in."""
-        if panels is None:
-            self.draw(panels := Panels())
-        return panels.figure(height or self.height, margin={"l": 0, "r": 0, "t": 0, "b": 0})
+    def figure(self) -> go.Figure:
+        self.draw(panels := Panels())
+        return panels.figure(self.height, margin=NO_MARGIN)
 
 
 def _xy(points: list[Point]) -> dict[str, np.ndarray]:

@@ -6,9 +6,10 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tabnet_core.display.theme import BAD, GOOD
-from tabnet_core.features.learn.charts.diagram import Diagram
+from tabnet_core.features.learn.charts.diagram import NO_MARGIN, Diagram
 from tabnet_core.features.learn.charts.look import PENGUIN_LABELS, Panels
 from tabnet_core.features.learn.filling import Filling
+from tabnet_core.words import counted
 
 _SHOWN_ROWS, _ROWS_ON_A_PHONE = 7, 3
 _WIDTH, _HEADER, _ROW_HEIGHT = 900, 34, 50
@@ -18,9 +19,10 @@ def filling_sentence(filling: Filling) -> str:
     hidden = filling.hidden.sum()
     if not hidden:
         return "No cell is hidden. Move the slider, or click a cell."
+    cells = counted(hidden, "hidden cell")
     return (
-        f"In {len(filling.truth)} new penguins, TabNet gets {filling.close.sum()} of {hidden} "
-        f"hidden cells close. Each column's typical value gets {filling.close_by_default.sum()}."
+        f"In {len(filling.truth)} new penguins, TabNet gets {filling.close.sum()} of {cells} "
+        f"close. Each column's typical value gets {filling.close_by_default.sum()}."
     )
 
 
@@ -32,10 +34,8 @@ def filling_figure(filling: Filling, narrow: bool = False) -> go.Figure:
     columns = filling.truth.columns
     cells = list(np.ndindex(_ROWS_ON_A_PHONE if narrow else _SHOWN_ROWS, len(columns)))
     if narrow:
-        diagram, width = (
-            Diagram(_WIDTH, len(columns) * _ROW_HEIGHT, 0.85),
-            _WIDTH / (_ROWS_ON_A_PHONE + 1),
-        )
+        diagram = Diagram(_WIDTH, len(columns) * _ROW_HEIGHT, 0.85)
+        width = _WIDTH / (_ROWS_ON_A_PHONE + 1)
         heads = [(width / 2, (c + 0.5) * _ROW_HEIGHT) for c in range(len(columns))]
         centres = [((r + 1.5) * width, (c + 0.5) * _ROW_HEIGHT) for r, c in cells]
     else:
@@ -48,7 +48,7 @@ def filling_figure(filling: Filling, narrow: bool = False) -> go.Figure:
     for cell, (x, y) in zip(cells, centres, strict=True):
         truth = _shown(filling.truth.iat[cell])
         if not filling.hidden[cell]:
-            diagram.box((x, y), size, truth, fill=0.08, edge=0, text_size=16)
+            diagram.box((x, y), size, truth, fill=0.08, edge=0)
             continue
         colour, mark = (GOOD, "✓") if filling.close[cell] else (BAD, "✗")
         diagram.box((x, y), size, colour=colour, fill=0.2, edge=1.5)
@@ -66,7 +66,7 @@ def filling_figure(filling: Filling, narrow: bool = False) -> go.Figure:
         marker={"color": "rgba(0,0,0,0)"},
         hoverinfo="none",
     )
-    return diagram.figure(panels).update_layout(barmode="overlay", hovermode="closest")
+    return panels.figure(diagram.height, margin=NO_MARGIN, hovermode="closest")
 
 
 def _shown(value: Any) -> str:

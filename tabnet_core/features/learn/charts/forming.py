@@ -9,16 +9,12 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tabnet_core.display.theme import BLUE, GREEN, GREY, faded
-from tabnet_core.features.learn.charts.attention import (
-    OUTLINE,
-    attention_colours,
-    feature_axis,
-    percents,
-)
+from tabnet_core.features.learn.charts.attention import OUTLINE, feature_axis, percents, tints
 from tabnet_core.features.learn.charts.look import TEXT_SIZE, Panels, grid
 from tabnet_core.features.learn.forming import Forming
 
 _FRAME_MILLISECONDS = 450
+_HOVER = "%{marker.color}% of this row's attention<extra></extra>"
 
 
 def forming_sentence(forming: Forming, choice: int) -> str:
@@ -35,37 +31,23 @@ def forming_figure(forming: Forming, choice: int, narrow: bool = False) -> go.Fi
     titles = [*(f"Step {step}" for step in range(1, pictures)), "Aggregate", "True features"]
     switch = int((forming.truth == forming.truth[0]).all(axis=1).sum())
     halves = [switch / 2, (switch + len(forming.truth)) / 2]
-    x: dict[str, Any] = {"tickvals": halves, "ticktext": ["x11 &lt; 0", "x11 > 0"], "tickangle": 0}
+    x: dict[str, Any] = {"tickvals": halves, "ticktext": ["x11&lt;0", "x11>0"], "tickangle": 0}
     x["range"] = [-0.5, len(forming.truth) - 0.5]
-    panels, across, foot = Panels(), 2 if narrow else len(titles), 0.55 if narrow else 1
-    for position, place in enumerate(grid(len(titles), across, (0.018, 0.08), (0.19 * foot, 1))):
+    panels, across, foot = Panels(), 3 if narrow else len(titles), 0.85 if narrow else 1
+    for position, place in enumerate(grid(len(titles), across, (0.018, 0.13), (0.19 * foot, 1))):
         y = feature_axis(features, named=position % across == 0)
-        panels.open(*place, f"<b>{titles[position]}</b>", x=x | OUTLINE, y=y | OUTLINE)
+        panels.open(place, titles[position], x=x | OUTLINE, y=y | OUTLINE)
         if position < pictures:
-            panels.add("bar", **_cells(masks[-1, position]))
+            panels.add("bar", **_cells(masks[-1, position]), hovertemplate=_HOVER)
         else:
-            no_hover = {"hovertemplate": None, "hoverinfo": "skip"}
-            panels.add("bar", **_cells(forming.truth, GREEN) | no_hover)
+            panels.add("bar", **_cells(forming.truth, GREEN))
     # The caption is a trace, so that a frame can change it without a new layout.
     unit = {"range": [0, 1], "visible": False}
-    panels.open((0, 1), (0, 0.07 * foot), x=unit, y=unit)
+    panels.open(((0, 1), (0, 0.07 * foot)), x=unit, y=unit)
     caption = [_caption(forming, choice, epoch, narrow) for epoch in range(epochs)]
-    panels.add(
-        "scatter",
-        x=[0.5],
-        y=[0.5],
-        mode="text",
-        text=caption[-1:],
-        hoverinfo="skip",
-        cliponaxis=False,
-    )
-    figure = panels.figure(
-        860 if narrow else 430,
-        margin={"b": 110 if narrow else 62},
-        barmode="overlay",
-        bargap=0,
-        **_player(epochs, narrow),
-    )
+    panels.add("scatter", x=[0.5], y=[0.5], mode="text", text=caption[-1:])
+    height, below = (620, 110) if narrow else (430, 62)
+    figure = panels.figure(height, margin={"b": below}, bargap=0, **_player(epochs, narrow))
     figure.frames = [
         {
             "name": str(epoch + 1),
@@ -84,14 +66,13 @@ def _cells(attention: np.ndarray, colour: str = BLUE) -> dict[str, Any]:
     """A bar for each cell. A heatmap is an image, which goes blank while the next one loads."""
     shares = percents(attention)
     features, rows = (index.astype(np.uint8) for index in shares.nonzero())
-    scale = {"colorscale": attention_colours(colour), "cmin": 0, "cmax": 100}
+    scale = {"colorscale": tints(colour), "cmin": 0, "cmax": 100}
     return {
         "x": rows,
         "y": np.full(len(rows), 0.9, np.float32),
         "base": (features - 0.45).tolist(),
         "width": 1,
         "marker": {"color": shares[features, rows], "line": {"width": 0}, **scale},
-        "hovertemplate": "%{marker.color}% of this row's attention<extra></extra>",
     }
 
 
@@ -104,12 +85,11 @@ def _caption(forming: Forming, choice: int, epoch: int, narrow: bool) -> str:
 
 
 def _player(epochs: int, narrow: bool) -> dict[str, Any]:
+    at_once = {"transition": {"duration": 0}}
+
     def animate(label: str, frames: Any, milliseconds: int) -> dict[str, Any]:
-        timing = {
-            "frame": {"duration": milliseconds, "redraw": True},
-            "transition": {"duration": 0},
-        }
-        options = {"mode": "immediate", "fromcurrent": True, **timing}
+        frame = {"duration": milliseconds, "redraw": True}
+        options = {"mode": "immediate", "fromcurrent": True, "frame": frame, **at_once}
         return {"label": label, "method": "animate", "args": [frames, options]}
 
     below = {"y": 0, "yanchor": "top", "xanchor": "left"}
@@ -136,7 +116,7 @@ def _player(epochs: int, narrow: bool) -> dict[str, Any]:
         "activebgcolor": BLUE,
         "bordercolor": BLUE,
         "tickcolor": GREY,
-        "transition": {"duration": 0},
+        **at_once,
         "steps": [animate(str(epoch), [str(epoch)], 0) for epoch in range(1, epochs + 1)],
     }
     return {"updatemenus": [buttons], "sliders": [slider]}

@@ -1,10 +1,12 @@
 """The layers lesson: the whole network, and under it the arithmetic of one part of step 1."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import plotly.graph_objects as go
 
 from tabnet_core.display.theme import BLUE, GREEN, GREY, VIOLET
-from tabnet_core.features.learn.charts.diagram import Diagram
+from tabnet_core.features.learn.charts.diagram import Diagram, Point
 from tabnet_core.features.learn.charts.look import PENGUIN_LABELS
 from tabnet_core.features.learn.layers import LayerPass
 
@@ -35,7 +37,9 @@ def layers_sentence(row: LayerPass, part: str) -> str:
     return f"{whose}. Here the gates pass {gates.min():.0%} to {gates.max():.0%} of a value."
 
 
-def layers_figure(row: LayerPass, columns: list[str], part: str, narrow: bool = False) -> go.Figure:
+def layers_figure(
+    row: LayerPass, columns: Sequence[str], part: str, narrow: bool = False
+) -> go.Figure:
     if narrow:
         return _narrow_figure(row, columns, part)
     diagram = Diagram(_WIDTH, _HEIGHT)
@@ -53,7 +57,7 @@ def layers_figure(row: LayerPass, columns: list[str], part: str, narrow: bool = 
     return diagram.figure()
 
 
-def _narrow_figure(row: LayerPass, columns: list[str], part: str) -> go.Figure:
+def _narrow_figure(row: LayerPass, columns: Sequence[str], part: str) -> go.Figure:
     """Step 1 alone, and each line's name above its numbers."""
     lines, cell = _arithmetic(row, part), (46, 26)
     first = 266 if part == "Mask" else 236
@@ -120,7 +124,8 @@ def _draw_network(diagram: Diagram, n_steps: int, part: str) -> None:
         lit = part if step == 0 or part in LAYERS[:_SHARED] else ""
         _draw_step(diagram, step, lit, is_last=step == n_steps - 1)
     diagram.box((_WIDTH - 36, _SUM_LINE), (68, 28), "Output")
-    legend = f"Feature transformer:  {_swatch(GREEN)} shared  {_swatch(VIOLET)} own layers"
+    shared, own = (f'<span style="color:{colour}">■</span>' for colour in (GREEN, VIOLET))
+    legend = f"Feature transformer:  {shared} shared  {own} own layers"
     diagram.text((0, _SUM_LINE), legend, 14, "start")
 
 
@@ -153,16 +158,7 @@ def _draw_transformer(diagram: Diagram, x: float, lit: str) -> None:
 
 
 def _draw_part(
-    diagram: Diagram,
-    centre: tuple[float, float],
-    size: tuple[float, float],
-    label: str,
-    colour: str,
-    is_lit: bool,
+    diagram: Diagram, centre: Point, size: Point, label: str, colour: str, is_lit: bool
 ) -> None:
     fill = (0.45 if label else 0.95) if is_lit else 0.14
     diagram.box(centre, size, label, colour=colour, fill=fill, edge=3 if is_lit else 1)
-
-
-def _swatch(colour: str) -> str:
-    return f'<span style="color:{colour}">■</span>'

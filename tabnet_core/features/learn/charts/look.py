@@ -15,6 +15,7 @@ PENGUIN_LABELS = {
     "body_mass_g": "body mass",
 }
 Span = tuple[float, float]
+Place = tuple[Span, Span]  # across and up
 
 
 def number(value: float, digits: int = 2) -> str:
@@ -29,6 +30,11 @@ def share(value: float) -> str:
     return f"{value:.2f}" if value >= 0.005 else "&lt;.01"
 
 
+def column_ticks(count: int) -> dict[str, Any]:
+    names = [f"x{position + 1}" for position in range(count)]
+    return {"tickvals": list(range(count)), "ticktext": names, "tickangle": 0}
+
+
 def spans(count: int, gap: float, within: Span = (0, 1)) -> list[Span]:
     """Equal panels along one side of a figure."""
     start, end = within
@@ -37,7 +43,7 @@ def spans(count: int, gap: float, within: Span = (0, 1)) -> list[Span]:
     return [(left, min(left + size, end)) for left in starts]
 
 
-def grid(count: int, across: int, gaps: Span, up: Span = (0, 1)) -> list[tuple[Span, Span]]:
+def grid(count: int, across: int, gaps: Span, up: Span = (0, 1)) -> list[Place]:
     """Equal panels in reading order, as a phone needs them. `gaps` are sideways, then upright."""
     rows = spans(math.ceil(count / across), gaps[1], up)[::-1]
     return [(column, row) for row in rows for column in spans(across, gaps[0])][:count]
@@ -47,26 +53,18 @@ class Panels:
     """A figure of several plots. Plotly's `make_subplots` alone would use up a redraw's time."""
 
     def __init__(self) -> None:
-        self.traces: list[dict[str, Any]] = []
+        self._traces: list[dict[str, Any]] = []
         self._axes: dict[str, dict[str, Any]] = {}
         self._titles: list[dict[str, Any]] = []
-        self._suffix = ""
+        self._count = 0
 
-    def open(
-        self,
-        across: Span,
-        up: Span = (0, 1),
-        title: str = "",
-        *,
-        x: dict[str, Any],
-        y: dict[str, Any],
-    ) -> None:
+    def open(self, place: Place, title: str = "", *, x: dict[str, Any], y: dict[str, Any]) -> None:
         """Start a panel with these axis settings; `add` then draws in it."""
-        suffix = self._suffix = str(len(self._axes) // 2 + 1) if self._axes else ""
+        (across, up), self._count = place, self._count + 1
         for letter, other, domain, own in (("x", "y", across, x), ("y", "x", up, y)):
-            self._axes[f"{letter}axis{suffix}"] = {
+            self._axes[f"{letter}axis{self._count}"] = {
                 "domain": domain,
-                "anchor": f"{other}{suffix}",
+                "anchor": f"{other}{self._count}",
                 "fixedrange": True,
                 "showgrid": False,
                 "zeroline": False,
@@ -78,21 +76,21 @@ class Panels:
                 **own,
             }
         if title:
-            place = {"x": sum(across) / 2, "y": up[1], "xref": "paper", "yref": "paper"}
+            at = {"x": sum(across) / 2, "y": up[1], "xref": "paper", "yref": "paper"}
             anchors = {"xanchor": "center", "yanchor": "bottom", "yshift": 2, "showarrow": False}
-            self._titles.append({"text": title, **place, **anchors})
+            self._titles.append({"text": f"<b>{title}</b>", **at, **anchors})
 
     def add(self, kind: str, **trace: Any) -> None:
-        axes = {"xaxis": f"x{self._suffix}", "yaxis": f"y{self._suffix}"}
-        self.traces.append({"type": kind, **axes, **trace})
+        """Without a `hovertemplate`, the trace ignores the pointer."""
+        own: dict[str, Any] = {"type": kind, "xaxis": f"x{self._count}", "yaxis": f"y{self._count}"}
+        if kind != "heatmap":
+            own |= {"cliponaxis": False, "textfont": {"size": TEXT_SIZE - 1}}
+        self._traces.append(
+            {**own, "hoverinfo": None if "hovertemplate" in trace else "skip", **trace}
+        )
 
     def figure(self, height: int, **layout: Any) -> go.Figure:
-        own: dict[str, Any] = {
-            "annotations": self._titles,
-            "font": {"size": TEXT_SIZE},
-            "showlegend": False,
-        }
         # Streamlit's padding would set an outline off from its panel.
-        own["margin_pad"] = 0
-        figure = go.Figure(self.traces, {**self._axes, **own})
+        look = {"font_size": TEXT_SIZE, "showlegend": False, "barmode": "overlay", "margin_pad": 0}
+        figure = go.Figure(self._traces, {**self._axes, **look, "annotations": self._titles})
         return styled(figure, height=height, **layout)

@@ -4,21 +4,14 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tabnet_core.display.theme import BLUE, ORANGE
-from tabnet_core.features.learn.charts.look import Panels, grid, share, spans
-from tabnet_core.features.learn.charts.selection import (
-    column_axis,
-    column_names,
-    draw_bars,
-    draw_cut_scores,
-    draw_threshold,
-)
+from tabnet_core.features.learn.charts import selection
+from tabnet_core.features.learn.charts.look import Panels, grid, spans
 from tabnet_core.features.learn.prior import PriorPass
 from tabnet_core.words import listed
 
 
 def prior_sentence(steps: PriorPass) -> str:
-    names = column_names(steps.masks.shape[1])
-    first = listed([names[column] for column in np.flatnonzero(steps.masks[0])])
+    first = listed([f"x{column + 1}" for column in np.flatnonzero(steps.masks[0])])
     later = f"give {steps.share_elsewhere:.0%} of their attention to other columns"
     return (
         f"Step 1 looks at {first}. With γ = {steps.gamma:g}, the later steps "
@@ -31,20 +24,21 @@ def prior_figure(steps: PriorPass, narrow: bool = False) -> go.Figure:
     scaled = steps.priors * steps.scores
     for step, (across, up) in enumerate(grid(n_steps, 1 if narrow else n_steps, (0.025, 0.06))):
         bottom, middle, top = spans(3, 0.04 * (up[1] - up[0]), up)
-        x = column_axis(count, spare=0.9) | {"showticklabels": False}
+        x = selection.column_axis(count, spare=0.9)
+        bare, prior, named = x | {"showticklabels": False}, steps.priors[step], narrow or step == 0
+        panels.open(
+            (across, top), f"Step {step + 1}", x=bare, y=_y("Prior" * named, 1.35 * prior.max())
+        )
+        selection.draw_bars(panels, prior, ORANGE)
+        panels.open(
+            (across, middle), x=bare, y=_y("Prior × score" * named, 1.05 * scaled[step].max())
+        )
+        selection.draw_cut_scores(panels, scaled[step], steps.thresholds[step])
+        selection.draw_threshold(panels, count, steps.thresholds[step], BLUE, "")
+        panels.open((across, bottom), x=x, y=_y("Mask" * named, 1.1))
+        selection.draw_bars(panels, steps.masks[step], BLUE)
+    return panels.figure(1100 if narrow else 410)
 
-        def y(title: str, highest: float, named: bool = narrow or step == 0) -> dict[str, object]:
-            axis = {"range": [0, highest], "showticklabels": False, "zeroline": True}
-            return axis | {"title_text": title if named else ""}
 
-        prior, mask = steps.priors[step], steps.masks[step]
-        title = f"<b>Step {step + 1}</b>"
-        panels.open(across, top, title, x=x, y=y("Prior", 1.35 * prior.max()))
-        draw_bars(panels, prior, [share(entry) for entry in prior], ORANGE)
-        panels.open(across, middle, x=x, y=y("Prior × score", 1.05 * scaled[step].max()))
-        draw_cut_scores(panels, scaled[step], steps.thresholds[step])
-        draw_threshold(panels, count, steps.thresholds[step], BLUE, "")
-        x = x | {"showticklabels": True}
-        panels.open(across, bottom, x=x, y=y("Mask", 1.1))
-        draw_bars(panels, mask, [share(entry) for entry in mask], BLUE)
-    return panels.figure(1100 if narrow else 410, barmode="overlay")
+def _y(title: str, highest: float) -> dict[str, object]:
+    return {"range": [0, highest], "showticklabels": False, "zeroline": True, "title_text": title}

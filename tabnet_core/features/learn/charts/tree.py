@@ -4,8 +4,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tabnet_core.display.theme import GREY, category_colour, faded
-from tabnet_core.features.learn.charts.diagram import Diagram
-from tabnet_core.features.learn.charts.look import Panels, Span, number
+from tabnet_core.features.learn.charts.diagram import NO_MARGIN, Diagram
+from tabnet_core.features.learn.charts.look import Panels, Place, number
 from tabnet_core.features.learn.tree import REGIONS, Tree, TreePass, run_tree
 
 POINT = (1.0, 0.6)
@@ -42,13 +42,11 @@ def tree_sentence(tree: Tree) -> str:
 
 def tree_figure(tree: Tree, narrow: bool = False) -> go.Figure:
     panels, network = Panels(), _network(_at_point(tree), 0.75 if narrow else 1)
-    if narrow:
-        network.draw(panels, up=(0.53, 1))
-        _draw_plane(panels, tree, (0.14, 0.99), (0.07, 0.5))
-    else:
-        network.draw(panels, (0, 0.56))
-        _draw_plane(panels, tree, (0.635, 0.99), (0.12, 0.97))
-    return network.figure(panels, 680 if narrow else None)
+    network.draw(panels, ((0, 1), (0.53, 1)) if narrow else ((0, 0.56), (0, 1)))
+    _draw_plane(
+        panels, tree, ((0.14, 0.99), (0.07, 0.5)) if narrow else ((0.635, 0.99), (0.12, 0.97))
+    )
+    return panels.figure(680 if narrow else network.height, margin=NO_MARGIN)
 
 
 def _network(values: TreePass, scale: float) -> Diagram:
@@ -80,24 +78,15 @@ def _network(values: TreePass, scale: float) -> Diagram:
     return diagram
 
 
-def _draw_plane(panels: Panels, tree: Tree, across: Span, up: Span) -> None:
+def _draw_plane(panels: Panels, tree: Tree, place: Place) -> None:
     axis = {"range": [-EXTENT, EXTENT], "dtick": 1}
     x, y = ({**axis, "title_text": name} for name in ("x1", "x2"))
-    panels.open(across, up, x=x, y=y)
+    panels.open(place, x=x, y=y)
     for position, chances in enumerate(_over_plane(tree)):
         colour = category_colour(position)
-        panels.add(
-            "heatmap",
-            x=_TICKS,
-            y=_TICKS,
-            z=(chances * 100).round().astype(np.uint8),
-            zmin=0,
-            zmax=100,
-            zsmooth="fast",
-            colorscale=[[0, faded(colour, 0)], [1, faded(colour, 0.6)]],
-            showscale=False,
-            hoverinfo="skip",
-        )
+        cells = {"x": _TICKS, "y": _TICKS, "z": (chances * 100).round().astype(np.uint8)}
+        scale = {"colorscale": [faded(colour, 0), faded(colour, 0.6)], "zmin": 0, "zmax": 100}
+        panels.add("heatmap", zsmooth="fast", showscale=False, **cells, **scale)
     panels.add(
         "scatter",
         x=[tree.a, tree.a, None, -EXTENT, EXTENT],
@@ -107,15 +96,7 @@ def _draw_plane(panels: Panels, tree: Tree, across: Span, up: Span) -> None:
         textposition=["top left"] * 3 + ["top right"] * 2,
         textfont={"size": 18},
         line={"color": GREY, "dash": "dot", "width": 2},
-        hoverinfo="skip",
     )
-    corners = (2 * np.array(REGIONS) - 1) * (EXTENT - 0.2)
-    panels.add(
-        "scatter",
-        x=[*corners[:, 0], POINT[0]],
-        y=[*corners[:, 1], POINT[1]],
-        mode="text",
-        text=[*(f"<b>{name}</b>" for name in _NAMES), "●"],
-        textfont={"size": 20},
-        hoverinfo="skip",
-    )
+    x1, x2 = np.vstack([(2 * np.array(REGIONS) - 1) * (EXTENT - 0.2), POINT]).T
+    marks = [*(f"<b>{name}</b>" for name in _NAMES), "●"]
+    panels.add("scatter", x=x1, y=x2, mode="text", text=marks, textfont={"size": 20})

@@ -1,12 +1,11 @@
 """Lesson: masks forming on Syn4."""
 
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.features.learn.charts.forming import forming_figure, forming_sentence
-from tabnet_core.features.learn.page import frame
-from tabnet_core.features.learn.page.training import when_trained
+from tabnet_core.features.learn.page.frame import Lesson, Scene, pick
+from tabnet_core.runs.job import Job
 
-_INTRO = """In the table Syn4 we know the answer: x11 is a switch. Where it is negative, x1 and x2
+_ALT = "Each step's mask and their aggregate after every epoch, beside the true features"
+_IDEA = """In the table Syn4 we know the answer: x11 is a switch. Where it is negative, x1 and x2
 decide the class; elsewhere x3 to x6 do. Nobody tells TabNet this. Press **Play** to watch its masks
 find out. The **sparsity weight** adds a penalty for spreading a mask over many columns."""
 _TRY = "Scrub to where the two halves come apart. Then raise the weight, and watch the AUC."
@@ -25,14 +24,9 @@ rows. x11 can stay faint although it matters: the masks are computed from all co
 steer them without being in them."""
 
 
-def show() -> None:
-    forming = when_trained("lesson_forming", lambda job: job.result)
-    if forming is None:
-        return
-    with frame.control() as result:
-        weights = [f"{weight:g}" for weight in forming.weights]
-        choice = frame.pick("Sparsity weight λ", weights, 2, "sparsity")
-    frame.conclude(result, forming_sentence(forming, choice))
-    alt = "Each step's mask and their aggregate after every epoch, beside the true features"
-    show_chart(forming_figure(forming, choice, is_narrow()), key="picture_training", alt=alt)
-    frame.explain(_INTRO, _TRY, _ARITHMETIC)
+def _scene(job: Job, narrow: bool) -> Scene:
+    choice = pick("Sparsity weight λ", [f"{weight:g}" for weight in job.result.weights], 2)
+    return Scene(forming_sentence(job.result, choice), forming_figure(job.result, choice, narrow))
+
+
+LESSON = Lesson(_scene, _ALT, _IDEA, _TRY, _ARITHMETIC, stage="lesson_forming")

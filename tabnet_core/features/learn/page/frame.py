@@ -3,65 +3,65 @@
 The words come last, so that a projector of 1280 × 720 shows the control with its picture.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
+import plotly.graph_objects as go
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
+from tabnet_core.display.page.figures import show_chart
+from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.display.page.text import safe
-
-# Streamlit's type is too small for a projector, and the text in its charts too pale. The lesson's
-# title takes the place of the page's.
-_LARGE_TYPE = """<style>
-.stMain .stElementContainer:has(h1) {
-    position: absolute; left: 0; opacity: 0; pointer-events: none;
-}
-.stMain h2 { padding: 0 0 0.5rem; }
-.st-key-lesson_intro p, .st-key-lesson_result p { font-size: 1.15rem; line-height: 1.45; }
-.st-key-lesson_result p { font-weight: 600; }
-.st-key-lesson_control [data-testid="stWidgetLabel"] p,
-.st-key-lesson_control [data-testid="stSliderThumbValue"] p,
-.st-key-lesson_tabs p { font-size: 1rem; }
-[class*="st-key-picture_"] :is(.cartesianlayer, .annotation, .slider-container) text,
-[class*="st-key-picture_"] text[class$="title"] {
-    fill: currentColor !important; fill-opacity: 1 !important; opacity: 1 !important;
-}
-[class*="st-key-picture_"] .modebar-container { display: none; }
-</style>"""
+from tabnet_core.display.page.waiting import wait_for
+from tabnet_core.features.learn.stages import lesson_job
+from tabnet_core.runs.job import Job
+from tabnet_core.runs.store import Store
 
 
-def use_large_type() -> None:
-    st.html(_LARGE_TYPE)
+@dataclass(frozen=True)
+class Scene:
+    sentence: str
+    figure: go.Figure
+    chart_options: dict[str, Any] = field(default_factory=dict)
 
 
-@contextmanager
-def control() -> Iterator[DeltaGenerator]:
-    """Widgets made in the block go on the left of a card. Yields its right, for `conclude`."""
+@dataclass(frozen=True)
+class Lesson:
+    # Draws the control. Its arguments are the finished job, if there is a stage, and `narrow`.
+    scene: Callable[..., Scene]
+    alt: str
+    idea: str
+    suggestion: str
+    arithmetic: str
+    stage: str | None = None  # trained by a worker on first use, and then read by everyone
+
+
+def show_lesson(lesson: Lesson, address: str) -> None:
+    jobs = [_job(str(Store().home), lesson.stage)] if lesson.stage else []
+    if jobs and not wait_for(jobs[0]):
+        if jobs[0].status.active:
+            st.caption("This happens once. The result is kept for everyone who opens the lesson.")
+        return
     card = st.container(border=True)
     left, right = card.columns([11, 9], gap="medium", vertical_alignment="center")
     with left.container(key="lesson_control"):
-        yield right
+        scene = lesson.scene(*jobs, is_narrow())
+    right.container(key="lesson_result").markdown(safe(scene.sentence))
+    with st.container(key=f"picture_{address}"):
+        show_chart(scene.figure, alt=lesson.alt, **{"key": address, **scene.chart_options})
+    st.container(key="lesson_intro").markdown(lesson.idea)
+    st.markdown(f":material/touch_app: **Try it.** {lesson.suggestion}")
+    st.expander("The arithmetic").markdown(lesson.arithmetic)
 
 
-def pick(label: str, options: Sequence[str], first: int, key: str) -> int:
+@st.cache_resource(show_spinner=False, validate=lambda job: job.run.folder.exists())
+def _job(home: str, stage: str) -> Job:
+    return lesson_job(Store(), stage)
+
+
+def pick(label: str, options: Sequence[str], first: int) -> int:
     """The position of the chosen option."""
-    return st.segmented_control(
-        label,
-        range(len(options)),
-        default=first,
-        required=True,
-        format_func=options.__getitem__,
-        key=key,
-        width="stretch",
-    )
-
-
-def conclude(place: DeltaGenerator, sentence: str) -> None:
-    place.container(key="lesson_result").markdown(safe(sentence))
-
-
-def explain(idea: str, suggestion: str, arithmetic: str) -> None:
-    st.container(key="lesson_intro").markdown(idea)
-    st.markdown(f":material/touch_app: **Try it.** {suggestion}")
-    st.expander("The arithmetic").markdown(arithmetic)
+    start = options[first]
+    chosen = st.segmented_control(label, options, default=start, required=True, width="stretch")
+    return options.index(chosen)

@@ -1,14 +1,11 @@
 """Lesson: the feature transformer."""
 
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.features.learn.charts.layers import PARTS, layers_figure, layers_sentence
-from tabnet_core.features.learn.layers import LayerPass
-from tabnet_core.features.learn.page import frame
-from tabnet_core.features.learn.page.training import when_trained
+from tabnet_core.features.learn.page.frame import Lesson, Scene, pick
 from tabnet_core.runs.job import Job
 
-_INTRO = """The masked columns go through a **feature transformer**: four GLU layers, in which one
+_ALT = "The whole network, and the values inside the chosen part of its first step"
+_IDEA = """The masked columns go through a **feature transformer**: four GLU layers, in which one
 half of the values gates the other. Two are shared by all steps, and two are the step's own. The
 result is split into ***d***, the step's say in the output, and ***a***, which picks the next
 mask."""
@@ -29,17 +26,10 @@ of the paper, with three steps and four values each in $d$ and $a$. The default 
 page differs in its sizes and in how it embeds a column."""
 
 
-def _load(job: Job) -> tuple[LayerPass, list[str]]:
-    return job.result, list(job.run.spec.columns)
+def _scene(job: Job, narrow: bool) -> Scene:
+    part = PARTS[pick("Follow one row through step 1", PARTS, 2)]
+    figure = layers_figure(job.result, job.run.spec.columns, part, narrow)
+    return Scene(layers_sentence(job.result, part), figure)
 
 
-def show() -> None:
-    if not (loaded := when_trained("lesson_layers", _load)):
-        return
-    row, columns = loaded
-    with frame.control() as result:
-        part = PARTS[frame.pick("Follow one row through step 1", PARTS, 2, "part")]
-    frame.conclude(result, layers_sentence(row, part))
-    alt = "The whole network, and the values inside the chosen part of its first step"
-    show_chart(layers_figure(row, columns, part, is_narrow()), key="picture_transformer", alt=alt)
-    frame.explain(_INTRO, _TRY, _ARITHMETIC)
+LESSON = Lesson(_scene, _ALT, _IDEA, _TRY, _ARITHMETIC, stage="lesson_layers")

@@ -2,14 +2,13 @@
 
 import streamlit as st
 
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.features.learn.charts.prior import prior_figure, prior_sentence
-from tabnet_core.features.learn.page import frame
+from tabnet_core.features.learn.page.frame import Lesson, Scene
 from tabnet_core.features.learn.prior import run_steps
 
 _SCORES = (4.0, 3.5, 2.7, 2.5, 2.3, 2.1)
-_INTRO = """The **prior** remembers which columns have been used. It starts at 1, and after each
+_ALT = "The prior, the scaled scores and the mask of three steps"
+_IDEA = """The **prior** remembers which columns have been used. It starts at 1, and after each
 step it is multiplied by *γ − mask*. The three steps here are given the very same scores, so
 whatever changes from mask to mask is the prior's doing."""
 _TRY = "At γ = 1 a used column is held back most. Raise γ until the steps stop moving on."
@@ -27,11 +26,10 @@ In a trained network each step computes its own scores, for each row, so the pri
 not a ban. Even a prior of 0 only makes a score 0, which still wins if the others are negative."""
 
 
-def show() -> None:
-    with frame.control() as result:
-        gamma = st.slider("γ, how freely columns are reused", 1.0, 3.0, 1.0, 0.1, "%.1f", "gamma")
+def _scene(narrow: bool) -> Scene:
+    gamma = st.slider("γ, how freely columns are reused", 1.0, 3.0, 1.0, 0.1, "%.1f")
     steps = run_steps(_SCORES, gamma)
-    frame.conclude(result, prior_sentence(steps))
-    alt = "The prior, the scaled scores and the mask of three steps"
-    show_chart(prior_figure(steps, is_narrow()), key="picture_prior", alt=alt)
-    frame.explain(_INTRO, _TRY, _ARITHMETIC)
+    return Scene(prior_sentence(steps), prior_figure(steps, narrow))
+
+
+LESSON = Lesson(_scene, _ALT, _IDEA, _TRY, _ARITHMETIC)

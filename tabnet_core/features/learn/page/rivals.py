@@ -1,12 +1,11 @@
 """Lesson: SAN's attention, mutual information and ReliefF."""
 
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.features.learn.charts.rivals import rivals_figure, rivals_sentence
-from tabnet_core.features.learn.page import frame
-from tabnet_core.features.learn.page.training import when_trained
+from tabnet_core.features.learn.page.frame import Lesson, Scene, pick
+from tabnet_core.runs.job import Job
 
-_INTRO = """Only x1 and x2 matter here. **SAN** attends once, with softmax, so no column ever gets
+_ALT = "The two classes, TabNet's and SAN's attention, and two methods' scores for six columns"
+_IDEA = """Only x1 and x2 matter here. **SAN** attends once, with softmax, so no column ever gets
 0; TabNet's sparsemax can switch one off. **Mutual information** looks at one column at a time, and
 in a pure interaction either column alone tells nothing. **ReliefF** compares each row with its
 nearest neighbours, which agree on the other column, so it still sees the pair."""
@@ -27,16 +26,10 @@ At $t = 1$ the class is even odds for every $x_1$, so $H(y \mid x_1) = H(y)$. Bu
 are close in $x_2$, those of the other class lie across $x_1 = 0$, and ReliefF counts that gap."""
 
 
-def show() -> None:
-    rivals = when_trained("lesson_rivals", lambda job: job.result)
-    if rivals is None:
-        return
-    with frame.control() as result:
-        blends = [f"{blend:.0%}" for blend in rivals.blends]
-        choice = frame.pick(
-            "Interaction: from x1 + x2 to x1 × x2", blends, len(blends) - 1, "blend"
-        )
-    frame.conclude(result, rivals_sentence(rivals, choice))
-    alt = "The two classes, TabNet's and SAN's attention, and two methods' scores for six columns"
-    show_chart(rivals_figure(rivals, choice, is_narrow()), key="picture_methods", alt=alt)
-    frame.explain(_INTRO, _TRY, _ARITHMETIC)
+def _scene(job: Job, narrow: bool) -> Scene:
+    blends = [f"{blend:.0%}" for blend in job.result.blends]
+    choice = pick("Interaction: from x1 + x2 to x1 × x2", blends, -1)
+    return Scene(rivals_sentence(job.result, choice), rivals_figure(job.result, choice, narrow))
+
+
+LESSON = Lesson(_scene, _ALT, _IDEA, _TRY, _ARITHMETIC, stage="lesson_rivals")

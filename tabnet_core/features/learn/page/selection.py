@@ -2,19 +2,17 @@
 
 import streamlit as st
 
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.features.learn.charts.selection import (
-    HIGHEST_SCORE,
-    column_names,
+    TOP_SCORE,
     selection_figure,
     selection_sentence,
 )
-from tabnet_core.features.learn.page import frame
+from tabnet_core.features.learn.page.frame import Lesson, Scene
 from tabnet_core.features.learn.selection import select
 
-_FIRST_SCORES = (2.4, 2.0, 1.3, 0.9, 0.3)
-_INTRO = """Each step gives every column a score, and must turn the scores into a mask that adds up
+_FIRST_SCORES = {"x1": 2.4, "x2": 2.0, "x3": 1.3, "x4": 0.9, "x5": 0.3}
+_ALT = "Five scores with two thresholds, and the masks of softmax, entmax and sparsemax"
+_IDEA = """Each step gives every column a score, and must turn the scores into a mask that adds up
 to 1. **Softmax** leaves a little for everyone. **Sparsemax** lowers a line until the parts above it
 add up to 1, and a column under the line gets exactly 0. **Entmax** lies between the two."""
 _TRY = "Put one score a full point ahead of the rest, and sparsemax gives it the whole mask."
@@ -30,16 +28,14 @@ sparsemax that is the sum of the kept scores, less 1, divided by how many are ke
 count: add the same amount to every score and no mask changes."""
 
 
-def show() -> None:
-    count = len(_FIRST_SCORES)
-    with frame.control() as result:
-        sliders = zip(st.columns(count), column_names(count), _FIRST_SCORES, strict=True)
+def _scene(narrow: bool) -> Scene:
+    with st.container(horizontal=True):
         scores = [
-            place.slider(name, 0.0, HIGHEST_SCORE, first, 0.1, "%.1f", key=f"score_{name}")
-            for place, name, first in sliders
+            st.slider(name, 0.0, TOP_SCORE, first, 0.1, "%.1f", width=98 if narrow else 78)
+            for name, first in _FIRST_SCORES.items()
         ]
     selection = select(scores)
-    frame.conclude(result, selection_sentence(selection))
-    alt = "Five scores with two thresholds, and the masks of softmax, entmax and sparsemax"
-    show_chart(selection_figure(selection, is_narrow()), key="picture_sparsemax", alt=alt)
-    frame.explain(_INTRO, _TRY, _ARITHMETIC)
+    return Scene(selection_sentence(selection), selection_figure(selection, narrow))
+
+
+LESSON = Lesson(_scene, _ALT, _IDEA, _TRY, _ARITHMETIC)

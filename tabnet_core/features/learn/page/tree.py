@@ -2,13 +2,12 @@
 
 import streamlit as st
 
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.features.learn.charts.tree import tree_figure, tree_sentence
-from tabnet_core.features.learn.page import frame
+from tabnet_core.features.learn.page.frame import Lesson, Scene
 from tabnet_core.features.learn.tree import Tree
 
-_INTRO = """A tree asks *is x1 above a?* and *is x2 above d?* So can a network: a **mask** picks
+_ALT = "One point's values in each layer, and the four regions that the network makes"
+_IDEA = """A tree asks *is x1 above a?* and *is x2 above d?* So can a network: a **mask** picks
 the column, a **linear layer** measures its distance from the threshold, and **ReLU** keeps the side
 it is on. The edges are soft, so training can move them."""
 _TRY = "Raise C until the edges are as hard as a tree's. Then move *a* past the marked point."
@@ -31,15 +30,15 @@ The weights here are set by hand, after figure 3 of the TabNet paper. TabNet lea
 masks change from row to row."""
 
 
-def show() -> None:
-    with frame.control() as result:
-        first, second, third = st.columns(3)
+def _scene(narrow: bool) -> Scene:
+    width = 98 if narrow else 140
+    with st.container(horizontal=True):
         tree = Tree(
-            a=first.slider("Threshold a", -1.5, 1.5, 0.3, 0.1, "%.1f", key="threshold_a"),
-            d=second.slider("Threshold d", -1.5, 1.5, -0.3, 0.1, "%.1f", key="threshold_d"),
-            sharpness=third.slider("Sharpness C", 1, 30, 4, key="sharpness"),
+            a=st.slider("Threshold a", -1.5, 1.5, 0.3, 0.1, "%.1f", width=width),
+            d=st.slider("Threshold d", -1.5, 1.5, -0.3, 0.1, "%.1f", width=width),
+            sharpness=st.slider("Sharpness C", 1, 30, 4, width=width),
         )
-    frame.conclude(result, tree_sentence(tree))
-    alt = "One point's values in each layer, and the four regions that the network makes"
-    show_chart(tree_figure(tree, is_narrow()), key="picture_tree", alt=alt)
-    frame.explain(_INTRO, _TRY, _ARITHMETIC)
+    return Scene(tree_sentence(tree), tree_figure(tree, narrow))
+
+
+LESSON = Lesson(_scene, _ALT, _IDEA, _TRY, _ARITHMETIC)
