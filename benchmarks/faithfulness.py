@@ -11,14 +11,10 @@ import warnings
 from _tables import TABLE_HELP, load
 
 from tabnet_core.features.masks import verdicts
-from tabnet_core.features.masks.faithfulness import (
-    MOST,
-    OTHER_ROW,
-    RANDOM,
-    RANKING,
-    measure_faithfulness,
-)
+from tabnet_core.features.masks.faithfulness import Choice, measure_faithfulness
 from tabnet_core.models.registry import fit_model
+
+CONTROLS = (Choice.RANDOM, Choice.OTHER_ROW, Choice.RANKING)
 
 
 def main() -> None:
@@ -27,12 +23,12 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    print(f"| Table | Columns | {RANDOM} | {OTHER_ROW} | {RANKING} | Verdict |\n{'|---' * 6}|")
+    print(f"| Table | Columns | {' | '.join(CONTROLS)} | Verdict |\n{'|---' * 6}|")
     for table in map(load, options.tables):
         model = fit_model("tabnet", table.problem, options.seed)
         result = measure_faithfulness(model, table.problem, options.seed, lambda fraction: None)
-        own = result.move(MOST, result.used)
-        shares = [f"{result.move(c, result.used) / own:.2f}" for c in (RANDOM, OTHER_ROW, RANKING)]
+        own = result.move(Choice.MOST, result.used)
+        shares = [f"{result.move(c, result.used) / own:.2f}" for c in CONTROLS]
         print(
             "", table.name, result.used, *shares, verdicts.both(result), "", sep=" | ", flush=True
         )

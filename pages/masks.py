@@ -9,7 +9,7 @@ from tabnet_core.features.masks.stages import collect_masks
 
 run = require_run()
 if wait_for(run.job(collect_masks)):
-    chosen = show_explorer(run)
-    if len(chosen.view):
-        show_sections(chosen)
-    open_clicked_row("masks", "groups")
+    view = show_explorer(run)
+    if len(view):
+        show_sections(run, view)
+    open_clicked_row()

@@ -4,8 +4,8 @@ from tabnet_core.display.feature import Feature, ReportPart
 from tabnet_core.features.masks import report
 from tabnet_core.features.masks.groups import segment_address, segment_attention
 from tabnet_core.features.masks.picks import LEAST_SURE, MOST_WRONG, TYPICAL
-from tabnet_core.features.masks.plots import PLOTS, check_place
-from tabnet_core.features.masks.sample import PARTS, MaskFacts, shares_of_steps
+from tabnet_core.features.masks.plots import PLOTS
+from tabnet_core.features.masks.sample import MaskFacts, shares_of_steps
 from tabnet_core.features.masks.sentences import threshold_note
 from tabnet_core.features.masks.stages import collect_masks
 from tabnet_core.features.masks.unseen import TWIN_NOTE
@@ -13,11 +13,9 @@ from tabnet_core.features.masks.unseen import TWIN_NOTE
 __all__ = [
     "LEAST_SURE",
     "MOST_WRONG",
-    "PARTS",
     "TWIN_NOTE",
     "TYPICAL",
     "MaskFacts",
-    "check_place",
     "collect_masks",
     "segment_address",
     "segment_attention",

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import leaves_list, linkage
+from scipy.cluster.hierarchy import leaves_list, ward
 from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 
@@ -23,7 +23,8 @@ def find_clusters(aggregate: np.ndarray, table: pd.DataFrame, seed: int) -> Clus
     labels, separation = _best_partition(points, seed)
     groups = [labels == label for label in range(labels.max() + 1)]
     finder = RuleFinder(table.iloc[:, by_attention[:_RULE_COLUMNS]])
-    order = np.concatenate([np.flatnonzero(group)[_seriated(points[group])] for group in groups])
+    # Within a cluster, the leaves of a dendrogram put like rows next to each other.
+    order = np.concatenate([np.flatnonzero(g)[leaves_list(ward(points[g]))] for g in groups])
     return Clusters(labels, order.argsort(), [finder.describe(g) for g in groups], separation)
 
 
@@ -41,8 +42,3 @@ def _best_partition(points: np.ndarray, seed: int) -> tuple[np.ndarray, float]:
         if score > separation:
             best, separation = np.argsort(-sizes, kind="stable").argsort()[labels], score
     return best, separation
-
-
-def _seriated(points: np.ndarray) -> np.ndarray:
-    """An order that puts like rows next to each other."""
-    return leaves_list(linkage(points, "ward"))

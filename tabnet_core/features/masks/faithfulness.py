@@ -6,6 +6,7 @@ made again. Every way of choosing the columns gets the same rows and the same do
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,6 @@ from scipy.special import stdtrit
 from tabnet_core.data.problem import Problem
 from tabnet_core.measures.tabnet_shap import background_rows, tabnet_shap
 from tabnet_core.measures.thinning import sample_rows
-
-MOST, SHAP, RANDOM, LEAST = "Most attended", "SHAP's choice", "Random", "Least attended"
-OTHER_ROW, RANKING = "Another row's mask", "One ranking for all rows"
-CHOICES = (MOST, SHAP, RANDOM, LEAST, OTHER_ROW, RANKING)  # format 1 has the first four
 
 _FEWEST_ROWS, _MOST_ROWS = 30, 300
 _SHAP_EVALUATIONS = 120_000
@@ -30,16 +27,27 @@ _USED_SHARE = 0.05
 _AS_GOOD = 0.95
 
 
+class Choice(StrEnum):
+    """The ways to choose the columns. Format 1 has the first four."""
+
+    MOST = "Most attended"
+    SHAP = "SHAP's choice"
+    RANDOM = "Random"
+    LEAST = "Least attended"
+    OTHER_ROW = "Another row's mask"
+    RANKING = "One ranking for all rows"
+
+
 @dataclass(frozen=True, eq=False)
 class Faithfulness:
     counts: np.ndarray  # how many columns were replaced
-    # (CHOICES, counts, rows): the mean change in the value, or the probability that changed class.
+    # (choices, counts, rows): the mean change in the value, or the probability that changed class.
     moves: np.ndarray
     used: int = 0  # how many columns a typical row uses: one of `counts`
 
     @property
-    def choices(self) -> tuple[str, ...]:
-        return CHOICES[: len(self.moves)]
+    def choices(self) -> list[Choice]:
+        return list(Choice)[: len(self.moves)]
 
     @property
     def judged(self) -> int:
@@ -47,38 +55,33 @@ class Faithfulness:
         wanted = min(_MOST_JUDGED, self.counts[-1] // 3)
         return int(self.counts[np.searchsorted(self.counts, wanted)])
 
-    def move(self, choice: str, count: int) -> float:
+    def move(self, choice: Choice, count: int) -> float:
         return float(self._by_row(choice, count).mean())
 
-    def leads(self, control: str, count: int) -> bool:
+    def leads(self, control: Choice, count: int) -> bool:
         """Whether a row's own mask moves it further than the control, by a paired interval."""
-        gains = self._by_row(MOST, count) - self._by_row(control, count)
-        return len(gains) > 1 and bool(gains.mean() > _margin(gains))
+        gains = self._by_row(Choice.MOST, count) - self._by_row(control, count)
+        return len(gains) > 1 and bool(gains.mean() > margin_of(gains))
 
-    def _by_row(self, choice: str, count: int) -> np.ndarray:
-        return self.moves[CHOICES.index(choice), np.searchsorted(self.counts, count)]
-
-    @property
-    def margins(self) -> np.ndarray:
-        """(choices, counts): half the width of each mean's 95% interval."""
-        return _margin(self.moves)
+    def _by_row(self, choice: Choice, count: int) -> np.ndarray:
+        return self.moves[self.choices.index(choice), np.searchsorted(self.counts, count)]
 
     @property
     def beats_random(self) -> bool:
-        return self.leads(RANDOM, self.judged)
+        return self.leads(Choice.RANDOM, self.judged)
 
     @property
     def nears_shap(self) -> bool:
         """Whether the masks get at least halfway from a random choice to SHAP's."""
-        most, random, shap = (self.move(choice, self.judged) for choice in (MOST, RANDOM, SHAP))
-        return most >= (random + shap) / 2
+        ends = [self.move(choice, self.judged) for choice in (Choice.RANDOM, Choice.SHAP)]
+        return self.move(Choice.MOST, self.judged) >= sum(ends) / 2
 
     def beats_controls(self, count: int) -> bool:
         """Whether a row's own mask knows more than another row's, and more than one ranking."""
         return all(
             self.leads(control, count)
-            and self.move(control, count) < _AS_GOOD * self.move(MOST, count)
-            for control in (OTHER_ROW, RANKING)
+            and self.move(control, count) < _AS_GOOD * self.move(Choice.MOST, count)
+            for control in (Choice.OTHER_ROW, Choice.RANKING)
         )
 
     @property
@@ -92,7 +95,7 @@ class Faithfulness:
 
     @property
     def has_controls(self) -> bool:
-        return RANKING in self.choices
+        return Choice.RANKING in self.choices
 
     @property
     def has_choice(self) -> bool:
@@ -100,7 +103,8 @@ class Faithfulness:
         return len(self.counts) > 1
 
 
-def _margin(by_row: np.ndarray) -> np.ndarray:
+def margin_of(by_row: np.ndarray) -> np.ndarray:
+    """Half the width of the 95% interval of a mean over the last axis."""
     rows = by_row.shape[-1]
     return stdtrit(max(rows - 1, 1), 0.975) * by_row.std(axis=-1) / np.sqrt(max(rows - 1, 1))
 
@@ -125,14 +129,14 @@ def measure_faithfulness(
         shap = tabnet_shap(model, row[None], background, evaluations=1, seed=seed + place)
         others = (place + rng.integers(1, max(len(rows), 2), _DONORS)) % len(rows)
         by_choice = {
-            MOST: masks[place],
-            SHAP: np.abs(shap.values[0, seen]).sum(axis=1),
-            RANDOM: np.zeros(len(seen)),
-            LEAST: -masks[place],
-            OTHER_ROW: masks[others],
-            RANKING: ranking,
+            Choice.MOST: masks[place],
+            Choice.SHAP: np.abs(shap.values[0, seen]).sum(axis=1),
+            Choice.RANDOM: np.zeros(len(seen)),
+            Choice.LEAST: -masks[place],
+            Choice.OTHER_ROW: masks[others],
+            Choice.RANKING: ranking,
         }
-        scores = np.stack(np.broadcast_arrays(*(by_choice[choice] for choice in CHOICES)))
+        scores = np.stack(np.broadcast_arrays(*(by_choice[choice] for choice in Choice)))
         donors = problem.codes[rng.choice(problem.split.train, _DONORS)]
         moves.append(moves_of_row(model.outputs, row, donors, seen, scores, counts, rng))
     return Faithfulness(counts, np.stack(moves, axis=-1), used)
@@ -150,9 +154,8 @@ def moves_of_row(
     """(choices, counts), for `scores` (choices, donors, columns) whose highest go first."""
     # Ties, such as the zeros of a sparse mask, fall anew for each donor.
     order = np.lexsort((rng.random(scores.shape), -scores))
-    replaced = (
-        order.argsort()[:, None] < counts[:, None, None]
-    )  # (choices, counts, donors, columns)
+    # (choices, counts, donors, columns)
+    replaced = order.argsort()[:, None] < counts[:, None, None]
     mixed = np.tile(row, (*replaced.shape[:-1], 1))
     mixed[..., columns] = np.where(replaced, donors[:, columns], row[columns])
     outputs = predict(np.vstack([row, mixed.reshape(-1, len(row))]))

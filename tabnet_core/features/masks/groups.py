@@ -1,6 +1,7 @@
 """Two groups of rows to compare: any two that the reader chooses, or a segment and the rest."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import plotly.graph_objects as go
 from tabnet_core.features.masks.charts.summaries import groups_chart
 from tabnet_core.features.masks.sentences import groups_answer
 from tabnet_core.features.masks.stages import read_masks
-from tabnet_core.features.masks.view import INSIDE, OUTSIDE, MaskView, spoken
+from tabnet_core.features.masks.view import MaskView, spoken
 from tabnet_core.measures.conditions import Condition, conditions_text
 from tabnet_core.runs.run import Run
 
@@ -34,9 +35,9 @@ def segment_address(conditions: Sequence[Condition]) -> dict[str, str]:
     return {"segment": conditions_text(conditions), "section": "Two groups"}
 
 
-def segment_answer(view: MaskView) -> str:
-    inside, outside = view.aggregate[view.in_segment], view.aggregate[~view.in_segment]
-    return groups_answer(view.names, {"the segment": inside, "the other rows": outside})
+def segment_sides(view: MaskView) -> dict[str, np.ndarray]:
+    inside = view.in_segment
+    return {"the segment": view.aggregate[inside], "the other rows": view.aggregate[~inside]}
 
 
 def segment_attention(
@@ -44,9 +45,10 @@ def segment_attention(
 ) -> tuple[go.Figure, str] | None:
     """A segment's mean mask beside the other rows', and a sentence. None for too few rows."""
     view = read_masks(run, table).with_segment(conditions)
-    sides = {INSIDE: view.aggregate[view.in_segment], OUTSIDE: view.aggregate[~view.in_segment]}
+    sides = segment_sides(view)
     if min(map(len, sides.values())) < _FEWEST_ROWS:
         return None
     highest = np.maximum(*(masks.mean(axis=0) for masks in sides.values()))
     columns = np.argsort(-highest, kind="stable")[:_COLUMNS_DRAWN]
-    return groups_chart(view, sides, columns, narrow), segment_answer(view)
+    chart = groups_chart(replace(view, chosen_columns=columns, narrow=narrow), sides)
+    return chart, groups_answer(view.names, sides)

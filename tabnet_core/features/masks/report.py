@@ -7,7 +7,7 @@ from tabnet_core.display.blocks import Block, Chart, Section, Text
 from tabnet_core.display.subject import Subject
 from tabnet_core.features.masks import sentences, verdicts
 from tabnet_core.features.masks.charts.faithfulness import faithfulness_chart
-from tabnet_core.features.masks.charts.heatmaps import COLUMNS_DRAWN, ROWS_DRAWN, mask_heatmaps
+from tabnet_core.features.masks.charts.heatmaps import mask_heatmaps
 from tabnet_core.features.masks.charts.summaries import clusters_chart, members_chart, steps_chart
 from tabnet_core.features.masks.stages import collect_masks, faithfulness_job, read_masks
 from tabnet_core.features.masks.unseen import unseen_columns, unseen_note
@@ -17,20 +17,18 @@ from tabnet_core.runs.context import Workspace
 
 def describe(subject: Subject) -> Section:
     view = read_masks(subject.run, subject.table)
-    columns = view.top_columns(COLUMNS_DRAWN)
-    heatmaps = mask_heatmaps(view, columns=columns)
-    drawn = sentences.drawn_note(view, ROWS_DRAWN, columns)
+    heatmaps, drawn = mask_heatmaps(view), sentences.drawn_note(view)
     blocks: list[Block] = [
         Text(sentences.masks_basis(view), "caption"),
         Chart(heatmaps if subject.include_rows else _anonymous(heatmaps), "Masks, row by row"),
         Text(f"Each upright slice is one row's attention. {drawn}", "caption"),
-        Text(unseen_note(unseen_columns(subject.run, view.facts)), "caption"),
-        Chart(steps_chart(view, columns), "Steps × columns"),
+        Text(unseen_note(unseen_columns(subject.run)), "caption"),
+        Chart(steps_chart(view), "Steps × columns"),
         Text(sentences.steps_answer(view)),
-        *_clusters(subject, view, columns),
+        *_clusters(subject, view),
     ]
     if view.members > 1:
-        blocks.append(Chart(members_chart(view, columns), "Members of the ensemble"))
+        blocks.append(Chart(members_chart(view), "Members of the ensemble"))
         blocks.append(Text(sentences.members_answer(view)))
     return Section(sentences.masks_headline(view), blocks + _faithfulness(subject))
 
@@ -45,11 +43,11 @@ def _anonymous(heatmaps: go.Figure) -> go.Figure:
     return heatmaps
 
 
-def _clusters(subject: Subject, view: MaskView, columns: np.ndarray) -> list[Block]:
+def _clusters(subject: Subject, view: MaskView) -> list[Block]:
     if len(view.clusters.rules) == 1:
         return [Text(sentences.clusters_answer(view))]
     blocks: list[Block] = [
-        Chart(clusters_chart(view, columns), "Clusters of rows"),
+        Chart(clusters_chart(view), "Clusters of rows"),
         Text(sentences.clusters_answer(view)),
     ]
     for label in np.unique(view.clusters.labels):

@@ -37,7 +37,8 @@ class MaskFacts:
     closed: list[str] = field(default_factory=list)  # training found no need for them
 
 
-def sample_masks(model: Any, problem: Problem, seed: int) -> MaskSample:
+def sample_masks(model: Any, problem: Problem, parts: np.ndarray, seed: int) -> MaskSample:
+    """`parts` is from `parts_of_table`."""
     settings, seen = model.settings, model.features.columns
     affordable = _MOST_VALUES // (settings.n_members * settings.n_steps * len(seen))
     count = np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS)
@@ -52,7 +53,7 @@ def sample_masks(model: Any, problem: Problem, seed: int) -> MaskSample:
     masks, weights, aggregates = (np.concatenate(each, -1) for each in zip(*blocks, strict=True))
     return MaskSample(
         table_rows=problem.source_rows[rows],
-        parts=_parts(problem)[rows],
+        parts=parts[problem.source_rows[rows]],
         y=problem.y[rows],
         outputs=model.outputs(codes),
         masks=np.ascontiguousarray(masks.swapaxes(2, 3)),
@@ -64,13 +65,8 @@ def sample_masks(model: Any, problem: Problem, seed: int) -> MaskSample:
 def parts_of_table(problem: Problem, table_rows: int) -> np.ndarray:
     """Each row's position in PARTS, or −1 for a row without a target."""
     parts = np.full(table_rows, -1, dtype=np.int8)
-    parts[problem.source_rows] = _parts(problem)
-    return parts
-
-
-def _parts(problem: Problem) -> np.ndarray:
-    parts = np.zeros(len(problem.y), dtype=np.int8)
-    parts[problem.split.valid], parts[problem.split.test] = 1, 2
+    for part, rows in enumerate((problem.split.train, problem.split.valid, problem.split.test)):
+        parts[problem.source_rows[rows]] = part
     return parts
 
 

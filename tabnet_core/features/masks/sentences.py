@@ -20,9 +20,9 @@ _FEWEST_COMPARED = 5
 def masks_headline(view: MaskView) -> str:
     who = "TabNet" if view.chosen_member is None else f"member {view.member + 1}"
     answer = f"{who} attends most to {with_shares(view.names, view.attention)}."
-    return (
-        f"Where {view.selection}, {answer}" if view.conditions else answer[0].upper() + answer[1:]
-    )
+    if view.conditions:
+        return f"Where {view.selection}, {answer}"
+    return answer[0].upper() + answer[1:]
 
 
 def masks_basis(view: MaskView) -> str:
@@ -61,8 +61,9 @@ def member_note(view: MaskView) -> str:
     )
 
 
-def drawn_note(view: MaskView, rows: int, columns: np.ndarray) -> str:
-    """How much of the selection a heatmap with these rows and columns shows."""
+def drawn_note(view: MaskView) -> str:
+    """How much of the selection the heatmaps show."""
+    rows, columns = view.rows_drawn, view.columns
     shown = "The one row is drawn" if len(view) == 1 else f"All {len(view):,} rows are drawn"
     if rows < len(view):
         evenly = ", up to half of them from the segment" if view.segment else ""
@@ -76,15 +77,17 @@ def drawn_note(view: MaskView, rows: int, columns: np.ndarray) -> str:
 
 
 def steps_answer(view: MaskView) -> str:
-    step = int(view.step_shares.argmax())
-    columns = with_shares(view.names, view.masks[step].mean(axis=0))
-    if len(view.step_shares) == 1:
-        return f"The only step attends most to {columns}."
-    if np.ptp(view.step_shares) < _NOTABLE_SHARE:
-        return f"The steps share the decision evenly. Step {step + 1} attends most to {columns}."
+    shares, step = view.step_shares, int(view.step_shares.argmax())
+    attends = f"attends most to {with_shares(view.names, view.masks[step].mean(axis=0))}."
+    if len(shares) == 1:
+        return f"The only step {attends}"
+    leaders = [str(i + 1) for i in np.flatnonzero(shares > shares[step] - _NOTABLE_SHARE)]
+    if len(leaders) == len(shares):
+        return f"The steps share the decision evenly. Step {step + 1} {attends}"
+    if len(leaders) > 1:
+        return f"Steps {listed(leaders)} count about equally, and most. Step {step + 1} {attends}"
     return (
-        f"Step {step + 1} has the largest share of the decision ({view.step_shares[step]:.0%}), "
-        f"and attends most to {columns}."
+        f"Step {step + 1} has the largest share of the decision ({shares[step]:.0%}), and {attends}"
     )
 
 
@@ -92,12 +95,10 @@ def clusters_answer(view: MaskView) -> str:
     count, separation = len(view.clusters.rules), view.clusters.separation
     if count == 1:
         return "The rows form no clusters: they attend to much the same columns."
+    kind = "loose clusters, which blend into one another"
     if separation >= _DISTINCT_SILHOUETTE:
-        return f"The rows fall into {count} distinct clusters (silhouette {separation:.2f})."
-    return (
-        f"The rows fall into {count} loose clusters, which blend into one another "
-        f"(silhouette {separation:.2f})."
-    )
+        kind = "distinct clusters"
+    return f"The rows fall into {count} {kind} (silhouette {separation:.2f})."
 
 
 def describe_cluster(view: MaskView, label: int) -> list[str]:
@@ -166,7 +167,9 @@ def members_answer(view: MaskView) -> str:
     if len(view.names) == 1:
         return "With one column, every member has the same masks."
     firsts = np.bincount(aggregates.mean(axis=1).argmax(axis=1))
-    leader = f"{firsts.max()} of {view.members} put {in_words([view.names[firsts.argmax()]])} first"
+    names = [view.names[column] for column in np.flatnonzero(firsts == firsts.max())]
+    each = " each" if len(names) > 1 else ""
+    leader = f"{firsts.max()} of {view.members}{each} put {in_words(names)} first"
     if firsts.max() == 1:
         leader = "No two put the same column first"
     return (

@@ -1,6 +1,7 @@
 """The stages behind the Masks and One row pages, and how their results are read back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from operator import itemgetter
 
 import numpy as np
@@ -37,7 +38,8 @@ def collect_masks(context: Context) -> Masks:
     from tabnet_core.features.masks.clusters import find_clusters
 
     model, problem, seed = context.models["tabnet"], context.problem, context.spec.seed
-    sample = sample_masks(model, problem, seed)
+    parts = parts_of_table(problem, len(context.table))
+    sample = sample_masks(model, problem, parts, seed)
     facts = MaskFacts(
         target=context.spec.target,
         classes=[level_key(level) for level in problem.classes],
@@ -50,14 +52,8 @@ def collect_masks(context: Context) -> Masks:
     cells = context.table[facts.names].iloc[sample.table_rows]
     clusters = find_clusters(sample.aggregates.mean(axis=0), cells, seed)
     view = MaskView(sample, facts, clusters, context.table, np.arange(len(cells)))
-    return Masks(
-        sample,
-        facts,
-        clusters,
-        picks=pick_rows(model, problem, view, seed),
-        background=background_rows(model, problem, seed),
-        parts=parts_of_table(problem, len(context.table)),
-    )
+    picks = pick_rows(model, problem, view, seed)
+    return Masks(sample, facts, clusters, picks, background_rows(model, problem, seed), parts)
 
 
 @stage(
@@ -69,10 +65,11 @@ def collect_masks(context: Context) -> Masks:
 )
 def check_faithfulness(context: Context, again: bool = False) -> Faithfulness:
     """`again` gives a second result a folder of its own, where the first lacks the controls."""
-    doing = "Replacing columns"
-    context.report(0, doing)
-    model, seed = context.models["tabnet"], context.spec.seed
-    return measure_faithfulness(model, context.problem, seed, lambda f: context.report(f, doing))
+    context.report(0, "Replacing columns")
+    report = partial(context.report, message="Replacing columns")
+    return measure_faithfulness(
+        context.models["tabnet"], context.problem, context.spec.seed, report
+    )
 
 
 def faithfulness_job(run: Run) -> Job[Faithfulness]:
@@ -83,12 +80,7 @@ def faithfulness_job(run: Run) -> Job[Faithfulness]:
 def read_masks(run: Run, table: pd.DataFrame) -> MaskView:
     """Of a run whose masks are done."""
     masks = run.job(collect_masks).result
-    return MaskView(
-        masks.sample,
-        masks.facts,
-        masks.clusters,
-        table,
-        np.arange(len(masks.sample.y)),
-        threshold=run.choice(Threshold),
-        reading=run.spec.reading,
+    view = MaskView(
+        masks.sample, masks.facts, masks.clusters, table, np.arange(len(masks.sample.y))
     )
+    return replace(view, threshold=run.choice(Threshold), reading=run.spec.reading)

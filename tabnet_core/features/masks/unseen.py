@@ -1,7 +1,7 @@
 """The inputs that the network never sees, and why."""
 
 from tabnet_core.errors import quote_some
-from tabnet_core.features.masks.sample import MaskFacts
+from tabnet_core.features.masks.stages import collect_masks
 from tabnet_core.features.train import training_summary
 from tabnet_core.runs.run import Run
 
@@ -9,8 +9,9 @@ CLOSED = "closed in training, since the model did as well without"
 TWIN_NOTE = "A closed column is not thereby useless: a twin may stand in for it."
 
 
-def unseen_columns(run: Run, facts: MaskFacts) -> dict[str, list[str]]:
+def unseen_columns(run: Run) -> dict[str, list[str]]:
     """Their names, by the reason."""
+    facts = run.job(collect_masks).result.facts
     reasons = {
         **dict.fromkeys(run.spec.columns, "constant in the training rows"),
         **dict.fromkeys(training_summary(run).screened_out, "screened out before training"),
@@ -25,9 +26,9 @@ def unseen_columns(run: Run, facts: MaskFacts) -> dict[str, list[str]]:
     return unseen
 
 
-def unseen_note(unseen: dict[str, list[str]], most: int = 5) -> str:
+def unseen_note(unseen: dict[str, list[str]]) -> str:
     if not unseen:
         return ""
-    parts = [f"{quote_some(names, most)} ({reason})" for reason, names in unseen.items()]
+    parts = [f"{quote_some(names)} ({reason})" for reason, names in unseen.items()]
     note = f"With no attention and no influence: {'; '.join(parts)}."
     return f"{note} {TWIN_NOTE}" if CLOSED in unseen else note

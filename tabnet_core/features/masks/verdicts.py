@@ -1,16 +1,6 @@
 """What the check of faithfulness found, in plain text."""
 
-import math
-
-from tabnet_core.features.masks.faithfulness import (
-    LEAST,
-    MOST,
-    OTHER_ROW,
-    RANDOM,
-    RANKING,
-    SHAP,
-    Faithfulness,
-)
+from tabnet_core.features.masks.faithfulness import Choice, Faithfulness
 from tabnet_core.measures.cells import quantity_text
 
 # With fewer test rows than this, a lead that is not clear shows nothing.
@@ -29,7 +19,8 @@ def against_random(result: Faithfulness) -> str:
         return "With one column, the masks have no choice to check."
     if not result.beats_random:
         return "The most attended columns do not clearly move the prediction more than random ones."
-    times = result.move(MOST, result.judged) / max(result.move(RANDOM, result.judged), 1e-12)
+    most, random = (result.move(c, result.judged) for c in (Choice.MOST, Choice.RANDOM))
+    times = most / max(random, 1e-12)
     size = f"{times:.1f} times as far as" if 1.05 <= times < 100 else "further than"
     return f"The most attended columns move the prediction {size} random ones."
 
@@ -48,11 +39,10 @@ def against_controls(result: Faithfulness) -> str:
 
 
 def random_figures(result: Faithfulness, is_classification: bool) -> str:
-    size = _sizes(result, result.judged, is_classification)
+    most, shap, random, least, *_ = _moves(result, result.judged, is_classification)
     return (
-        f"Replacing a row's {_columns(result.judged)} moves its prediction by {size[MOST]}, "
-        f"against {size[RANDOM]} for a random choice, {size[LEAST]} for the least attended and "
-        f"{size[SHAP]} for SHAP's choice."
+        f"Replacing a row's {_columns(result.judged)} moves its prediction by {most}, against "
+        f"{random} for a random choice, {least} for the least attended and {shap} for SHAP's."
     )
 
 
@@ -63,22 +53,23 @@ def control_figures(result: Faithfulness, is_classification: bool) -> str:
     if not result.tells_rows_apart and result.beats_controls(1):
         counts[1] = f"{_columns(1)} alone"
     sentences = []
-    if math.isclose(result.move(MOST, result.used), result.move(RANDOM, result.used)):
-        # With every column replaced, all ways to choose are the same.
-        sentences, counts = ["A typical row uses every column."], {1: f"{_columns(1)} alone"}
     for count, columns in counts.items():
-        size = _sizes(result, count, is_classification)
+        most, *_, other_row, ranking = _moves(result, count, is_classification)
+        against = f"against {other_row} by another row's mask and {ranking} by"
+        if most.split()[0] == other_row == ranking:
+            against = "just as by another row's mask or"
         sentences.append(
-            f"Replacing a row's {columns} moves it by {size[MOST]}, against {size[OTHER_ROW]} by "
-            f"another row's mask and {size[RANKING]} by one ranking for all rows."
+            f"Replacing a row's {columns} moves it by {most}, {against} one ranking for all rows."
         )
     return " ".join(sentences)
 
 
-def _sizes(result: Faithfulness, count: int, is_classification: bool) -> dict[str, str]:
-    scale, unit = (100, " points") if is_classification else (1, "")
-    sizes = {c: quantity_text(scale * result.move(c, count), 3) for c in result.choices}
-    return sizes | {MOST: sizes[MOST] + unit}
+def _moves(result: Faithfulness, count: int, is_classification: bool) -> list[str]:
+    """In the order of `Choice`. The first has the unit."""
+    moves = [result.move(choice, count) for choice in result.choices]
+    if not is_classification:
+        return [quantity_text(move, 3) for move in moves]
+    return [f"{100 * moves[0]:.1f} points", *(f"{100 * move:.1f}" for move in moves[1:])]
 
 
 def _columns(count: int) -> str:

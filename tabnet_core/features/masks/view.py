@@ -9,10 +9,14 @@ import numpy as np
 import pandas as pd
 
 from tabnet_core.data.units import with_unit
+from tabnet_core.display.labels import axis_labels
+from tabnet_core.display.margins import label_width
 from tabnet_core.features.masks.sample import PARTS, MaskFacts, MaskSample, errors_of
 from tabnet_core.measures.cells import as_levels, is_ordered
 from tabnet_core.measures.conditions import Condition, OneOf, Rule, all_of, rows_meeting
 from tabnet_core.measures.threshold import Threshold, predicted_classes
+
+ROWS_DRAWN, COLUMNS_DRAWN = 240, 20
 
 # What rows can be ordered, filtered and grouped by, beside the table's own columns.
 CLUSTER, CLASS, TRUE_VALUE = "Cluster", "True class", "True value"
@@ -66,12 +70,13 @@ class MaskView:
     segment: tuple[Condition, ...] = ()  # on the table's columns: rows to set beside the others
     threshold: Threshold | None = None  # the run's, which decides what is predicted
     reading: Mapping[str, Any] = field(default_factory=dict)  # the run's, which gives the units
+    # What the charts have room for.
+    rows_drawn: int = ROWS_DRAWN
+    chosen_columns: np.ndarray | None = None
+    narrow: bool = False
 
     def __len__(self) -> int:
         return len(self.rows)
-
-    def of_member(self, member: int | None) -> Self:
-        return replace(self, chosen_member=member)
 
     def where(self, conditions: Sequence[Condition]) -> Self:
         keep = np.ones(len(self), dtype=bool)
@@ -96,10 +101,9 @@ class MaskView:
 
     def drawn(self, most: int) -> Self:
         """A random few of the rows. A segment gets half the room, however small it is."""
-        if not self.segment or len(self) <= most:
-            return self.take(slice(most))
         turns = np.where(self.in_segment, self.in_segment.cumsum(), (~self.in_segment).cumsum())
-        return self.take(np.argsort(turns, kind="stable")[:most])
+        rows = self.rows[np.argsort(turns, kind="stable")[:most]]
+        return replace(self, rows=rows, chosen_columns=self.columns)
 
     def take(self, index: np.ndarray | slice) -> Self:
         return replace(self, rows=self.rows[index])
@@ -142,9 +146,8 @@ class MaskView:
     @cached_property
     def aggregate(self) -> np.ndarray:
         """(rows, columns)."""
-        if self.chosen_member is None:
-            return self.member_aggregates.mean(axis=0)
-        return self.member_aggregates[self.chosen_member]
+        each = self.member_aggregates
+        return each.mean(axis=0) if self.chosen_member is None else each[self.chosen_member]
 
     def mask(self, step: int | None) -> np.ndarray:
         """(rows, columns) of one step, or of the aggregate for None."""
@@ -159,6 +162,16 @@ class MaskView:
         return np.argsort(-self.attention, kind="stable")[:most]
 
     @property
+    def columns(self) -> np.ndarray:
+        """Those that are drawn."""
+        chosen = self.chosen_columns
+        return self.top_columns(COLUMNS_DRAWN) if chosen is None else chosen
+
+    @property
+    def labels(self) -> list[str]:
+        return axis_labels([self.names[i] for i in self.columns], label_width(self.narrow))
+
+    @property
     def errors(self) -> np.ndarray:
         return errors_of(self.sample.y[self.rows], self.outputs)
 
@@ -169,14 +182,23 @@ class MaskView:
     def cells(self, column: str) -> pd.Series:
         return self.table[column].iloc[self.table_rows].reset_index(drop=True)
 
-    @property
-    def own_facets(self) -> list[str]:
-        results = [CLASS, OUTCOME] if self.facts.classes else [TRUE_VALUE]
-        return [*([SEGMENT] if self.segment else []), *results, PREDICTION, ERROR, CLUSTER, PART]
-
-    @property
-    def facets(self) -> list[str]:
-        return [*self.own_facets, *self.column_facets]
+    @cached_property
+    def own_facets(self) -> dict[str, Any]:
+        y, classes, coded = self.sample.y[self.rows], self.facts.classes, pd.Categorical.from_codes
+        facets = {SEGMENT: coded(1 - self.in_segment, [INSIDE, OUTSIDE])} if self.segment else {}
+        if classes:
+            predicted = predicted_classes(self.outputs, self.threshold)
+            facets[CLASS] = coded(y, classes)
+            facets[OUTCOME] = coded((predicted != y).astype(int), ["Right", "Wrong"])
+            facets[PREDICTION] = coded(predicted, classes)
+        else:
+            facets |= {TRUE_VALUE: y, PREDICTION: self.outputs[:, 0]}
+        clusters = [str(number + 1) for number in range(len(self.clusters.rules))]
+        return facets | {
+            ERROR: self.errors,
+            CLUSTER: coded(self.clusters.labels[self.rows], clusters),
+            PART: coded(self.sample.parts[self.rows], PARTS),
+        }
 
     @cached_property
     def column_facets(self) -> dict[str, str]:
@@ -184,33 +206,17 @@ class MaskView:
         columns = [name for name in self.table.columns if name != self.facts.target]
         return {f"{name} (column)" if name in _OURS else name: name for name in columns}
 
+    @property
+    def facets(self) -> list[str]:
+        return [*self.own_facets, *self.column_facets]
+
     def titled(self, label: str) -> str:
         """A facet's label, with its unit."""
         return with_unit(self.reading, label) if label in self.column_facets else label
 
     def facet(self, label: str) -> pd.Series:
         """One value a row: numbers, dates, or a categorical of text."""
-        if label not in self.own_facets:
-            cells = self.cells(self.column_facets[label])
-            return cells if is_ordered(cells) else as_levels(cells)
-        values, levels = self._own_facet(label)
-        return pd.Series(pd.Categorical.from_codes(values, levels) if levels else values)
-
-    def _own_facet(self, label: str) -> tuple[np.ndarray, Sequence[str]]:
-        """Codes and their levels, or numbers and no levels."""
-        y, classes = self.sample.y[self.rows], self.facts.classes
-        predicted = (
-            predicted_classes(self.outputs, self.threshold) if classes else self.outputs[:, 0]
-        )
-        cluster_names = [str(number + 1) for number in range(len(self.clusters.rules))]
-        facets: dict[str, tuple[np.ndarray, Sequence[str]]] = {
-            CLASS: (y, classes),
-            TRUE_VALUE: (y, []),
-            PREDICTION: (predicted, classes),
-            ERROR: (self.errors, []),
-            OUTCOME: ((predicted != y).astype(int), ["Right", "Wrong"]),
-            CLUSTER: (self.clusters.labels[self.rows], cluster_names),
-            PART: (self.sample.parts[self.rows], PARTS),
-            SEGMENT: ((~self.in_segment).astype(int), [INSIDE, OUTSIDE]),
-        }
-        return facets[label]
+        if label not in self.column_facets:
+            return pd.Series(self.own_facets[label])
+        cells = self.cells(self.column_facets[label])
+        return cells if is_ordered(cells) else as_levels(cells)

@@ -1,7 +1,7 @@
 """`counterfactuals`: what would change a prediction, for any fitted model."""
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from numbers import Integral, Real
 from types import SimpleNamespace
@@ -12,11 +12,10 @@ import pandas as pd
 
 from tabnet_core.data.encoding import as_frame
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning, quote_some
-from tabnet_core.features.one_row.changes.choices import MOST_ROWS, Choices
+from tabnet_core.features.one_row.changes.choices import MOST_ROWS
 from tabnet_core.features.one_row.changes.goals import Goal, class_goal, range_goal, value_goal
-from tabnet_core.features.one_row.changes.search import MOST_COLUMNS, find_changes
+from tabnet_core.features.one_row.changes.search import MOST_COLUMNS, Margins, find_changes
 from tabnet_core.measures.any_model import AnyModel
-from tabnet_core.measures.cells import is_ordered
 from tabnet_core.measures.threshold import Threshold
 
 _ROWS_SCREENED = 500
@@ -59,24 +58,22 @@ def counterfactuals(
     if margins_of(own)[0] > 0:
         _warn(f"The row is already predicted as {to!r}, so it needs no change.")
         return table.head(1)
-    names = _free_columns(model, scorer, fixed, margins_of)
-    columns = [Choices.of(c, ordered=is_ordered(c)) for _, c in scorer.table[names].items()]
 
-    def rows_of(candidates: np.ndarray) -> pd.DataFrame:
-        rows = own.iloc[np.zeros(len(candidates), dtype=int)].reset_index(drop=True)
-        for name, column, places in zip(names, columns, candidates.T, strict=True):
-            rows[name] = column.values.array.take(places)
-        return rows
+    def whole(changed: pd.DataFrame) -> pd.DataFrame:
+        rest = own.drop(columns=changed.columns).iloc[np.zeros(len(changed), dtype=int)]
+        return pd.concat([rest.set_axis(changed.index), changed], axis=1)[own.columns]
 
-    def margins(candidates: np.ndarray) -> np.ndarray:
-        blocks = 1 + len(candidates) * own.shape[1] // _CELLS_AT_ONCE
-        return np.concatenate([margins_of(rows_of(b)) for b in np.array_split(candidates, blocks)])
+    def margins(changed: pd.DataFrame) -> np.ndarray:
+        size = max(1, _CELLS_AT_ONCE // own.shape[1])
+        blocks = (changed[start : start + size] for start in range(0, len(changed), size))
+        return np.concatenate([margins_of(whole(block)) for block in blocks])
 
-    found = rows_of(find_changes(margins, columns, int(count)))
+    free = scorer.table[_free_columns(model, scorer, fixed, margins_of)]
+    found = whole(find_changes(free, margins, int(count)))
     if found.empty:
         _warn(
             "No change was found that gets there with the values in X. "
-            "Fix fewer columns, or ask for a nearer prediction."
+            "Fix fewer columns, aim for a nearer value, or give a rare class a `threshold`."
         )
     return found.astype(table.rename(columns=str).dtypes).set_axis(table.columns, axis=1)
 
@@ -113,24 +110,12 @@ def _like(cell: pd.Series, column: pd.Series) -> pd.Series:
     return pd.Series(np.nan, cell.index) if is_blank else cell
 
 
-def _margins(
-    model: Any, scorer: AnyModel, given: Any, to: Any, threshold: float | None
-) -> Callable[[pd.DataFrame], np.ndarray]:
+def _margins(model: Any, scorer: AnyModel, given: Any, to: Any, threshold: float | None) -> Margins:
     some = scorer.table.head(_ROWS_SCREENED)
     outputs = scorer.outputs(some)
-    if threshold is not None:
-        if not (
-            scorer.classes and to is not None and isinstance(threshold, Real) and 0 < threshold < 1
-        ):
-            raise TabNetLensError(
-                f"threshold={threshold!r} cannot be used. Give a probability between 0 and 1, "
-                "and name its class with `to`."
-            )
-        sought = scorer.class_index(to)
-        goal = class_goal([sought], Threshold(sought, float(threshold)))
-        return lambda rows: goal(scorer.outputs(rows))
-    if not scorer.classes:
-        goal = _number_goal(to, float(outputs[0, 0]))
+    if threshold is not None or not scorer.classes:
+        is_number = threshold is None
+        goal = _number_goal(to, outputs[0, 0]) if is_number else _chance_goal(scorer, to, threshold)
         return lambda rows: goal(scorer.outputs(rows))
     # `predict` has the last word: a tuned threshold, or an SVM, departs from the probabilities.
     decider = scorer
@@ -145,6 +130,17 @@ def _margins(
         return lambda rows: goal(scorer.outputs(rows))
     # Log odds lie within ±700, so this keeps their order and takes its sign from `predict`.
     return lambda rows: goal(scorer.outputs(rows)) / 1000 + np.sign(goal(decider.outputs(rows)))
+
+
+def _chance_goal(scorer: AnyModel, to: Any, threshold: Any) -> Goal:
+    is_chance = isinstance(threshold, Real) and 0 < float(threshold) < 1
+    if not (is_chance and scorer.classes and to is not None):
+        raise TabNetLensError(
+            f"threshold={threshold!r} cannot be used. Give a probability between 0 and 1, "
+            "and name its class with `to`."
+        )
+    sought = scorer.class_index(to)
+    return class_goal([sought], Threshold(sought, float(threshold)))
 
 
 def _number_goal(to: Any, now: float) -> Goal:
@@ -165,7 +161,7 @@ def _free_columns(
     model: Any,
     scorer: AnyModel,
     fixed: Iterable[Any] | None,
-    margins_of: Callable[[pd.DataFrame], np.ndarray],
+    margins_of: Margins,
 ) -> list[str]:
     """Of a wide table, those that the model leans on most or, failing that, follows most."""
     labels = [fixed] if isinstance(fixed, str | Integral) else [] if fixed is None else fixed

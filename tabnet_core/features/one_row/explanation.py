@@ -1,7 +1,6 @@
 """Everything that the model computed for one row."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.masks import MaskFacts, collect_masks, shares_of_steps
 from tabnet_core.features.one_row.row import Edits, Row
 from tabnet_core.measures.cells import quantity_text
@@ -69,17 +67,19 @@ class Explained:
     steps: Steps
     aggregate: np.ndarray  # (columns,)
     range: np.ndarray | None  # low and high, of a regression model that has ranges
-    threshold: Threshold | None = None  # the run's
+    threshold: Threshold | None  # the run's
+    predicted: int  # the output of the class predicted; 0 for regression
+    output: int  # the one that is explained
 
     @property
-    def predicted(self) -> int:
-        """The output of the class predicted; 0 for regression."""
-        return int(predicted_classes(self.outputs[None], self.threshold)[0])
+    def effects(self) -> np.ndarray:
+        return self.shap[:, self.output]
 
     @property
     def by_effect(self) -> list[str]:
-        """The columns, from the one that moved this row most."""
-        return [self.names[i] for i in np.argsort(-np.abs(self.shap).sum(axis=1), kind="stable")]
+        """Every input, from the one that moved this row most to those that are never seen."""
+        order = np.argsort(-np.abs(self.shap).sum(axis=1), kind="stable")
+        return list(dict.fromkeys([*(self.names[i] for i in order), *self.row.coders]))
 
     @property
     def names(self) -> list[str]:
@@ -101,11 +101,8 @@ class Explained:
 
     def change(self, difference: float) -> str:
         """A change of the prediction as text: points of probability, or the target's units."""
-        size = (
-            f"{abs(100 * difference):.1f}"
-            if self.facts.classes
-            else quantity_text(abs(difference), 3)
-        )
+        size = quantity_text(abs(difference), 3)
+        size = f"{abs(100 * difference):.1f}" if self.facts.classes else size
         return size if size in ("0", "0.0") else f"{'−' if difference < 0 else '+'}{size}"
 
     def label(self, output: int) -> str:
@@ -113,37 +110,34 @@ class Explained:
         name = self.facts.classes[output]
         return f"{self.facts.target} = {name}" if _BARE_LABEL.fullmatch(name) else name
 
-    def subject(self, output: int) -> str:
-        """What an output is, for a title."""
-        return (
-            f"chance of {self.label(output)}"
-            if self.facts.classes
-            else self.row.titled(self.facts.target)
-        )
+    @property
+    def subject(self) -> str:
+        """What is explained, for a title."""
+        if self.facts.classes:
+            return f"chance of {self.label(self.output)}"
+        return self.row.titled(self.facts.target)
 
-    def spoken(self, output: int) -> str:
+    @property
+    def spoken(self) -> str:
         """The same for a sentence, to follow "the"."""
-        return f"chance of {in_words([self.label(output)])}" if self.facts.classes else "prediction"
-
-
-def explain_in_run(
-    run: Run, model: Any, table: pd.DataFrame, number: int | None, edits: Edits, member: int | None
-) -> Explained:
-    """A row of the run's table, or for no `number` a new one."""
-    masks, reading = run.job(collect_masks).result, run.spec.reading
-    if number is None:
-        row = Row.ordinary(table, model.encoder, reading)
-    else:
-        row = Row.of(table, number, model.encoder, reading)
-    return explain_row(model, row.edited(edits), masks.facts, masks.background, member)
+        if self.facts.classes:
+            return f"chance of {in_words([self.label(self.output)])}"
+        return "prediction"
 
 
 def explain_row(
-    model: Any, row: Row, facts: MaskFacts, background: np.ndarray, member: int | None = None
+    run: Run,
+    model: Any,
+    table: pd.DataFrame,
+    number: int | None,
+    edits: Edits | None = None,
+    member: int | None = None,
 ) -> Explained:
     """As in `model.explain`, no `member` gives the ensemble's aggregate and typical steps."""
+    stored, threshold = run.job(collect_masks).result, run.choice(Threshold)
+    row = Row.of(table, number, model.encoder, run.spec.reading).edited(edits or {})
     seen, settings = model.features.columns, model.settings
-    shown = facts.member if member is None else member
+    shown = stored.facts.member if member is None else member
     trace = model.trace(row.codes, shown)
     masks, priors = trace.masks[:, 0, seen], trace.priors[:, 0, seen]
     steps = Steps(
@@ -159,13 +153,11 @@ def explain_row(
         multiply=model.log_ceiling is not None,
     )
     aggregates = model.member_aggregates(row.codes)[:, 0, seen]
-    shap = tabnet_shap(model, row.codes, background)
-    limits = None
-    with suppress(TabNetLensError):
-        limits = None if facts.classes else model.interval(row.codes, COVERAGE)[0]
+    shap = tabnet_shap(model, row.codes, stored.background)
+    predicted = int(predicted_classes(shap.predictions, threshold)[0])
     return Explained(
         row=row,
-        facts=facts,
+        facts=stored.facts,
         outputs=shap.predictions[0],
         shap=shap.values[0, seen],
         base=shap.base,
@@ -174,5 +166,8 @@ def explain_row(
         alone=member is not None,
         steps=steps,
         aggregate=aggregates.mean(axis=0) if member is None else aggregates[member],
-        range=limits,
+        range=model.interval(row.codes, COVERAGE)[0] if model.has_ranges else None,
+        threshold=threshold,
+        predicted=predicted,
+        output=predicted,
     )

@@ -1,13 +1,28 @@
 """Each move of each step, in plain text."""
 
-from collections.abc import Callable
+from enum import StrEnum
 
 from tabnet_core.features.one_row.explanation import Explained
 from tabnet_core.words import counted, in_words
 
 
-def figure(value: float) -> str:
-    return f"{value:.3f}".replace("-", "−")
+class Move(StrEnum):
+    SCORING = "Prior × scores"
+    CUTTING = "Threshold"
+    MASKING = "Mask"
+    CONTRIBUTING = "Contribution"
+    PASSING_ON = "Next prior"
+
+    def has_reached(self, other: "Move") -> bool:
+        return list(Move).index(self) >= list(Move).index(other)
+
+    def told(self, row: Explained, step: int) -> str:
+        tellers = _scoring, _cutting, _masking, _contributing, _passing_on
+        return dict(zip(Move, tellers, strict=True))[self](row, step)
+
+
+def figure(value: float, digits: int = 3) -> str:
+    return f"{value:z.{digits}f}".replace("-", "−")
 
 
 def _leader(row: Explained, step: int) -> tuple[int, str]:
@@ -15,7 +30,7 @@ def _leader(row: Explained, step: int) -> tuple[int, str]:
     return column, in_words([row.names[column]])
 
 
-def _scoring(row: Explained, step: int, output: int) -> str:
+def _scoring(row: Explained, step: int) -> str:
     steps, (column, name) = row.steps, _leader(row, step)
     prior, score = steps.priors[step, column], steps.scores[step, column]
     source = (
@@ -26,11 +41,11 @@ def _scoring(row: Explained, step: int, output: int) -> str:
     )
     return (
         f"Step {step + 1} scores every column, {source}. The highest product is that of {name}: "
-        f"{figure(prior)} × {figure(score)} = {figure(prior * score)}."
+        f"{figure(prior)} × {figure(score)} ≈ {figure(prior * score)}."
     )
 
 
-def _cutting(row: Explained, step: int, output: int) -> str:
+def _cutting(row: Explained, step: int) -> str:
     steps = row.steps
     parts = "parts above it" if steps.mask_type == "sparsemax" else "squares of half of each excess"
     return (
@@ -40,34 +55,32 @@ def _cutting(row: Explained, step: int, output: int) -> str:
     )
 
 
-def _masking(row: Explained, step: int, output: int) -> str:
+def _masking(row: Explained, step: int) -> str:
     steps, (column, name) = row.steps, _leader(row, step)
-    excess = f"{figure(steps.products[step, column])} − {_bracketed(steps.thresholds[step])}"
+    threshold = steps.thresholds[step]
+    taken = f"({figure(threshold)})" if threshold < 0 else figure(threshold)
+    excess = f"{figure(steps.products[step, column])} − {taken}"
     formula = excess if steps.mask_type == "sparsemax" else f"(({excess}) / 2)²"
     return (
-        f"What is left above the threshold makes the mask. For {name}, {formula} = "
+        f"What is left above the threshold makes the mask. For {name}, {formula} ≈ "
         f"{figure(steps.masks[step, column])}. Each column is multiplied by its mask, and the step "
         "works on that alone."
     )
 
 
-def _bracketed(value: float) -> str:
-    return f"({figure(value)})" if value < 0 else figure(value)
-
-
-def _contributing(row: Explained, step: int, output: int) -> str:
-    before, after = row.steps.build_up[step : step + 2, output]
+def _contributing(row: Explained, step: int) -> str:
+    before, after = row.steps.build_up[step : step + 2, row.output]
     does = "its part of the answer and adds it to the running total"
     if row.steps.multiply:
         does = f"a factor, {figure(after / before)}, and multiplies the running total by it"
     return (
         f"From the masked columns, step {step + 1} works out {does}, taking the "
-        f"{row.spoken(output)} from {row.amount(before)} to {row.amount(after)}. The step has "
+        f"{row.spoken} from {row.amount(before)} to {row.amount(after)}. The step has "
         f"{row.steps.shares[step]:.0%} of this row's decision."
     )
 
 
-def _passing_on(row: Explained, step: int, output: int) -> str:
+def _passing_on(row: Explained, step: int) -> str:
     steps, (column, name) = row.steps, _leader(row, step)
     prior, following = steps.priors[step : step + 2, column]
     ending = (
@@ -77,17 +90,5 @@ def _passing_on(row: Explained, step: int, output: int) -> str:
     )
     return (
         f"The next prior is prior × (γ − mask). For {name}, {figure(prior)} × ({steps.gamma:g} − "
-        f"{figure(steps.masks[step, column])}) = {figure(following)}. {ending}"
+        f"{figure(steps.masks[step, column])}) ≈ {figure(following)}. {ending}"
     )
-
-
-SCORING, CUTTING, MASKING = "Prior × scores", "Threshold", "Mask"
-CONTRIBUTING, PASSING_ON = "Contribution", "Next prior"
-# The moves of a step, in order, each with what tells it for (row, step, output).
-MOVES: dict[str, Callable[[Explained, int, int], str]] = {
-    SCORING: _scoring,
-    CUTTING: _cutting,
-    MASKING: _masking,
-    CONTRIBUTING: _contributing,
-    PASSING_ON: _passing_on,
-}

@@ -1,7 +1,7 @@
 """A row's cells and codes, and edits to them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Self
 
@@ -16,40 +16,29 @@ from tabnet_core.measures.cells import cell_text
 # By column: a number, a level, a date in ISO form, or None for a blank. All of them fit in JSON.
 Edits = Mapping[str, Level | None]
 
-_MOST_LEVELS, _POINTS = 20, 60
 _ORDINARY_ROWS = 5_000
 
 
 @dataclass(frozen=True, eq=False)
 class Row:
+    number: int | None  # its position in the table; None for one that the user types in
     coders: dict[str, ColumnCoder]  # the model's inputs, in its order
     cells: dict[str, Any]  # every column of the table
     codes: np.ndarray  # (1, inputs)
     reading: Mapping[str, Any]  # how the table was read, which gives the units
+    edits: Edits = field(default_factory=dict)
 
     @classmethod
     def of(
-        cls, table: pd.DataFrame, number: int, encoder: TableEncoder, reading: Mapping[str, Any]
+        cls,
+        table: pd.DataFrame,
+        number: int | None,
+        encoder: TableEncoder,
+        reading: Mapping[str, Any],
     ) -> Self:
-        one = table.iloc[[number]]
+        one = _ordinary(table, encoder) if number is None else table.iloc[[number]]
         coders = {coder.name: coder for coder in encoder.columns}
-        return cls(coders, one.to_dict("records")[0], encoder.transform(one), reading)
-
-    @classmethod
-    def ordinary(
-        cls, table: pd.DataFrame, encoder: TableEncoder, reading: Mapping[str, Any]
-    ) -> Self:
-        """Each input's median or commonest level, and blanks elsewhere: a start for a new row."""
-        some = table.iloc[:: 1 + len(table) // _ORDINARY_ROWS]
-        cells: dict[str, Any] = dict.fromkeys(table.columns)
-        for coder in encoder.columns:
-            codes = pd.Series(coder.encode(some[coder.name])).dropna()
-            if len(codes):
-                usual = (
-                    codes.mode() if coder.kind == "category" else codes.quantile([0.5], "nearest")
-                )
-                cells[coder.name] = coder.decode(usual.to_numpy())[0]
-        return cls.of(pd.DataFrame([cells]), 0, encoder, reading)
+        return cls(number, coders, one.to_dict("records")[0], encoder.transform(one), reading)
 
     def unit(self, name: str) -> str:
         return column_unit(self.reading, name)
@@ -64,34 +53,46 @@ class Row:
         text = cell_text(cell, digits)
         return text if pd.isna(cell) else f"{text} {self.unit(name)}".rstrip()
 
+    def code(self, name: str) -> float:
+        """NaN for a blank, or a level that training never saw. Finer than `codes`."""
+        return self.coders[name].encode(pd.Series([self.cells[name]]))[0]
+
     def editable(self, name: str) -> str | float | datetime | None:
-        """A cell as a widget holds it: None for a blank, or a level that training never saw."""
-        coder = self.coders[name]
-        codes = coder.encode(pd.Series([self.cells[name]]))
-        if np.isnan(codes[0]):
+        """A cell as a widget holds it."""
+        coder, code = self.coders[name], self.code(name)
+        if np.isnan(code):
             return None
-        cell = coder.decode(codes)[0]
+        cell = coder.decode(np.array([code]))[0]
         if coder.kind == "category":
             return level_key(cell)
         return cell.to_pydatetime() if coder.kind == "date" else float(cell)
 
     def edited(self, edits: Edits) -> Self:
-        cells, codes = dict(self.cells), self.codes.copy()
-        for name, value in edits.items():
-            if name not in self.coders:
-                raise TabNetLensError(f"The model has no input named {name!r}, so it has no edit.")
-            cells[name] = _checked(self.coders[name], value)
-            codes[0, self.position(name)] = self.coders[name].encode(pd.Series([cells[name]]))[0]
-        return replace(self, cells=cells, codes=codes)
+        if unknown := [name for name in edits if name not in self.coders]:
+            raise TabNetLensError(
+                f"The model has no input named {unknown[0]!r}, so it has no edit."
+            )
+        cells = {name: _checked(self.coders[name], value) for name, value in edits.items()}
+        row = replace(self, cells=self.cells | cells, edits=edits)
+        return replace(row, codes=self.varied({name: [row.code(name)] for name in edits}))
 
-    def position(self, name: str) -> int:
-        return list(self.coders).index(name)
-
-    def varied(self, name: str, values: pd.Series) -> np.ndarray:
-        """Codes (values, inputs) of this row with each of the values in one column."""
-        codes = np.repeat(self.codes, len(values), axis=0)
-        codes[:, self.position(name)] = self.coders[name].encode(values)
+    def varied(self, changed: Mapping[str, Any]) -> np.ndarray:
+        """Codes (rows, inputs) of copies of this row, with these codes (rows,) in some columns."""
+        codes = np.repeat(self.codes, max(map(len, changed.values()), default=1), axis=0)
+        for name, values in changed.items():
+            codes[:, list(self.coders).index(name)] = values
         return codes
+
+
+def _ordinary(table: pd.DataFrame, encoder: TableEncoder) -> pd.DataFrame:
+    """Each input's median or commonest level, and blanks elsewhere: a start for a new row."""
+    some, cells = table.iloc[:: 1 + len(table) // _ORDINARY_ROWS], dict.fromkeys(table.columns)
+    for coder in encoder.columns:
+        codes = pd.Series(coder.encode(some[coder.name])).dropna()
+        if len(codes):
+            usual = codes.mode() if coder.kind == "category" else codes.quantile([0.5], "nearest")
+            cells[coder.name] = coder.decode(usual.to_numpy())[0]
+    return pd.DataFrame([cells])
 
 
 def as_edit(cell: Any) -> Level | None:
@@ -114,22 +115,3 @@ def _checked(coder: ColumnCoder, value: Level | None) -> Any:
         pass
     wanted = "one of its training values" if coder.kind == "category" else f"a {coder.kind}"
     raise TabNetLensError(f"{coder.name!r} cannot be set to {value!r}. Give it {wanted}.")
-
-
-def values_to_try(coder: ColumnCoder, cells: pd.Series, own: Any) -> pd.Series:
-    """A column's commonest levels, or points across its range, with the row's own value."""
-    cells = cells.dropna()
-    if coder.kind == "category":
-        levels = cells.value_counts().index[:_MOST_LEVELS].tolist()
-        is_listed = not pd.isna(own) and own in levels
-        return pd.Series(levels if is_listed else [*levels, own], dtype=object)
-    codes = coder.encode(cells)
-    codes = codes[np.isfinite(codes)]
-    if not len(codes):
-        return pd.Series([own])
-    # Percentiles follow the data where it is dense, and even steps cover its tails.
-    points = np.quantile(codes, np.linspace(0, 1, _POINTS), method="nearest")
-    if len(np.unique(codes)) > _POINTS:
-        points = np.append(points, np.linspace(codes.min(), codes.max(), _POINTS))
-    own_code = coder.encode(pd.Series([own]))
-    return coder.decode(np.unique(np.append(points, own_code[np.isfinite(own_code)])))

@@ -13,11 +13,11 @@ from tabnet_core.words import in_words, listed, with_shares
 _ONE_WAY = 0.9
 
 
-def row_headline(number: int | None, now: Explained, before: Explained) -> str:
-    """`before` is the row as the table has it; `now` is the same object unless it was edited."""
-    if number is None:
+def row_headline(now: Explained, before: Explained) -> str:
+    """`before` is the row as the table has it."""
+    if (number := now.row.number) is None:
         return f"For the new row, TabNet predicts {_prediction(now)}."
-    if now is not before:
+    if now.row.edits:
         return (
             f"With your edits, TabNet predicts {_prediction(now)} for row {number}; "
             f"without them, {_prediction(before)}."
@@ -54,58 +54,53 @@ def prediction_note(row: Explained) -> str:
     return "This model has no ranges: they need a new run, of 100 rows or more."
 
 
-def reasons(row: Explained, output: int) -> str:
-    effects, unit = row.shap[:, output], " points" if row.facts.classes else ""
+def reasons(row: Explained) -> str:
+    effects, unit = row.effects, " points" if row.facts.classes else ""
     pushes = [
-        f"{verb} most by {_cell(row, column)} ({row.change(effects[column])}{unit})"
-        for verb, column, sign in (
-            ("raised", effects.argmax(), 1),
-            ("lowered", effects.argmin(), -1),
+        f"{verb} most by {_cell(row, int(column))} ({row.change(effects[column])}{unit})"
+        for verb, sign, column in (
+            ("raised", "+", effects.argmax()),
+            ("lowered", "−", effects.argmin()),
         )
-        if sign * effects[column] > 0 and row.change(effects[column])[0] in "+−"
+        if row.change(effects[column]).startswith(sign)
     ]
     attends = f"The masks attend most to {with_shares(row.names, row.aggregate)}."
-    return f"The {row.spoken(output)} is {listed(pushes)}. {attends}" if pushes else attends
+    return f"The {row.spoken} is {listed(pushes)}. {attends}" if pushes else attends
 
 
-def sweep_answer(
-    row: Explained, name: str, values: pd.Series, predictions: np.ndarray, output: int
-) -> str:
-    """`values` are levels, or else rising."""
-    column, subject = in_words([name]), row.spoken(output)
-    low, high = int(predictions.argmin()), int(predictions.argmax())
-
-    def value(place: int) -> str:
-        return in_words([row.row.with_unit(name, values.iloc[place], 4)])
-
-    def amount(place: int) -> str:
-        return row.amount(predictions[place])
-
-    if amount(low) == amount(high):
-        return f"Whatever {column} is, the {subject} stays at {amount(low)}."
-    net, wandering = predictions[-1] - predictions[0], np.ptp(predictions)
-    if row.row.coders[name].kind != "category" and abs(net) >= _ONE_WAY * wandering:
+def sweep_answer(row: Explained, swept: pd.Series) -> str:
+    name, predictions = str(swept.name), swept.to_numpy()
+    column, low, high = in_words([name]), predictions.argmin(), predictions.argmax()
+    values = [in_words([row.row.with_unit(name, value, 4)]) for value in swept.index]
+    amounts = [row.amount(each) for each in predictions]
+    if amounts[low] == amounts[high]:
+        return f"Whatever {column} is, the {row.spoken} stays at {amounts[low]}."
+    net = predictions[-1] - predictions[0]
+    if row.row.coders[name].kind != "category" and abs(net) >= _ONE_WAY * np.ptp(predictions):
         return (
-            f"As {column} goes from {value(0)} to {value(-1)}, the {subject} "
-            f"{'rises' if net > 0 else 'falls'} from {amount(0)} to {amount(-1)}."
+            f"As {column} goes from {values[0]} to {values[-1]}, the {row.spoken} "
+            f"{'rises' if net > 0 else 'falls'} from {amounts[0]} to {amounts[-1]}."
         )
+    highest, lowest = (
+        values[amounts.index(end)] + ", among others" * (amounts.count(end) > 1) + f" ({end})"
+        for end in (amounts[high], amounts[low])
+    )
     return (
-        f"The {subject} is highest where {column} is {value(high)} ({amount(high)}), and lowest "
-        f"where it is {value(low)} ({amount(low)})."
+        f"The {row.spoken} is highest where {column} is {highest}, and lowest where it is {lowest}."
     )
 
 
-def edit_caution(now: Explained, name: str, cells: pd.Series | None) -> str | None:
+def edit_caution(now: Explained, name: str, cells: pd.Series) -> str | None:
     """`cells` are the table's, to check an edited value against."""
     coder, cell, column = now.row.coders[name], now.row.cells[name], in_words([name])
     if name in now.facts.closed:
         return f"Training closed {column}, so changing it changes nothing. {TWIN_NOTE}"
     if name not in now.names:
         return f"The network never sees {column}, so changing it changes nothing."
-    code = coder.encode(pd.Series([cell]))[0]
+    code = now.row.code(name)
     if np.isnan(code) and not pd.isna(cell):
         return f"No training row has {in_words([str(cell)])} as {column}, so it counts as blank."
-    if np.isnan(code) or coder.kind == "category" or cells is None:
+    if np.isnan(code) or coder.kind == "category" or name not in now.row.edits:
         return None
     codes = coder.encode(cells)
     limits = np.array([np.nanmin(codes), np.nanmax(codes)])
@@ -115,8 +110,8 @@ def edit_caution(now: Explained, name: str, cells: pd.Series | None) -> str | No
     return f"In your table {column} runs from {low} to {high}; the model knows nothing beyond that."
 
 
-def _cell(row: Explained, column: int | np.integer) -> str:
-    return f"{in_words([row.names[column]])} = {in_words([row.value(int(column))])}"
+def _cell(row: Explained, column: int) -> str:
+    return f"{in_words([row.names[column]])} = {in_words([row.value(column)])}"
 
 
 def member_note(row: Explained) -> str:

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tabnet_core.features.one_row.changes.choices import MOST_ROWS, Choices
+from tabnet_core.features.one_row.changes.choices import MOST_ROWS
 from tabnet_core.features.one_row.changes.goals import class_goal, value_goal
 from tabnet_core.features.one_row.changes.search import MOST_COLUMNS, find_changes
 from tabnet_core.features.one_row.explanation import Explained
-from tabnet_core.features.one_row.row import Edits, as_edit
+from tabnet_core.features.one_row.row import Edits, Row, as_edit
 from tabnet_core.measures.cells import quantity_text
-from tabnet_core.measures.thinning import sample_rows
 from tabnet_core.measures.threshold import Threshold
 from tabnet_core.words import counted, in_words, listed
 
@@ -60,29 +59,27 @@ def suggest(
     row = now.row
     by_attention = [now.names[i] for i in np.argsort(-now.aggregate, kind="stable")]
     names = [name for name in by_attention if name not in fixed][:MOST_COLUMNS]
-    rows, columns = sample_rows(np.arange(len(table)), MOST_ROWS, 0), []
+    some, columns = table[names].sample(min(len(table), MOST_ROWS), random_state=0), {}
     for name in names:
-        coder = row.coders[name]
-        codes = np.r_[
-            coder.encode(pd.Series([row.cells[name]])), coder.encode(table[name].iloc[rows])
-        ]
-        columns.append(Choices.of(pd.Series(codes), ordered=coder.kind != "category"))
+        codes = np.r_[row.code(name), row.coders[name].encode(some[name])]
+        columns[name] = pd.Categorical(codes) if row.coders[name].kind == "category" else codes
 
-    def outputs(candidates: np.ndarray) -> np.ndarray:
-        codes = np.repeat(row.codes, len(candidates), axis=0)
-        for name, column, places in zip(names, columns, candidates.T, strict=True):
-            codes[:, row.position(name)] = column.values.to_numpy()[places]
-        return model.outputs(codes)
+    def outputs(changed: pd.DataFrame) -> np.ndarray:
+        return model.outputs(row.varied(dict(changed.astype(float).items())))
 
-    def edits_of(candidate: np.ndarray) -> Edits:
-        return {
-            name: as_edit(row.coders[name].decode(column.values.to_numpy()[[place]])[0])
-            for name, column, place in zip(names, columns, candidate, strict=True)
-            if place != column.own
-        }
+    found = find_changes(pd.DataFrame(columns), lambda rows: aim.margins(outputs(rows)), _COUNT)
+    return [
+        Suggestion(_edits(row, codes), output)
+        for codes, output in zip(found.to_dict("records"), outputs(found), strict=False)
+    ]
 
-    found = find_changes(lambda candidates: aim.margins(outputs(candidates)), columns, _COUNT)
-    return [Suggestion(edits_of(each), outputs(each[None])[0]) for each in found]
+
+def _edits(row: Row, codes: dict[str, float]) -> Edits:
+    return {
+        name: as_edit(row.coders[name].decode(np.array([code]))[0])
+        for name, code in codes.items()
+        if code != row.code(name) and not np.isnan(code)
+    }
 
 
 def usual_value(now: float, predictions: np.ndarray) -> float:
@@ -106,10 +103,6 @@ def suggestions_answer(row: Explained, aim: Aim, found: list[Suggestion], fixed:
 
 def suggestion_text(row: Explained, suggestion: Suggestion) -> str:
     after = row.row.edited(suggestion.edits)
-    return listed(
-        [
-            f"{in_words([name])} from {in_words([row.row.text(name)])} to "
-            f"{in_words([after.text(name)])}"
-            for name in suggestion.edits
-        ]
-    )
+    cells = ((name, row.row.text(name), after.text(name)) for name in suggestion.edits)
+    shortened = ([in_words([text]) for text in texts] for texts in cells)
+    return listed([f"{name} from {old} to {new}" for name, old, new in shortened])

@@ -64,11 +64,11 @@ def test_each_verdict_is_given_where_it_is_true(function, attention, beats_rando
     result = checked(function, attention)
     assert ("do not clearly" not in verdicts.against_random(result)) == beats_random
     assert verdicts.both(result).endswith(ending)
+    assert function is not syn4 or "just as" not in verdicts.control_figures(result, False)
 
 
-def test_masks_that_keep_every_column_are_compared_on_their_first():
-    told = verdicts.control_figures(checked(squares, np.ones_like), False)
-    assert told.startswith("A typical row uses every column. Replacing a row's most attended")
+def test_a_tie_with_the_controls_is_called_one():
+    assert "just as by another" in verdicts.control_figures(checked(squares, np.ones_like), False)
 
 
 def test_moves_of_a_linear_model_by_hand():

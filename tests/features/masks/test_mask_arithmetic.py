@@ -11,7 +11,7 @@ from tabnet_core.features.masks import sentences
 from tabnet_core.features.masks.agreement import chance_overlap, mean_overlap
 from tabnet_core.features.masks.charts.heatmaps import mask_heatmaps
 from tabnet_core.features.masks.clusters import find_clusters
-from tabnet_core.features.masks.groups import segment_address, segment_answer, two_groups
+from tabnet_core.features.masks.groups import segment_address, segment_sides, two_groups
 from tabnet_core.features.masks.ordering import order_labels, order_rows
 from tabnet_core.features.masks.sample import MaskFacts, MaskSample, shares_of_steps
 from tabnet_core.features.masks.view import MaskView
@@ -96,16 +96,14 @@ def test_filters_select_the_rows_that_pandas_does(view):
 
 def test_every_order_keeps_every_row_and_puts_blanks_last(view):
     for label in order_labels(view):
-        assert sorted(order_rows(view, label).view.rows) == list(range(ROWS))
-    values = order_rows(view, "a").view.cells("a")
+        assert sorted(order_rows(view, label)[0].rows) == list(range(ROWS))
+    values = order_rows(view, "a")[0].cells("a")
     assert values[:180].is_monotonic_increasing and values[180:].isna().all()
-    assert order_rows(view).view.clusters.labels[order_rows(view).view.rows].tolist() == sorted(
-        view.clusters.labels
-    )
+    assert view.clusters.labels[order_rows(view)[0].rows].tolist() == sorted(view.clusters.labels)
 
 
 def test_each_cell_of_the_heatmaps_belongs_to_the_row_and_column_that_it_names(view):
-    figure = mask_heatmaps(view, "switch", rows=50)
+    figure = mask_heatmaps(replace(view, rows_drawn=50), "switch")
     panels = [trace for trace in figure.data if trace.coloraxis]
     assert len(panels) == 3 and {trace.coloraxis for trace in panels} == {"coloraxis"}
     place_of = view.table_rows.argsort()
@@ -136,6 +134,27 @@ def test_a_slight_gap_is_not_named_beside_a_large_one(view):
     assert sentences.describe_cluster(planted, 1)[0].endswith("other rows to a (+22 points).")
 
 
+@pytest.mark.parametrize(
+    ("shares", "words"),
+    [
+        ([0.2, 0.5, 0.3], "Step 2 has the largest share of the decision (50%)"),
+        ([0.4, 0.2, 0.4], "Steps 1 and 3 count about equally"),
+        ([0.33, 0.34, 0.33], "The steps share the decision evenly"),
+    ],
+)
+def test_a_step_leads_only_when_no_other_ties_with_it(view, shares, words):
+    masks, shares = view.sample.masks[:, [0, 1, 0]], np.broadcast_to(shares, (2, ROWS, 3))
+    planted = replace(view, sample=replace(view.sample, masks=masks, step_shares=shares))
+    assert sentences.steps_answer(planted).startswith(words)
+
+
+def test_members_that_split_evenly_name_both_columns(view):
+    aggregates = np.broadcast_to(np.eye(3)[[0, 0, 2, 2], None], (4, ROWS, 3))
+    sample = replace(view.sample, masks=view.sample.masks[[0] * 4], aggregates=aggregates)
+    told = sentences.members_answer(replace(view, sample=sample))
+    assert told.endswith("2 of 4 each put a and switch first.")
+
+
 def test_our_own_facets_read_as_english(view):
     wrong = view.where([OneOf("Right or wrong", ("Wrong",)), OneOf("Part of the split", ("Test",))])
     assert sentences.masks_headline(wrong).startswith(
@@ -143,7 +162,7 @@ def test_our_own_facets_read_as_english(view):
     )
     one = wrong.take(slice(1))
     assert "the one that matches among all 200 rows" in sentences.masks_basis(one)
-    assert sentences.drawn_note(one, 240, np.arange(3)) == "The one row is drawn."
+    assert sentences.drawn_note(one) == "The one row is drawn."
 
 
 def test_the_runs_threshold_decides_what_is_predicted(view):
@@ -178,8 +197,9 @@ def test_groups_differ_only_beyond_chance(first, second, rows, words):
 def test_a_small_segment_is_drawn_whole_beside_the_other_rows(view):
     address = segment_address([Within("switch", high=-61)])
     segmented = view.with_segment(read_conditions(address["segment"]))
-    assert "In the segment, TabNet attends more to a (70% against" in segment_answer(segmented)
-    drawn = order_rows(segmented.drawn(60), "Weak segment").view.cells("switch")
+    told = sentences.groups_answer(view.names, segment_sides(segmented))
+    assert told.startswith("In the segment, TabNet attends more to a (70% against")
+    drawn = order_rows(segmented.drawn(60), "Weak segment")[0].cells("switch")
     assert (drawn <= -61).tolist() == [True] * 20 + [False] * 40
 
 

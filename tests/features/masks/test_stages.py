@@ -9,7 +9,7 @@ import pytest
 from scipy.optimize import brentq
 
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.features.masks.faithfulness import LEAST, MOST, RANDOM
+from tabnet_core.features.masks.faithfulness import Choice
 from tabnet_core.features.masks.picks import LEAST_SURE, MOST_WRONG
 from tabnet_core.features.masks.stages import read_masks
 from tabnet_core.features.masks.unseen import unseen_columns, unseen_note
@@ -17,11 +17,10 @@ from tabnet_core.features.one_row.charts.overview import overview_charts
 from tabnet_core.features.one_row.charts.steps import build_up_chart, step_chart
 from tabnet_core.features.one_row.charts.what_if import sweep_chart
 from tabnet_core.features.one_row.explanation import explain_row
-from tabnet_core.features.one_row.moves import MOVES
-from tabnet_core.features.one_row.row import Row, values_to_try
+from tabnet_core.features.one_row.moves import Move
 from tabnet_core.features.one_row.sentences import edit_caution, row_headline, sweep_answer
 from tabnet_core.features.one_row.suggestions import Aim, suggest, suggestion_text
-from tabnet_core.measures.tabnet_shap import background_rows
+from tabnet_core.features.one_row.sweep import sweep
 from tabnet_core.models.loading import as_estimator
 from tabnet_core.runs.context import load_run_model
 from tabnet_core.runs.execute import run_here
@@ -47,9 +46,8 @@ def prices(tmp_path_factory, make_run):
     )
     table["price"] = (300_000 + 50_000 * table["area"]).mask(table.index == 0)
     tabnet = {"n_members": 2, "max_epochs": 20, "mask_type": "entmax"}
-    run = make_run(
-        Store(tmp_path_factory.mktemp("prices")), table, exclude=("secret",), tabnet=tabnet
-    )
+    store, reading = Store(tmp_path_factory.mktemp("prices")), {"types": {"area": {"unit": "ha"}}}
+    run = make_run(store, table, exclude=("secret",), tabnet=tabnet, reading=reading)
     run_here(run, [run.job("faithfulness")])
     return run
 
@@ -75,18 +73,13 @@ def predict(model, X):
 
 
 def explained(run, number, edits=None, member=None):
-    model, table = load_run_model(run, "tabnet"), run.table()
-    row = Row.of(table, number, model.encoder, {"types": {"area": {"unit": "ha"}}}).edited(
-        edits or {}
-    )
-    background = background_rows(model, run.problem(), 0)[::6]
-    return explain_row(model, row, read_masks(run, table).facts, background, member)
+    return explain_row(run, load_run_model(run, "tabnet"), run.table(), number, edits, member)
 
 
 @pytest.mark.parametrize("member", [None, 1])
 def test_stored_masks_are_those_that_explain_gives(run, member):
     model, table = as_estimator(load_run_model(run, "tabnet")), run.table()
-    view = read_masks(run, table).of_member(member)
+    view = replace(read_masks(run, table), chosen_member=member)
     X = table[list(run.spec.columns)].iloc[view.table_rows]
     expected, seen = model.explain(X, member=member), X.columns.get_indexer(view.names)
     assert sorted(view.table_rows) == table.index[table[run.spec.target].notna()].tolist()
@@ -98,7 +91,7 @@ def test_stored_masks_are_those_that_explain_gives(run, member):
 
 
 def test_columns_without_attention_are_named_with_the_reason(prices):
-    assert unseen_columns(prices, read_masks(prices, prices.table()).facts) == {
+    assert unseen_columns(prices) == {
         "excluded in the settings": ["secret"],
         "constant in the training rows": ["same"],
     }
@@ -107,19 +100,19 @@ def test_columns_without_attention_are_named_with_the_reason(prices):
 def test_closed_columns_are_named_as_such_and_count_in_a_random_choice(skewed):
     row = explained(skewed, 4)
     assert row.facts.closed and set(row.facts.closed) <= {"noise", "more noise"}
-    assert "a twin may stand in" in unseen_note(unseen_columns(skewed, row.facts))
-    assert "a twin may stand in" in edit_caution(row, row.facts.closed[0], None)
+    assert "a twin may stand in" in unseen_note(unseen_columns(skewed))
+    assert "a twin may stand in" in edit_caution(row, row.facts.closed[0], pd.Series())
     assert skewed.job("faithfulness").result.beats_random
 
 
 def test_a_skewed_target_has_its_range_and_steps_that_multiply(skewed):
     row, model = explained(skewed, 4), as_estimator(load_run_model(skewed, "tabnet"))
     low, high = model.predict_interval(skewed.table().iloc[[4], :-1])[0]
-    assert f"(90% range: {low:.4g} to {high:.4g})" in row_headline(4, row, row)
+    assert f"(90% range: {low:.4g} to {high:.4g})" in row_headline(row, row)
     for truth, is_outside in ((row.outputs[0], False), (2 * high, True)):
         told = replace(row, row=replace(row.row, cells=row.row.cells | {"cost": truth}))
-        assert ("outside that range" in row_headline(4, told, told)) == is_outside
-    told = " ".join(MOVES["Contribution"](row, step, 0) for step in range(len(row.steps)))
+        assert ("outside that range" in row_headline(told, told)) == is_outside
+    told = " ".join(Move.CONTRIBUTING.told(row, step) for step in range(len(row.steps)))
     factors = np.array(re.findall(r"a factor, ([\d.]+),", told), dtype=float)
     assert row.steps.bias * factors.prod() == pytest.approx(row.steps.build_up[-1], rel=0.01)
 
@@ -138,7 +131,8 @@ def test_the_most_wrong_row_is_the_test_row_with_the_largest_error(prices):
 
 def test_masks_of_a_model_with_one_true_column_are_faithful(prices):
     result = prices.job("faithfulness").result
-    most, random, least = (result.move(choice, result.judged) for choice in (MOST, RANDOM, LEAST))
+    choices = Choice.MOST, Choice.RANDOM, Choice.LEAST
+    most, random, least = (result.move(choice, result.judged) for choice in choices)
     assert most > 2 * random > 4 * least
     assert result.beats_random and not result.tells_rows_apart
 
@@ -172,9 +166,9 @@ def test_an_edit_gives_what_the_edited_table_would(prices):
     assert row.outputs == pytest.approx(model.predict(X))
     np.testing.assert_allclose(row.aggregate, model.explain(X).aggregate[row.names].iloc[0], 1e-4)
     before = explained(prices, 0)
-    assert "no true value" in row_headline(0, before, before)
-    waterfall = overview_charts(row, before, 0, edits)[0].data[-2]
-    assert waterfall.base[-1] + waterfall.x[-1] == pytest.approx(row.outputs[0])
+    assert "no true value" in row_headline(before, before)
+    waterfall = next(overview_charts(row, before)[0].select_traces({"type": "waterfall"}))
+    assert waterfall.base + sum(waterfall.x) == pytest.approx(row.outputs[0])
 
 
 @pytest.mark.parametrize(
@@ -188,11 +182,9 @@ def test_an_impossible_edit_is_refused_by_name(prices, edits):
 def test_a_sweep_passes_through_the_rows_own_prediction(prices):
     row, table, model = explained(prices, 7), prices.table(), load_run_model(prices, "tabnet")
     for name in ("area", "garden", "city", "sold", "same"):
-        values = values_to_try(row.row.coders[name], table[name], row.row.cells[name])
-        predictions = model.outputs(row.row.varied(name, values))[:, 0]
-        own = values.tolist().index(row.row.cells[name])
-        assert predictions[own] == pytest.approx(row.outputs[0])
-        assert sweep_chart(row, name, values, predictions, 0).data
+        swept = sweep(model, row, table[name])
+        assert dict(swept.items())[row.row.cells[name]] == pytest.approx(row.outputs[0])
+        assert sweep_chart(row, swept).data
 
 
 @pytest.mark.parametrize(
@@ -201,12 +193,13 @@ def test_a_sweep_passes_through_the_rows_own_prediction(prices):
         ("area", [1, 2, 3], [9, 7, 5], "from 1 ha to 3 ha, the prediction falls from 9 to 5."),
         ("area", [1, 2, 3], [5, 7, 9], "rises from 5 to 9."),
         ("area", [1, 2, 3], [8, 5, 9], "is 3 ha (9), and lowest where it is 2 ha (5)."),
+        ("area", [1, 2, 3, 4], [8, 5, 9, 9], "is 3 ha, among others (9), and lowest"),
         ("city", ["Oslo", "北京"], [9, 5], "highest where city is Oslo (9)"),
         ("area", [1], [5], "Whatever area is, the prediction stays at 5."),
     ],
 )
 def test_a_sweep_is_told_in_its_own_direction(prices, name, values, predictions, words):
-    told = sweep_answer(explained(prices, 7), name, pd.Series(values), np.array(predictions), 0)
+    told = sweep_answer(explained(prices, 7), pd.Series(predictions, values, name=name))
     assert words in told
 
 
@@ -223,6 +216,7 @@ def test_a_suggestion_gives_what_it_promises_or_there_is_none(prices):
 
 def test_the_threshold_and_the_contribution_appear_when_their_move_comes(finished_run):
     row = explained(finished_run, 4)
-    lines = [[shape.x0 for shape in step_chart(row, 1, move).layout.shapes] for move in MOVES]
+    lines = [[shape.x0 for shape in step_chart(row, 1, move).layout.shapes] for move in Move]
     assert lines == [[], *[[row.steps.thresholds[1]]] * 4]
-    assert [len(build_up_chart(row, 0, 1, move).data[1].x) for move in MOVES] == [1, 1, 1, 2, 2]
+    bars = [np.count_nonzero(build_up_chart(row, 1, move).data[0].x) for move in Move]
+    assert bars == [1, 1, 1, 2, 2]

@@ -70,6 +70,12 @@ def test_columns_that_only_count_together_are_found_without_probabilities():
     assert changes(found) == [{"age": 50, "home": "own", "since": X["since"][700]}]
 
 
+def test_a_goal_beyond_every_row_is_reached_by_many_changes():
+    flags = pd.DataFrame(np.eye(14, dtype=int))
+    found = counterfactuals(Rule(lambda rows: rows.sum(axis=1)), flags.head(1), flags, to=12)
+    assert len(found) and (found.sum(axis=1) == 12).all()
+
+
 @pytest.mark.parametrize("fixed", [["age", "income"], list(X)])
 def test_it_says_when_there_is_none(fixed):
     with pytest.warns(TabNetLensWarning, match="No change was found"):

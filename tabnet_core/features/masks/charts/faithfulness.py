@@ -4,29 +4,21 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tabnet_core.display.theme import BLUE, GREEN, GREY, ORANGE, PINK, colour_of, faded, styled
-from tabnet_core.features.masks.faithfulness import (
-    LEAST,
-    MOST,
-    OTHER_ROW,
-    RANDOM,
-    RANKING,
-    SHAP,
-    Faithfulness,
-)
+from tabnet_core.features.masks.faithfulness import Choice, Faithfulness, margin_of
 
 _LINES = {
-    MOST: {"color": BLUE, "width": 3.5},
-    OTHER_ROW: {"color": PINK, "width": 2},
-    RANKING: {"color": GREEN, "width": 2, "dash": "dashdot"},
-    SHAP: {"color": colour_of("shap_tabnet"), "width": 2, "dash": "dash"},
-    RANDOM: {"color": GREY, "width": 2, "dash": "dot"},
-    LEAST: {"color": ORANGE, "width": 2, "dash": "dot"},
+    Choice.MOST: {"color": BLUE, "width": 3.5},
+    Choice.OTHER_ROW: {"color": PINK, "width": 2},
+    Choice.RANKING: {"color": GREEN, "width": 2, "dash": "dashdot"},
+    Choice.SHAP: {"color": colour_of("shap_tabnet"), "width": 2, "dash": "dash"},
+    Choice.RANDOM: {"color": GREY, "width": 2, "dash": "dot"},
+    Choice.LEAST: {"color": ORANGE, "width": 2, "dash": "dot"},
 }
 
 
 def faithfulness_chart(result: Faithfulness, is_classification: bool) -> go.Figure:
     scale = 100 if is_classification else 1
-    means, margins = scale * result.moves.mean(axis=2), scale * result.margins
+    means, margins = scale * result.moves.mean(axis=2), scale * margin_of(result.moves)
     lines = [
         go.Scatter(
             x=[0, *result.counts],
@@ -36,7 +28,7 @@ def faithfulness_chart(result: Faithfulness, is_classification: bool) -> go.Figu
                 "color": faded(str(_LINES[choice]["color"]), 0.45),
                 "width": 0,
             },
-            name=choice,
+            name=choice.value,
             legendrank=list(_LINES).index(choice),
             mode="lines+markers",
             line=_LINES[choice],

@@ -3,17 +3,9 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from tabnet_core.display.labels import axis_labels
-from tabnet_core.display.margins import fixed_margins, label_width
+from tabnet_core.display.margins import fixed_margins
 from tabnet_core.display.mask_scale import category_axis, share_cells
-from tabnet_core.display.theme import (
-    BLUE,
-    GREY,
-    category_colour,
-    faded,
-    height_for,
-    styled,
-)
+from tabnet_core.display.theme import BLUE, GREY, category_colour, faded, height_for, styled
 from tabnet_core.features.masks.agreement import overlaps
 from tabnet_core.features.masks.view import MaskView
 
@@ -24,8 +16,8 @@ _LEGEND_ACROSS = 4
 _SHARE_AXIS = {"title": "Mean share of attention", "tickformat": ".0%", "rangemode": "tozero"}
 
 
-def steps_chart(view: MaskView, columns: np.ndarray, narrow: bool = False) -> go.Figure:
-    brief = narrow or len(view.step_shares) > _MOST_SPELLED_OUT
+def steps_chart(view: MaskView) -> go.Figure:
+    brief = view.narrow or len(view.step_shares) > _MOST_SPELLED_OUT
     step_title = "<b>{}</b><br>{:.0%}" if brief else "<b>Step {}</b><br>{:.0%} of the decision"
     means = {
         step_title.format(step + 1, share): view.masks[step].mean(axis=0)
@@ -36,54 +28,51 @@ def steps_chart(view: MaskView, columns: np.ndarray, narrow: bool = False) -> go
         means[f"<b>Aggregate</b><br>member {view.member + 1}"] = own
     whole = "<b>Whole</b><br>model" if brief else "<b>Aggregate</b><br>whole model"
     means[whole] = view.member_aggregates.mean(axis=(0, 1))
-    title = "Step, and its share of the decision" if brief else ""
-    return _mean_masks(view, means, columns, title, narrow)
+    return _mean_masks(view, means, "Step, and its share of the decision" if brief else "")
 
 
-def clusters_chart(view: MaskView, columns: np.ndarray, narrow: bool = False) -> go.Figure:
+def clusters_chart(view: MaskView) -> go.Figure:
     labels = view.clusters.labels[view.rows]
     means = {
         f"<b>{label + 1}</b>": view.aggregate[labels == label].mean(axis=0)
         for label in np.unique(labels)
     }
-    return _mean_masks(view, means, columns, "Cluster", narrow)
+    return _mean_masks(view, means, "Cluster")
 
 
-def _mean_masks(
-    view: MaskView, means: dict[str, np.ndarray], columns: np.ndarray, title: str, narrow: bool
-) -> go.Figure:
-    shares = np.column_stack(list(means.values()))[columns]
-    figure = _share_table(shares, list(means), _labels(view, columns, narrow), title)
-    if narrow and len(means) > _MOST_PRINTED:
+def _mean_masks(view: MaskView, means: dict[str, np.ndarray], title: str) -> go.Figure:
+    shares = np.column_stack(list(means.values()))[view.columns]
+    figure = _share_table(shares, list(means), view.labels, title)
+    if view.narrow and len(means) > _MOST_PRINTED:
         figure.data = figure.data[:1]
     return figure
 
 
 def overlap_chart(view: MaskView) -> go.Figure:
-    members = [f"Member {member + 1}" for member in range(view.members)]
     numbers = [str(member + 1) for member in range(view.members)]
     shares = overlaps(view.member_aggregates)
-    figure = _share_table(shares, numbers, members, "Overlap with member")
-    if view.members > _MOST_PRINTED:
-        _by_colour_alone(figure, shares)
-    return figure
-
-
-def _by_colour_alone(figure: go.Figure, shares: np.ndarray) -> None:
-    """Where the figures would collide. The scale spans the pairs, without the diagonal's 100%."""
-    pairs = np.where(np.eye(len(shares)), np.nan, shares)
-    bar = {"orientation": "h", "thickness": 8, "y": 0, "yanchor": "top", "tickformat": ".0%"}
+    figure = _share_table(shares, numbers, [f"Member {n}" for n in numbers], "Overlap with member")
+    if view.members <= _MOST_PRINTED:
+        return figure
+    # The figures would collide, so a scale takes their place. It spans the pairs alone.
     figure.data = figure.data[:1]
     figure.update_traces(
-        z=pairs,
-        zmin=np.floor(10 * np.nanmin(pairs)) / 10,
-        zmax=np.ceil(10 * np.nanmax(pairs)) / 10,
+        z=np.where(np.eye(view.members), np.nan, shares),
+        zauto=True,
         colorscale=[faded(BLUE, 0.1), faded(BLUE, 1)],
-        colorbar=bar,
+        colorbar={
+            "orientation": "h",
+            "thickness": 8,
+            "y": 0,
+            "yanchor": "top",
+            "tickformat": ".0%",
+        },
         showscale=True,
         hoverongaps=False,
     )
-    figure.update_layout(margin_b=48, xaxis_dtick=1 + len(shares) // 9)
+    return figure.update_layout(
+        height=92 + 16 * view.members, margin_b=48, xaxis_dtick=1 + view.members // 9
+    )
 
 
 def _share_table(shares: np.ndarray, across: list[str], down: list[str], title: str) -> go.Figure:
@@ -98,27 +87,15 @@ def _share_table(shares: np.ndarray, across: list[str], down: list[str], title: 
     )
 
 
-def groups_chart(
-    view: MaskView, groups: dict[str, np.ndarray], columns: np.ndarray, narrow: bool = False
-) -> go.Figure:
-    """For the masks (rows, columns) of two groups, by name."""
-    return _dots(
-        view, {name: masks.mean(axis=0) for name, masks in groups.items()}, columns, narrow
-    )
+def members_chart(view: MaskView) -> go.Figure:
+    return groups_chart(view, {f"member {i}": m for i, m in enumerate(view.member_aggregates, 1)})
 
 
-def members_chart(view: MaskView, columns: np.ndarray, narrow: bool = False) -> go.Figure:
-    means = enumerate(view.member_aggregates.mean(axis=1), 1)
-    return _dots(view, {f"Member {number}": mean for number, mean in means}, columns, narrow)
-
-
-def _dots(
-    view: MaskView, dots: dict[str, np.ndarray], columns: np.ndarray, narrow: bool
-) -> go.Figure:
-    """A dot for each mean mask, on a bar that spans them: a long bar is a disagreement."""
-    labels = _labels(view, columns, narrow)
-    shares = np.array([mean[columns] for mean in dots.values()])
-    are_few = len(dots) <= len(_SYMBOLS)  # more could not be told apart in a legend
+def groups_chart(view: MaskView, groups: dict[str, np.ndarray]) -> go.Figure:
+    """A dot for the mean of each group's masks, on a bar that spans them."""
+    labels = view.labels
+    shares = np.array([masks.mean(axis=0)[view.columns] for masks in groups.values()])
+    are_few = len(groups) <= len(_SYMBOLS)  # more could not be told apart in a legend
     span = go.Bar(
         y=labels,
         base=shares.min(axis=0),
@@ -133,7 +110,7 @@ def _dots(
         go.Scatter(
             x=shares[place],
             y=labels,
-            name=name,
+            name=name[0].upper() + name[1:],
             mode="markers",
             marker={"color": category_colour(place), "size": 9, "symbol": _SYMBOLS[place]}
             if are_few
@@ -142,14 +119,9 @@ def _dots(
             cliponaxis=False,
             hovertemplate="%{y}: %{x:.1%}",
         )
-        for place, name in enumerate(dots)
+        for place, name in enumerate(groups)
     ]
-    figure = go.Figure([span, *markers])
     names = category_axis(len(labels), down=True) | {"showgrid": True}
-    legend_lines = -(-len(dots) // (2 if narrow else _LEGEND_ACROSS)) if are_few else 0
+    legend_lines = -(-len(groups) // (2 if view.narrow else _LEGEND_ACROSS)) if are_few else 0
     height = height_for(len(labels), around=80 + 24 * legend_lines)
-    return styled(figure, height=height, xaxis=_SHARE_AXIS, yaxis=names)
-
-
-def _labels(view: MaskView, columns: np.ndarray, narrow: bool) -> list[str]:
-    return axis_labels([view.names[column] for column in columns], label_width(narrow))
+    return styled(go.Figure([span, *markers]), height=height, xaxis=_SHARE_AXIS, yaxis=names)

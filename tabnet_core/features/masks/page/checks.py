@@ -52,11 +52,8 @@ def show_faithfulness(run: Run) -> None:
         on_request(run.job(check_faithfulness, again=True), "Check again, with the controls")
     figures = verdicts.random_figures, verdicts.control_figures
     st.markdown(safe(" ".join(tell(result, is_classification) for tell in figures)))
-    show_chart(
-        faithfulness_chart(result, is_classification),
-        key="faithfulness",
-        alt="How far the prediction moves as more columns are replaced, for each way to choose.",
-    )
+    alt = "How far the prediction moves as more columns are replaced, for each way to choose."
+    show_chart(faithfulness_chart(result, is_classification), key="faithfulness", alt=alt)
     apart = (
         " Masks that tell rows apart stay above another row's mask and one ranking as far as the "
         "upright line, which marks how many columns a typical row uses."

@@ -7,13 +7,13 @@ from tabnet_core.display.page.moving import go_to
 # A chart is built anew whenever it changes, so each is wired up when the pointer first meets it.
 # A click waits to see whether it is the first half of a double-click, which zooms out.
 _SCRIPT = """
-export default function ({ data, setTriggerValue }) {
+export default function ({ setTriggerValue }) {
   let waiting, isSecond;
   const wire = (event) => {
     isSecond = waiting !== undefined;
     waiting = clearTimeout(waiting);
     const plot = event.target.closest?.(".js-plotly-plot");
-    if (!plot?.on || !plot.closest(data.charts)) return;
+    if (!plot?.on || !plot.closest(".st-key-masks, .st-key-groups")) return;
     if (plot.openRow) plot.removeListener("plotly_click", plot.openRow);
     plot.openRow = ({ points }) => {
       if (isSecond) return;
@@ -31,9 +31,7 @@ export default function ({ data, setTriggerValue }) {
 _listener = st.components.v2.component("row_clicks", js=_SCRIPT)
 
 
-def open_clicked_row(*chart_keys: str) -> None:
-    """For charts whose x values are row numbers."""
-    charts = ", ".join(f".st-key-{key}" for key in chart_keys)
-    clicked = _listener(key="row_clicks", data={"charts": charts}, on_row_change=lambda: None)
+def open_clicked_row() -> None:
+    clicked = _listener(key="row_clicks", on_row_change=lambda: None)
     if clicked.row is not None:
         go_to("one_row", row=clicked.row, member=st.query_params.get("member"))

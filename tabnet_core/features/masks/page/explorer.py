@@ -1,22 +1,24 @@
 """The top of the page: the answer, the checks, the controls and the heatmaps."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import streamlit as st
 
 from tabnet_core.display.page.address import keep, kept
 from tabnet_core.display.page.figures import show_chart
+from tabnet_core.display.page.loading import load_table
 from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.display.page.text import errors_as_messages, headline, safe
-from tabnet_core.features.masks.charts.heatmaps import COLUMNS_DRAWN, ROWS_DRAWN, mask_heatmaps
-from tabnet_core.features.masks.groups import segment_answer
+from tabnet_core.features.masks import sentences
+from tabnet_core.features.masks.charts.heatmaps import mask_heatmaps
+from tabnet_core.features.masks.groups import segment_sides
 from tabnet_core.features.masks.ordering import order_labels
 from tabnet_core.features.masks.page.checks import show_checks
-from tabnet_core.features.masks.page.common import choose_member, load_masks, show_unseen_columns
+from tabnet_core.features.masks.page.common import choose_member, show_unseen_columns
 from tabnet_core.features.masks.page.filters import choose_facets, choose_filters
-from tabnet_core.features.masks.sentences import drawn_note, masks_basis, masks_headline
-from tabnet_core.features.masks.view import SEGMENT, SIMILARITY, MaskView
+from tabnet_core.features.masks.stages import read_masks
+from tabnet_core.features.masks.view import COLUMNS_DRAWN, ROWS_DRAWN, SEGMENT, SIMILARITY, MaskView
 from tabnet_core.measures.conditions import all_of, read_conditions
 from tabnet_core.runs.run import Run
 from tabnet_core.words import counted
@@ -26,47 +28,35 @@ _MOST_COLUMNS = 60
 _NARROW_ROWS, _NARROW_COLUMNS = 60, 12
 
 
-@dataclass(frozen=True, eq=False)
-class Selection:
-    """What the controls chose, for the sections below."""
-
-    run: Run
-    view: MaskView
-    rows: int  # the most that are drawn
-    columns: np.ndarray
-
-
-def show_explorer(run: Run) -> Selection:
-    answer = st.container(gap="xsmall")
-    everything = load_masks(run)
+def show_explorer(run: Run) -> MaskView:
+    """Returns what the controls chose, for the sections below."""
+    answer, view = st.container(gap="xsmall"), read_masks(run, load_table(run))
     if text := st.query_params.get("segment"):
         with answer, errors_as_messages():
-            everything = everything.with_segment(read_conditions(text))
+            view = view.with_segment(read_conditions(text))
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        orders, usual = order_labels(everything), SEGMENT if everything.segment else SIMILARITY
+        orders, usual = order_labels(view), SEGMENT if view.segment else SIMILARITY
         order = st.selectbox("Order rows by", orders, width=190, **kept("order", orders, usual))
-        everything = everything.of_member(choose_member(everything))
-        filters = choose_facets(everything)
+        everything = replace(view, chosen_member=choose_member(run), narrow=is_narrow())
+        filters = choose_facets(view)
         display = st.popover("Display", icon=":material/tune:")
     with st.container():
         view = everything.where(choose_filters(everything, filters))
     with display:
         rows, columns = _choose_rows(), _choose_columns(view if len(view) else everything)
+        view = replace(view, rows_drawn=rows, chosen_columns=columns)
     with answer:
         _show_answer(view)
         show_checks(run)
     if len(view):
-        show_chart(
-            mask_heatmaps(view, order, rows=rows, columns=columns, narrow=is_narrow()),
-            key="masks",
-            alt="Heatmaps of the aggregate mask and of each step's mask, for rows and columns.",
-        )
+        alt = "Heatmaps of the aggregate mask and of each step's mask, for rows and columns."
+        show_chart(mask_heatmaps(view, order), key="masks", alt=alt)
         how = "hover for its values, **click to open it**, drag to zoom, double-click to zoom out"
         how = "**tap to open it**" if is_narrow() else how
-        drawn = safe(drawn_note(view, rows, columns))
+        drawn = safe(sentences.drawn_note(view))
         st.caption(f"Each upright slice is a row of your table: {how}. {drawn}")
-    show_unseen_columns(run, view)
-    return Selection(run, view, rows, columns)
+    show_unseen_columns(run)
+    return view
 
 
 def _show_answer(view: MaskView) -> None:
@@ -76,7 +66,7 @@ def _show_answer(view: MaskView) -> None:
         inside = counted(int(view.in_segment.sum()), "sampled row")
         filters = f" Both sides are limited to rows where {view.selection}." * bool(view.conditions)
         headline(
-            segment_answer(view),
+            sentences.groups_answer(view.names, segment_sides(view)),
             f"The segment is where {all_of(view.segment)}: {inside} of {len(view):,}.{filters}",
         )
         st.button(
@@ -86,7 +76,7 @@ def _show_answer(view: MaskView) -> None:
             on_click=lambda: keep(segment=None, section=None),
         )
     else:
-        headline(masks_headline(view), masks_basis(view))
+        headline(sentences.masks_headline(view), sentences.masks_basis(view))
 
 
 def _choose_rows() -> int:

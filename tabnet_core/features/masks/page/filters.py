@@ -23,21 +23,14 @@ _FILTERS_ACROSS = 3
 
 def choose_facets(view: MaskView) -> list[str]:
     """What to filter by. A filter that is taken off leaves the address."""
-    binding = kept("filters", view.facets, [])
-    before = st.session_state["filters"]
+    binding, before = kept("filters", view.facets, []), st.session_state["filters"]
 
     def change() -> None:
         now = st.session_state["filters"]
-        keep(filters=now or None, **{_key(label): None for label in before if label not in now})
+        keep(filters=now or None, **{f"filter-{old}": None for old in before if old not in now})
 
-    return st.multiselect(
-        "Filter rows by",
-        view.facets,
-        placeholder="Class, right or wrong, a column…",
-        select_all=False,
-        key=binding["key"],
-        on_change=change,
-    )
+    binding |= {"on_change": change, "placeholder": "Class, right or wrong, a column…"}
+    return st.multiselect("Filter rows by", view.facets, select_all=False, **binding)
 
 
 def choose_filters(view: MaskView, labels: list[str]) -> list[Condition]:
@@ -48,12 +41,8 @@ def choose_filters(view: MaskView, labels: list[str]) -> list[Condition]:
         for place, label in zip(places, labels[start : start + _FILTERS_ACROSS], strict=False):
             with place:
                 title = safe(shorten(view.titled(label), 40))
-                conditions.append(choose_rows(view, label, title, _key(label), "all"))
+                conditions.append(choose_rows(view, label, title, f"filter-{label}", "all"))
     return [condition for condition in conditions if condition]
-
-
-def _key(label: str) -> str:
-    return f"filter-{label}"
 
 
 def choose_rows(view: MaskView, label: str, title: str, key: str, start: Start) -> Condition | None:
@@ -70,7 +59,7 @@ def choose_rows(view: MaskView, label: str, title: str, key: str, start: Start) 
 def _choose_range(
     cells: pd.Series, label: str, title: str, key: str, start: Start
 ) -> Within | None:
-    stops = range_stops(cells)
+    stops = _stops(cells)
     if len(stops) < 2:
         st.caption(f"{title}: these rows have no two different values.")
         return None
@@ -81,12 +70,11 @@ def _choose_range(
     low, high = st.select_slider(title, texts, default, **kept(key, texts, default))
     if (low, high) == (texts[0], texts[last]):
         return None
-    return Within(
-        label, None if low == texts[0] else stops[low], None if high == texts[last] else stops[high]
-    )
+    lowest = None if low == texts[0] else stops[low]
+    return Within(label, lowest, None if high == texts[last] else stops[high])
 
 
-def range_stops(cells: pd.Series) -> dict[str, Any]:
+def _stops(cells: pd.Series) -> dict[str, Any]:
     """A slider's stops by their text: every value if there are few, else percentiles.
 
     Even steps would put most rows of a skewed column under the first stop.

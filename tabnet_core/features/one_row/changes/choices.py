@@ -6,6 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from tabnet_core.measures.cells import is_ordered
+
 MOST_ROWS = 20_000  # that values are taken from
 
 _PROBES, _LEVELS_PROBED = 12, 40
@@ -23,8 +25,9 @@ class Choices:
     can_slide: bool  # whether the values between `own` and another are lesser changes
 
     @classmethod
-    def of(cls, cells: pd.Series, *, ordered: bool) -> Self:
+    def of(cls, cells: pd.Series) -> Self:
         """The first of `cells` is the row's own, and the others are the table's."""
+        ordered = is_ordered(cells)
         is_value = cells.notna().to_numpy() & ~cells.isin([np.inf, -np.inf]).to_numpy()
         found, _ = pd.factorize(cells.where(is_value), sort=ordered)
         is_blank = found[0] < 0

@@ -7,49 +7,57 @@ called on batches, so any model will do.
 A candidate is an array with, for each column, a position in its `Choices.values`.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 import numpy as np
+import pandas as pd
 
 from tabnet_core.features.one_row.changes.choices import Choices
 
-Margins = Callable[[np.ndarray], np.ndarray]  # candidates (rows, columns) to margins (rows,)
+Margins = Callable[[pd.DataFrame], np.ndarray]  # above 0 for each row that reaches the goal
 
 MOST_COLUMNS = 100  # that are worth offering to one search
 
-_MOST_CHANGES = 8
-_BEAM, _COLUMNS_FOLLOWED, _VALUES_FOLLOWED = 16, 24, 3
+_COLUMNS_FOLLOWED, _VALUES_FOLLOWED = 24, 3
+# The beam's width after each change. Few goals need many changes, so it narrows.
+_BEAMS = (16,) * 7 + (2,) * (_COLUMNS_FOLLOWED - 7)
 _PARED_FOR_EACH = 3
 _ROWS_BORROWED = 2_000
 _RETREATS = np.array([0.001, 0.003, 0.01, 0.02, 0.05, *np.arange(1, 10) / 10, 0.95])
 _SLIDES = 8
 
 
-def find_changes(margins: Margins, columns: Sequence[Choices], count: int) -> np.ndarray:
-    """Up to `count` candidates, fewest columns and then nearest first.
+def find_changes(table: pd.DataFrame, margins: Margins, count: int) -> pd.DataFrame:
+    """Up to `count` changed copies of the first row, with values from the other rows.
 
-    None changes all the columns that another changes.
+    Fewest columns come first, and then the nearest. None changes all the columns that another does.
     """
-    if not any(len(column.probes) for column in columns):
-        return np.empty((0, len(columns)), dtype=int)
+    columns = {name: Choices.of(cells) for name, cells in table.items()}
+    if not any(len(column.probes) for column in columns.values()):
+        return table.head(0)
     search = _Search(margins, columns)
     found = search.grow(count)
     if not len(found):
         found = search.borrow()
-    return search.different(search.pare(search.different(found, _PARED_FOR_EACH * count)), count)
+    pared = search.pare(search.different(found, _PARED_FOR_EACH * count))
+    return search.rows(search.different(pared, count))
 
 
 class _Search:
-    def __init__(self, margins: Margins, columns: Sequence[Choices]) -> None:
-        self._margins = margins
-        self._columns = columns
-        self._own = np.array([column.own for column in columns])
-        self._slides = np.array([column.can_slide for column in columns])
+    def __init__(self, margins: Margins, columns: dict[str, Choices]) -> None:
+        self._margins = lambda candidates: margins(self.rows(candidates))
+        self._names, self._columns = list(columns), list(columns.values())
+        self._own = np.array([column.own for column in self._columns])
+        self._slides = np.array([column.can_slide for column in self._columns])
+
+    def rows(self, candidates: np.ndarray) -> pd.DataFrame:
+        cells = zip(self._names, self._columns, candidates.T, strict=True)
+        return pd.DataFrame({name: column.values.array.take(at) for name, column, at in cells})
 
     def grow(self, count: int) -> np.ndarray:
         moves = np.array([(c, v) for c, column in enumerate(self._columns) for v in column.probes])
         beam, found, best = self._own[None], self._own[None][:0], -np.inf
-        for depth in range(1, _MOST_CHANGES + 1):
+        for depth, width in enumerate(_BEAMS, 1):
             tried = self._beyond(self._extended(beam, moves), found)
             if not len(tried):
                 break
@@ -62,7 +70,7 @@ class _Search:
                 moves = _promising(moves, margins)
             best, ranked = margins.max(), self._beyond(tried[np.argsort(-margins)], found)
             _, firsts = np.unique(ranked != self._own, axis=0, return_index=True)
-            beam = ranked[np.sort(firsts)[:_BEAM]]
+            beam = ranked[np.sort(firsts)[:width]]
         return found
 
     def _extended(self, beam: np.ndarray, moves: np.ndarray) -> np.ndarray:

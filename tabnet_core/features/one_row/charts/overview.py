@@ -1,21 +1,13 @@
 """Where one row's masks looked, beside what moved its prediction."""
 
-from collections.abc import Collection
-from typing import Any
-
 import numpy as np
 import plotly.graph_objects as go
 
 from tabnet_core.display.labels import plain, shorten
 from tabnet_core.display.mask_scale import category_axis, share_cells, share_text
 from tabnet_core.display.theme import BLUE, GREY, faded
-from tabnet_core.features.one_row.charts.panels import (
-    Panel,
-    bars,
-    cell_labels,
-    padded_range,
-    side_by_side,
-)
+from tabnet_core.features.one_row.charts import panels
+from tabnet_core.features.one_row.charts.panels import Panel, bars, side_by_side
 from tabnet_core.features.one_row.charts.waterfall import running_total, total_axis
 from tabnet_core.features.one_row.explanation import COVERAGE, Explained
 
@@ -23,30 +15,26 @@ _MOST_COLUMNS, _MOST_NARROW_COLUMNS = 14, 8
 _START, _END = "<i>Average row</i>", "<b>Prediction</b>"
 
 
-def overview_charts(
-    now: Explained,
-    before: Explained,
-    output: int,
-    edited: Collection[str] = (),
-    narrow: bool = False,
-) -> list[go.Figure]:
+def overview_charts(now: Explained, before: Explained, narrow: bool = False) -> list[go.Figure]:
     """One figure, or on a phone two.
 
     `before` is the unedited row. It sets the order, so that an edit moves bars, not labels.
     """
-    most = _MOST_NARROW_COLUMNS if narrow else _MOST_COLUMNS
-    columns = _columns_worth_showing(now, before, output, edited, most)
-    labels = cell_labels(now, columns, edited, narrow)
+    columns = _columns_worth_showing(now, before, _MOST_NARROW_COLUMNS if narrow else _MOST_COLUMNS)
+    labels = panels.cell_labels(now, columns, narrow)
     if len(columns) < len(now.names):
         labels.append(f"<i>{len(now.names) - len(columns):,} other columns</i>")
-    levels = np.append(now.base[output], _folded(now.shap[:, output], columns)).cumsum()
-    traces = running_total(now, levels, [_START, *labels], [(_END, now.outputs[output])])
+    levels = np.append(now.base[now.output], _folded(now.effects, columns)).cumsum()
+    traces = running_total(now, levels, [_START, *labels], {_END: now.outputs[now.output]})
     lines = [_START, *labels, _END]
     if now.range is not None:
         lines.append(f"<i>{COVERAGE:.0%} range</i>")
-        traces.insert(0, _range(now, now.range, lines[-1]))
+        texts = [f" {now.amount(limit)} " for limit in now.range]
+        look = {"mode": "lines+text", "line": {"color": faded(GREY, 0.5), "width": 8}}
+        sides = ["middle left", "middle right"]
+        traces.append(panels.texts_at(lines[-1:] * 2, now.range, texts, textposition=sides, **look))
         levels = np.append(levels, now.range)
-    title = f"<b>SHAP: what moved it</b><br>{plain(shorten(now.subject(output), 34))}"
+    title = f"<b>SHAP: what moved it</b><br>{plain(shorten(now.subject, 34))}"
     waterfall = Panel(title, 7, total_axis(now, levels, narrow), traces)
     masks = [_steps(now, columns, labels, narrow), _aggregate(now, before, columns, labels, narrow)]
     if narrow:
@@ -54,28 +42,13 @@ def overview_charts(
     return [side_by_side([*masks, waterfall], lines)]
 
 
-def _range(now: Explained, limits: np.ndarray, label: str) -> dict[str, Any]:
-    return {
-        "type": "scatter",
-        "mode": "lines+text",
-        "x": limits,
-        "y": [label, label],
-        "text": [f" {now.amount(limit)} " for limit in limits],
-        "textposition": ["middle left", "middle right"],
-        "line": {"color": faded(GREY, 0.5), "width": 8},
-        "cliponaxis": False,
-        "hoverinfo": "skip",
-    }
-
-
 def _steps(now: Explained, columns: np.ndarray, labels: list[str], narrow: bool) -> Panel:
     steps = [str(step + 1) for step in range(len(now.steps))]
     cells, figures = share_cells(_folded(now.steps.masks.T, columns), steps, labels)
     traces = [cells, figures] if len(steps) <= (5 if narrow else 8) else [cells]
     title = f"<b>Mask of each step</b><br>member {now.member + 1}"
-    return Panel(
-        title, np.clip(len(steps), 4 if narrow else 3, 7), category_axis(len(steps)), traces
-    )
+    axis = category_axis(len(steps)) | {"showticklabels": True}
+    return Panel(title, np.clip(len(steps), 4 if narrow else 3, 7), axis, traces)
 
 
 def _aggregate(
@@ -83,24 +56,24 @@ def _aggregate(
 ) -> Panel:
     attention, earlier = _folded(now.aggregate, columns), _folded(before.aggregate, columns)
     texts = [plain(share_text(share)) for share in attention]
-    traces = [bars(labels, attention, text=texts, width=0.55, marker={"color": BLUE})]
-    if now is not before:
+    traces = [bars(labels, attention, texts, marker_color=BLUE)]
+    if now.row.edits != before.row.edits:
         outline = {"color": faded(GREY, 0.12), "line": {"color": GREY, "width": 1}}
-        hover = "%{y}: %{x:.0%} before the edits<extra></extra>"
-        traces.insert(0, bars(labels, earlier, width=0.8, marker=outline, hovertemplate=hover))
+        texts = [f"{share:.0%} before the edits" for share in earlier]
+        traces.insert(
+            0, bars(labels, earlier, texts, width=0.8, marker=outline, textposition="none")
+        )
     whose = f"member {now.member + 1}" if now.alone else "whole model"
-    reach = padded_range(np.r_[0, attention, earlier], 0.4 if narrow else 0.3)
+    reach = panels.padded_range(np.r_[0, attention, earlier], 0.4 if narrow else 0.3)
     title = f"<b>Aggregate{'' if narrow else ' mask'}</b><br>{whose}"
-    return Panel(title, 3.6, {"range": reach, "showticklabels": False}, traces)
+    return Panel(title, 3.6, {"range": reach}, traces)
 
 
-def _columns_worth_showing(
-    now: Explained, before: Explained, output: int, edited: Collection[str], most: int
-) -> np.ndarray:
-    effects = np.abs([row.shap[:, output] for row in (before, now)])
+def _columns_worth_showing(now: Explained, before: Explained, most: int) -> np.ndarray:
+    effects = np.abs([row.shap[:, now.output] for row in (before, now)])
     effect_shares = effects / np.maximum(effects.sum(axis=1, keepdims=True), 1e-30)
     worth = np.max([*effect_shares, before.aggregate, now.aggregate], axis=0)
-    worth += [name in edited for name in now.names]
+    worth += [name in now.row.edits for name in now.names]
     # "1 other column" would take the line that the column itself needs.
     count = most + (len(worth) == most + 1)
     columns = np.argsort(-worth, kind="stable")[:count]

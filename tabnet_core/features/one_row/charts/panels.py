@@ -1,13 +1,13 @@
 """Panels side by side that share one axis of `column = value` labels."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
-from tabnet_core.display.labels import axis_labels
+from tabnet_core.display.labels import axis_labels, plain, shorten
 from tabnet_core.display.margins import fixed_margins
 from tabnet_core.display.mask_scale import category_axis
 from tabnet_core.display.theme import ORANGE, height_for, styled
@@ -16,7 +16,7 @@ from tabnet_core.features.one_row.explanation import Explained
 _GUTTER = 0.035
 
 
-@dataclass(frozen=True)
+@dataclass
 class Panel:
     title: str
     width: float  # relative to the others
@@ -25,31 +25,25 @@ class Panel:
     mark: tuple[float, str] | None = None  # an upright line, and its label
 
 
-def cell_labels(
-    row: Explained, columns: np.ndarray, edited: Collection[str], narrow: bool
-) -> list[str]:
+def cell_labels(row: Explained, columns: np.ndarray, narrow: bool) -> list[str]:
     """Edited cells are bold. On a phone, the value goes under the name."""
     widths, between = ((16, 14), "<br>= ") if narrow else ((22, 16), " = ")
-    names = axis_labels([row.names[column] for column in columns], widths[0])
-    values = [axis_labels([row.value(column)], widths[1])[0] for column in columns]
-    return [
-        f"<b>{name}{between}{value}</b>" if row.names[column] in edited else name + between + value
-        for column, name, value in zip(columns, names, values, strict=True)
-    ]
+    labels, names = [], [row.names[column] for column in columns]
+    for name, short in zip(names, axis_labels(names, widths[0]), strict=True):
+        label = short + between + plain(shorten(row.row.text(name, 5), widths[1]))
+        labels.append(f"<b>{label}</b>" if name in row.row.edits else label)
+    return labels
 
 
-def bars(labels: Sequence[str], lengths: Any, **more: Any) -> dict[str, Any]:
-    return {
-        "type": "bar",
-        "orientation": "h",
-        "y": labels,
-        "x": lengths,
-        "textposition": "outside",
-        "constraintext": "none",
-        "cliponaxis": False,
-        "hovertemplate": "%{y}: %{text}<extra></extra>",
-        **more,
-    }
+def bars(labels: Sequence[str], lengths: Any, texts: list[str], **more: Any) -> dict[str, Any]:
+    shape = {"type": "bar", "orientation": "h", "y": labels, "x": lengths, "width": 0.6}
+    words = {"text": texts, "textposition": "outside", "constraintext": "none", "cliponaxis": False}
+    return shape | words | {"hovertemplate": "%{y}: %{text}<extra></extra>"} | more
+
+
+def texts_at(labels: Sequence[str], places: Any, texts: list[str], **more: Any) -> dict[str, Any]:
+    words = {"mode": "text", "text": texts, "textposition": "middle right", "cliponaxis": False}
+    return {"type": "scatter", "x": places, "y": labels, "hoverinfo": "skip"} | words | more
 
 
 def padded_range(values: np.ndarray, room: float, *, both_sides: bool = False) -> list[float]:
@@ -62,11 +56,12 @@ def padded_range(values: np.ndarray, room: float, *, both_sides: bool = False) -
 def side_by_side(panels: Sequence[Panel], labels: Sequence[str]) -> go.Figure:
     widths = np.array([panel.width for panel in panels], dtype=float)
     edges = np.append(0, widths.cumsum()) / widths.sum() * (1 + _GUTTER)
-    layout: dict[str, Any] = {"annotations": [], "shapes": []}
+    layout: dict[str, Any] = {"annotations": [], "shapes": [], "barmode": "overlay"}
     traces = []
     for place, panel in enumerate(panels):
         left, right, axis = edges[place], min(1, edges[place + 1] - _GUTTER), f"x{place + 1}"
-        layout[f"xaxis{place + 1}"] = {"domain": [left, right], "fixedrange": True, **panel.axis}
+        look = {"domain": [left, right], "fixedrange": True, "showticklabels": False}
+        layout[f"xaxis{place + 1}"] = look | panel.axis
         traces += [trace | {"xaxis": axis} for trace in panel.traces]
         above = {"x": (left + right) / 2, "y": 1, "yanchor": "bottom", "yshift": 4}
         layout["annotations"].append(_note(panel.title, xref="paper", **above))
@@ -77,16 +72,13 @@ def side_by_side(panels: Sequence[Panel], labels: Sequence[str]) -> go.Figure:
             layout["shapes"].append({"type": "line", "line": line, **ends})
             below = {"x": at, "y": 0, "yanchor": "top", "font": {"color": ORANGE}}
             layout["annotations"].append(_note(text, xref=axis, **below))
-    layout |= {
-        "yaxis": category_axis(len(labels), down=True) | {"categoryarray": labels},
-        "barmode": "overlay",
-        "showlegend": False,
-    }
+    layout["yaxis"] = category_axis(len(labels), down=True) | {"categoryarray": labels}
     is_roomy = len(labels) <= 6 or any("<br>" in label for label in labels)
     return styled(
         go.Figure(traces, layout),
         height=height_for(len(labels), per_row=35 if is_roomy else 25, around=84),
         margin=fixed_margins(labels, top=44, right=16, bottom=28),
+        showlegend=False,
     )
 
 

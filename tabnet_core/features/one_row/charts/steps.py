@@ -1,42 +1,26 @@
 """One decision step, move by move, and the prediction as the steps build it up."""
 
-from collections.abc import Collection
-from typing import Any
-
 import numpy as np
 import plotly.graph_objects as go
 
 from tabnet_core.display.labels import plain, shorten
 from tabnet_core.display.theme import BLUE, GREY, VIOLET, faded
-from tabnet_core.features.one_row.charts.panels import (
-    Panel,
-    bars,
-    cell_labels,
-    padded_range,
-    side_by_side,
-)
+from tabnet_core.features.one_row.charts import panels
+from tabnet_core.features.one_row.charts.panels import Panel, bars, padded_range
 from tabnet_core.features.one_row.charts.waterfall import running_total, total_axis
 from tabnet_core.features.one_row.explanation import Explained, Steps
-from tabnet_core.features.one_row.moves import (
-    CONTRIBUTING,
-    CUTTING,
-    MASKING,
-    MOVES,
-    PASSING_ON,
-    SCORING,
-    figure,
-)
+from tabnet_core.features.one_row.moves import Move, figure
 
 _MOST_COLUMNS, _MOST_NARROW_COLUMNS = 14, 7
 # A phone has room only for the panels that a move is about.
 _NARROW_PANELS = {
-    SCORING: (0, 1, 2),
-    CUTTING: (2,),
-    MASKING: (2, 3),
-    CONTRIBUTING: (3,),
-    PASSING_ON: (0, 3, 4),
+    Move.SCORING: (0, 1, 2),
+    Move.CUTTING: (2,),
+    Move.MASKING: (2, 3),
+    Move.CONTRIBUTING: (3,),
+    Move.PASSING_ON: (0, 3, 4),
 }
-_NOT_YET = 0.16  # the opacity of what a later move computes
+_NOT_YET = {"opacity": 0.16, "textposition": "none"}  # what a later move computes
 
 
 def step_columns(steps: Steps, narrow: bool) -> np.ndarray:
@@ -47,109 +31,72 @@ def step_columns(steps: Steps, narrow: bool) -> np.ndarray:
 
 
 def step_chart(
-    row: Explained, step: int, move: str, edited: Collection[str] = (), narrow: bool = False
+    row: Explained, step: int, move: Move = Move.PASSING_ON, narrow: bool = False
 ) -> go.Figure:
     steps, columns = row.steps, step_columns(row.steps, narrow)
-    labels, threshold = cell_labels(row, columns, edited, narrow), float(steps.thresholds[step])
+    labels, threshold = panels.cell_labels(row, columns, narrow), float(steps.thresholds[step])
     priors, products = steps.priors[:, columns], steps.products[step, columns]
     scores, mask = steps.scores[step, columns], steps.masks[step, columns]
+    shown = _NARROW_PANELS[move] if narrow else range(5)
+    room = 1.1 if narrow and len(shown) > 1 else 0.55  # for text, in a panel of width 1
 
-    def numbers(values: np.ndarray, colour: str, made_by: str) -> dict[str, Any]:
-        is_made = _has_reached(move, made_by)
-        return bars(
-            labels,
-            values,
-            text=[_short(value) for value in values],
-            textposition="outside" if is_made else "none",
-            width=0.62,
-            marker={"color": colour},
-            opacity=1 if is_made else _NOT_YET,
-        )
+    def panel(
+        title: str, width: float, made_by: Move, colour: str, values: np.ndarray, scale: np.ndarray
+    ) -> Panel:
+        look = {"marker_color": colour, **({} if move.has_reached(made_by) else _NOT_YET)}
+        axis = {"range": padded_range(np.append(scale, 0), room / width)}
+        trace = bars(labels, values, _texts(values), **look)
+        return Panel(_title(title, move == made_by), width, axis, [trace])
 
-    def axis(values: np.ndarray, room: float) -> dict[str, Any]:
-        is_tight = narrow and len(_NARROW_PANELS[move]) > 1
-        reach = padded_range(np.append(values, 0), room * (2.5 if is_tight else 1))
-        return {"range": reach, "showticklabels": False}
-
-    grey, violet, mark = faded(GREY, 0.6), faded(VIOLET, 0.75), None
-    of_product = [
-        numbers(products, grey, SCORING) | {"textposition": "none"},
-        _product_texts(products, labels, threshold),
-    ]
-    if _has_reached(move, CUTTING):
-        excess = np.where(mask > 0, products - threshold, 0)
-        look = {"width": 0.36, "marker": {"color": BLUE}, "hoverinfo": "skip", "hovertemplate": ""}
-        of_product.append(bars(labels, excess, base=threshold, **look))
-        mark = threshold, f"<b>threshold {figure(threshold)}</b>"
-    prior, following = (
-        numbers(priors[step], violet, SCORING),
-        numbers(priors[step + 1], violet, PASSING_ON),
+    grey, violet = faded(GREY, 0.6), faded(VIOLET, 0.75)
+    # To the right of everything: the threshold and the part above it may lie on either side.
+    texts = panels.texts_at(
+        labels, np.maximum(products, max(threshold, 0)), [f" {text}" for text in _texts(products)]
     )
-    product_axis = axis(np.r_[products, threshold], 0.26)
-    panels = [
-        Panel(_title("Prior", move, SCORING), 1, axis(priors, 0.55), [prior]),
-        Panel(
-            _title("× Score", move, SCORING),
-            1.6,
-            axis(scores, 0.45),
-            [numbers(scores, grey, SCORING)],
-        ),
-        Panel(_title("= Product", move, SCORING, CUTTING), 2, product_axis, of_product, mark),
-        Panel(
-            _title("→ Mask", move, MASKING), 1.2, axis(mask, 0.5), [numbers(mask, BLUE, MASKING)]
-        ),
-        Panel(_title("→ Next prior", move, PASSING_ON), 1.2, axis(priors, 0.55), [following]),
+    product = Panel(
+        _title("= Product", move in (Move.SCORING, Move.CUTTING)),
+        2,
+        {"range": padded_range(np.r_[products, threshold, 0], room / 2)},
+        [bars(labels, products, _texts(products), marker_color=grey, textposition="none"), texts],
+    )
+    if move.has_reached(Move.CUTTING):
+        excess = np.where(mask > 0, products - threshold, 0)
+        look = {"base": threshold, "width": 0.36, "marker_color": BLUE, "textposition": "none"}
+        product.traces.append(bars(labels, excess, _texts(products), **look))
+        product.mark = threshold, f"<b>threshold {figure(threshold)}</b>"
+    every = [
+        panel("Prior", 1.1, Move.SCORING, violet, priors[step], priors),
+        panel("× Score", 1.6, Move.SCORING, grey, scores, scores),
+        product,
+        panel("→ Mask", 1.2, Move.MASKING, BLUE, mask, mask),
+        panel("→ Next prior", 1.2, Move.PASSING_ON, violet, priors[step + 1], priors),
     ]
-    return side_by_side([panels[i] for i in _NARROW_PANELS[move]] if narrow else panels, labels)
+    return panels.side_by_side([every[place] for place in shown], labels)
 
 
-def _product_texts(products: np.ndarray, labels: list[str], threshold: float) -> dict[str, Any]:
-    """To the right of everything: the threshold and the part above it may lie on either side."""
-    return {
-        "type": "scatter",
-        "mode": "text",
-        "x": np.maximum(products, max(threshold, 0)),
-        "y": labels,
-        "text": [f" {_short(product)}" for product in products],
-        "textposition": "middle right",
-        "cliponaxis": False,
-        "hoverinfo": "skip",
-    }
+def _texts(values: np.ndarray) -> list[str]:
+    return [figure(value, 2) if value else "0" for value in values]
 
 
-def _has_reached(move: str, other: str) -> bool:
-    return list(MOVES).index(move) >= list(MOVES).index(other)
-
-
-def _short(value: float) -> str:
-    return f"{value:.2f}".replace("-", "−") if value else "0"
-
-
-def _title(text: str, move: str, *own_moves: str) -> str:
-    return f"<b>{text}</b>" if move in own_moves else text
+def _title(text: str, is_now: bool) -> str:
+    return f"<b>{text}</b>" if is_now else text
 
 
 def build_up_chart(
-    row: Explained, output: int, step: int, move: str, narrow: bool = False
+    row: Explained, step: int, move: Move = Move.PASSING_ON, narrow: bool = False
 ) -> go.Figure:
     """The steps up to this move. The axes are those of the finished picture."""
-    levels, done = row.steps.build_up[:, output], step + _has_reached(move, CONTRIBUTING)
+    levels, whole = row.steps.build_up[:, row.output], row.outputs[row.output]
+    done = step + move.has_reached(Move.CONTRIBUTING)
     labels = ["<i>Before any step</i>", *(f"Step {s + 1}" for s in range(len(row.steps)))]
-    ends = [("<b>Prediction</b>", row.outputs[output])]
+    ends = {"<b>Prediction</b>": whole}
     if row.members > 1:
-        whole = f"<b>Mean of {row.members} members</b>"
-        ends = [(f"<b>Member {row.member + 1}</b>", levels[-1]), (whole, row.outputs[output])]
-    reached = ends
-    if done < len(row.steps):
-        ends[0] = ("<b>So far</b>", levels[done])
-        reached = ends[:1]
+        ends = {f"<b>Member {row.member + 1}</b>": levels[-1], "<b>Whole model</b>": whole}
+    reached = ends if done == len(row.steps) else {"<b>So far</b>": levels[done]}
     traces = running_total(row, levels[: done + 1], labels[: done + 1], reached)
-    title = _title("The prediction building up", move, CONTRIBUTING)
-    subject = (
-        f"{'<br>' if narrow else ': '}{plain(shorten(row.subject(output), 34 if narrow else 50))}"
-    )
-    axis = total_axis(row, np.append(levels, row.outputs[output]), narrow)
-    lines = [*labels, *(label for label, _ in ends)]
-    chart = side_by_side([Panel(title + subject, 1, axis, traces)], lines)
-    top = 44 if narrow else 28
-    return chart.update_layout(height=top + 32 + 24 * len(lines), margin_t=top)
+    title = _title("The prediction building up", move == Move.CONTRIBUTING)
+    title += f"<br>{plain(shorten(row.subject, 34 if narrow else 50))}"
+    axis = total_axis(row, np.append(levels, whole), narrow)
+    lines = [*labels, *reached, *list(ends)[len(reached) :]]
+    chart = panels.side_by_side([Panel(title, 1, axis, traces)], lines)
+    return chart.update_layout(height=76 + 24 * len(lines))

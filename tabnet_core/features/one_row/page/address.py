@@ -8,6 +8,7 @@ from tabnet_core.data.encoding import Level
 from tabnet_core.display.page.address import keep
 from tabnet_core.display.page.text import show_warning
 from tabnet_core.errors import TabNetLensError
+from tabnet_core.features.masks import TYPICAL, collect_masks
 from tabnet_core.features.one_row.row import Edits
 from tabnet_core.runs.run import Run
 
@@ -16,8 +17,9 @@ _NEW = "new"
 _OF_ONE_ROW = ("edits", "class", "aim", "aim_chance", "way", "editing")
 
 
-def current_row(run: Run, default: int) -> int | None:
+def current_row(run: Run) -> int | None:
     """A position in the table, or None for a row that the user types in."""
+    default = run.job(collect_masks).result.picks[TYPICAL][0]
     text = st.query_params.get("row", str(default))
     if text == _NEW:
         return None

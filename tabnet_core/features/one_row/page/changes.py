@@ -1,6 +1,6 @@
 """What would change it: an aim, and a few small changes that reach it."""
 
-import json
+from dataclasses import replace
 
 import numpy as np
 import streamlit as st
@@ -10,6 +10,7 @@ from tabnet_core.display.page.loading import load_model, load_table
 from tabnet_core.display.page.sections import show_answer
 from tabnet_core.display.page.text import safe
 from tabnet_core.features.masks import collect_masks
+from tabnet_core.features.one_row.explanation import Explained
 from tabnet_core.features.one_row.page.address import set_edits
 from tabnet_core.features.one_row.page.loading import Case
 from tabnet_core.features.one_row.row import Edits
@@ -29,7 +30,7 @@ _CHANCES = (5, 10, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90, 95, 99)
 
 
 def show_changes(case: Case) -> None:
-    now = case.now
+    now, edits = case.now, case.now.row.edits
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         aim = _choose_class(case) if now.facts.classes else _choose_value(case)
         fixed = st.multiselect(
@@ -41,14 +42,14 @@ def show_changes(case: Case) -> None:
         )
     if aim.is_met(now):
         show_answer(
-            f"TabNet already predicts {aim.in_words(now)}{' with your edits' * bool(case.edits)}."
+            f"TabNet already predicts {aim.in_words(now)}{' with your edits' * bool(edits)}."
         )
-        st.caption("Choose another aim, or undo an edit." if case.edits else "Choose another aim.")
+        st.caption("Choose another aim, or undo an edit." if edits else "Choose another aim.")
         return
-    found = _suggested(str(case.run.folder), case.number, json.dumps(case.edits), aim, fixed, case)
+    found = _suggested((str(case.run.folder), now.row.number, edits), case, aim, fixed)
     show_answer(suggestions_answer(now, aim, found, len(fixed)))
     for place, suggestion in enumerate(found):
-        _show_suggestion(case, aim, suggestion, place)
+        _show_suggestion(replace(now, output=aim.output), suggestion, place)
     if found:
         st.caption(
             "Each uses only values that your table holds, but the combination may be one that "
@@ -66,10 +67,8 @@ def _choose_class(case: Case) -> Aim:
     others = [index for index in np.argsort(-before.outputs) if index != before.predicted]
     label = st.selectbox("Aim for", classes, width=170, **kept("aim", classes, classes[others[0]]))
     chances = {_AS_PREDICTED: None, **{f"{chance}%": chance / 100 for chance in _CHANCES}}
-    chance = chances[
-        st.selectbox("With a chance of", chances, width=170, **kept("aim_chance", chances))
-    ]
-    output = classes.index(label)
+    chosen = st.selectbox("With a chance of", chances, width=170, **kept("aim_chance", chances))
+    output, chance = classes.index(label), chances[chosen]
     return Aim(output, before.threshold if chance is None else Threshold(output, chance))
 
 
@@ -88,19 +87,16 @@ def _apply(edits: Edits) -> None:
     set_edits(edits, aim=st.session_state["aim"], way=st.session_state.get("way"))
 
 
-def _show_suggestion(case: Case, aim: Aim, suggestion: Suggestion, place: int) -> None:
-    now = case.now
+def _show_suggestion(now: Explained, suggestion: Suggestion, place: int) -> None:
     card = st.container(border=True, horizontal=True, vertical_alignment="center")
     with card.container(gap="xxsmall"):
         st.markdown(safe(f"Change {suggestion_text(now, suggestion)}"))
-        was, then = (now.amount(each.outputs[aim.output]) for each in (now, suggestion))
-        st.caption(safe(f"The {now.spoken(aim.output)} goes from {was} to {then}."))
-    edits = {**case.edits, **suggestion.edits}
+        was, then = (now.amount(each.outputs[now.output]) for each in (now, suggestion))
+        st.caption(safe(f"The {now.spoken} goes from {was} to {then}."))
+    edits = {**now.row.edits, **suggestion.edits}
     card.button("Apply", key=f"apply-{place}", on_click=_apply, args=(edits,))
 
 
 @st.cache_resource(max_entries=256, ttl="30m", show_spinner="Trying changes…")
-def _suggested(
-    folder: str, number: int | None, edits: str, aim: Aim, fixed: list[str], _case: Case
-) -> list[Suggestion]:
+def _suggested(key: object, _case: Case, aim: Aim, fixed: list[str]) -> list[Suggestion]:
     return suggest(load_model(_case.run), _case.now, load_table(_case.run), aim, fixed)

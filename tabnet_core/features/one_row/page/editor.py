@@ -27,8 +27,7 @@ _WIDTH, _NARROW_WIDTH, _FIELD_WIDTH = 220, 170, 156
 
 def show_editor(case: Case) -> str:
     """Returns the column under What if. It starts on the one that moved this row most."""
-    before = case.before
-    names = list(dict.fromkeys([*before.by_effect, *before.row.coders]))
+    before, row, names = case.before, case.now.row, case.before.by_effect
     width = _NARROW_WIDTH if is_narrow() else _WIDTH
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         name = st.selectbox("What if", names, width=width, **kept("what_if_column", names))
@@ -36,20 +35,20 @@ def show_editor(case: Case) -> str:
         label = safe(f"were, in {shorten(unit, 16)}" if unit else "were")
         change = partial(_apply, case, "what_if_value", [name])
         _field(case, name, label, "what_if_value", width=width, on_change=change)
-        several = st.toggle("Edit several", **kept("editing", default=case.number is None))
-        if case.number is not None:
+        several = st.toggle("Edit several", **kept("editing", default=row.number is None))
+        if row.number is not None:
             _show_undo(case)
     if several:
-        _show_form(case, before.by_effect[:_MOST_FIELDS])
-    for cautioned in dict.fromkeys([name, *case.edits]):
-        cells = load_table(case.run)[cautioned]
-        if note := edit_caution(case.now, cautioned, cells if cautioned in case.edits else None):
+        _show_form(case, names[: min(len(before.names), _MOST_FIELDS)])
+    for cautioned in dict.fromkeys([name, *row.edits]):
+        if note := edit_caution(case.now, cautioned, load_table(case.run)[cautioned]):
             st.caption(f":orange[:material/info:] {safe(note)}")
     return name
 
 
 def _show_undo(case: Case) -> None:
-    for name in list(case.edits)[:_MOST_UNDO_BUTTONS]:
+    edits = case.now.row.edits
+    for name in list(edits)[:_MOST_UNDO_BUTTONS]:
         old, new = (shorten(each.row.text(name), 18) for each in (case.before, case.now))
         st.button(
             safe(f"{shorten(name, 18)}: {old} → {new}"),
@@ -57,10 +56,10 @@ def _show_undo(case: Case) -> None:
             icon=":material/undo:",
             help="Undo this edit",
             on_click=set_edits,
-            args=({other: value for other, value in case.edits.items() if other != name},),
+            args=({other: value for other, value in edits.items() if other != name},),
         )
-    if len(case.edits) > 1:
-        st.button(f"Undo all {len(case.edits)}", type="tertiary", on_click=set_edits, args=({},))
+    if len(edits) > 1:
+        st.button(f"Undo all {len(edits)}", type="tertiary", on_click=set_edits, args=({},))
 
 
 def _show_form(case: Case, chosen: list[str]) -> None:
@@ -83,11 +82,11 @@ def _show_form(case: Case, chosen: list[str]) -> None:
 
 
 def _key(case: Case, kind: str, name: str) -> str:
-    return f"{kind}-{case.run.id}-{case.number}-{case.now.row.position(name)}"
+    return f"{kind}-{case.run.id}-{case.now.row.number}-{name}"
 
 
 def _apply(case: Case, kind: str, names: list[str]) -> None:
-    edits = dict(case.edits)
+    edits = dict(case.now.row.edits)
     for name in names:
         value = st.session_state[_key(case, kind, name)]
         if value == case.before.row.editable(name):

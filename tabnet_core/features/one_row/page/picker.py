@@ -8,7 +8,7 @@ from tabnet_core.data.checks.unusable import has_id_name
 from tabnet_core.display.page.loading import load_table
 from tabnet_core.display.page.text import safe
 from tabnet_core.features.masks import LEAST_SURE, MOST_WRONG, TYPICAL, collect_masks
-from tabnet_core.features.one_row.page.address import current_row, select_row
+from tabnet_core.features.one_row.page.address import select_row
 from tabnet_core.measures.cells import cell_text
 from tabnet_core.runs.run import Run
 
@@ -18,10 +18,6 @@ _MEANINGS = {
     LEAST_SURE: "The test row whose top two classes are closest or, when predicting a number, "
     "on which the members differ most.",
 }
-
-
-def open_row(run: Run) -> int | None:
-    return current_row(run, _picks(run)[TYPICAL][0])
 
 
 def show_picker(run: Run, number: int | None) -> None:
@@ -37,13 +33,8 @@ def show_picker(run: Run, number: int | None) -> None:
         help="Its position in your table, counted from 0.",
         width=130,
     )
-    picks = _picks(run)
-    places = {
-        label: place
-        for label, rows in picks.items()
-        for place, row in enumerate(rows)
-        if row == number
-    }
+    picks = run.job(collect_masks).result.picks
+    places = {label: rows.index(number) for label, rows in picks.items() if number in rows}
     # A row can be on several lists. The one being walked through lights up, or else its best.
     followed = st.query_params.get("pick", "")
     lit = followed if followed in places else min(places, key=places.__getitem__, default=None)
@@ -61,16 +52,11 @@ def show_picker(run: Run, number: int | None) -> None:
     st.button(
         "New row",
         type="primary" if number is None else "secondary",
-        help="Type in a row of your own.",
         on_click=select_row,
-        args=(None,),
+        args=[None],
     )
     with st.popover("Find by id"):
         _find(run)
-
-
-def _picks(run: Run) -> dict[str, list[int]]:
-    return run.job(collect_masks).result.picks
 
 
 def _find(run: Run) -> None:
@@ -81,7 +67,7 @@ def _find(run: Run) -> None:
 
     def search() -> None:
         text = st.session_state["row_id"].strip()
-        found = list(rows_holding(table[column], text)) if text else []
+        found = list(_rows_holding(table[column], text)) if text else []
         if found:
             select_row(int(found[0]))
         if text and len(found) != 1:
@@ -93,7 +79,7 @@ def _find(run: Run) -> None:
         st.caption(safe(note))
 
 
-def rows_holding(cells: pd.Series, text: str) -> np.ndarray:
+def _rows_holding(cells: pd.Series, text: str) -> np.ndarray:
     """An exact match if there is one, else whatever matches but for case."""
     codes, values = pd.factorize(cells)
     texts = pd.Series([cell_text(value, 15).strip() for value in values.tolist()], dtype=str)

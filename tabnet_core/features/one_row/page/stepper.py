@@ -1,5 +1,6 @@
 """Stepping through one row, one move at a time."""
 
+from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -11,28 +12,20 @@ from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.display.page.text import safe
 from tabnet_core.features.one_row.charts.steps import build_up_chart, step_chart, step_columns
 from tabnet_core.features.one_row.explanation import Explained
-from tabnet_core.features.one_row.moves import MOVES
-from tabnet_core.features.one_row.page.loading import Case
+from tabnet_core.features.one_row.moves import Move
 
 
 @st.fragment
-def show_steps(case: Case, output: int) -> None:
-    row = case.now
+def show_steps(row: Explained) -> None:
     step, move = _choose_moment(len(row.steps))
     # Room for the usual sentence, so that the charts do not jump as it changes.
     st.html(f"<style>.st-key-move_told {{ min-height: {8 if is_narrow() else 3.4}rem }}</style>")
     with st.container(key="move_told"):
-        st.markdown(safe(MOVES[move](row, step, output)))
-    show_chart(
-        step_chart(row, step, move, case.edits, is_narrow()),
-        key="step",
-        alt="For each column: the prior, the score, their product, the mask and the next prior.",
-    )
-    show_chart(
-        build_up_chart(row, output, step, move, is_narrow()),
-        key="build_up",
-        alt="The prediction after each step so far.",
-    )
+        st.markdown(safe(move.told(row, step)))
+    alt = "For each column: the prior, the score, their product, the mask and the next prior."
+    show_chart(step_chart(row, step, move, is_narrow()), key="step", alt=alt)
+    alt = "The prediction after each step so far."
+    show_chart(build_up_chart(row, step, move, is_narrow()), key="build_up", alt=alt)
     st.caption(_footnote(row, step))
     arithmetic = st.expander("The arithmetic", **kept("arithmetic", default=False))
     if arithmetic.open:
@@ -40,15 +33,16 @@ def show_steps(case: Case, output: int) -> None:
             _show_arithmetic(row, step)
 
 
-def _choose_moment(count: int) -> tuple[int, str]:
+def _choose_moment(count: int) -> tuple[int, Move]:
     steps = [f"Step {step + 1}" for step in range(count)]
-    moments = [(step, move) for step in steps for move in MOVES]
+    moves = [move.value for move in Move]
+    moments = list(product(steps, moves))
     plain: dict[str, Any] = {"required": True, "wrap": True, "label_visibility": "collapsed"}
     row = st.container(horizontal=True, vertical_alignment="center", gap="small")
     buttons = row.container(horizontal=True, width="content", gap="xsmall")
     step = row.segmented_control("Step", steps, **kept("step_shown", steps), **plain)
-    move = row.segmented_control("Move", list(MOVES), **kept("move", MOVES), **plain)
-    place = moments.index((step, move))
+    move = row.segmented_control("Move", moves, **kept("move", moves), **plain)
+    is_first, is_last = (step, move) == moments[0], (step, move) == moments[-1]
 
     def go(by: int) -> None:
         # From the state, not from `place`: a quick second click arrives before the page is redrawn.
@@ -56,11 +50,9 @@ def _choose_moment(count: int) -> tuple[int, str]:
         step, move = moments[min(max(now + by, 0), len(moments) - 1)]
         keep(step_shown=step, move=move)
 
-    buttons.button("Back", on_click=go, args=(-1,), disabled=place == 0)
-    buttons.button(
-        "Next", on_click=go, args=(1,), disabled=place == len(moments) - 1, type="primary"
-    )
-    return steps.index(step), move
+    buttons.button("Back", on_click=go, args=(-1,), disabled=is_first)
+    buttons.button("Next", on_click=go, args=(1,), disabled=is_last, type="primary")
+    return steps.index(step), Move(move)
 
 
 def _footnote(row: Explained, step: int) -> str:
