@@ -9,14 +9,7 @@ from tabnet_core.features.decide.report import read_decision
 from tabnet_core.features.decide.scores import COVERAGE
 from tabnet_core.features.decide.stages import score_rows
 
-__all__ = [
-    "COVERAGE",
-    "decide_on",
-    "id_columns",
-    "read_decision",
-    "reasons_in_words",
-    "score_rows",
-]
+__all__ = ["COVERAGE", "decide_on", "id_columns", "read_decision", "reasons_in_words", "score_rows"]
 
 FEATURE = Feature(
     page="decide",

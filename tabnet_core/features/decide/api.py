@@ -6,7 +6,8 @@ from numbers import Integral, Real
 import pandas as pd
 
 from tabnet_core.data.encoding import level_key
-from tabnet_core.errors import TabNetLensError, quote_some
+from tabnet_core.display.options import position_of
+from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.decide.choosing import choose_threshold, usual_budget
 from tabnet_core.features.decide.listing import list_table, pick_rows, scopes_of
 from tabnet_core.features.decide.scores import Scores
@@ -37,7 +38,7 @@ def decide_on(
     if scores.classes:
         stored = None if aim and sought is not None else run.choice(Threshold)
         usual = stored.sought if stored else scores.usual_sought
-        code = usual if sought is None else _class_code(scores, sought)
+        code = usual if sought is None else position_of("class", level_key(sought), scores.classes)
         earlier = stored and (stored.budget or stored.costs)
         rule = choose_threshold(scores, code, aim or earlier or usual_budget(scores))
         if aim:
@@ -61,11 +62,3 @@ def _aim(scores: Scores, budget: object, costs: object) -> Budget | Costs:
         f"budget={budget!r} and costs={costs!r} do not make a threshold. Give either a whole "
         "number of rows as the budget, or two costs: of a false alarm and of a miss."
     )
-
-
-def _class_code(scores: Scores, sought: object) -> int:
-    if level_key(sought) not in scores.classes:
-        raise TabNetLensError(
-            f"{scores.target!r} has no class {sought!r}. Use one of {quote_some(scores.classes)}."
-        )
-    return scores.classes.index(level_key(sought))

@@ -68,16 +68,12 @@ def list_table(
     else:
         chances = scores.outputs[picked, rule.sought].round(6)
         figures = {f"probability_{scores.classes[rule.sought]}": chances}
-    ours = [
-        pd.DataFrame({"row": rows}),
-        pd.DataFrame(figures).join(pd.DataFrame() if reasons is None else reasons),
-        pd.DataFrame({"part": np.array(PARTS)[scores.parts[picked]]}),
-    ]
-    number, found, part = (
-        frame.rename(columns=lambda n: free_name(n, table.columns)) for frame in ours
-    )
+    ours = pd.DataFrame({"row": rows, "part": np.array(PARTS)[scores.parts[picked]], **figures})
+    ours = ours if reasons is None else ours.join(reasons)
+    ours = ours.rename(columns=lambda name: free_name(name, table.columns))
+    number, split, *found = ours.columns
     first = [*id_columns(spec, table), spec.target]
-    return pd.concat([number, theirs[first], found, theirs.drop(columns=first), part], axis=1)
+    return ours.join(theirs)[[number, *first, *found, *table.columns.drop(first), split]]
 
 
 def as_in_the_file(run: Run, table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

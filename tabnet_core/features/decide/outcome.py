@@ -1,7 +1,6 @@
 """What a threshold achieves on the test rows, with 95% intervals."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy.special import stdtrit
@@ -63,18 +62,36 @@ class Tally:
         return Interval(float(estimate), float(estimate - half), float(estimate + half))
 
 
-@dataclass(frozen=True)
 class Outcome:
-    threshold: Threshold
-    rows: int
-    members: int  # rows of the class sought
-    acted: int
-    found: int
-    precision: Interval  # the share of the rows acted on that are members
-    recall: Interval  # the share of the members that are acted on
-    lift: Interval
-    # With costs: what is saved on PER_ROWS rows, against acting on "none" and on "all".
-    savings: dict[str, Interval]
+    """Members are the rows of the class sought, and those acted on are found."""
+
+    def __init__(self, scores: Scores, threshold: Threshold) -> None:
+        self.scores, self.threshold = scores, threshold
+        self.label = scores.classes[threshold.sought]
+        member, chance = scores.against_rest(TEST, threshold.sought)
+        tally = Tally(chance >= threshold.value, member, scores.test_units)
+        self.rows, self.members = tally.count(ANY), tally.count(MEMBER)
+        self.acted, self.found = tally.count(ACTED), tally.count(FOUND)
+        self.precision = tally.mean(FOUND, among=ACTED)
+        self.recall = tally.mean(FOUND, among=MEMBER)
+        self.lift = tally.lift()
+        # With costs: what is saved on PER_ROWS rows, against acting on "none" and on "all".
+        self.savings: dict[str, Interval] = {}
+        if costs := threshold.costs:
+            miss, false_alarm = PER_ROWS * costs.miss, PER_ROWS * costs.false_alarm
+            self.savings["none"] = tally.mean(miss * FOUND - false_alarm * FALSE_ALARM)
+            self.savings["all"] = tally.mean(false_alarm * PASSED - miss * MISSED)
+
+    def cost(self, acted: Any, found: Any) -> Any:
+        """Of PER_ROWS rows, if so many test rows were acted on and so many members found."""
+        costs = self.threshold.costs
+        assert costs is not None
+        total = costs.false_alarm * (acted - found) + costs.miss * (self.members - found)
+        return total * PER_ROWS / self.rows
+
+    @property
+    def wanted(self) -> str:
+        return f"{self.scores.target} = {self.label}"
 
     @property
     def simplest(self) -> str:
@@ -89,26 +106,3 @@ class Outcome:
         if all(gain.low > nothing for gain in gains):
             return "pays"
         return "unclear" if all(gain.estimate > nothing for gain in gains) else "does not pay"
-
-
-def assess(scores: Scores, threshold: Threshold) -> Outcome:
-    member, chance = scores.against_rest(TEST, threshold.sought)
-    tally = Tally(chance >= threshold.value, member, scores.test_units)
-    savings = {}
-    if costs := threshold.costs:
-        miss, false_alarm = PER_ROWS * costs.miss, PER_ROWS * costs.false_alarm
-        savings = {
-            "none": tally.mean(miss * FOUND - false_alarm * FALSE_ALARM),
-            "all": tally.mean(false_alarm * PASSED - miss * MISSED),
-        }
-    return Outcome(
-        threshold,
-        rows=len(member),
-        members=tally.count(MEMBER),
-        acted=tally.count(ACTED),
-        found=tally.count(FOUND),
-        precision=tally.mean(FOUND, among=ACTED),
-        recall=tally.mean(FOUND, among=MEMBER),
-        lift=tally.lift(),
-        savings=savings,
-    )

@@ -43,13 +43,10 @@ def reasons_in_words(
         report(start / len(codes))
         rows = slice(start, start + size)
         players, values = shapley_of_attended(model, codes[rows], donors, count, explained[rows])
-        for row, columns, amounts in zip(
-            cells.iloc[rows].to_numpy(object), players, values, strict=True
-        ):
-            strongest = np.argsort(-np.abs(amounts), kind="stable")[:REASONS]
-            named = (
-                (cells.columns[columns[at]], row[columns[at]], amounts[at]) for at in strongest
-            )
+        block = cells.iloc[rows].to_numpy(object)
+        for row, columns, amounts in zip(block, players, values, strict=True):
+            top = np.argsort(-np.abs(amounts), kind="stable")[:REASONS]
+            named = zip(cells.columns[columns[top]], row[columns[top]], amounts[top], strict=True)
             texts.append([_reason(*reason, in_points=outputs > 1) for reason in named])
     found = pd.DataFrame(texts, dtype="str").reindex(columns=range(REASONS))
     return found.rename(columns=lambda place: f"reason_{place + 1}")

@@ -1,24 +1,24 @@
 """The run's decision for the report, the command line, the notebook and Summary."""
 
-import math
+import json
 from dataclasses import asdict, dataclass
 from typing import Any
 
-import pandas as pd
 import plotly.graph_objects as go
 
-from tabnet_core.display.blocks import Block, Chart, Section, Table, Text
+from tabnet_core.display.blocks import Block, Chart, Section, Table, Text, facts
 from tabnet_core.display.subject import Subject
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.decide import charts, sentences
 from tabnet_core.features.decide.choosing import choose_threshold, usual_budget
-from tabnet_core.features.decide.outcome import Outcome, assess
-from tabnet_core.features.decide.scores import Scores
+from tabnet_core.features.decide.outcome import Outcome
 from tabnet_core.features.decide.stages import score_rows
-from tabnet_core.features.decide.unusual import Far, find_unusual
+from tabnet_core.features.decide.unusual import Far, Unusual
 from tabnet_core.measures.threshold import Threshold
 from tabnet_core.runs.context import Workspace
 from tabnet_core.runs.run import Run
+
+_TEST_FIGURES = ("rows", "members", "acted", "found", "precision", "recall", "lift", "savings")
 
 
 @dataclass(frozen=True)
@@ -29,119 +29,103 @@ class Decision:
     cautions: list[str]
 
 
-def read_decision(run: Run) -> Decision:
-    """Of a run whose rows are scored."""
+def _assess(run: Run) -> Outcome | Unusual:
     scores = run.job(score_rows).result
     if not scores.classes:
-        unusual = find_unusual(scores, Far())
+        return Unusual(scores, Far())
+    sought, example = scores.usual_sought, usual_budget(scores)
+    return Outcome(scores, run.choice(Threshold) or choose_threshold(scores, sought, example))
+
+
+def read_decision(run: Run) -> Decision:
+    """Of a run whose rows are scored."""
+    found = _assess(run)
+    if isinstance(found, Unusual):
         return Decision(
-            sentences.unusual_answer(scores, unusual),
-            sentences.unusual_evidence(unusual),
-            "Such rows are unusual, not necessarily wrong." * bool(unusual.in_table),
-            sentences.range_cautions(scores, unusual),
+            sentences.unusual_answer(found),
+            sentences.unusual_evidence(found),
+            "Such rows are unusual, not necessarily wrong." if found.is_far.any() else "",
+            sentences.range_cautions(found),
         )
-    outcome, is_stored = _outcome(run, scores), run.choice(Threshold) is not None
-    rule = outcome.threshold.rule(scores.classes[outcome.threshold.sought])
-    standing = "Predictions use this threshold."
-    brief = f"The rule, which predictions follow: act on {rule}."
-    if costs := outcome.threshold.costs:
+    answer, rule = sentences.answer(found), sentences.rule_sentence(found)
+    if run.choice(Threshold) is None:
+        detail = f"{rule} This budget is an example: predictions give the most probable class."
+        return Decision(answer, detail, "That budget is an example: no rule is chosen yet.", [])
+    brief = f"The rule, which predictions follow: act on {found.threshold.rule(found.label)}."
+    if costs := found.threshold.costs:
         brief += f" It assumes that {sentences.costs_text(costs)}."
-    if not is_stored:
-        standing = "This budget is an example: predictions give the most probable class."
-        brief = "That budget is an example: no rule has been chosen yet."
-    return Decision(
-        sentences.answer(scores, outcome),
-        f"{sentences.rule_sentence(scores, outcome.threshold)} {standing}",
-        brief,
-        sentences.threshold_cautions(scores, outcome.threshold) if is_stored else [],
-    )
-
-
-def _outcome(run: Run, scores: Scores) -> Outcome:
-    stored = run.choice(Threshold)
-    return assess(
-        scores, stored or choose_threshold(scores, scores.usual_sought, usual_budget(scores))
-    )
+    detail = f"{rule} Predictions use this threshold."
+    return Decision(answer, detail, brief, sentences.threshold_cautions(found))
 
 
 def describe(subject: Subject) -> Section:
-    scores, decision = subject.run.job(score_rows).result, read_decision(subject.run)
+    found, decision = _assess(subject.run), read_decision(subject.run)
     blocks: list[Block] = [Text(decision.detail), *(Text(c, "warning") for c in decision.cautions)]
-    if not scores.classes:
-        blocks.append(Chart(charts.distance_chart(scores, Far()), "How far rows are off"))
+    if isinstance(found, Unusual):
+        blocks.append(Chart(charts.distance_chart(found), "How far rows are off"))
         if subject.include_rows:
-            blocks.append(Chart(charts.unusual_chart(scores, Far()), "The rows"))
-        blocks.append(Text(sentences.range_sentence(find_unusual(scores, Far())), "caption"))
-        return Section(decision.answer, blocks)
-    outcome = _outcome(subject.run, scores)
-    title, second = ("Cost", charts.cost_chart) if outcome.savings else ("Lift", charts.lift_chart)
-    figures = {
-        name: sentences.with_limits(interval, text)
-        for name, (interval, text) in sentences.key_figures(outcome).items()
-    }
-    measured = pd.Series(figures, name="Estimate (95% interval)").rename_axis("On the test rows")
+            blocks.append(Chart(charts.unusual_chart(found), "The rows"))
+        return Section(decision.answer, [*blocks, Text(sentences.range_sentence(found), "caption")])
+    figures = {name: sentences.with_limits(*f) for name, f in sentences.key_figures(found).items()}
     blocks += [
-        Chart(charts.gains_chart(scores, outcome), "Gains", is_narrow=True),
-        Chart(second(scores, outcome), title, is_narrow=True),
-        Table(measured.to_frame(), is_narrow=True),
-        Table(sentences.strategies(outcome), is_narrow=True),
-        Text(sentences.limits_sentence(outcome), "caption"),
+        *(Chart(f, title, is_narrow=True) for title, f in charts.outcome_charts(found).items()),
+        facts({**figures}, "On the test rows", "Estimate (95% interval)"),
+        Table(sentences.strategies(found), is_narrow=True),
+        Text(sentences.limits_sentence(found), "caption"),
     ]
     return Section(decision.answer, blocks)
 
 
+def _is_decided(run: Run) -> bool:
+    return run.choice(Threshold) is not None and run.job(score_rows).status.done
+
+
 def answers(workspace: Workspace) -> dict[str, str]:
-    """Nothing until a threshold is stored."""
-    run = workspace.run
-    if not (run.choice(Threshold) and run.job(score_rows).status.done):
+    if not _is_decided(workspace.run):
         return {}
-    decision = read_decision(run)
+    decision = read_decision(workspace.run)
     return {"decision": f"{decision.answer} {decision.detail}"}
 
 
 def as_json(workspace: Workspace) -> dict[str, Any]:
-    run = workspace.run
-    if not (run.choice(Threshold) and run.job(score_rows).status.done):
+    if not _is_decided(workspace.run):
         return {}
-    scores = run.job(score_rows).result
-    outcome = _outcome(run, scores)
-    found = asdict(outcome, dict_factory=_with_nulls)
-    threshold = found.pop("threshold")
-    threshold["sought"] = scores.classes[outcome.threshold.sought]
-    return {"decision": {"threshold": threshold, "verdict": outcome.verdict, "test": found}}
+    outcome = _outcome(workspace)
+    decision = {
+        "threshold": asdict(outcome.threshold) | {"sought": outcome.label},
+        "verdict": outcome.verdict,
+        "test": {name: getattr(outcome, name) for name in _TEST_FIGURES},
+    }
+    text = json.dumps(decision, default=asdict)
+    return {"decision": json.loads(text, parse_constant=lambda not_a_number: None)}
 
 
-def _with_nulls(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    return {k: None if isinstance(v, float) and math.isnan(v) else v for k, v in pairs}
+def _outcome(workspace: Workspace) -> Outcome:
+    if isinstance(found := _assess(workspace.run), Unusual):
+        raise TabNetLensError("This chart is for classes. For a number, use plot.decide().")
+    return found
 
 
 def plot_decide(workspace: Workspace) -> go.Figure:
     """Gains for classes; for a number, the rows far outside their range."""
-    scores = workspace.run.job(score_rows).result
-    if not scores.classes:
-        return charts.unusual_chart(scores, Far())
-    return charts.gains_chart(scores, _outcome(workspace.run, scores))
+    found = _assess(workspace.run)
+    return charts.unusual_chart(found) if isinstance(found, Unusual) else charts.gains_chart(found)
 
 
 def plot_lift(workspace: Workspace) -> go.Figure:
     """How many times as often the likeliest rows are of the class sought."""
-    scores = workspace.run.job(score_rows).result
-    if not scores.classes:
-        raise TabNetLensError("Lift is for classes. For a number, use plot.decide().")
-    return charts.lift_chart(scores, _outcome(workspace.run, scores))
+    return charts.lift_chart(_outcome(workspace))
 
 
 def plot_cost(workspace: Workspace) -> go.Figure:
     """The cost of each threshold, at the stored costs."""
-    scores, stored = workspace.run.job(score_rows).result, workspace.run.choice(Threshold)
-    if not (stored and stored.costs):
+    if not (outcome := _outcome(workspace)).savings:
         raise TabNetLensError("This run has no costs. Enter and store them on the Decide page.")
-    return charts.cost_chart(scores, assess(scores, stored))
+    return charts.cost_chart(outcome)
 
 
 def plot_distances(workspace: Workspace) -> go.Figure:
     """How far the test rows lie from their ranges."""
-    scores = workspace.run.job(score_rows).result
-    if scores.classes:
+    if isinstance(found := _assess(workspace.run), Outcome):
         raise TabNetLensError("Ranges are for a number. For classes, use plot.decide().")
-    return charts.distance_chart(scores, Far())
+    return charts.distance_chart(found)

@@ -42,9 +42,6 @@ class Scores:
         inside = self.parts == part
         return self.y[inside] == sought, self.outputs[inside, sought]
 
-    def outcome_of(self, sought: int) -> str:
-        return f"{self.target} = {self.classes[sought]}"
-
     @cached_property
     def distances(self) -> np.ndarray:
         """Each row's error: −1 at the low edge of its range, 1 at the high edge, or NaN."""

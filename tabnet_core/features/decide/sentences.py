@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 
+import numpy as np
 import pandas as pd
 
 from tabnet_core.features.decide.listing import Listing
@@ -10,33 +11,30 @@ from tabnet_core.features.decide.outcome import PER_ROWS, Outcome
 from tabnet_core.features.decide.scores import COVERAGE, VALIDATION, Scores
 from tabnet_core.features.decide.unusual import Far, Unusual
 from tabnet_core.measures.intervals import Interval
-from tabnet_core.measures.threshold import Costs, Threshold
+from tabnet_core.measures.threshold import Budget, Costs, Threshold
 from tabnet_core.words import counted
 
 _FEW_ROWS = 20
-_WAYS = {"none": "acting on none", "all": "acting on all"}
 
 
-def answer(scores: Scores, outcome: Outcome) -> str:
-    wanted = scores.outcome_of(outcome.threshold.sought)
+def answer(outcome: Outcome) -> str:
     if outcome.verdict != "untested":
-        return _of_costs(outcome) if outcome.savings else _of_budget(outcome, wanted)
+        budget = outcome.threshold.budget
+        return _of_budget(outcome, budget) if budget else _of_costs(outcome)
     if 0 < outcome.members < outcome.rows:
         return "No test row reaches the threshold, so this budget is too small to test."
     how_many = "every" if outcome.members else "no"
-    return f"This decision cannot be tested, because {how_many} test row has {wanted}."
+    return f"This decision cannot be tested, because {how_many} test row has {outcome.wanted}."
 
 
-def _of_budget(outcome: Outcome, wanted: str) -> str:
-    budget = outcome.threshold.budget
-    assert budget is not None
+def _of_budget(outcome: Outcome, budget: Budget) -> str:
     if budget.share == 1:
         return "This budget covers every row, so no model is needed to choose among them."
     reached = _reached(outcome.precision.estimate * budget.rows)
     by_chance = _reached(outcome.members / outcome.rows * budget.rows)
     claim = (
-        f"{budget.rows:,} of {budget.out_of:,} rows should reach about {reached} with {wanted}, "
-        f"against {by_chance} by picking at random"
+        f"{budget.rows:,} of {budget.out_of:,} rows should reach about {reached} with "
+        f"{outcome.wanted}, against {by_chance} by picking at random"
     )
     if outcome.verdict == "pays":
         return f"Acting on {claim}."
@@ -46,10 +44,10 @@ def _of_budget(outcome: Outcome, wanted: str) -> str:
 
 
 def _of_costs(outcome: Outcome) -> str:
-    rows, way = f"{PER_ROWS:,} rows", _WAYS[outcome.simplest]
+    rows, way = f"{PER_ROWS:,} rows", f"acting on {outcome.simplest}"
     saved = outcome.savings[outcome.simplest].estimate
     if outcome.verdict == "pays":
-        none, every = (amount(outcome.savings[way].estimate) for way in _WAYS)
+        none, every = (amount(saving.estimate) for saving in outcome.savings.values())
         return (
             f"The model pays: on every {rows} it saves {none} against acting on none, and {every} "
             "against acting on all."
@@ -63,30 +61,29 @@ def _of_costs(outcome: Outcome) -> str:
     return f"The model does not pay at these costs: {way} {compared}."
 
 
-def rule_sentence(scores: Scores, threshold: Threshold) -> str:
+def rule_sentence(outcome: Outcome) -> str:
     """The threshold, and what it was chosen for."""
+    threshold = outcome.threshold
     if budget := threshold.budget:
         aim = f"keeps to a budget of {budget.rows:,} in {counted(budget.out_of, 'row')}"
     else:
         assert threshold.costs is not None
         aim = f"costs least when {costs_text(threshold.costs)}"
-    rows = counted(int((scores.parts == VALIDATION).sum()), "validation row")
-    return f"Act on {threshold.rule(scores.classes[threshold.sought])}: on {rows}, that {aim}."
+    rows = counted(int((outcome.scores.parts == VALIDATION).sum()), "validation row")
+    return f"Act on {threshold.rule(outcome.label)}: on {rows}, that {aim}."
 
 
 def costs_text(costs: Costs) -> str:
     return f"a false alarm costs {costs.false_alarm:,.10g} and a miss {costs.miss:,.10g}"
 
 
-def evidence(scores: Scores, outcome: Outcome) -> str:
+def evidence(outcome: Outcome) -> str:
     picks = f"Of {counted(outcome.rows, 'test row')} it picks"
     if not outcome.acted:
         return f"{picks} none."
-    right = with_limits(outcome.precision, share, "95% interval ")
     return (
-        f"{picks} {outcome.acted:,}, of which {right} have "
-        f"{scores.outcome_of(outcome.threshold.sought)}, against "
-        f"{share(outcome.members / outcome.rows)} of all."
+        f"{picks} {outcome.acted:,}, and finds {outcome.found:,} of the {outcome.members:,} "
+        f"with {outcome.wanted}."
     )
 
 
@@ -98,11 +95,11 @@ def limits_sentence(outcome: Outcome) -> str:
     )
 
 
-def threshold_cautions(scores: Scores, threshold: Threshold) -> list[str]:
-    member, chance = scores.against_rest(VALIDATION, threshold.sought)
+def threshold_cautions(outcome: Outcome) -> list[str]:
+    threshold = outcome.threshold
+    member, chance = outcome.scores.against_rest(VALIDATION, threshold.sought)
     if member.sum() < _FEW_ROWS:
-        wanted = scores.outcome_of(threshold.sought)
-        few = f"{counted(int(member.sum()), 'validation row')} with {wanted}"
+        few = f"{counted(int(member.sum()), 'validation row')} with {outcome.wanted}"
     elif threshold.budget and (above := int((chance >= threshold.value).sum())) < _FEW_ROWS:
         few = f"{counted(above, 'validation row')} above it"
     else:
@@ -119,15 +116,16 @@ def strategies(outcome: Outcome) -> pd.DataFrame:
         "On all": (rows, members),
         "On none": (0, 0),
     }
-    table = pd.DataFrame(ways.values(), pd.Index(ways, name="Acting"), ["Rows", "Found"])
-    table["False alarms"], table["Missed"] = (
-        table["Rows"] - table["Found"],
-        members - table["Found"],
-    )
-    texts = table.map(lambda count: f"{count:,.0f}")
-    if costs := outcome.threshold.costs:
-        total = costs.false_alarm * table["False alarms"] + costs.miss * table["Missed"]
-        texts[f"Cost of {PER_ROWS:,} rows"] = (total * PER_ROWS / rows).map(amount)
+    acted, found = np.transpose(list(ways.values()))
+    table = {
+        "Rows": acted,
+        "Found": found,
+        "False alarms": acted - found,
+        "Missed": members - found,
+    }
+    texts = pd.DataFrame(table, pd.Index(ways, name="Acting")).map("{:,.0f}".format)
+    if outcome.savings:
+        texts[f"Cost of {PER_ROWS:,} rows"] = list(map(amount, outcome.cost(acted, found)))
     return texts
 
 
@@ -138,11 +136,12 @@ def key_figures(outcome: Outcome) -> dict[str, tuple[Interval, Callable[[float],
     }
     if not outcome.savings:
         return figures | {"Lift over picking at random": (outcome.lift, lambda x: f"{x:.1f}×")}
-    return figures | {f"Saved against {way}": (outcome.savings[way], amount) for way in _WAYS}
+    return figures | {f"Saved against {way}": (s, amount) for way, s in outcome.savings.items()}
 
 
-def unusual_answer(scores: Scores, unusual: Unusual) -> str:
-    count, rows = unusual.in_table, int((~pd.isna(scores.y)).sum())
+def unusual_answer(unusual: Unusual) -> str:
+    scores = unusual.scores
+    count, rows = int(unusual.is_far.sum()), int(np.isfinite(scores.y).sum())
     lead = (
         f"{count:,} of {rows:,} rows {'has' if count == 1 else 'have'}" if count else "No row has"
     )
@@ -152,19 +151,14 @@ def unusual_answer(scores: Scores, unusual: Unusual) -> str:
 
 
 def unusual_evidence(unusual: Unusual) -> str:
-    text = f"Of {counted(unusual.rows, 'test row')}, "
-    if not unusual.found:
-        return f"{text}none is. {_far_means(unusual.far)}"
-    return (
-        f"{text}that is {with_limits(unusual.share, share, '95% interval ')}, typically "
-        f"{amount(unusual.typical_gap)} from the prediction. {_far_means(unusual.far)}"
-    )
-
-
-def _far_means(far: Far) -> str:
-    if far.times == 1:
-        return f"A range is meant to hold {COVERAGE:.0%} of rows, so some lie outside by chance."
-    return f"Far means over {far.times:g} times as far from the prediction as the range's edge."
+    means = f"Far means over {unusual.far.times:g} times as far from the prediction as its edge."
+    if unusual.far.times == 1:
+        means = f"A range is meant to hold {COVERAGE:.0%} of rows, so some lie outside by chance."
+    rows = counted(len(unusual.scores.test_units), "test row")
+    if not len(unusual.gaps):
+        return f"{means} No such row is among the {rows}."
+    part, gap = with_limits(unusual.share, share), amount(float(np.median(unusual.gaps)))
+    return f"{means} Such rows are {part} of the {rows}, typically {gap} from their prediction."
 
 
 def range_sentence(unusual: Unusual) -> str:
@@ -172,9 +166,9 @@ def range_sentence(unusual: Unusual) -> str:
     return f"{held} A row outside is unusual, not wrong: the table may lack what explains it."
 
 
-def range_cautions(scores: Scores, unusual: Unusual) -> list[str]:
+def range_cautions(unusual: Unusual) -> list[str]:
     found = []
-    if not scores.has_own_ranges:
+    if not unusual.scores.has_own_ranges:
         found.append(
             "This model has no ranges of its own, so every row gets the same width, from the "
             "errors on validation rows. Train it again, on more rows if these were few, for "
@@ -191,7 +185,7 @@ def range_cautions(scores: Scores, unusual: Unusual) -> list[str]:
 def list_sentence(scores: Scores, rule: Threshold | Far, listing: Listing) -> str:
     count = len(listing.picked)
     if not count:
-        return f"None of these {listing.among:,} rows is on the list."
+        return f"Out of {counted(listing.among, 'row')}, none is on the list."
     order = "the furthest" if isinstance(rule, Far) else "the likeliest"
     text = f"{count:,} of {counted(listing.among, 'row')}{f', {order} first' if count > 1 else ''}."
     if listing.past_budget:
@@ -206,10 +200,10 @@ def list_sentence(scores: Scores, rule: Threshold | Far, listing: Listing) -> st
     return text
 
 
-def with_limits(interval: Interval, text: Callable[[float], str], lead: str = "") -> str:
+def with_limits(interval: Interval, text: Callable[[float], str]) -> str:
     if math.isnan(interval.low):
         return "undefined" if math.isnan(interval.estimate) else text(interval.estimate)
-    return f"{text(interval.estimate)} ({lead}{text(interval.low)} to {text(interval.high)})"
+    return f"{text(interval.estimate)} ({text(interval.low)} to {text(interval.high)})"
 
 
 def share(value: float) -> str:

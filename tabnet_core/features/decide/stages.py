@@ -1,6 +1,7 @@
 """Scoring the table, and finding the reasons for a list."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -22,11 +23,10 @@ MOST_WITH_REASONS = 50_000
 
 @stage("decide", "Scores to decide on", needs=(train,), place=35)
 def score_rows(context: Context) -> Scores:
-    doing = "Scoring every row"
-    context.report(0, doing)
+    report = partial(context.report, message="Scoring every row")
+    report(0)
     X = context.table[list(context.spec.columns)]
-    model, target = context.models["tabnet"], context.spec.target
-    return score_table(model, X, context.problem, target, lambda f: context.report(f, doing))
+    return score_table(context.models["tabnet"], X, context.problem, context.spec.target, report)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,20 +39,14 @@ def explain_list(
     context: Context, scope: str, rows: int, sought: int, side: Side | None
 ) -> ListReasons:
     """Lists that differ only in their threshold are the top of one order, so `rows` names one."""
-    doing = "Weighing each row's columns"
-    context.report(0, doing)
+    report = partial(context.report, message="Weighing each row's columns")
+    report(0)
     scores, model = context.run.job(score_rows).result, context.models["tabnet"]
     picked = pick_rows(scores, Far(side, 0) if side else Threshold(sought, 0), scope).picked[:rows]
     cells = context.table[list(context.spec.columns)].iloc[scores.rows[picked]]
-    texts = reasons_in_words(
-        model,
-        cells,
-        model.encoder.transform(cells),
-        background_rows(model, context.problem, context.spec.seed),
-        np.full(len(cells), sought),
-        lambda done: context.report(done, doing),
-    )
-    return ListReasons(texts)
+    codes, explained = model.encoder.transform(cells), np.full(len(cells), sought)
+    background = background_rows(model, context.problem, context.spec.seed)
+    return ListReasons(reasons_in_words(model, cells, codes, background, explained, report))
 
 
 def reasons_job(run: Run, rule: Threshold | Far, scope: str, rows: int) -> Job[ListReasons]:

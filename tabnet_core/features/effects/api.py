@@ -10,8 +10,6 @@ from tabnet_core.features.effects.curves import Curve, Study
 from tabnet_core.measures.any_model import AnyModel
 
 _ROWS_A_STEP = 400
-_ROWS_FOR_THE_AVERAGE = 10_000
-_CELLS_AT_ONCE = 5_000_000
 
 
 def column_effect(
@@ -43,16 +41,12 @@ def column_effect(
     scorer = AnyModel(model, X)
     table, name = scorer.table, scorer.column(column)
     output = None if label is None else scorer.class_index(label)
-    block = max(64, _CELLS_AT_ONCE // table.shape[1])
 
     def probe(rows: np.ndarray, cells: dict[str, pd.Series]) -> np.ndarray:
-        outputs = []
-        for start in range(0, len(rows), block):
-            moved = table.iloc[rows[start : start + block]].reset_index(drop=True)
-            for changed, values in cells.items():
-                moved[changed] = values.iloc[start : start + block].reset_index(drop=True)
-            outputs.append(scorer.outputs(moved))
-        return np.concatenate(outputs)
+        moved = table.iloc[rows].reset_index(drop=True)
+        if cells:
+            moved[name] = cells[name]
+        return scorer.outputs(moved)
 
     study = Study(table, probe, scorer.units(groups), random_state)
     if part is not None and part not in (parts := study.parts(name)):
@@ -62,20 +56,13 @@ def column_effect(
     curve = study.curve(axis, _ROWS_A_STEP)
     if output is None:
         output = 1 if len(scorer.classes) == 2 else int(curve.sizes.argmax())
-    average = probe(study.generator().permutation(len(table))[:_ROWS_FOR_THE_AVERAGE], {}).mean(0)
-    frame = curve_frame(curve, axis.values, output, average[output])
-    return frame.assign(**{"class": scorer.classes[output]}) if scorer.classes else frame
+    return curve_frame(curve, axis.values, output, study.predictions().mean(axis=0), scorer.classes)
 
 
-def curve_frame(curve: Curve, values: list[Any], output: int, average: float) -> pd.DataFrame:
+def curve_frame(
+    curve: Curve, values: list[Any], output: int, average: np.ndarray, classes: list[Any]
+) -> pd.DataFrame:
     effect, margin = curve.effect[:, output], curve.margin[:, output]
-    return pd.DataFrame(
-        {
-            "value": values,
-            "effect": effect,
-            "low": effect - margin,
-            "high": effect + margin,
-            "rows": curve.rows,
-            "prediction": average + effect,
-        }
-    )
+    columns = {"value": values, "effect": effect, "low": effect - margin, "high": effect + margin}
+    columns |= {"rows": curve.rows, "prediction": average[output] + effect}
+    return pd.DataFrame(columns | ({"class": classes[output]} if classes else {}))

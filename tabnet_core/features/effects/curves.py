@@ -16,7 +16,8 @@ from tabnet_core.measures.grid import as_numbers, is_dated, with_real_dates
 # The outputs (rows, outputs) for these rows of the table, with these columns' cells replaced.
 Probe = Callable[[np.ndarray, dict[str, pd.Series]], np.ndarray]
 
-INTERVALS, MOST_LEVELS = 24, 20
+_INTERVALS, _MOST_LEVELS = 24, 20
+_ROWS_FOR_THE_AVERAGE, _CELLS_AT_ONCE = 10_000, 5_000_000
 _BARS = 40
 _SKEW_FOR_LOGARITHMS = 10
 
@@ -40,15 +41,18 @@ class Curve:
         return f"{self.column} ({self.part})" if self.part else self.column
 
     @property
+    def is_line(self) -> bool:
+        """Else its points are drawn as bars."""
+        return np.isfinite(self.places).sum() > 2
+
+    @property
     def sizes(self) -> np.ndarray:
         """For each output, the root mean square of the effect over the rows."""
         return np.sqrt(self.rows @ self.effect**2 / max(self.rows.sum(), 1))
 
     def order(self, values: np.ndarray) -> np.ndarray:
         """The points for bars: by falling value, unless they have an order of their own."""
-        return (
-            np.argsort(-values, kind="stable") if self.kind == "level" else np.arange(len(values))
-        )
+        return np.argsort(-values if self.kind == "level" else np.zeros(len(values)), kind="stable")
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,14 +63,30 @@ class Histogram:
 
 
 class Study:
-    """One model on one table. `units` labels rows that are not independent of each other."""
+    """One model on one table.
+
+    `units` labels rows that are not independent of each other. `width` is the number of cells
+    that the probe needs for a row, if more than the table has.
+    """
 
     def __init__(
-        self, table: pd.DataFrame, probe: Probe, units: np.ndarray | None = None, seed: int = 0
+        self, table: pd.DataFrame, probe: Probe, units: np.ndarray | None, seed: int, width: int = 0
     ) -> None:
-        self.table, self.probe = table, probe
+        self.table, self._probe, self._seed = table, probe, seed
         self._units = np.arange(len(table)) if units is None else units
-        self._seed = seed
+        self._block = max(64, _CELLS_AT_ONCE // max(width, table.shape[1]))
+
+    def probe(self, rows: np.ndarray, cells: dict[str, pd.Series]) -> np.ndarray:
+        outputs = []
+        for start in range(0, len(rows), self._block):
+            block = slice(start, start + self._block)
+            moved = {name: new.iloc[block].reset_index(drop=True) for name, new in cells.items()}
+            outputs.append(self._probe(rows[block], moved))
+        return np.concatenate(outputs)
+
+    def predictions(self) -> np.ndarray:
+        """Of a sample of the rows as they are."""
+        return self.probe(self.generator().permutation(len(self.table))[:_ROWS_FOR_THE_AVERAGE], {})
 
     @cached_property
     def _traits(self) -> Traits:
@@ -82,8 +102,8 @@ class Study:
         if part:
             return cycle_axis(cells, part)
         if not is_ordered(cells) or np.isnan(as_numbers(cells)).all():
-            return level_axis(cells, most or MOST_LEVELS, self._traits)
-        return (trend_axis if is_dated(cells) else number_axis)(cells, most or INTERVALS)
+            return level_axis(cells, most or _MOST_LEVELS, self._traits)
+        return (trend_axis if is_dated(cells) else number_axis)(cells, most or _INTERVALS)
 
     def generator(self) -> np.random.Generator:
         """Afresh for each curve, so that two models are asked about the same rows."""
@@ -93,7 +113,7 @@ class Study:
         """`among` marks the rows to use, if not all."""
         among = (axis.points >= 0) & (True if among is None else among)
         rng = self.generator()
-        takers = [sample_takers(step, among, rows_a_step, rng) for step in axis.steps]
+        takers = [_takers(step, among, rows_a_step, rng) for step in axis.steps]
         sizes = np.array([len(rows) for rows in takers], dtype=int)
         rows = np.concatenate([np.empty(0, dtype=int), *takers])
         taken = np.repeat(np.arange(len(sizes)), sizes)
@@ -105,7 +125,11 @@ class Study:
         effect, deviations = paths @ means, changes - means[taken]
         # Each row's pull on its step's mean, with Bessel's correction.
         pulls = deviations / np.sqrt(sizes * (sizes - 1).clip(min=1))[taken, None]
-        margin = self._margin(axis, among, effect, pulls, rows, paths.T[taken])
+        # The band comes from the steps' means, and from the centring.
+        steps = [self._variance(rows, paths.T[taken] * pull[:, None]) for pull in pulls.T]
+        centring = self._variance(among, effect[axis.points[among]] / among.sum())
+        degrees = max(len(np.unique(self._units[among])) - 1, 1)
+        margin = stdtrit(degrees, 0.975) * np.sqrt(np.transpose(steps) + centring)
         unevenness = float(np.abs(pulls).sum())
         return Curve(
             axis.name, axis.part, axis.kind, axis.labels, axis.places, counts, effect, margin,
@@ -115,38 +139,17 @@ class Study:
     def _changes(self, axis: Axis, rows: np.ndarray, taken: np.ndarray) -> np.ndarray:
         if not len(rows):
             return self.probe(np.arange(1), {})[:0]
-        ends = np.array([[step.start, step.end] for step in axis.steps], dtype=float)[taken]
-        twice = np.tile(rows, 2)
-        before, after = np.split(
-            self.probe(twice, {axis.name: axis.move(twice, ends.T.ravel())}), 2
-        )
+        starts_and_ends = np.array([[step.start, step.end] for step in axis.steps], dtype=float)
+        twice, ends = np.tile(rows, 2), starts_and_ends[taken].T.ravel()
+        before, after = np.split(self.probe(twice, {axis.name: axis.move(twice, ends)}), 2)
         return after - before
 
-    def _margin(
-        self,
-        axis: Axis,
-        among: np.ndarray,
-        effect: np.ndarray,
-        pulls: np.ndarray,
-        rows: np.ndarray,
-        reaches: np.ndarray,
-    ) -> np.ndarray:
-        """From the steps' means and from the centring, with each unit's rows taken together."""
-        from scipy.sparse import csr_array
-
-        def by_unit(chosen: np.ndarray) -> csr_array:
-            units = np.unique_inverse(self._units[chosen])[1]
-            shape = units.max(initial=0) + 1, len(units)
-            return csr_array((np.ones(len(units)), (units, np.arange(len(units)))), shape)
-
-        takers, everyone = by_unit(rows), by_unit(among)
-        steps = [((takers @ (reaches * pull[:, None])) ** 2).sum(axis=0) for pull in pulls.T]
-        centring = ((everyone @ effect[axis.points[among]] / among.sum()) ** 2).sum(axis=0)
-        degrees = max(everyone.shape[0] - 1, 1)
-        return stdtrit(degrees, 0.975) * np.sqrt(np.transpose(steps) + centring)
+    def _variance(self, rows: np.ndarray, terms: np.ndarray) -> np.ndarray:
+        """Of the sums of these rows' terms, with each unit's rows taken together."""
+        return (pd.DataFrame(terms).groupby(self._units[rows]).sum() ** 2).sum().to_numpy()
 
 
-def sample_takers(step: Step, among: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
+def _takers(step: Step, among: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
     sides = [side[among[side]] for side in step.sides]
     share = max(1, most // len(sides))
     return np.concatenate([rng.choice(s, min(share, len(s)), replace=False) for s in sides])

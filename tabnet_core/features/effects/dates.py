@@ -32,26 +32,17 @@ def trend_axis(cells: pd.Series, intervals: int) -> Axis:
     stride = next((s for s in _STRIDES if _span(days) >= _FEWEST_STRIDES * s), _STRIDES[-1])
     first = np.floor(np.nanmin(days))
     strides = np.floor((days - first) / stride + 1e-6)
-    filled, filled_strides = (
-        cells.fillna(cells.min()),
-        np.nan_to_num(strides, nan=np.nanmin(strides)),
-    )
+    filled = cells.fillna(cells.min())
+    filled_strides = np.nan_to_num(strides, nan=np.nanmin(strides))
 
     def move(rows: np.ndarray, ends: np.ndarray) -> pd.Series:
         return _later(filled.iloc[rows], (ends - filled_strides[rows]) * stride)
 
     axis = ordered_axis(str(cells.name), strides, round_grid(strides, intervals), move)
-    places = first + axis.places * stride
+    places, days = first + axis.places * stride, first + strides * stride
     values = [pd.NaT if np.isnan(place) else as_date(place) for place in places]
     labels = [cell_text(value) for value in values]
-    return replace(
-        axis,
-        kind="date",
-        values=values,
-        labels=labels,
-        places=places,
-        positions=first + strides * stride,
-    )
+    return replace(axis, kind="date", values=values, labels=labels, places=places, positions=days)
 
 
 def cycle_axis(cells: pd.Series, part: str) -> Axis:

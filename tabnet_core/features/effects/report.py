@@ -9,13 +9,12 @@ from tabnet_core.features.effects.charts.column import effect_chart, pair_chart
 from tabnet_core.features.effects.charts.gallery import gallery_chart
 from tabnet_core.features.effects.results import (
     GALLERY_SIZE,
-    effect_sentences,
+    followed_class,
     job_for,
     leading_views,
-    same_curve,
-    usual_label,
 )
 from tabnet_core.features.effects.stages import measure_effects
+from tabnet_core.features.effects.view import View
 from tabnet_core.runs.context import Workspace
 
 _DRAWN_IN_FULL, _PAIRS_DRAWN = 4, 2
@@ -28,7 +27,8 @@ def describe(subject: Subject) -> Section:
     rivals = job_for(run, "xgboost", result.columns[0])
     blocks: list[Block] = [Text(f"{sentences.NO_CAUSE} {sentences.band_note(result)}", "caption")]
     for view in views[:_DRAWN_IN_FULL]:
-        rival = same_curve(rivals.result, view.curve) if rivals.status.done else None
+        column, part = view.curve.column, view.curve.part
+        rival = rivals.result.of(column)[part].curve if rivals.status.done else None
         blocks.append(Chart(effect_chart(view, rival=rival), view.curve.title))
         if view is not views[0]:
             blocks.append(Text(sentences.effect_sentence(view)))
@@ -40,7 +40,7 @@ def describe(subject: Subject) -> Section:
         blocks += [Text(sentences.effect_sentence(view), "caption") for view in rest]
     blocks.append(Text("Pairs that interact", "heading"))
     for pair in result.pairs:
-        view = sentences.pair_view(pair, result.outputs, usual_label(run, result))
+        view = View.of_pair(pair, result.outputs, followed_class(run))
         if pair in result.pairs[:_PAIRS_DRAWN]:
             blocks.append(Chart(pair_chart(pair, view), pair.title))
         blocks.append(Text(sentences.pair_sentence(pair, view)))
@@ -50,8 +50,8 @@ def describe(subject: Subject) -> Section:
 
 
 def answers(workspace: Workspace) -> dict[str, str]:
-    told = list(effect_sentences(workspace.run).values())
-    return {"effects": told[0]} if told else {}
+    views = list(leading_views(workspace.run).values())
+    return {"effects": sentences.effect_sentence(views[0])} if views else {}
 
 
 def as_json(workspace: Workspace) -> dict[str, Any]:
@@ -59,14 +59,10 @@ def as_json(workspace: Workspace) -> dict[str, Any]:
     if not job.status.done:
         return {}
     effects = {
-        name: {
-            "size": float(view.curve.sizes[view.output]),
-            "sentence": sentences.effect_sentence(view),
-        }
-        for name, view in leading_views(workspace.run).items()
+        name: {"size": float(v.curve.sizes[v.output]), "sentence": sentences.effect_sentence(v)}
+        for name, v in leading_views(workspace.run).items()
     }
     pairs = [
-        {"columns": [pair.curves[0].title, pair.other], "size": pair.strength}
-        for pair in job.result.pairs
+        {"columns": [p.curves[0].title, p.other], "size": p.strength} for p in job.result.pairs
     ]
     return {"effects": effects, "interactions": pairs}

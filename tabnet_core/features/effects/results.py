@@ -13,7 +13,6 @@ from tabnet_core.features.effects import sentences
 from tabnet_core.features.effects.api import curve_frame
 from tabnet_core.features.effects.charts.column import effect_chart, pair_chart
 from tabnet_core.features.effects.charts.gallery import gallery_chart
-from tabnet_core.features.effects.curves import Curve
 from tabnet_core.features.effects.stages import Effects, measure_effects, measure_more_effects
 from tabnet_core.features.effects.view import View
 from tabnet_core.measures.grid import as_date
@@ -26,21 +25,23 @@ from tabnet_core.runs.run import Run
 GALLERY_SIZE = 12
 
 
-def usual_label(run: Run, result: Effects) -> str | None:
-    """The class of the run's decision, if it has one."""
-    threshold, codes = run.choice(Threshold), result.outputs.codes
-    if threshold is None or threshold.sought not in codes:
-        return None
-    return result.outputs.classes[codes.index(threshold.sought)]
+def followed_class(run: Run, asked: object = None) -> str | None:
+    """The label asked for, or else that of the run's decision, if it has one."""
+    outputs, threshold = run.job(measure_effects).result.outputs, run.choice(Threshold)
+    if asked is not None:
+        return outputs.classes[position_of("class", level_key(asked), outputs.classes)]
+    labels = dict(zip(outputs.codes, outputs.classes, strict=False))
+    return labels.get(threshold.sought) if threshold else None
 
 
-def leading_views(run: Run, label: str | None = None) -> dict[str, View]:
+def leading_views(run: Run, label: object = None) -> dict[str, View]:
     """By column, strongest first; of a date, its strongest part. Empty until there is a result."""
-    result = run.job(measure_effects).result_so_far
-    if result is None:
-        return {}
-    label = label or usual_label(run, result)
-    return {name: View.of(result.of(name)[0], result.outputs, label) for name in result.columns}
+    views: dict[str, View] = {}
+    if result := run.job(measure_effects).result_so_far:
+        followed = followed_class(run, label)
+        for effect in result.effects:
+            views.setdefault(effect.curve.column, View.of(effect, result.outputs, followed))
+    return views
 
 
 def effect_sentences(run: Run) -> dict[str, str]:
@@ -48,11 +49,10 @@ def effect_sentences(run: Run) -> dict[str, str]:
     return {name: sentences.effect_sentence(view) for name, view in leading_views(run).items()}
 
 
-def small_effects(run: Run, columns: list[str], across: int = 3) -> go.Figure | None:
-    """Small charts of these columns on one scale, or None if none of them is measured yet."""
+def small_effects(run: Run, columns: list[str], *, narrow: bool) -> go.Figure:
+    """Small charts of these measured columns, on one scale."""
     views = leading_views(run)
-    chosen = [views[name] for name in columns if name in views]
-    return gallery_chart(chosen, across) if chosen else None
+    return gallery_chart([views[name] for name in columns], 1 if narrow else 3, narrow=narrow)
 
 
 def job_for(run: Run, model: str, column: str) -> Job[Effects]:
@@ -64,31 +64,24 @@ def job_for(run: Run, model: str, column: str) -> Job[Effects]:
     return run.job(measure_more_effects, model=model, columns=columns)
 
 
-def same_curve(result: Effects, curve: Curve) -> Curve:
-    return next(e.curve for e in result.of(curve.column) if e.curve.part == curve.part)
-
-
 def view_frame(view: View) -> pd.DataFrame:
     curve = view.curve
     values: list[Any] = curve.labels
     if curve.kind in ("number", "date"):
         read = as_date if curve.kind == "date" else float
         values = [None if np.isnan(place) else read(place) for place in curve.places]
-    frame = curve_frame(curve, values, view.output, view.outputs.average[view.output])
-    classes = view.outputs.classes
-    return frame.assign(**{"class": classes[view.output]}) if classes else frame
+    frame = curve_frame(curve, values, view.output, view.outputs.average, view.outputs.classes)
+    return frame.astype({"value": object})
 
 
 def effects_table(workspace: Workspace) -> pd.DataFrame:
     """The points of every stored curve, as `column_effect` gives them, with `column` and `part`."""
-    result = workspace.run.job(measure_effects).result
-    label = usual_label(workspace.run, result)
+    result, label = workspace.run.job(measure_effects).result, followed_class(workspace.run)
     frames = {
         (e.curve.column, e.curve.part): view_frame(View.of(e, result.outputs, label))
         for e in result.effects
     }
-    typed = {key: frame.astype({"value": object}) for key, frame in frames.items()}
-    return pd.concat(typed, names=["column", "part"]).reset_index([0, 1]).reset_index(drop=True)
+    return pd.concat(frames, names=["column", "part"]).reset_index([0, 1]).reset_index(drop=True)
 
 
 def plot_effect(
@@ -105,10 +98,9 @@ def plot_effect(
     column = run.job(measure_effects).result.columns[0] if column is None else str(column)
     position_of("column", column, list(run.spec.columns))
     result = _finished(run, "tabnet", column)
-    effects = {effect.curve.part: effect for effect in result.of(column)}
-    position_of("part", part, list(effects))
-    view = View.of(effects[part], result.outputs, _label(run, result, label))
-    rival = same_curve(_finished(run, "xgboost", column), view.curve) if xgboost else None
+    position_of("part", part, list(result.of(column)))
+    view = View.of(result.of(column)[part], result.outputs, followed_class(run, label))
+    rival = _finished(run, "xgboost", column).of(column)[part].curve if xgboost else None
     return effect_chart(view, rival=rival, observed=actual)
 
 
@@ -116,9 +108,7 @@ def plot_gallery(
     workspace: Workspace, *, top: int = GALLERY_SIZE, label: object = None
 ) -> go.Figure:
     """The strongest effects as small charts on one scale."""
-    run = workspace.run
-    views = leading_views(run, _label(run, run.job(measure_effects).result, label))
-    return gallery_chart(list(views.values())[: max(top, 1)])
+    return gallery_chart(list(leading_views(workspace.run, label).values())[: max(top, 1)])
 
 
 def plot_pair(workspace: Workspace, rank: int = 1, *, label: object = None) -> go.Figure:
@@ -126,16 +116,9 @@ def plot_pair(workspace: Workspace, rank: int = 1, *, label: object = None) -> g
     result = workspace.run.job(measure_effects).result
     if not result.pairs:
         raise TabNetLensError(f"{sentences.NO_PAIRS} Draw the columns one by one instead.")
-    position_of("pair of rank", rank, list(range(1, len(result.pairs) + 1)))
-    pair, label = result.pairs[rank - 1], _label(workspace.run, result, label)
-    return pair_chart(pair, sentences.pair_view(pair, result.outputs, label))
-
-
-def _label(run: Run, result: Effects, label: object) -> str | None:
-    if label is None:
-        return usual_label(run, result)
-    position_of("class", level_key(label), result.outputs.classes)
-    return level_key(label)
+    pair = result.pairs[position_of("pair of rank", rank, list(range(1, len(result.pairs) + 1)))]
+    view = View.of_pair(pair, result.outputs, followed_class(workspace.run, label))
+    return pair_chart(pair, view)
 
 
 def _finished(run: Run, model: str, column: str) -> Effects:

@@ -6,7 +6,7 @@ import numpy as np
 
 from tabnet_core.features.effects.curves import Curve
 from tabnet_core.features.effects.pairs import Pair
-from tabnet_core.features.effects.stages import Effect, Effects, Outputs
+from tabnet_core.features.effects.stages import Effects
 from tabnet_core.features.effects.view import View
 from tabnet_core.measures.cells import BLANK
 from tabnet_core.measures.grid import FEWEST_ROWS
@@ -33,14 +33,15 @@ def effect_sentence(view: View) -> str:
         return f"{name} has no two values common enough to compare."
     if curve.part:
         name = f"the {curve.part} of {name}"
-    if np.ptp(view.values) <= view.negligible:
-        return f"Whatever {name} is, {view.subject} hardly moves{_at_most(view)}."
+    if (span := np.ptp(view.values)) <= view.negligible:
+        at_most = f": by {view.size_text(span)} at most" if span > view.negligible / 10 else ""
+        return f"Whatever {name} is, {view.subject} hardly moves{at_most}."
     margin = curve.margin[:, view.output]
     if (view.values - margin).max() <= (view.values + margin).min():
         return f"With {name}, {view.subject} shows no clear direction: a flat line fits the band."
-    line = np.flatnonzero(~np.isnan(curve.places))
-    if curve.kind == "cycle" or len(line) <= 2:
+    if curve.kind == "cycle" or not curve.is_line:
         return _extremes(view, name)
+    line = np.flatnonzero(~np.isnan(curve.places))
     if np.ptp(view.values[line]) <= view.negligible:
         return f"Across the values of {name}, {view.subject} hardly moves.{_blank(view)}"
     turns = line[turning_points(view.values[line])].tolist()
@@ -57,10 +58,8 @@ def turning_points(values: np.ndarray) -> list[int]:
     turns: list[int] = []
     low = high = direction = 0
     for index, value in enumerate(values):
-        low, high = (
-            (index if value < values[low] else low),
-            (index if value > values[high] else high),
-        )
+        low = index if value < values[low] else low
+        high = index if value > values[high] else high
         if direction <= 0 and value - values[low] > least:
             turns.append(low)
             direction, high = 1, index
@@ -76,16 +75,9 @@ def turning_points(values: np.ndarray) -> list[int]:
     return turns
 
 
-def _at_most(view: View) -> str:
-    span = float(np.ptp(view.values))
-    return f": by {view.size_text(span)} at most" if span > view.negligible / 10 else ""
-
-
 def _value(view: View, point: int) -> str:
     label = view.curve.labels[point]
-    if label == BLANK:
-        return "blank"
-    return f"{in_words([label])} {view.effect.unit}".strip()
+    return "blank" if label == BLANK else f"{in_words([label])} {view.effect.unit}".strip()
 
 
 def _legs(view: View, name: str, turns: list[int], manner: str = "") -> str:
@@ -115,17 +107,13 @@ def _blank(view: View) -> str:
     return f" Where it is blank, it is {view.size_text(view.values[last])} {side} the average."
 
 
-def _named_points(view: View) -> list[int]:
-    """The lowest point and the highest, among those with enough rows to bear a sentence."""
+def _extremes(view: View, name: str) -> str:
+    """The highest point and the lowest, among those with enough rows to bear a sentence."""
     rows = view.curve.rows
     firm = np.flatnonzero(rows >= min(_FIRM_ROWS, rows.sum() / 100))
     if np.ptp(view.values[firm]) <= view.negligible:
         firm = np.arange(len(rows))
-    return [int(firm[view.values[firm].argmin()]), int(firm[view.values[firm].argmax()])]
-
-
-def _extremes(view: View, name: str) -> str:
-    low, high = _named_points(view)
+    low, high = firm[view.values[firm].argmin()], firm[view.values[firm].argmax()]
     highest, lowest = _value(view, high), _value(view, low)
     start = f"Where {name} is {highest}, {view.subject} is"
     if not view.has_levels([low, high]):
@@ -168,15 +156,6 @@ def _agreement(view: View, effects: np.ndarray, rows: np.ndarray) -> str:
         larger = "larger" if other > size else "smaller"
         return f"XGBoost finds the same shape, but {larger}: {apart}."
     return f"XGBoost disagrees, so do not lean on this curve: {apart}."
-
-
-def pair_view(pair: Pair, outputs: Outputs, label: str | None = None) -> View:
-    """Of the pair's first band. Of many classes, it follows the one in which the bands differ."""
-    effect = Effect(pair.curves[0], None, np.empty(0))
-    if label is not None or outputs.sought is not None:
-        return View.of(effect, outputs, label)
-    gaps = [pair.contrast(output).gap for output in range(len(outputs.classes))]
-    return View(effect, outputs, int(np.argmax(gaps)))
 
 
 def pair_sentence(pair: Pair, view: View) -> str:

@@ -7,7 +7,6 @@ import pandas as pd
 
 from tabnet_core.data.encoding import level_key
 from tabnet_core.data.units import column_unit
-from tabnet_core.features.effects.axes import Axis
 from tabnet_core.features.effects.curves import Curve, Histogram, Study, histogram_of
 from tabnet_core.features.effects.pairs import Pair, strongest_pairs
 from tabnet_core.features.train import train
@@ -16,10 +15,8 @@ from tabnet_core.measures.metrics import positive_class
 from tabnet_core.runs.context import Context
 from tabnet_core.runs.stage import stage
 
-MOST_COLUMNS, MOST_CLASSES = 40, 12
-_MOST_ROWS, _ROWS_FOR_THE_AVERAGE = 50_000, 10_000
+_MOST_COLUMNS, _MOST_CLASSES, _MOST_ROWS = 40, 12, 50_000
 _ROWS_A_STEP = 120
-_CELLS_AT_ONCE = 5_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +49,9 @@ class Effects:
     effects: list[Effect]  # strongest first
     pairs: list[Pair] = field(default_factory=list)
 
-    def of(self, column: str) -> list[Effect]:
-        """One, or several for a date."""
-        return [effect for effect in self.effects if effect.curve.column == column]
+    def of(self, column: str) -> dict[str, Effect]:
+        """By part, strongest first. Only a date has others than ""."""
+        return {e.curve.part: e for e in self.effects if e.curve.column == column}
 
     @property
     def columns(self) -> list[str]:
@@ -66,22 +63,20 @@ def measure_effects(context: Context) -> Effects:
     context.report(0, "Following the columns")
     names = context.problem.names
     attention = context.models["tabnet"].feature_importances
-    columns = [names[index] for index in np.argsort(-attention, kind="stable")[:MOST_COLUMNS]]
+    columns = [names[index] for index in np.argsort(-attention, kind="stable")[:_MOST_COLUMNS]]
     study, result = _measure(context, "tabnet", columns)
     context.save(result)
-    pairs = strongest_pairs(
-        study,
-        [effect.curve for effect in result.effects],
-        result.outputs.spread.max(),
-        lambda fraction: context.report(0.6 + 0.4 * fraction, "Trying pairs"),
-    )
-    return replace(result, pairs=pairs)
+
+    def report(fraction: float) -> None:
+        context.report(0.6 + 0.4 * fraction, "Trying pairs")
+
+    curves, spread = [effect.curve for effect in result.effects], result.outputs.spread.max()
+    return replace(result, pairs=strongest_pairs(study, curves, spread, report))
 
 
 @stage("more_effects", "Effects", needs=(train,))
 def measure_more_effects(context: Context, model: str, columns: list[str]) -> Effects:
     """Of XGBoost, or of a column that the first stage left out."""
-    context.report(0, "Following the columns")
     return _measure(context, model, columns)[1]
 
 
@@ -92,34 +87,30 @@ def _measure(context: Context, model: str, columns: list[str]) -> tuple[Study, E
     kept, truth = np.arange(1), y[:, None]
     if problem.classes:
         counts = np.bincount(y, minlength=len(problem.classes))
-        kept = np.sort(np.argsort(-counts, kind="stable")[:MOST_CLASSES])
+        kept = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CLASSES])
         truth = truth == kept
-    block = max(64, _CELLS_AT_ONCE // max(len(problem.names), len(problem.classes)))
 
     def probe(rows: np.ndarray, cells: dict[str, pd.Series]) -> np.ndarray:
-        coders = problem.encoder.columns
-        moved = {position_of[name]: coders[position_of[name]].encode(cells[name]) for name in cells}
-        outputs = []
-        for start in range(0, len(rows), block):
-            codes = problem.codes[sample[rows[start : start + block]]]
-            for index, values in moved.items():
-                codes[:, index] = values[start : start + block]
-            outputs.append(context.models.outputs(model, codes)[:, kept])
-        return np.concatenate(outputs)
+        codes = problem.codes[sample[rows]]
+        for name, new in cells.items():
+            codes[:, position_of[name]] = problem.encoder.columns[position_of[name]].encode(new)
+        return context.models.outputs(model, codes)[:, kept]
 
     # The table's first columns come too, since they say which levels are alike.
-    table = problem.X[list(dict.fromkeys([*problem.names[:MOST_COLUMNS], *columns]))]
-    units = resampling_units(problem, sample)
-    study = Study(table.iloc[sample].reset_index(drop=True), probe, units, spec.seed)
+    table = problem.X[list(dict.fromkeys([*problem.names[:_MOST_COLUMNS], *columns]))]
+    units, width = resampling_units(problem, sample), max(len(problem.names), len(problem.classes))
+    study = Study(table.iloc[sample].reset_index(drop=True), probe, units, spec.seed, width)
     effects = []
     for done, name in enumerate(columns):
         context.report(0.6 * done / len(columns), "Following the columns")
         for part in ("", *study.parts(name)):
             axis = study.axis(name, part)
             curve, unit = study.curve(axis, _ROWS_A_STEP), column_unit(spec.reading, name)
-            effects.append(Effect(curve, histogram_of(axis), _observed(axis, truth), unit))
+            means = pd.DataFrame(truth, dtype=float).groupby(axis.points).mean()
+            observed = means.reindex(range(len(axis.labels))).to_numpy()
+            effects.append(Effect(curve, histogram_of(axis), observed, unit))
     effects.sort(key=lambda effect: -effect.curve.sizes.max())
-    predicted = probe(np.arange(min(len(sample), _ROWS_FOR_THE_AVERAGE)), {})
+    predicted = study.predictions()
     outputs = Outputs(
         spec.target,
         [level_key(problem.classes[code]) for code in kept] if problem.classes else [],
@@ -131,8 +122,3 @@ def _measure(context: Context, model: str, columns: list[str]) -> tuple[Study, E
         unit=column_unit(spec.reading, spec.target),
     )
     return study, Effects(outputs, len(sample), problem.split_kind, effects)
-
-
-def _observed(axis: Axis, truth: np.ndarray) -> np.ndarray:
-    means = pd.DataFrame(truth, dtype=float).groupby(axis.points).mean()
-    return means.reindex(range(len(axis.labels))).to_numpy()

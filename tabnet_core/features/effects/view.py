@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tabnet_core.features.effects.curves import Curve
+from tabnet_core.features.effects.pairs import Pair
 from tabnet_core.features.effects.stages import Effect, Outputs
 from tabnet_core.measures.cells import quantity_text
 from tabnet_core.words import in_words
@@ -26,6 +27,15 @@ class View:
             return cls(effect, outputs, outputs.classes.index(label))
         most_moved = int(effect.curve.sizes.argmax())
         return cls(effect, outputs, most_moved if outputs.sought is None else outputs.sought)
+
+    @classmethod
+    def of_pair(cls, pair: Pair, outputs: Outputs, label: str | None = None) -> "View":
+        """Of its first band. Of many classes, it follows the one in which the bands differ."""
+        view = cls.of(Effect(pair.curves[0], None, np.empty(0)), outputs, label)
+        if label is not None or outputs.sought is not None:
+            return view
+        gaps = [pair.contrast(output).gap for output in range(len(outputs.classes))]
+        return cls(view.effect, outputs, int(np.argmax(gaps)))
 
     @property
     def curve(self) -> Curve:
@@ -58,14 +68,12 @@ class View:
         label = in_words([self.outputs.classes[self.output]])
         return f"the predicted chance of {target} = {label}"
 
-    def has_levels(self, points: list[int]) -> bool:
+    def has_levels(self, points: list[int] | slice) -> bool:
         """Steps add up freely, so a sum can pass 100%, or fall below a price of zero."""
-        levels = self.levels[points]
+        least, most = self.levels[points].min(), self.levels[points].max()
         if self.outputs.classes:
-            return bool(levels.min() > -0.005 and levels.max() < 1.005)
-        return bool(
-            levels.min() >= -1e-9 * np.ptp(self.values) or self.outputs.lowest[self.output] < 0
-        )
+            return least > -0.005 and most < 1.005
+        return least >= -1e-9 * np.ptp(self.values) or self.outputs.lowest[self.output] < 0
 
     def level_text(self, level: float) -> str:
         if self.outputs.classes:

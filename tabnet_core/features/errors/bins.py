@@ -35,11 +35,9 @@ class Bins:
             return OneOf(self.name, low, high)
         if low is None and high == 0 and not slack and self.codes.min() > 0:
             low = 0  # "is 0" reads better than "≤ 0" where nothing is less
-        limits: tuple = (
-            None if low is None else low - slack,
-            None if high is None else high + slack,
-        )
-        return Within(self.name, *map(dict(enumerate(self.cuts)).get, limits))
+        cut_at = dict(enumerate(self.cuts)).get  # Beyond the outer cuts there is no limit.
+        least = None if low is None else cut_at(low - slack)
+        return Within(self.name, least, None if high is None else cut_at(high + slack))
 
 
 def bins_of(cells: pd.Series) -> Bins:
@@ -64,9 +62,8 @@ def _ordered_bins(cells: pd.Series, cuts: list) -> Bins:
         for low, high in zip(lows.tolist(), highs.tolist(), strict=True)
     ]
     choices = np.vstack([choices, bins == bins[-1]]).astype(np.float32)
-    return Bins(
-        str(cells.name), codes, choices, np.append(costs, 1), cuts, [*terms, ((BLANK,), False)]
-    )
+    terms.append(((BLANK,), False))
+    return Bins(str(cells.name), codes, choices, np.append(costs, 1), cuts, terms)
 
 
 def _level_bins(cells: pd.Series) -> Bins:
@@ -81,11 +78,7 @@ def _level_bins(cells: pd.Series) -> Bins:
     for row, (chosen, negated) in zip(choices, sets, strict=True):
         row[:] = negated
         row[list(chosen)] = not negated
-    return Bins(
-        str(cells.name),
-        levels.cat.codes.to_numpy().astype(int).clip(max=count),
-        choices,
-        np.array([1 + _COST_OF_MORE * (len(chosen) - 1) for chosen, _ in sets]),
-        [],
-        [(tuple(names[level] for level in chosen), negated) for chosen, negated in sets],
-    )
+    codes = levels.cat.codes.to_numpy().astype(int).clip(max=count)
+    costs = np.array([1 + _COST_OF_MORE * (len(chosen) - 1) for chosen, _ in sets])
+    terms = [(tuple(names[level] for level in chosen), negated) for chosen, negated in sets]
+    return Bins(str(cells.name), codes, choices, costs, [], terms)

@@ -37,19 +37,16 @@ def _value_axis(result: Errors, title: str) -> dict[str, Any]:
     return {"title": plain(title), "rangemode": "tozero", "showgrid": True, **rates}
 
 
-def error_title(result: Errors) -> str:
-    if result.classes:
-        return "Wrong predictions"
-    return f"Average error in {shorten(result.target, 24)}" + f" ({result.unit})" * bool(
-        result.unit
-    )
+def _error_title(result: Errors) -> str:
+    unit = f" ({result.unit})" if result.unit else ""
+    return "Wrong predictions" if result.classes else f"Error in {shorten(result.target, 24)}{unit}"
 
 
 def segments_chart(result: Errors, *, narrow: bool = False) -> go.Figure:
     """A rule stands above its bar, where it has the chart's whole width."""
     segments = result.segments
     texts = [f"{rank}. {s.rule} · {s.confirming_rows:,} rows" for rank, s in enumerate(segments, 1)]
-    means, title = [segment.error for segment in segments], error_title(result)
+    means, title = [segment.error for segment in segments], _error_title(result)
     if result.allows_for_size:
         # In the target's units, the bars would mostly show which rows are dear.
         means = [Interval(*np.divide(astuple(s.error), s.usual or np.nan)) for s in segments]
@@ -88,17 +85,11 @@ def groups_chart(result: Errors, split: ByGroup, figure: str, *, narrow: bool = 
     bases = split.bases[figure]
     shown = [g for g, rows in enumerate(bases) if rows]
     names = axis_labels([split.names[group] for group in shown], 21 if narrow else 34)
+    symbols = ["circle-open" if bases[group] < SMALL_GROUP else "circle" for group in shown]
     marks = go.Scatter(
-        y=[
-            f"{name} ({counted(bases[group], 'row')})"
-            for name, group in zip(names, shown, strict=True)
-        ],
+        y=[f"{name} ({counted(bases[g], 'row')})" for name, g in zip(names, shown, strict=True)],
         mode="markers",
-        marker={
-            "color": BLUE,
-            "size": 9,
-            "symbol": ["circle-open" if bases[g] < SMALL_GROUP else "circle" for g in shown],
-        },
+        marker={"color": BLUE, "size": 9, "symbol": symbols},
         **_marks(result, [split.means[figure][group] for group in shown], "x", faded(BLUE, 0.6)),
     )
     chart = styled(
@@ -108,10 +99,8 @@ def groups_chart(result: Errors, split: ByGroup, figure: str, *, narrow: bool = 
         yaxis={"type": "category", "range": [len(shown) - 0.5, -0.5], "dtick": 1},
     )
     if not np.isnan(overall := split.overall[figure].estimate):
-        line = {"color": GREY, "dash": "dot", "width": 1.5}
-        chart.add_shape(type="line", x0=overall, x1=overall, y0=0, y1=1, yref="paper", line=line)
-        label = {"yref": "paper", "yanchor": "bottom", "showarrow": False}
-        chart.add_annotation(text="All test rows", x=overall, y=1, **label)
+        note = {"annotation_text": "All test rows", "annotation_position": "top"}
+        chart.add_vline(overall, line={"color": GREY, "dash": "dot", "width": 1.5}, **note)
     return chart
 
 
@@ -126,28 +115,17 @@ def time_chart(result: Errors, time: OverTime) -> go.Figure:
             line={"color": colour},
             **_marks(result, [period.error for period in periods], "y", faded(colour, 0.6)),
         )
-    return styled(
-        figure,
-        xaxis={"title": plain(shorten(time.column, 40))},
-        yaxis=_value_axis(result, error_title(result)),
-    )
+    xaxis = {"title": plain(shorten(time.column, 40))}
+    return styled(figure, xaxis=xaxis, yaxis=_value_axis(result, _error_title(result)))
 
 
 def drift_chart(drift: Drift, *, narrow: bool = False) -> go.Figure:
-    labels = axis_labels(drift.groups, 21 if narrow else 34)
-    bars = [
-        go.Bar(
-            y=labels,
-            x=shares,
-            name=f"{part} rows",
-            orientation="h",
-            marker_color=faded(_PART_COLOURS[part], 0.8),
-            hovertemplate="%{x:.1%}",
-        )
-        for part, shares in (("Training", drift.before), ("Test", drift.after))
-    ]
+    labels, figure = axis_labels(drift.groups, 21 if narrow else 34), go.Figure()
+    for part, shares in (("Training", drift.before), ("Test", drift.after)):
+        colour = faded(_PART_COLOURS[part], 0.8)
+        figure.add_bar(y=labels, x=shares, name=f"{part} rows", marker_color=colour)
     return styled(
-        go.Figure(bars),
+        figure.update_traces(orientation="h", hovertemplate="%{x:.1%}"),
         height=height_for(len(labels), per_row=28),
         xaxis={"title": "Share of the rows", "tickformat": ".3~%", "showgrid": True},
         yaxis={"type": "category", "autorange": "reversed", "dtick": 1},

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from tabnet_core.data.problem import Problem
-from tabnet_core.features.errors.estimates import mean_interval
+from tabnet_core.features.errors.estimates import chance_of_excess, mean_interval
 from tabnet_core.features.errors.groups import SMALL_GROUP, groups_of
 from tabnet_core.measures.cells import is_ordered
 from tabnet_core.measures.grid import as_numbers, is_dated
@@ -16,6 +16,7 @@ from tabnet_core.measures.intervals import Interval, resampling_units
 _MOST_PERIODS = 6  # in each part of the split
 _BANDS = 10
 _LEAST_SHIFT, _LEVEL = 0.1, 0.01
+_LEAST_TREND = 1.1
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class OverTime:
     periods: list[Period]
     earlier: float  # the error on the validation rows
     later: float  # and on the test rows
-    trend: int  # 1 if the error clearly grows, −1 if it clearly shrinks, else 0
+    trend: int
     drifts: list[Drift]  # largest first
     columns_checked: int
 
@@ -75,15 +76,22 @@ def periods_of(
     return periods
 
 
+def trend_of(earlier: np.ndarray, later: np.ndarray, units: np.ndarray) -> int:
+    """1 if the errors clearly grow, −1 if they clearly shrink, else 0."""
+    errors, is_later = np.r_[earlier, later], np.arange(len(units)) >= len(earlier)
+    is_worse = is_later if later.mean() > earlier.mean() else ~is_later
+    is_large = errors[is_worse].mean() > _LEAST_TREND * errors[~is_worse].mean()
+    is_clear = is_large and chance_of_excess(errors, is_worse, units) < 0.025
+    return int(np.sign(later.mean() - earlier.mean())) if is_clear else 0
+
+
 def find_drifts(table: pd.DataFrame, is_later: np.ndarray) -> list[Drift]:
     """The columns whose later rows differ from the earlier ones, by much and beyond chance."""
     drifts = []
     for name, cells in table.items():
         groups = groups_of(cells, _BANDS)
-        labels, codes = list(groups.cat.categories), groups.cat.codes.to_numpy()
-        counts = np.array(
-            [np.bincount(codes[is_later == s], minlength=len(labels)) for s in (0, 1)]
-        )
+        counts = np.array([groups[s].value_counts(sort=False) for s in (~is_later, is_later)])
+        labels = list(groups.cat.categories)
         before, after = counts / counts.sum(axis=1, keepdims=True)
         expected = counts.sum(axis=1, keepdims=True) * counts.sum(axis=0) / counts.sum()
         chance = chdtrc(max(len(labels) - 1, 1), ((counts - expected) ** 2 / expected).sum())

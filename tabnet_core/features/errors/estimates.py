@@ -1,27 +1,21 @@
 """Means of a value a row, with 95% intervals. Rows of one unit count as one piece of evidence."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.special import ndtr, stdtr, stdtrit
 
 from tabnet_core.measures.intervals import Interval
 
 
-class _Spread(NamedTuple):
-    variance: float  # of the mean
-    degrees: float
-
-
-def _spread(values: np.ndarray, units: np.ndarray) -> _Spread:
+def _spread(values: np.ndarray, units: np.ndarray) -> tuple[float, float]:
+    """The variance of the mean, and its degrees of freedom."""
     codes = np.unique_inverse(units)[1]
     sizes = np.bincount(codes).astype(float)
     # A few large units among many small ones carry less evidence than their number suggests.
     effective = sizes.sum() ** 2 / (sizes**2).sum()
     if effective < 1.5:
-        return _Spread(np.nan, np.nan)
+        return np.nan, np.nan
     sums = np.bincount(codes, values - values.mean())
-    return _Spread((sums**2).sum() / len(values) ** 2 * effective / (effective - 1), effective - 1)
+    return (sums**2).sum() / len(values) ** 2 * effective / (effective - 1), effective - 1
 
 
 def mean_interval(values: np.ndarray, units: np.ndarray) -> Interval:
@@ -52,10 +46,9 @@ def chance_of_excess(values: np.ndarray, inside: np.ndarray, units: np.ndarray) 
     if min(inside.sum(), (~inside).sum()) < 2 or np.ptp(values := values.astype(float)) == 0:
         return 1.0
     gap = values[inside].mean() - values[~inside].mean()
-    sides = [_spread(values[rows], units[rows]) for rows in (inside, ~inside)]
-    variance = sum(side.variance for side in sides)
-    if np.isnan(variance):
+    variances, degrees = np.transpose([_spread(values[s], units[s]) for s in (inside, ~inside)])
+    if np.isnan(variances).any():
         return 1.0
-    own = stdtr(min(side.degrees for side in sides), -gap / max(np.sqrt(variance), 1e-300))
+    own = stdtr(degrees.min(), -gap / max(np.sqrt(variances.sum()), 1e-300))
     pooled = ndtr(-gap / np.sqrt(values.var() * (1 / inside.sum() + 1 / (~inside).sum())))
     return float(max(own, pooled))

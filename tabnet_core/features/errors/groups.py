@@ -1,7 +1,7 @@
 """The model's figures, apart for each group of rows that a column makes."""
 
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -41,56 +41,44 @@ def groups_of(cells: pd.Series, bands: int = _BANDS) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes(codes, labels).remove_unused_categories())
 
 
-@dataclass(frozen=True, eq=False)
-class Figure:
-    """The mean of `values` over the rows that are `counted`."""
-
-    values: np.ndarray
-    counted: np.ndarray
-
-
-def class_figures(
+def figures_of(
     y: np.ndarray, outputs: np.ndarray, sought: int, threshold: Threshold | None
-) -> dict[str, Figure]:
-    predicted, everyone = predicted_classes(outputs, threshold), np.ones(len(y), dtype=bool)
+) -> dict[str, pd.Series]:
+    """Each figure is the mean of a series, which is indexed by the rows that count towards it."""
+    if outputs.shape[1] == 1:
+        bias = pd.Series(outputs[:, 0] - y)
+        return {ERROR: bias.abs(), ACTUAL: pd.Series(y), PREDICTED: bias + y, BIAS: bias}
+    predicted = pd.Series(predicted_classes(outputs, threshold))
+    is_member, is_selected = pd.Series(y == sought), predicted == sought
     return {
-        ERROR: Figure(predicted != y, everyone),
-        ACTUAL: Figure(y == sought, everyone),
-        SELECTED: Figure(predicted == sought, everyone),
-        TRUE_POSITIVES: Figure(predicted == sought, y == sought),
-        FALSE_POSITIVES: Figure(predicted == sought, y != sought),
+        ERROR: predicted != y,
+        ACTUAL: is_member,
+        SELECTED: is_selected,
+        TRUE_POSITIVES: is_selected[is_member],
+        FALSE_POSITIVES: is_selected[~is_member],
     }
 
 
-def number_figures(y: np.ndarray, predicted: np.ndarray) -> dict[str, Figure]:
-    figures = {ERROR: np.abs(predicted - y), ACTUAL: y, PREDICTED: predicted, BIAS: predicted - y}
-    return {name: Figure(values, np.ones(len(y), dtype=bool)) for name, values in figures.items()}
-
-
-@dataclass(frozen=True)
-class Gap:
+class Gap(NamedTuple):
     highest: int
     lowest: int
     is_clear: bool  # beyond chance, allowing for having picked the extremes
 
 
 class ByGroup:
-    def __init__(self, cells: pd.Series, figures: dict[str, Figure], units: np.ndarray) -> None:
-        groups = groups_of(cells)
-        self.column, self.names = str(cells.name), list(groups.cat.categories)
-        self._members = [groups.cat.codes.to_numpy() == code for code in range(len(self.names))]
-        self._figures, self._units = figures, units
-        self.rows = [int(members.sum()) for members in self._members]
-        self.overall = {name: self._mean(f, f.counted) for name, f in figures.items()}
-        self.means = {
-            name: [self._mean(figure, members) for members in self._members]
-            for name, figure in figures.items()
+    """`means` and `bases` hold, by figure, each group's value and the rows that it rests on."""
+
+    def __init__(self, cells: pd.Series, figures: dict[str, pd.Series], units: np.ndarray) -> None:
+        groups = groups_of(cells).cat
+        self.column, self.names = str(cells.name), list(groups.categories)
+        codes, self._units = groups.codes.to_numpy(), units
+        self._values = {
+            name: [values[codes[values.index] == code] for code in range(len(self.names))]
+            for name, values in figures.items()
         }
-        # The rows behind each mean: a true positive rate rests on the positives alone.
-        self.bases = {
-            name: [int((figure.counted & members).sum()) for members in self._members]
-            for name, figure in figures.items()
-        }
+        self.overall = {name: self._mean(values) for name, values in figures.items()}
+        self.means = {name: list(map(self._mean, parts)) for name, parts in self._values.items()}
+        self.bases = {name: list(map(len, parts)) for name, parts in self._values.items()}
 
     def gap(self, name: str) -> Gap | None:
         """Between the extremes of the groups that are not small, if there are two."""
@@ -98,14 +86,14 @@ class ByGroup:
         if len(firm) < 2:
             return None
         lowest, *_, highest = sorted(firm, key=lambda group: self.means[name][group].estimate)
-        figure, inside = self._figures[name], self._members[highest]
-        rows = figure.counted & (inside | self._members[lowest])
-        chance = chance_of_excess(figure.values[rows], inside[rows], self._units[rows])
+        both = pd.concat([self._values[name][highest], self._values[name][lowest]])
+        is_highest = np.arange(len(both)) < self.bases[name][highest]
+        chance = chance_of_excess(both.to_numpy(), is_highest, self._units[both.index])
         return Gap(highest, lowest, chance * len(firm) * (len(firm) - 1) < 0.05)
 
     def frame(self) -> pd.DataFrame:
         """One row a group, with each figure and its limits."""
-        columns: dict[str, list] = {"group": self.names, "rows": self.rows}
+        columns: dict[str, list] = {"group": self.names, "rows": self.bases[ERROR]}
         for name, means in self.means.items():
             key = name.lower().replace(" ", "_")
             columns[key] = [mean.estimate for mean in means]
@@ -113,6 +101,5 @@ class ByGroup:
             columns[f"{key}_high"] = [mean.high for mean in means]
         return pd.DataFrame(columns)
 
-    def _mean(self, figure: Figure, members: np.ndarray) -> Interval:
-        rows = figure.counted & members
-        return mean_interval(figure.values[rows], self._units[rows])
+    def _mean(self, values: pd.Series) -> Interval:
+        return mean_interval(values.to_numpy(), self._units[values.index])

@@ -26,7 +26,7 @@ _MOST_LEFT_OUT, _MOST_LEVELS, _DRIFTS_TOLD = 3, 12, 5
 
 def describe(subject: Subject) -> Section:
     result = subject.run.job(find_errors).result
-    blocks: list[Block] = [Text(sentences.basis(result, subject.run.spec.split.kind), "caption")]
+    blocks: list[Block] = [Text(sentences.basis(subject.run, result), "caption")]
     blocks += _segments(subject, result) + _groups(subject, result) + _over_time(result)
     return Section(sentences.errors_headline(result), blocks)
 

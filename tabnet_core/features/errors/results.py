@@ -5,15 +5,16 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from tabnet_core.data.encoding import level_key
+from tabnet_core.data.written import free_name
 from tabnet_core.display.options import position_of
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.errors import charts, sentences
 from tabnet_core.features.errors.drift import OverTime
-from tabnet_core.features.errors.groups import ERROR, ByGroup, class_figures, number_figures
-from tabnet_core.features.errors.row_errors import RowErrors
+from tabnet_core.features.errors.groups import ERROR, ByGroup, figures_of
 from tabnet_core.features.errors.segments import Segment, segments_frame
 from tabnet_core.features.errors.stages import Errors, find_errors
 from tabnet_core.measures.conditions import rows_meeting
+from tabnet_core.measures.metrics import row_losses
 from tabnet_core.measures.threshold import Threshold
 from tabnet_core.runs.context import Workspace
 from tabnet_core.runs.run import Run
@@ -41,15 +42,12 @@ def segments_table(workspace: Workspace) -> pd.DataFrame:
 
 def segment_rows(result: Errors, segment: Segment, table: pd.DataFrame) -> pd.DataFrame:
     """A segment's test rows with their predictions, the most wrong first."""
-    rows, errors = table.iloc[result.table_rows], RowErrors(result.y, result.outputs)
-    predicted, misses = errors.predicted, errors.errors
+    rows, predicted = table.iloc[result.table_rows], result.outputs[:, 0]
     if result.classes:
-        predicted = np.array(result.classes, dtype=object)[predicted]
-        misses = 1 - result.outputs[np.arange(len(rows)), result.y]
-    rows = rows.copy()
-    rows.insert(len(rows.columns), f"predicted {result.target}", predicted, allow_duplicates=True)
-    inside = np.flatnonzero(rows_meeting(table.iloc[result.table_rows], segment.conditions))
-    return rows.iloc[inside[np.argsort(-misses[inside], kind="stable")]]
+        predicted = np.array(result.classes)[result.outputs.argmax(axis=1)]
+    order = np.argsort(-row_losses(result.y, result.outputs), kind="stable")
+    inside = order[rows_meeting(rows, segment.conditions)[order]]
+    return rows.assign(**{free_name("prediction", table.columns): predicted}).iloc[inside]
 
 
 def sought_class(run: Run) -> int:
@@ -61,10 +59,7 @@ def sought_class(run: Run) -> int:
 def split_by(run: Run, table: pd.DataFrame, column: str, sought: int) -> ByGroup:
     """The test rows' figures by any column of the table, under the run's decision if it has one."""
     result = run.job(find_errors).result
-    if result.classes:
-        figures = class_figures(result.y, result.outputs, sought, run.choice(Threshold))
-    else:
-        figures = number_figures(result.y, result.outputs[:, 0])
+    figures = figures_of(result.y, result.outputs, sought, run.choice(Threshold))
     return ByGroup(table[column].iloc[result.table_rows], figures, result.units)
 
 
@@ -83,7 +78,8 @@ def groups_text(result: Errors, split: ByGroup, fewest: int = 1) -> pd.DataFrame
         ]
         for name, means in split.means.items()
     }
-    return pd.DataFrame({"Rows": split.rows} | columns, pd.Index(split.names, name=split.column))
+    rows = {"Rows": [f"{count:,}" for count in split.bases[ERROR]]}
+    return pd.DataFrame(rows | columns, pd.Index(split.names, name=split.column))
 
 
 def plot_segments(workspace: Workspace) -> go.Figure:
@@ -98,15 +94,10 @@ def plot_groups(
     run, result = workspace.run, workspace.run.job(find_errors).result
     column = first_column(run) if column is None else str(column)
     position_of("column", column, list(workspace.table.columns))
-    sought = (
-        sought_class(run)
-        if label is None
-        else position_of("class", level_key(label), result.classes)
-    )
-    split, figure = (
-        split_by(run, workspace.table, column, sought),
-        figure.replace("_", " ").capitalize(),
-    )
+    sought, figure = sought_class(run), figure.replace("_", " ").capitalize()
+    if label is not None:
+        sought = position_of("class", level_key(label), result.classes)
+    split = split_by(run, workspace.table, column, sought)
     position_of("figure", figure, list(split.means))
     return charts.groups_chart(result, split, figure)
 

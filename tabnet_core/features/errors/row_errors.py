@@ -38,7 +38,7 @@ class RowErrors:
         """The model's own chance of a wrong class. Free of luck, it guides a search on few rows."""
         return (1 - self.outputs.max(axis=1)).clip(0, 1)
 
-    @property
+    @cached_property
     def grow_with_size(self) -> bool:
         return bool(np.ptp(self.scale(np.ones(len(self.y), dtype=bool))) > 0)
 
@@ -55,10 +55,8 @@ class RowErrors:
             return ones
         sizes = self.predicted.clip(min=np.quantile(self.y[self.y > 0], _FLOOR))
         logs = np.log(sizes[among]) - np.log(sizes[among]).mean()
-        if (
-            errors @ logs
-            <= _CLEAR_GROWTH * errors.std() * np.linalg.norm(logs) + 1e-9 * errors.sum()
-        ):
+        by_chance = _CLEAR_GROWTH * errors.std() * np.linalg.norm(logs) + 1e-9 * errors.sum()
+        if errors @ logs <= by_chance:
             return ones
 
         def growth_left(power: float) -> float:

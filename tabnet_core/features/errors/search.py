@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import xlogy
 
 from tabnet_core.features.errors.bins import Bins, bins_of
 
@@ -69,10 +68,8 @@ class Search:
 
     def _climb(self, share: float, length: int) -> _Found:
         """Rules on the way may be as broad as they like; only the one returned must fit."""
-        best, beam = (
-            _Found(-_HEAD_START * self._price, frozenset()),
-            [frozenset[tuple[Bins, int]]()],
-        )
+        beam: list[Rule] = [frozenset()]
+        best = _Found(-_HEAD_START * self._price, frozenset())
         for _ in range(length):
             steps = [pair for rule in beam for pair in self._extended(rule, self._columns, share)]
             fitting, loose = (sorted({pair[side] for pair in steps}, key=_rank) for side in (0, 1))
@@ -124,11 +121,10 @@ class Search:
 
     def _likelihood(self, rows: Any, sums: Any) -> np.ndarray:
         mean = sums / np.maximum(rows, 1)
-        if self._is_rate:
-            return xlogy(sums, np.maximum(mean, 1e-12)) + xlogy(
-                rows - sums, np.maximum(1 - mean, 1e-12)
-            )
-        return -self._shape * rows * np.log(np.maximum(mean, 1e-3))
+        if not self._is_rate:
+            return -self._shape * rows * np.log(np.maximum(mean, 1e-3))
+        wrong, right = np.maximum([mean, 1 - mean], 1e-12)
+        return sums * np.log(wrong) + (rows - sums) * np.log(right)
 
 
 def _rank(found: _Found) -> tuple:

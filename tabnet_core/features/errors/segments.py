@@ -1,7 +1,7 @@
 """Weak segments: rules found on some held-out rows, then confirmed and measured on the others."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -20,8 +20,7 @@ from tabnet_core.measures.grid import FEWEST_ROWS
 from tabnet_core.measures.intervals import Interval
 
 FEWEST_TO_SEARCH = 30  # rows on each side
-LEAST_RATIO = 1.25
-_LEVEL = 0.01
+_LEAST_RATIO, _LEVEL = 1.25, 0.01
 _MOST_SEGMENTS = 5
 _MOST_FINDING_ROWS = 20_000
 
@@ -93,53 +92,45 @@ def find_segments(
         if not _is_confirmed(scores[judged], inside[judged], units[judged]):
             ways.pop(0)
             continue
-        rows = _Rows(errors, inside & confirming, ~inside & confirming, units)
-        segments.append(rows.segment(conditions, int(inside.sum()), scale))
+        segments.append(_measured(conditions, errors, inside, confirming, units, scale))
         # With a margin, or the rows just beyond a limit would come back as a segment of their own.
         unclaimed &= ~rows_meeting(table, [bins.condition(choice, 1) for bins, choice in terms])
-    material = (segment for segment in segments if segment.ratio >= LEAST_RATIO)
-    is_sized = errors.grow_with_size
-    return sorted(material, key=lambda s: -(s.ratio if is_sized else s.error.estimate))
+    material = (segment for segment in segments if segment.ratio >= _LEAST_RATIO)
+    return sorted(material, key=lambda s: -(s.ratio if errors.grow_with_size else s.error.estimate))
 
 
 def _is_confirmed(scores: np.ndarray, inside: np.ndarray, units: np.ndarray) -> bool:
     if inside.sum() < FEWEST_ROWS or chance_of_excess(scores, inside, units) > _LEVEL:
         return False
-    return bool(scores[inside].mean() >= LEAST_RATIO * scores[~inside].mean())
+    return bool(scores[inside].mean() >= _LEAST_RATIO * scores[~inside].mean())
 
 
-@dataclass(frozen=True, eq=False)
-class _Rows:
-    of: RowErrors
-    inside: np.ndarray
-    outside: np.ndarray
-    units: np.ndarray
-
-    def segment(self, conditions: list[Condition], rows: int, scale: np.ndarray) -> Segment:
-        errors, inside, outside = self.of.errors, self.inside, self.outside
-        return Segment(
-            conditions_text(conditions),
-            rows=rows,
-            confirming_rows=int(inside.sum()),
-            share=float(inside.sum() / (inside | outside).sum()),
-            share_of_errors=float(errors[inside].sum() / errors[inside | outside].sum()),
-            error=mean_interval(errors[inside], self.units[inside]),
-            elsewhere=float(errors[outside].mean()),
-            usual=float(errors[outside].mean() * scale[inside].mean() / scale[outside].mean()),
-            **self._how_it_errs(),
-        )
-
-    def _how_it_errs(self) -> dict:
-        y, predicted = self.of.y[self.inside], self.of.predicted[self.inside]
-        if not self.of.has_classes:
-            return {"bias": mean_interval(predicted - y, self.units[self.inside])}
-        pairs = np.column_stack([y, predicted])[y != predicted]
-        mistakes, counts = np.unique(pairs, axis=0, return_counts=True)
-        return {
-            "expected": float(self.of.doubts[self.inside].mean()),
-            "mistake": tuple(mistakes[counts.argmax()].tolist()),
-            "mistake_share": float(counts.max() / counts.sum()),
-        }
+def _measured(
+    conditions: list[Condition],
+    of: RowErrors,
+    meets: np.ndarray,
+    confirming: np.ndarray,
+    units: np.ndarray,
+    scale: np.ndarray,
+) -> Segment:
+    errors, inside, outside = of.errors, meets & confirming, ~meets & confirming
+    segment = Segment(
+        conditions_text(conditions),
+        rows=int(meets.sum()),
+        confirming_rows=int(inside.sum()),
+        share=float(meets[confirming].mean()),
+        share_of_errors=float(errors[inside].sum() / errors[confirming].sum()),
+        error=mean_interval(errors[inside], units[inside]),
+        elsewhere=float(errors[outside].mean()),
+        usual=float(errors[outside].mean() * scale[inside].mean() / scale[outside].mean()),
+    )
+    if not of.has_classes:
+        return replace(segment, bias=mean_interval((of.predicted - of.y)[inside], units[inside]))
+    pairs = np.column_stack([of.y, of.predicted])[inside & errors]
+    mistakes, counts = np.unique(pairs, axis=0, return_counts=True)
+    mistake, share = tuple(mistakes[counts.argmax()].tolist()), float(counts.max() / counts.sum())
+    expected = float(of.doubts[inside].mean())
+    return replace(segment, expected=expected, mistake=mistake, mistake_share=share)
 
 
 def segments_frame(segments: list[Segment]) -> pd.DataFrame:

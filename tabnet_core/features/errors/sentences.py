@@ -1,15 +1,18 @@
 """Errors in words. Rules name only round values, and levels that several rows share."""
 
+from itertools import compress
+
 import numpy as np
 
 from tabnet_core.features.errors import groups
 from tabnet_core.features.errors.drift import Drift, OverTime
 from tabnet_core.features.errors.groups import SMALL_GROUP, ByGroup
 from tabnet_core.features.errors.segments import FEWEST_TO_SEARCH, Segment
-from tabnet_core.features.errors.stages import Errors
+from tabnet_core.features.errors.stages import MOST_COLUMNS, Errors
 from tabnet_core.measures.cells import quantity_text
 from tabnet_core.measures.intervals import Interval
 from tabnet_core.measures.threshold import Threshold
+from tabnet_core.runs.run import Run
 from tabnet_core.words import counted, in_words
 
 _FEW_TEST_ROWS = 500
@@ -45,15 +48,15 @@ def with_limits(result: Errors, mean: Interval) -> str:
 def errors_headline(result: Errors) -> str:
     if result.segments:
         segment = result.segments[0]
-        return f"The model does worst where {segment.rule}: {_against(result, segment)}."
+        errs, usual = _errs(result, segment.error.estimate), amount(result, segment.usual)
+        others = "for other predictions of that size" if result.allows_for_size else "elsewhere"
+        return f"The model does worst where {segment.rule}: it {errs}, against {usual} {others}."
     overall = _errs(result, result.error.estimate)
     if not np.any(result.error.estimate):
         return f"The model made no mistake on the {counted(len(result.y), 'test row')}."
     if min(result.finding_rows, len(result.y)) < FEWEST_TO_SEARCH:
         return f"There are too few held-out rows to look for weak segments. The model {overall}."
-    return (
-        f"No weak segment was confirmed: the model {overall}, and no short rule does clearly worse."
-    )
+    return f"No kind of row was found to be clearly harder than the rest: the model {overall}."
 
 
 def _errs(result: Errors, error: float) -> str:
@@ -62,19 +65,19 @@ def _errs(result: Errors, error: float) -> str:
     return f"is off by {amount(result, error)} on average"
 
 
-def _against(result: Errors, segment: Segment) -> str:
-    others = (
-        "for other rows with predictions of that size" if result.allows_for_size else "elsewhere"
-    )
-    usual = amount(result, segment.usual)
-    return f"it {_errs(result, segment.error.estimate)}, against {usual} {others}"
-
-
-def basis(result: Errors, split_kind: str) -> str:
+def basis(run: Run, result: Errors) -> str:
     text = (
-        f"Rules are found on {result.finding_rows:,} validation rows, then confirmed and measured "
-        f"on {counted(len(result.y), 'test row')}. Intervals are 95%.{_TOGETHER[split_kind]}"
+        f"Rules are found on {counted(result.finding_rows, 'validation row')}, then confirmed and "
+        f"measured on {counted(len(result.y), 'test row')}. Intervals are 95%."
+        f"{_TOGETHER[run.spec.split.kind]}"
     )
+    if len(run.spec.columns) > MOST_COLUMNS:
+        text += f" Only the {MOST_COLUMNS} columns that TabNet attends to most are searched."
+    if run.choice(Threshold):
+        text += (
+            " Here and over time, a row is wrong when its most probable class is. Only the figures "
+            "by group follow the run's decision."
+        )
     if result.allows_for_size:
         text += " Errors grow with the prediction here, so large values alone make no segment."
     if not result.segments and len(result.y) < _FEW_TEST_ROWS:
@@ -84,13 +87,10 @@ def basis(result: Errors, split_kind: str) -> str:
 
 def segment_sentence(result: Errors, segment: Segment) -> str:
     """How much of the error it holds, and of what kind that is."""
-    mistakes = "mistakes" if result.classes else "error"
-    size = (
-        f"These {segment.confirming_rows:,} test rows are {percent(segment.share)} of all, and "
-        f"hold {percent(segment.share_of_errors)} of the {mistakes}."
-    )
+    whole, kind = ("mistakes", _kind_of_mistake) if result.classes else ("error", _lean)
     return (
-        f"{size} {_kind_of_mistake(result, segment) if result.classes else _lean(result, segment)}"
+        f"These {segment.confirming_rows:,} test rows are {percent(segment.share)} of all, and "
+        f"hold {percent(segment.share_of_errors)} of the {whole}. {kind(result, segment)}"
     )
 
 
@@ -108,13 +108,11 @@ def _lean(result: Errors, segment: Segment) -> str:
     assert segment.bias is not None
     if not segment.bias.side:
         return "Its predictions scatter both ways, with no clear lean."
-    side = "high" if segment.bias.side > 0 else "low"
-    return (
-        f"It predicts too {side} here, by {amount(result, abs(segment.bias.estimate))} on average."
-    )
+    side, by = "high" if segment.bias.side > 0 else "low", abs(segment.bias.estimate)
+    return f"It predicts too {side} here, by {amount(result, by)} on average."
 
 
-def figure_words(result: Errors, figure: str, sought: int) -> str:
+def _figure_words(result: Errors, figure: str, sought: int) -> str:
     """What a figure by group is, as the subject of a sentence."""
     if not result.classes:
         target = in_words([result.target])
@@ -135,38 +133,28 @@ def figure_words(result: Errors, figure: str, sought: int) -> str:
 
 
 def groups_sentence(result: Errors, split: ByGroup, figure: str, sought: int) -> str:
-    subject, column = figure_words(result, figure, sought), in_words([split.column])
+    subject, column = _figure_words(result, figure, sought), in_words([split.column])
     gap = split.gap(figure)
     if gap is None:
-        return f"{column} does not give two groups with {SMALL_GROUP} rows each to compare by this."
+        return f"{subject} cannot be compared by {column}: that takes two groups of {SMALL_GROUP}."
     high, low = (amount(result, split.means[figure][g].estimate) for g in (gap.highest, gap.lowest))
     if not gap.is_clear:
         span = f"is {high} throughout" if high == low else f"runs from {low} to {high}"
-        return (
-            f"{subject} does not clearly differ by {column}: it {span}, which chance can explain."
-        )
+        return f"{subject} does not clearly differ by {column}: it {span}."
     highest, lowest = (in_words([split.names[group]]) for group in (gap.highest, gap.lowest))
     return f"{subject} is {high} where {column} is {highest}, against {low} where it is {lowest}."
 
 
 def small_groups_note(split: ByGroup, figure: str) -> str:
-    small = [
-        n for n, rows in zip(split.names, split.bases[figure], strict=True) if rows < SMALL_GROUP
-    ]
-    if not small:
-        return ""
-    return (
-        f"For {in_words(small)}, this figure rests on fewer than {SMALL_GROUP} rows: too few to "
-        "judge by, so the sentence leaves them out."
-    )
+    small = list(compress(split.names, np.less(split.bases[figure], SMALL_GROUP)))
+    note = f"Not compared, with under {SMALL_GROUP} rows to judge by: {in_words(small)}."
+    return note if small else ""
 
 
 def figures_note(result: Errors, sought: int, threshold: Threshold | None) -> str:
     basis = f"From {counted(len(result.y), 'test row')}, with 95% intervals."
     if not result.classes:
-        return (
-            f"{basis} Error is the average distance from the truth; bias is predicted less actual."
-        )
+        return f"{basis} Error is the mean distance from the truth; bias is predicted less actual."
     about = f"Positive means {in_words([result.target])} = {in_words([result.classes[sought]])}."
     if threshold is None:
         return f"{basis} {about} With no decision stored, each row gets its most probable class."

@@ -1,13 +1,14 @@
 """The stage behind the Errors page."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from tabnet_core.data.encoding import level_key
 from tabnet_core.data.units import column_unit
-from tabnet_core.features.errors.drift import OverTime, find_drifts, periods_of, times_of
-from tabnet_core.features.errors.estimates import chance_of_excess, mean_interval
+from tabnet_core.features.errors.drift import OverTime, find_drifts, periods_of, times_of, trend_of
+from tabnet_core.features.errors.estimates import mean_interval
 from tabnet_core.features.errors.row_errors import RowErrors
 from tabnet_core.features.errors.segments import Segment, find_segments
 from tabnet_core.features.train import train
@@ -18,7 +19,6 @@ from tabnet_core.runs.stage import stage
 
 MOST_COLUMNS = 200
 _MOST_ROWS, _MOST_OUTPUTS = 50_000, 2_000_000  # of each part of the split
-_LEAST_TREND = 1.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,6 @@ class Errors:
     units: np.ndarray
     error: Interval
     finding_rows: int
-    columns_searched: int
     allows_for_size: bool  # errors grow with the prediction, and segments are judged net of that
     segments: list[Segment]
     over_time: OverTime | None = None
@@ -44,7 +43,7 @@ class Errors:
 def find_errors(context: Context) -> Errors:
     context.report(0, "Scoring the held-out rows")
     problem, spec = context.problem, context.spec
-    valid, test = (_sample(context, rows) for rows in (problem.split.valid, problem.split.test))
+    learned, valid, test = (_sample(context, rows) for rows in vars(problem.split).values())
     rows, is_test = np.concatenate([valid, test]), np.arange(len(valid) + len(test)) >= len(valid)
     errors, units = _row_errors(context, rows), resampling_units(problem, rows)
     units = rows if units is None else units
@@ -52,31 +51,26 @@ def find_errors(context: Context) -> Errors:
     leading = np.sort(np.argsort(-attention, kind="stable")[:MOST_COLUMNS])
     # No test row shares a time or a group with the rows that a rule is found on.
     columns = [problem.names[i] for i in leading if problem.names[i] != spec.split.column]
-    segments = find_segments(
-        problem.X[columns].iloc[rows],
-        errors,
-        is_test,
-        units,
-        lambda fraction: context.report(fraction, "Searching for weak segments"),
-    )
-    is_by_time = problem.split_kind == "time"
+    report = partial(context.report, message="Searching for weak segments")
+    segments = find_segments(problem.X[columns].iloc[rows], errors, is_test, units, report)
+    over_time = None
+    if problem.split_kind == "time":
+        parts = {"Training": learned, "Validation": valid, "Test": test}
+        over_time = _over_time(context, columns, parts, units)
     return Errors(
         spec.target,
         [level_key(label) for label in problem.classes],
         column_unit(spec.reading, spec.target),
-        positive_class(problem) if len(problem.classes) == 2 else _rarest(errors.y[is_test]),
+        _rarest(errors.y[is_test]) if len(problem.classes) > 2 else positive_class(problem),
         table_rows=problem.source_rows[test],
         y=errors.y[is_test],
         outputs=errors.outputs[is_test],
         units=units[is_test],
         error=mean_interval(errors.errors[is_test], units[is_test]),
         finding_rows=len(valid),
-        columns_searched=len(columns),
         allows_for_size=errors.grow_with_size,
         segments=segments,
-        over_time=_over_time(context, columns, rows, errors, is_test, units)
-        if is_by_time
-        else None,
+        over_time=over_time,
     )
 
 
@@ -91,40 +85,26 @@ def _row_errors(context: Context, rows: np.ndarray) -> RowErrors:
 
 
 def _rarest(y: np.ndarray) -> int:
-    if y.dtype.kind == "f":
-        return 0
     classes, counts = np.unique_counts(y)
     return int(classes[counts.argmin()])
 
 
 def _over_time(
-    context: Context,
-    columns: list[str],
-    rows: np.ndarray,
-    held_out: RowErrors,
-    is_test: np.ndarray,
-    units: np.ndarray,
+    context: Context, columns: list[str], parts: dict[str, np.ndarray], units: np.ndarray
 ) -> OverTime:
+    """`units` are those of the validation rows, then the test rows."""
     context.report(1, "Looking for drift")
-    problem, spec, errors = context.problem, context.spec, held_out.errors
-    times, is_dated = times_of(context.table[spec.split.column].iloc[problem.source_rows])
-    learned = _sample(context, problem.split.train)
-    parts = {
-        "Training": (learned, _row_errors(context, learned).errors),
-        "Validation": (rows[~is_test], errors[~is_test]),
-        "Test": (rows[is_test], errors[is_test]),
-    }
+    problem, column = context.problem, str(context.spec.split.column)
+    times, is_dated = times_of(context.table[column].iloc[problem.source_rows])
+    errors = {part: _row_errors(context, rows).errors for part, rows in parts.items()}
     periods = [
         period
-        for part, (members, values) in parts.items()
-        for period in periods_of(part, problem, members, times[members], values)
+        for part, rows in parts.items()
+        for period in periods_of(part, problem, rows, times[rows], errors[part])
     ]
-    earlier, later = float(errors[~is_test].mean()), float(errors[is_test].mean())
-    grows = later > _LEAST_TREND * earlier and chance_of_excess(errors, is_test, units) < 0.025
-    shrinks = earlier > _LEAST_TREND * later and chance_of_excess(errors, ~is_test, units) < 0.025
-    compared = problem.source_rows[np.concatenate([learned, rows[is_test]])]
-    table = context.table[[*columns, spec.target]].iloc[compared]
-    drifts = find_drifts(table, np.arange(len(table)) >= len(learned))
-    trend = int(grows) - int(shrinks)
-    column = str(spec.split.column)
-    return OverTime(column, is_dated, periods, earlier, later, trend, drifts, table.shape[1])
+    earlier, later = errors["Validation"], errors["Test"]
+    compared = problem.source_rows[np.concatenate([parts["Training"], parts["Test"]])]
+    table = context.table[[*columns, context.spec.target]].iloc[compared]
+    drifts = find_drifts(table, np.arange(len(table)) >= len(parts["Training"]))
+    means, trend = (float(earlier.mean()), float(later.mean())), trend_of(earlier, later, units)
+    return OverTime(column, is_dated, periods, *means, trend, drifts, table.shape[1])

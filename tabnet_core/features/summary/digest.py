@@ -13,6 +13,7 @@ from tabnet_core.features.effects import effect_sentences, measure_effects, smal
 from tabnet_core.features.errors import error_cautions, find_errors, weakest_segment
 from tabnet_core.features.summary import quality
 from tabnet_core.features.train import honesty_sentence, train, training_summary
+from tabnet_core.measures.threshold import Threshold
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.stage import Stage
 from tabnet_core.words import in_words
@@ -34,7 +35,7 @@ class Topic:
     title: str
     pages: dict[str, str]  # that say more, with their titles
     stages: tuple[Stage, ...]
-    read: Callable[[Run, Problem, int], Finding]  # given how many small charts fit across
+    read: Callable[[Run, Problem, bool], Finding]  # given whether the screen is narrow
     is_wide: bool = False  # its chart goes under its words, and not beside them
 
 
@@ -55,7 +56,7 @@ def _quality(run: Run, *_: object) -> Finding:
     return Finding(quality.quality_lines(found), [], quality.quality_chart(found), cautions)
 
 
-def _columns(run: Run, problem: Problem, across: int) -> Finding:
+def _columns(run: Run, problem: Problem, narrow: bool) -> Finding:
     findings = rankings.read_findings(run, problem)
     if findings is None:
         return Finding()
@@ -71,15 +72,18 @@ def _columns(run: Run, problem: Problem, across: int) -> Finding:
     return Finding(
         [rankings.lead(findings) if findings.groups else leading],
         [directions[name] for name in names],
-        small_effects(run, names[:_MOST_CURVES], across),
+        small_effects(run, names[:_MOST_CURVES], narrow=narrow) if names else None,
         rankings.cautions(findings),
         f"Each chart shows how far a column moves the prediction from its average, in {unit}.",
     )
 
 
 def _weakness(run: Run, *_: object) -> Finding:
-    sentence = weakest_segment(run)
-    return Finding([sentence] if sentence else [], cautions=error_cautions(run))
+    if (sentence := weakest_segment(run)) is None:
+        return Finding()
+    if run.choice(Threshold):
+        sentence += " This judges each row's most probable class, not the rule to act on."
+    return Finding([sentence], cautions=error_cautions(run))
 
 
 def _decision(run: Run, *_: object) -> Finding:
@@ -104,9 +108,9 @@ TOPICS = (
 NO_CAUSE = "All of this describes patterns in the table. None of it shows a cause."
 
 
-def read_digest(run: Run, problem: Problem, across: int = _MOST_CURVES) -> Digest:
+def read_digest(run: Run, problem: Problem, *, narrow: bool = False) -> Digest:
     """Of a trained run. A damaged result costs only its own topic."""
-    findings = [(topic, _read(topic, run, problem, across)) for topic in TOPICS]
+    findings = [(topic, _read(topic, run, problem, narrow)) for topic in TOPICS]
     cautions = [
         *(caution for _, finding in findings for caution in finding.cautions),
         *run.spec.warnings,
@@ -116,9 +120,9 @@ def read_digest(run: Run, problem: Problem, across: int = _MOST_CURVES) -> Diges
     return Digest(answer, findings, list(dict.fromkeys(cautions)))
 
 
-def _read(topic: Topic, run: Run, problem: Problem, across: int) -> Finding:
+def _read(topic: Topic, run: Run, problem: Problem, narrow: bool) -> Finding:
     try:
-        return topic.read(run, problem, across)
+        return topic.read(run, problem, narrow)
     except TabNetLensError:
         # The error's own text names a folder on this machine, and a report travels.
         return Finding(["The stored results behind this are damaged."])

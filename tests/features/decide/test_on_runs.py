@@ -92,7 +92,7 @@ def test_a_models_own_ranges_are_decided_on_and_written_beside_predictions(store
     [{"budget": 5, "costs": (1, 2)}, {"budget": 0.5}, {"costs": "12"}, {"sought": "Emperor"}],
 )
 def test_a_wrong_request_stores_nothing(finished_run, asked):
-    with pytest.raises(TabNetLensError, match=r"Give either|Use one of 'Adelie'"):
+    with pytest.raises(TabNetLensError, match=r"Give either|Choose from 'Adelie'"):
         decide_on(Workspace(finished_run), **asked)
     assert finished_run.choice(Threshold) is None
 

@@ -9,10 +9,10 @@ from sklearn.metrics import precision_score, recall_score
 from tabnet_core import TabNetLensError
 from tabnet_core.features.decide import sentences
 from tabnet_core.features.decide.choosing import choose_threshold
-from tabnet_core.features.decide.listing import pick_rows
-from tabnet_core.features.decide.outcome import assess
+from tabnet_core.features.decide.listing import Listing, pick_rows
+from tabnet_core.features.decide.outcome import Outcome
 from tabnet_core.features.decide.scores import TEST, VALIDATION, Scores
-from tabnet_core.features.decide.unusual import Far, find_unusual
+from tabnet_core.features.decide.unusual import Far, Unusual
 from tabnet_core.measures.threshold import Budget, Costs, Threshold, predicted_classes
 
 
@@ -43,22 +43,23 @@ FIVE = scores_of([0.9, 0.7, 0.5, 0.3, 0.1] * 2, [1, 1, 0, 0, 0, 1, 0, 1, 0, 0])
 
 def test_a_hand_worked_budget():
     threshold = choose_threshold(FIVE, 1, Budget(40, 100))
-    outcome = assess(FIVE, threshold)
+    outcome = Outcome(FIVE, threshold)
     assert (threshold.value, outcome.acted, outcome.found) == (0.6, 2, 1)
     assert outcome.lift.estimate == pytest.approx(1.25)
-    assert sentences.answer(FIVE, outcome) == (
+    assert "5 test rows it picks 2, and finds 1 of the 2 with" in sentences.evidence(outcome)
+    assert sentences.answer(outcome) == (
         "The model may not pay: acting on 40 of 100 rows should reach about 20 with churn = yes, "
         "against 16 by picking at random, which could be luck."
     )
-    assert "is 60% or more: on 5 validation rows" in sentences.rule_sentence(FIVE, threshold)
-    assert "2 validation rows with churn = yes" in sentences.threshold_cautions(FIVE, threshold)[0]
+    assert "is 60% or more: on 5 validation rows" in sentences.rule_sentence(outcome)
+    assert "2 validation rows with churn = yes" in sentences.threshold_cautions(outcome)[0]
 
 
 def test_hand_worked_costs():
-    outcome = assess(FIVE, choose_threshold(FIVE, 1, Costs(false_alarm=2, miss=10)))
+    outcome = Outcome(FIVE, choose_threshold(FIVE, 1, Costs(false_alarm=2, miss=10)))
     # One false alarm and one miss cost 12; two misses 20; three false alarms 6.
     assert {way: s.estimate for way, s in outcome.savings.items()} == {"none": 1600, "all": -1200}
-    assert sentences.answer(FIVE, outcome) == (
+    assert sentences.answer(outcome) == (
         "The model does not pay at these costs: acting on all costs 1,200 less on every 1,000 rows."
     )
     assert list(sentences.strategies(outcome).iloc[:, -1]) == ["2,400", "2,880", "1,200", "4,000"]
@@ -77,23 +78,23 @@ def test_costs_give_the_cheapest_cut_whatever_the_test_rows_hold(sought):
     assert cost(threshold.value) == min(map(cost, [*chance, 2]))
     flipped = replace(scores, y=np.where(scores.parts == TEST, 1 - scores.y, scores.y))
     assert choose_threshold(flipped, sought, Costs(3, 7)) == threshold
-    outcome, (member, chance) = assess(scores, threshold), scores.against_rest(TEST, sought)
+    outcome, (member, chance) = Outcome(scores, threshold), scores.against_rest(TEST, sought)
     assert outcome.precision.estimate == precision_score(member, chance >= threshold.value)
     assert outcome.recall.estimate == recall_score(member, chance >= threshold.value)
 
 
 def test_a_calibrated_model_gets_the_threshold_of_theory_and_pays():
     scores = calibrated(40_000)
-    outcome = assess(scores, choose_threshold(scores, 1, Costs(1, 3)))
+    outcome = Outcome(scores, choose_threshold(scores, 1, Costs(1, 3)))
     assert outcome.threshold.value == pytest.approx(0.25, abs=0.04)
-    assert sentences.answer(scores, outcome).startswith("The model pays")
+    assert sentences.answer(outcome).startswith("The model pays")
 
 
 @pytest.mark.parametrize("aim", [Budget(10, 100), Costs(1, 4), Costs(1, 100)])
 def test_noise_seldom_pays(aim):
     rng = np.random.default_rng(0)
     tables = (scores_of(rng.random(400), rng.random(400) < 0.2) for _ in range(200))
-    verdicts = [assess(scores, choose_threshold(scores, 1, aim)).verdict for scores in tables]
+    verdicts = [Outcome(scores, choose_threshold(scores, 1, aim)).verdict for scores in tables]
     assert verdicts.count("pays") <= 5
     assert verdicts.count("does not pay") >= 80
 
@@ -106,7 +107,7 @@ def test_intervals_hold_the_truth_also_when_rows_repeat(copies):
         scores = scores_of(
             one.outputs[:, 1].repeat(copies), one.y.repeat(copies), np.arange(150).repeat(copies)
         )
-        found = assess(scores, Threshold(1, 0.5, costs=Costs(1, 3)))
+        found = Outcome(scores, Threshold(1, 0.5, costs=Costs(1, 3)))
         intervals = (found.precision, found.recall, found.lift, *found.savings.values())
         held.append([i.low <= truth <= i.high for i, truth in zip(intervals, truths, strict=True)])
     assert np.mean(held, axis=0) == pytest.approx(0.95, abs=0.04)
@@ -121,11 +122,13 @@ def test_ties_stay_together_and_the_list_keeps_to_the_budget():
 
 
 def test_what_cannot_be_decided_or_tested_is_said():
-    everyone = assess(FIVE, choose_threshold(FIVE, 1, Budget(200, 100)))
-    assert "covers every row" in sentences.answer(FIVE, everyone)
+    everyone = Outcome(FIVE, choose_threshold(FIVE, 1, Budget(200, 100)))
+    assert "covers every row" in sentences.answer(everyone)
+    empty = Listing(np.arange(0), among=1)
+    assert sentences.list_sentence(FIVE, Far(), empty) == "Out of 1 row, none is on the list."
     none = scores_of([0.9, 0.1, 0.9, 0.1], [1, 0, 0, 0])
-    outcome = assess(none, choose_threshold(none, 1, Costs(1, 1)))
-    assert "no test row has churn = yes" in sentences.answer(none, outcome)
+    outcome = Outcome(none, choose_threshold(none, 1, Costs(1, 1)))
+    assert "no test row has churn = yes" in sentences.answer(outcome)
     for aim in (Budget(0, 10), Costs(0, 1), Costs(1, np.nan)):
         with pytest.raises(TabNetLensError, match="Enter"):
             choose_threshold(FIVE, 1, aim)
@@ -147,10 +150,8 @@ def test_far_is_measured_by_each_rows_own_range():
     )
     assert list(pick_rows(scores, Far("below"), "All rows").picked) == [0, 3]
     assert list(pick_rows(scores, Far("outside", 2), "All rows").picked) == [0, 3, 4]
-    unusual = find_unusual(scores, Far("above", 2))
-    assert (unusual.found, unusual.typical_gap, unusual.held.estimate) == (1, 50, 1 / 3)
-    assert sentences.unusual_answer(scores, unusual).startswith(
-        "1 of 6 rows has its churn far above"
-    )
-    nothing = find_unusual(scores, Far("above", 3))
-    assert sentences.unusual_answer(scores, nothing).startswith("No row has")
+    unusual = Unusual(scores, Far("above", 2))
+    assert (list(unusual.gaps), unusual.held.estimate) == ([50], 1 / 3)
+    assert sentences.unusual_answer(unusual).startswith("1 of 6 rows has its churn far above")
+    nothing = Unusual(scores, Far("above", 3))
+    assert sentences.unusual_answer(nothing).startswith("No row has")

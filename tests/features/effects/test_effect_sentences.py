@@ -32,7 +32,7 @@ def studied(formula, has_classes=False):
     every = probe(np.arange(len(TABLE)), {})
     classes = ["no", "yes"] if has_classes else []
     figures = every.mean(axis=0), every.std(axis=0), every.min(axis=0)
-    return Study(TABLE, probe), Outputs("y", classes, [0, 1], *figures, int(has_classes))
+    return Study(TABLE, probe, None, 0), Outputs("y", classes, [0, 1], *figures, int(has_classes))
 
 
 def view_of(formula, column="months", has_classes=False):
@@ -104,7 +104,7 @@ def test_pairs_come_strongest_first_even_without_an_effect_of_their_own():
     assert [set(pair.title.split(" × ")) for pair in pairs] == [{"a", "b"}, {"months", "plan"}]
     # Months vary by 6.9 either way, and the plan moves their slope by a half either way.
     assert pairs[1].strength == pytest.approx(6.9 / 2, rel=0.1)
-    assert sentences.pair_sentence(pairs[1], sentences.pair_view(pairs[1], outputs)) == (
+    assert sentences.pair_sentence(pairs[1], View.of_pair(pairs[1], outputs)) == (
         "As months goes from 1 to 24, the predicted y rises by 46 where plan is plus, "
         "but only by 23 where it is basic."
     )

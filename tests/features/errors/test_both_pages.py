@@ -109,6 +109,7 @@ def test_figures_by_group_follow_the_stored_decision(own_run, tmp_path, monkeypa
     dashboard = Dashboard(tmp_path, monkeypatch)
     text = dashboard.open("errors", run=own_run.id, section="By group").text
     assert "the run's decision, which selects every row" in text
+    assert "Only the figures by group follow the run's decision" in text
     assert "= Chinstrap" in dashboard.open("effects", run=own_run.id).text
 
 

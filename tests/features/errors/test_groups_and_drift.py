@@ -5,10 +5,9 @@ from fairlearn import metrics
 from scipy import stats
 from sklearn.metrics import zero_one_loss
 
-from tabnet_core.features.errors import groups
-from tabnet_core.features.errors.drift import find_drifts
+from tabnet_core.features.errors.drift import find_drifts, trend_of
 from tabnet_core.features.errors.estimates import mean_interval
-from tabnet_core.features.errors.groups import ByGroup, class_figures, groups_of
+from tabnet_core.features.errors.groups import ByGroup, figures_of, groups_of
 from tabnet_core.measures.threshold import Threshold
 
 ROWS = 1200
@@ -20,7 +19,7 @@ def test_figures_by_group_equal_fairlearns(limit):
     cells = pd.Series(rng.choice(["a", "b", "c"], ROWS), name="kind")
     chance = rng.random(ROWS) * np.where(cells == "a", 1, 0.6)
     y, outputs = (rng.random(ROWS) < chance).astype(int), np.column_stack([1 - chance, chance])
-    figures = class_figures(y, outputs, 1, limit and Threshold(1, limit))
+    figures = figures_of(y, outputs, 1, limit and Threshold(1, limit))
     ours = ByGroup(cells, figures, np.arange(ROWS)).frame().set_index("group").sort_index()
     oracle = metrics.MetricFrame(
         metrics={
@@ -54,8 +53,7 @@ def test_a_gap_is_called_only_when_there_is_one_and_never_for_a_small_group():
         rng = np.random.default_rng(seed)
         cells = pd.Series([*rng.choice(list("abcdef"), ROWS - 10), *"z" * 10], name="kind")
         wrong = rng.random(ROWS) < 0.2 + extra * (cells == "c") + (cells == "z")
-        figure = groups.Figure(wrong.to_numpy(), np.ones(ROWS, dtype=bool))
-        split = ByGroup(cells, {"Error": figure}, np.arange(ROWS))
+        split = ByGroup(cells, {"Error": wrong}, np.arange(ROWS))
         return split.names[split.gap("Error").highest], split.gap("Error").is_clear
 
     assert gap(0, 0.2) == ("c", True)
@@ -69,6 +67,12 @@ def test_numbers_fall_into_the_bands_that_name_them():
     for label, (low, high) in spans.iloc[1:-2].iterrows():
         assert label == f"over {low - 1:g}, up to {high:g}"
     assert list(groups_of(pd.Series([10, 9, 10] * 9)).cat.categories) == ["9", "10"]
+
+
+@pytest.mark.parametrize(("factor", "trend"), [(2, 1), (0.5, -1), (1, 0), (1.05, 0)])
+def test_an_error_has_a_trend_only_if_it_changes_by_much(factor, trend):
+    earlier = np.random.default_rng(0).random(5000)
+    assert trend_of(earlier, factor * earlier, np.arange(10_000)) == trend
 
 
 def test_only_columns_that_changed_have_drifted():

@@ -26,14 +26,18 @@ def quality(metric, scores, has_learned=True, lead=0):
 @pytest.mark.parametrize(
     ("found", "answer", "rival"),
     [
-        (quality("auc", (0.853, 0.847, 0.5)), "85% of the time, against 50%", "as good: also 85%"),
+        (quality("auc", (0.853, 0.847, 0.5)), "85% of the time, against 50%", "or worse: also 85%"),
         (
             quality("accuracy", (0.848, 0.852, 0.6), lead=-1),
             "right for 84.8% of rows, against 60.0%",
             "does better: 85.2% against 84.8%.",
         ),
         (quality("r2", (0.9996, 0.9, -0.01), lead=1), "explains 99.96% of", "does worse: 90%"),
-        (quality("mae", (12.5, 13, 40)), "off by 12.5 on average, against 40", "could be luck"),
+        (
+            quality("mae", (12.5, 13, 40)),
+            "off by 12.5 on average, against 40",
+            "not clearly better",
+        ),
         (quality("auc", (0.52, 0.5, 0.5), has_learned=False), "do not rely on", "50% against 52%"),
     ],
 )

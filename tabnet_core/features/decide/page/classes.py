@@ -1,6 +1,7 @@
 """A threshold for one class. The address holds what is tried, and the run what is stored."""
 
 import math
+from functools import partial
 
 import streamlit as st
 
@@ -10,7 +11,7 @@ from tabnet_core.display.page.figures import show_chart
 from tabnet_core.display.page.text import errors_as_messages, headline, safe, show_warning
 from tabnet_core.features.decide import charts, sentences
 from tabnet_core.features.decide.choosing import choose_threshold, usual_budget
-from tabnet_core.features.decide.outcome import Outcome, assess
+from tabnet_core.features.decide.outcome import Outcome
 from tabnet_core.features.decide.page.listing import show_list
 from tabnet_core.features.decide.scores import Scores
 from tabnet_core.measures.threshold import Budget, Costs, Threshold
@@ -19,7 +20,6 @@ from tabnet_core.runs.run import Run
 _AIMS = ("Budget", "Costs")
 _USUAL_COSTS = Costs(false_alarm=1.0, miss=5.0)
 _MOST_ROWS, _MOST_COST = 10**9, 1e12
-_WIDTH = 150
 
 
 def show_classes(run: Run, scores: Scores) -> None:
@@ -29,14 +29,17 @@ def show_classes(run: Run, scores: Scores) -> None:
     with st.container(horizontal=True):
         sought, aim = _ask_class(scores, stored), _ask_aim(scores, stored)
     threshold = choose_threshold(scores, sought, aim)
-    outcome = assess(scores, threshold)
+    outcome = Outcome(scores, threshold)
     with top:
-        detail = sentences.rule_sentence(scores, threshold), sentences.evidence(scores, outcome)
-        headline(sentences.answer(scores, outcome), " ".join(detail))
+        detail = f"{sentences.rule_sentence(outcome)} {sentences.evidence(outcome)}"
+        headline(sentences.answer(outcome), detail)
     if outcome.members:
-        _show_charts(scores, outcome)
+        drawn = charts.outcome_charts(outcome).items()
+        for place, (title, figure) in zip(st.columns(2), drawn, strict=True):
+            with place:
+                show_chart(figure, key=title.lower(), alt=f"{title} by the share of rows acted on")
     with st.container():
-        for caution in sentences.threshold_cautions(scores, threshold):
+        for caution in sentences.threshold_cautions(outcome):
             show_warning(caution)
     _offer_storing(run, scores, threshold, stored)
     _show_figures(outcome)
@@ -53,14 +56,10 @@ def _ask_aim(scores: Scores, stored: Threshold | None) -> Budget | Costs:
     budget = (stored and stored.budget) or usual_budget(scores)
     costs = (stored and stored.costs) or _USUAL_COSTS
     usual = _AIMS[bool(stored and stored.costs)]
-    if (
-        st.segmented_control("Decide by", _AIMS, required=True, **kept("by", _AIMS, usual))
-        == "Budget"
-    ):
+    aim = st.segmented_control("Decide by", _AIMS, required=True, **kept("by", _AIMS, usual))
+    if aim == "Budget":
         return Budget(
-            _ask_rows(
-                "Rows I can act on", "budget", budget.rows, "Such as the calls you can make."
-            ),
+            _ask_rows("Rows I can act on", "budget", budget.rows, "Such as calls you can make."),
             _ask_rows("Out of", "among", budget.out_of, "The rows that you will choose among."),
         )
     return Costs(
@@ -72,7 +71,7 @@ def _ask_aim(scores: Scores, stored: Threshold | None) -> Budget | Costs:
 def _ask_rows(label: str, name: str, usual: int, meaning: str) -> int:
     options = kept(name, default=usual, within=(1, _MOST_ROWS))
     step = 10 ** max(0, len(str(usual)) - 2)
-    return st.number_input(label, 1, _MOST_ROWS, step=step, help=meaning, width=_WIDTH, **options)
+    return st.number_input(label, 1, _MOST_ROWS, step=step, help=meaning, width=170, **options)
 
 
 def _ask_cost(label: str, name: str, usual: float, of: str) -> float:
@@ -83,40 +82,19 @@ def _ask_cost(label: str, name: str, usual: float, of: str) -> float:
     )
 
 
-def _show_charts(scores: Scores, outcome: Outcome) -> None:
-    gains, second = st.columns(2)
-    with gains:
-        show_chart(charts.gains_chart(scores, outcome), key="gains", alt="Cumulative gains")
-    with second:
-        if outcome.savings:
-            show_chart(charts.cost_chart(scores, outcome), key="cost", alt="Cost by threshold")
-        else:
-            show_chart(charts.lift_chart(scores, outcome), key="lift", alt="Lift")
-
-
 def _offer_storing(run: Run, scores: Scores, shown: Threshold, stored: Threshold | None) -> None:
+    guard = visitor.owner_only(run)
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         if shown != stored:
-            st.button(
-                "Use this threshold",
-                type="primary",
-                on_click=run.choose,
-                args=(shown,),
-                **visitor.owner_only(run),
-            )
+            store = partial(run.choose, shown)
+            st.button("Use this threshold", type="primary", on_click=store, **guard)
         if stored is None:
             st.markdown("Until then, predictions give the most probable class.")
             return
         rule = safe(stored.rule(scores.classes[stored.sought]))
         lead = ":green[:material/check:] Stored:" if shown == stored else "Until then,"
         st.markdown(f"{lead} predictions, the report and the command line act on {rule}.")
-        st.button(
-            "Forget it",
-            type="tertiary",
-            on_click=run.forget,
-            args=(Threshold,),
-            **visitor.owner_only(run),
-        )
+        st.button("Forget it", type="tertiary", on_click=partial(run.forget, Threshold), **guard)
 
 
 def _show_figures(outcome: Outcome) -> None:

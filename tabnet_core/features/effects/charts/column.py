@@ -15,6 +15,7 @@ from tabnet_core.features.effects.pairs import Pair
 from tabnet_core.features.effects.view import View
 from tabnet_core.measures.cells import BLANK, quantity_text
 from tabnet_core.measures.grid import FEWEST_ROWS
+from tabnet_core.words import counted
 
 _ROWS_COLOUR = faded(GREY, 0.45)
 _ZERO = {"zeroline": True, "zerolinecolor": faded(GREY, 0.8), "zerolinewidth": 1}
@@ -75,7 +76,7 @@ def _level_axis(view: View, series: list[Series]) -> dict[str, Any]:
     named = plain(view.level_text(average))
     levels = average + np.concatenate([one.values for one in series]) / view.scale
     low, high = np.nanmin(levels), np.nanmax(levels)
-    if low == high or not view.has_levels(list(range(len(view.values)))):
+    if low == high or not view.has_levels(slice(None)):
         return _change_axis(view) | {"title": f"{_change_axis(view)['title']} of {named}"}
     power = 10 ** np.floor(np.log10((high - low) / 3))
     step = power * max(size for size in (1, 2, 5) if size == 1 or size * power <= (high - low) / 3)
@@ -93,7 +94,7 @@ def _level_axis(view: View, series: list[Series]) -> dict[str, Any]:
 def _chart(
     view: View, series: list[Series], axis: dict[str, Any], rows: np.ndarray, narrow: bool
 ) -> go.Figure:
-    if traces.is_line(view.curve):
+    if view.curve.is_line:
         data, layout = _lines(view, series, axis, rows)
     else:
         data, layout = _bars(view.curve, series, axis, rows, 14 if narrow else 28)
@@ -106,31 +107,27 @@ def _lines(
     curve, histogram, unit = view.curve, view.effect.histogram, view.effect.unit
     has_blank = curve.labels[-1] == BLANK
     data = [trace for one in series for trace in traces.line_traces(curve, one)]
-    placed = ~np.isnan(curve.places)
     has_rows = histogram is not None or curve.kind == "cycle"
-    lowest = "y2" if has_rows else "y"
+    lowest, xaxis = "y2" if has_rows else "y", traces.line_axis(view)
     if curve.kind == "cycle":
-        x = traces.on_axis(curve, curve.places[placed])
-        data.append(_rows_bar(rows[placed], x=x, y=rows[placed], yaxis="y2"))
+        data.append(_rows_bar(rows, x=curve.places, y=rows, yaxis="y2"))
     elif histogram:
         data.append(_filled(traces.on_axis(curve, histogram.edges), histogram.rows))
-    is_logarithmic = histogram is not None and histogram.is_logarithmic
     name = plain(shorten(curve.title, 44) + (f" ({unit})" if unit else ""))
     layout: dict[str, Any] = {
         "height": 380,
         "xaxis": {
-            "title": name + (", on a logarithmic scale" if is_logarithmic else ""),
+            "title": f"{name}, log scale" if xaxis.get("type") == "log" else name,
             "anchor": lowest,
             "domain": [0, 0.88 if has_blank else 1],
-            "type": "log" if is_logarithmic else "-",
             "zeroline": False,
-            **traces.cycle_ticks(curve),
+            **xaxis,
         },
         "yaxis": {**axis, "domain": [0.2 if has_rows else 0, 1]},
         "yaxis2": {"title": "Rows", "domain": [0, 0.16], "visible": has_rows, **_BARE},
     }
     if has_blank:
-        data += [traces.blank_trace(one, xaxis="x2") for one in series]
+        data += [traces.blank_trace(one) | {"xaxis": "x2"} for one in series]
         if has_rows:
             data.append(_rows_bar(rows[-1:], x=["blank"], y=rows[-1:], xaxis="x2", yaxis="y2"))
         layout["xaxis2"] = {"domain": [0.92, 1], "anchor": lowest, "type": "category"}
@@ -158,7 +155,7 @@ def _rows_bar(rows: np.ndarray, **place: Any) -> Trace:
         "type": "bar",
         "marker": {"color": _ROWS_COLOUR},
         "showlegend": False,
-        "hovertext": [f"{count:,} rows" for count in rows],
+        "hovertext": [counted(count, "row") for count in rows],
         "hoverinfo": "text",
         **place,
     }
@@ -169,7 +166,7 @@ def _bars(
 ) -> tuple[list[Trace], dict[str, Any]]:
     points = curve.order(series[0].values)
     labels = axis_labels([curve.labels[point] for point in points], width)
-    data = [traces.bar_trace(curve, one, points, width) for one in series]
+    data = [traces.bar_trace(one, points, labels) for one in series]
     data.append(_rows_bar(rows[points], x=rows[points], y=labels, xaxis="x2", orientation="h"))
     bars = sum(one.margin is not None for one in series)
     return data, {

@@ -1,7 +1,9 @@
 """Many effects as small charts on one scale, so that their sizes compare."""
 
 import math
+import textwrap
 from typing import Any
+from unicodedata import east_asian_width
 
 import numpy as np
 import plotly.graph_objects as go
@@ -11,77 +13,73 @@ from tabnet_core.display.theme import GREY, category_colour, colour_of, faded, s
 from tabnet_core.features.effects.charts import traces
 from tabnet_core.features.effects.view import View
 
-_MOST_BARS = 6
+_MOST_BARS, _LEGIBLE_LABEL = 6, 8
 _PLOT, _TITLE, _TICKS = 104, 26, 44  # the heights of a panel's parts, in pixels
-_GAP = 0.05
+_AXIS = {"tickfont": {"size": 11}, "fixedrange": True, "nticks": 4}
+_ABOVE = {"x": 0, "y": 1, "xanchor": "left", "yanchor": "bottom", "showarrow": False}
 
 
-def gallery_chart(views: list[View], across: int = 3) -> go.Figure:
+def gallery_chart(views: list[View], across: int = 3, *, narrow: bool = False) -> go.Figure:
     across = min(across, len(views))
-    height = math.ceil(len(views) / across) * (_TITLE + _PLOT + _TICKS)
-    width = (1 - _GAP * (across - 1)) / across
-    is_mixed = len({view.output for view in views}) > 1 or views[0].outputs.sought is None
+    down, room = math.ceil(len(views) / across), (48 if narrow else 128) // across  # characters
+    is_mixed = views[0].outputs.sought is None  # Each column may then follow another class.
     data: list[traces.Trace] = []
     layout: dict[str, Any] = {"annotations": []}
     for index, view in enumerate(views):
-        line, place = divmod(index, across)
-        left, top = place * (width + _GAP), 1 - (line * (_TITLE + _PLOT + _TICKS) + _TITLE) / height
-        number, title = str(index + 1 if index else ""), shorten(view.curve.title, 26)
+        number = str(index + 1 if index else "")
         colour = category_colour(view.output) if is_mixed else colour_of("tabnet")
-        drawn, xaxis = _panel(view, colour, {"xaxis": f"x{number}", "yaxis": f"y{number}"})
-        data += drawn
-        layout[f"xaxis{number}"] = xaxis | {
-            "domain": [left, min(left + width, 1)],
-            "anchor": f"y{number}",
-            "tickfont": {"size": 11},
-            "zeroline": False,
-            "fixedrange": True,
-            "automargin": False,
-        }
-        layout[f"yaxis{number}"] = {
-            "domain": [top - _PLOT / height, top],
-            "anchor": f"x{number}",
+        series, draw = traces.series_of(view, "", colour), _line if view.curve.is_line else _bars
+        drawn, xaxis = draw(view, series, room)
+        data += [trace | {"xaxis": f"x{number}", "yaxis": f"y{number}"} for trace in drawn]
+        layout[f"xaxis{number}"] = _AXIS | xaxis | {"zeroline": False, "tickangle": 0}
+        layout[f"yaxis{number}"] = _AXIS | {
             "matches": "y" if index else None,
-            "showticklabels": place == 0,
-            "tickfont": {"size": 11},
+            "showticklabels": index % across == 0,
             "zerolinecolor": faded(GREY, 0.8),
-            "nticks": 4,
-            "fixedrange": True,
         }
-        text = f"<b>{plain(title)}</b>"
-        if is_mixed:
-            text += f" → {plain(shorten(view.outputs.classes[view.output], 12))}"
-        layout["annotations"].append(_title(text, left, top))
-    figure = go.Figure(data, layout)
-    return styled(figure, height=height + 8, showlegend=False, margin={"t": 0})
+        of_class = f" → {shorten(view.outputs.classes[view.output], 10)}" if is_mixed else ""
+        title = shorten(view.curve.title, max(room - len(of_class), 12))
+        panel = {"xref": f"x{number} domain", "yref": f"y{number} domain"}
+        layout["annotations"].append(
+            _ABOVE | panel | {"text": f"<b>{plain(title)}</b>{plain(of_class)}"}
+        )
+    height = _TITLE + _PLOT + _TICKS
+    grid = {"rows": down, "columns": across, "xgap": 0.12, "ygap": 1 - _PLOT / height}
+    return styled(
+        go.Figure(data, layout),
+        height=down * height,
+        grid=grid | {"pattern": "independent"},
+        showlegend=False,
+        margin={"t": _TITLE, "b": _TICKS},
+    )
 
 
-def _panel(view: View, colour: str, axes: dict[str, str]) -> tuple[list[traces.Trace], dict]:
-    curve, series = view.curve, traces.series_of(view, "", colour)
-    if traces.is_line(curve):
-        band, line = traces.line_traces(curve, series, **axes)
-        histogram = view.effect.histogram
-        kind = "log" if histogram and histogram.is_logarithmic else "-"
-        ticks = traces.cycle_ticks(curve, 2)
-        if curve.kind == "date":  # Only two dates fit side by side.
-            first, last = np.nanmin(curve.places), np.nanmax(curve.places)
-            dates = traces.on_axis(curve, first + (last - first) * np.array([0.2, 0.8]))
-            ticks = {"tickvals": dates, "tickformat": "%Y-%m-%d" if last - first > 2 else "%H:%M"}
-        return [band, line | {"mode": "lines"}], {
-            "type": kind,
-            "nticks": 4,
-            "tickangle": 0,
-            **ticks,
-        }
-    # The levels that weigh most: a large effect on many rows.
+def _line(view: View, series: traces.Series, room: int) -> tuple[list[traces.Trace], dict]:
+    curve, (band, line) = view.curve, traces.line_traces(view.curve, series)
+    xaxis = traces.line_axis(view, every=2)
+    if curve.kind == "date":  # Only two dates fit side by side.
+        first, last = np.nanmin(curve.places), np.nanmax(curve.places)
+        xaxis["tickvals"] = traces.on_axis(curve, first + (last - first) * np.array([0.25, 0.75]))
+        xaxis["tickformat"] = "%Y-%m-%d" if last - first > 2 else "%H:%M"
+    return [band, line | {"mode": "lines"}], xaxis
+
+
+def _bars(view: View, series: traces.Series, room: int) -> tuple[list[traces.Trace], dict]:
+    """Of the levels that weigh most, with a large effect on many rows: as many as can be named."""
+    curve = view.curve
+    needed = 1 + min(max(map(len, curve.labels)), _LEGIBLE_LABEL)
     weights = np.abs(view.values) * np.sqrt(curve.rows)
-    kept = np.argsort(-weights, kind="stable")[:_MOST_BARS]
+    kept = np.argsort(-weights, kind="stable")[: np.clip(room // needed, 2, _MOST_BARS)]
     points = np.array([point for point in curve.order(view.values) if point in kept])
-    bars = traces.bar_trace(curve, series, points, 12, upright=True, **axes)
-    is_short = sum(len(curve.labels[point]) for point in points) < 20
-    return [bars], {"type": "category", "tickangle": 0 if is_short else 28, "dtick": 1}
+    labels = [_two_lines(curve.labels[point], room // len(points) - 1) for point in points]
+    places = list(range(len(points)))
+    bars = traces.bar_trace(series, points, places, upright=True)
+    return [bars], {"tickvals": places, "ticktext": labels}
 
 
-def _title(text: str, x: float, y: float) -> dict[str, Any]:
-    place = {"x": x, "y": y, "xref": "paper", "yref": "paper", "xanchor": "left"}
-    return {"text": text, "showarrow": False, "yanchor": "bottom", **place}
+def _two_lines(text: str, width: int) -> str:
+    if any(east_asian_width(character) in "WF" for character in text):
+        width //= 2
+    first, *rest = textwrap.wrap(text, width) or [""]
+    second = text.removeprefix(first).strip()
+    return f"{plain(first)}<br>{plain(second if len(rest) < 2 else '…' + second[1 - width :])}"

@@ -1,12 +1,11 @@
 """One curve as Plotly traces: a line in its band, or bars with whiskers."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from tabnet_core.display.labels import axis_labels, plain, shorten
+from tabnet_core.display.labels import plain, shorten
 from tabnet_core.display.theme import faded
 from tabnet_core.features.effects.curves import Curve
 from tabnet_core.features.effects.view import View
@@ -14,8 +13,6 @@ from tabnet_core.measures.grid import as_date
 from tabnet_core.words import counted
 
 Trace = dict[str, Any]
-
-_POOLED = re.compile(r"^\([\d,]+ rare levels?\)$")  # too long under a small chart
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,27 +39,24 @@ def series_of(view: View, name: str, colour: str, curve: Curve | None = None) ->
     return Series(plain(shorten(name, 40)), colour, view.scale * values, margin, hovers)
 
 
-def is_line(curve: Curve) -> bool:
-    return (~np.isnan(curve.places)).sum() > 2
-
-
 def on_axis(curve: Curve, places: np.ndarray) -> list:
     return [as_date(place) for place in places] if curve.kind == "date" else places.tolist()
 
 
-def cycle_ticks(curve: Curve, every: int = 1) -> dict[str, Any]:
-    """The x axis's ticks for an hour, a weekday or a month; nothing for other curves."""
+def line_axis(view: View, every: int = 1) -> dict[str, Any]:
+    """The x axis under a line. Hours, weekdays and months have a tick at `every` point."""
+    curve, histogram = view.curve, view.effect.histogram
     if curve.kind != "cycle":
-        return {}
+        return {"type": "log"} if histogram and histogram.is_logarithmic else {}
     every *= 3 if curve.part == "hour" and len(curve.labels) > 8 else 1
     texts = [label if curve.part == "hour" else label[:3] for label in curve.labels]
     return {"tickvals": curve.places[::every].tolist(), "ticktext": texts[::every]}
 
 
-def line_traces(curve: Curve, series: Series, **more: Any) -> list[Trace]:
+def line_traces(curve: Curve, series: Series) -> list[Trace]:
     points = np.flatnonzero(~np.isnan(curve.places) & ~np.isnan(series.values))
     x, y = on_axis(curve, curve.places[points]), series.values[points]
-    line = _marks(series, points) | {"x": x, "y": y} | more
+    line = _marks(series, points, size=5) | {"x": x, "y": y}
     if series.margin is None:
         return [line]
     margin = series.margin[points]
@@ -77,24 +71,19 @@ def line_traces(curve: Curve, series: Series, **more: Any) -> list[Trace]:
         "legendgroup": series.name,
     }
     style = {"mode": "lines+markers", "line": {"color": series.colour, "width": 2.5}}
-    return [band | more | {"showlegend": False}, line | style]
+    return [band | {"showlegend": False}, line | style]
 
 
-def blank_trace(series: Series, **more: Any) -> Trace:
+def blank_trace(series: Series) -> Trace:
     """The last point, standing alone."""
     last = np.array([len(series.values) - 1])
-    trace = _marks(series, last, size=9) | {"x": ["blank"], "y": series.values[last]}
-    return trace | {"error_y": _whiskers(series, last), "showlegend": False} | more
+    place = {"x": ["blank"], "y": series.values[last], "error_y": _whiskers(series, last)}
+    return _marks(series, last) | place | {"showlegend": False}
 
 
-def bar_trace(
-    curve: Curve, series: Series, points: np.ndarray, width: int, upright: bool = False, **more: Any
-) -> Trace:
-    """`width` is that of a level's label, in characters."""
-    names = [curve.labels[point] for point in points]
-    labels = axis_labels([_POOLED.sub("(rare)", n) if upright else n for n in names], width)
+def bar_trace(series: Series, points: np.ndarray, places: list, upright: bool = False) -> Trace:
     across, along = ("x", "y") if upright else ("y", "x")
-    trace = _marks(series, points, size=9) | {across: labels, along: series.values[points]} | more
+    trace = _marks(series, points) | {across: places, along: series.values[points]}
     if series.margin is None:
         return trace
     del trace["mode"]
@@ -106,18 +95,16 @@ def bar_trace(
     }
 
 
-def _marks(series: Series, points: np.ndarray, size: int = 5) -> Trace:
-    symbol = "diamond-open" if series.margin is None else "circle"
+def _marks(series: Series, points: np.ndarray, size: int = 9) -> Trace:
+    shape = (
+        {"symbol": "diamond-open", "size": size + 2} if series.margin is None else {"size": size}
+    )
     return {
         "type": "scatter",
         "mode": "markers",
         "name": series.name,
         "legendgroup": series.name,
-        "marker": {
-            "color": series.colour,
-            "size": size + 2 * (symbol != "circle"),
-            "symbol": symbol,
-        },
+        "marker": {"color": series.colour, **shape},
         "hovertext": [series.hovers[point] for point in points],
         "hoverinfo": "text+name",
     }

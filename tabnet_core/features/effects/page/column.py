@@ -9,8 +9,7 @@ from tabnet_core.display.page.text import headline, safe, show_warning
 from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.features.effects import sentences
 from tabnet_core.features.effects.charts.column import effect_chart
-from tabnet_core.features.effects.curves import Curve
-from tabnet_core.features.effects.results import job_for, same_curve, usual_label
+from tabnet_core.features.effects.results import followed_class, job_for
 from tabnet_core.features.effects.stages import Effect, Effects, measure_effects
 from tabnet_core.features.effects.view import View
 from tabnet_core.features.train import training_headline, training_summary
@@ -30,12 +29,8 @@ def show_column(run: Run) -> tuple[View | None, str | None]:
     names = list(dict.fromkeys([*first.columns, *run.spec.columns]))
     offered = list(dict.fromkeys([*names[:_MOST_OFFERED], asked("column", names)]))
     with controls:
-        column = st.selectbox(
-            "Column, strongest first",
-            offered,
-            width=260,
-            **kept("column", offered, resets=["part"]),
-        )
+        options = kept("column", offered, resets=["part"])
+        column = st.selectbox("Column, strongest first", offered, width=260, **options)
         label = _choose_class(run, first)
     job = job_for(run, "tabnet", column)
     with st.container():
@@ -56,8 +51,10 @@ def show_column(run: Run) -> tuple[View | None, str | None]:
             "every other column in which those rows differ, so it need not follow the curve.",
             **kept("actual", default=False),
         )
+    rival, rivals = None, job_for(run, "xgboost", column)
     with st.container():
-        rival = _rival(run, view.curve) if with_rival else None
+        if with_rival and wait_for(rivals):
+            rival = rivals.result.of(column)[view.curve.part].curve
     with answer:
         headline(sentences.effect_sentence(view), sentences.NO_CAUSE)
         if not (summary := training_summary(run)).check.beats_baseline:
@@ -80,22 +77,17 @@ def _choose_class(run: Run, result: Effects) -> str | None:
     if not classes:
         return None
     options = classes if sought is not None else [_EVERY_CLASS, *classes]
-    default = usual_label(run, result) or options[sought or 0]
+    default = followed_class(run) or options[sought or 0]
     label = st.selectbox("Chance of", options, width=170, **kept("class", options, default))
     return label if label in classes else None
 
 
-def _choose_part(effects: list[Effect]) -> Effect:
-    by_part = {effect.curve.part or _TREND: effect for effect in effects}
-    if len(by_part) == 1:
-        return effects[0]
+def _choose_part(effects: dict[str, Effect]) -> Effect:
+    if len(effects) == 1:
+        return effects[""]
+    by_part = {part or _TREND: effect for part, effect in effects.items()}
     parts = [part for part in (_TREND, "month", "weekday", "hour") if part in by_part]
     part = st.segmented_control(
         "By", parts, format_func=str.capitalize, required=True, **kept("part", by_part)
     )
     return by_part[part]
-
-
-def _rival(run: Run, curve: Curve) -> Curve | None:
-    job = job_for(run, "xgboost", curve.column)
-    return same_curve(job.result, curve) if wait_for(job) else None

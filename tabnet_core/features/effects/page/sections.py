@@ -23,7 +23,6 @@ from tabnet_core.features.effects.stages import measure_effects
 from tabnet_core.features.effects.view import View
 from tabnet_core.runs.context import Workspace
 from tabnet_core.runs.run import Run
-from tabnet_core.words import counted
 
 
 def show_sections(run: Run, view: View | None, label: str | None) -> None:
@@ -40,12 +39,9 @@ def _show_gallery(run: Run, label: str | None) -> None:
     views = list(leading_views(run, label).values())
     drawn = views[: GALLERY_SIZE // 2 if is_narrow() else GALLERY_SIZE]
     unit = "points of probability" if drawn[0].outputs.classes else "the target's units"
-    st.caption(f"The {counted(len(drawn), 'strongest column')}, on one scale, in {unit}.")
-    show_chart(
-        gallery_chart(drawn, 2 if is_narrow() else 4),
-        key="gallery",
-        alt="A small chart of each strong column's effect.",
-    )
+    st.caption(f"The strongest columns on one scale, in {unit} from the average prediction.")
+    chart = gallery_chart(drawn, 2 if is_narrow() else 4, narrow=is_narrow())
+    show_chart(chart, key="gallery", alt="A small chart of each strong column's effect.")
     with st.expander("Every column in a sentence"):
         st.markdown("\n".join(f"- {safe(sentences.effect_sentence(view))}" for view in views))
     if len(views) < len(run.spec.columns):
@@ -60,7 +56,7 @@ def _show_pairs(run: Run, label: str | None) -> None:
         return
     result = run.job(measure_effects).result
     if result.pairs:
-        views = [sentences.pair_view(pair, result.outputs, label) for pair in result.pairs]
+        views = [View.of_pair(pair, result.outputs, label) for pair in result.pairs]
         ranks = range(1, len(views) + 1)
         left, right = st.columns([1, 2], gap="medium")
         rank = left.radio(
@@ -76,10 +72,9 @@ def _show_pairs(run: Run, label: str | None) -> None:
         pair, view = result.pairs[rank - 1], views[rank - 1]
         with right:
             show_answer(sentences.pair_sentence(pair, view))
+            chart = pair_chart(pair, view, narrow=is_narrow())
             show_chart(
-                pair_chart(pair, view, narrow=True),
-                key="pair_chart",
-                alt="One column's effect, apart for each band of the other column.",
+                chart, key="pair_chart", alt="One column's effect in each band of the other."
             )
     else:
         st.markdown(sentences.NO_PAIRS)

@@ -14,16 +14,13 @@ from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.features.errors import sentences
 from tabnet_core.features.errors.charts import segments_chart
 from tabnet_core.features.errors.results import segment_rows
-from tabnet_core.features.errors.stages import MOST_COLUMNS, Errors
+from tabnet_core.features.errors.stages import Errors
 from tabnet_core.features.masks import collect_masks, segment_address, segment_attention
 from tabnet_core.runs.run import Run
 
 
 def show_overview(run: Run, result: Errors) -> None:
-    basis = sentences.basis(result, run.spec.split.kind)
-    if len(run.spec.columns) > MOST_COLUMNS:
-        basis += f" Searched are the {result.columns_searched} columns that TabNet attends to most."
-    headline(sentences.errors_headline(result), basis)
+    headline(sentences.errors_headline(result), sentences.basis(run, result))
     if result.over_time and result.over_time.trend > 0:
         show_warning(sentences.time_sentence(result, result.over_time))
     if result.segments:
@@ -45,12 +42,8 @@ def show_segment(run: Run, result: Errors) -> None:
     segment, table = result.segments[rank - 1], load_table(run)
     st.markdown(safe(sentences.segment_sentence(result, segment)))
     with st.container(horizontal=True, vertical_alignment="center"):
-        link_to(
-            "masks",
-            "Open in Masks, beside the other rows",
-            icon=":material/grid_view:",
-            **segment_address(segment.conditions),
-        )
+        address, icon = segment_address(segment.conditions), ":material/grid_view:"
+        link_to("masks", "Open in Masks, beside the other rows", icon=icon, **address)
         st.download_button(
             "Download its test rows",
             lambda: csv_bytes(segment_rows(result, segment, table)),

@@ -15,7 +15,7 @@ from tabnet_core.runs.run import Run
 
 
 def show_summary(run: Run) -> None:
-    digest = read_digest(run, load_problem(run), across=1 if is_narrow() else 3)
+    digest = read_digest(run, load_problem(run), narrow=is_narrow())
     headline(digest.answer)
     quality, columns, weakness, decision = (partial(_show_topic, run, *f) for f in digest.findings)
     quality()
@@ -41,9 +41,8 @@ def _show_topic(run: Run, topic: Topic, finding: Finding) -> None:
                     link_to(page, title, icon=":material/arrow_forward:")
         if finding.figure:
             with picture:
-                show_chart(
-                    finding.figure, key=f"summary-{next(iter(topic.pages))}", alt=topic.title
-                )
+                key = f"summary-{next(iter(topic.pages))}"
+                show_chart(finding.figure, key=key, alt=topic.title)
                 if finding.caption:
                     st.caption(safe(finding.caption))
         unfinished = (job for job in map(run.job, topic.stages) if not job.status.done)
