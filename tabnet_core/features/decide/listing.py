@@ -64,7 +64,9 @@ def list_table(
         assert scores.ranges is not None
         predicted, (low, high) = scores.outputs[picked, 0], scores.ranges[picked].T
         gap = scores.y[picked] - predicted
-        figures = {"prediction": predicted, "gap": gap, "range_low": low, "range_high": high}
+        exact = {"prediction": predicted, "gap": gap, "range_low": low, "range_high": high}
+        width = np.median(np.diff(scores.ranges)) or 1e-12
+        figures = {name: v.round(max(0, 4 - int(np.log10(width)))) for name, v in exact.items()}
     else:
         chances = scores.outputs[picked, rule.sought].round(6)
         figures = {f"probability_{scores.classes[rule.sought]}": chances}

@@ -136,7 +136,10 @@ def key_figures(outcome: Outcome) -> dict[str, tuple[Interval, Callable[[float],
     }
     if not outcome.savings:
         return figures | {"Lift over picking at random": (outcome.lift, lambda x: f"{x:.1f}×")}
-    return figures | {f"Saved against {way}": (s, amount) for way, s in outcome.savings.items()}
+    savings = {f"Saved against {way}": (s, amount) for way, s in outcome.savings.items()}
+    if not 0 < outcome.threshold.value <= 1:  # The rule is to act on none or on all.
+        return {name: figure for name, figure in savings.items() if figure[0].estimate}
+    return figures | savings
 
 
 def unusual_answer(unusual: Unusual) -> str:
@@ -151,8 +154,9 @@ def unusual_answer(unusual: Unusual) -> str:
 
 
 def unusual_evidence(unusual: Unusual) -> str:
-    means = f"Far means over {unusual.far.times:g} times as far from the prediction as its edge."
-    if unusual.far.times == 1:
+    times = unusual.far.times
+    means = f"Far means over {times:g} times as far from the prediction as the range's edge."
+    if times == 1:
         means = f"A range is meant to hold {COVERAGE:.0%} of rows, so some lie outside by chance."
     rows = counted(len(unusual.scores.test_units), "test row")
     if not len(unusual.gaps):

@@ -5,7 +5,7 @@ at a step take it, the model is never asked about a row unlike any in the table.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -57,7 +57,7 @@ def ordered_axis(
             takes = (points == index) | (points == index + 1)
         steps.append(Step(places[index], places[index + 1], (np.flatnonzero(takes),)))
     paths = np.tri(count, count - 1, -1)
-    labels = [quantity_text(place) for place in places]
+    labels = _shortest_labels(places)
     if is_blank.any():
         middle = int(np.quantile(points[~is_blank], 0.5, method="lower"))
         sides = np.flatnonzero(points == middle), np.flatnonzero(is_blank)
@@ -67,15 +67,18 @@ def ordered_axis(
     return Axis(name, "number", list(places), labels, places, positions, points, steps, paths, move)
 
 
+def _shortest_labels(places: np.ndarray) -> list[str]:
+    tried = ([quantity_text(place, digits) for place in places] for digits in (4, 6))
+    distinct = (labels for labels in tried if len(set(labels)) == len(places))
+    return next(distinct, [cell_text(place, 15) for place in places])
+
+
 def number_axis(cells: pd.Series, intervals: int) -> Axis:
     def move(rows: np.ndarray, places: np.ndarray) -> pd.Series:
         return pd.Series(places).astype(cells.dtype)
 
     positions = as_numbers(cells)
-    axis = ordered_axis(str(cells.name), positions, round_grid(positions, intervals), move)
-    if len(set(axis.labels)) == len(axis.labels):
-        return axis
-    return replace(axis, labels=[cell_text(place, 15) for place in axis.places])
+    return ordered_axis(str(cells.name), positions, round_grid(positions, intervals), move)
 
 
 class Traits:

@@ -19,7 +19,7 @@ Probe = Callable[[np.ndarray, dict[str, pd.Series]], np.ndarray]
 _INTERVALS, _MOST_LEVELS = 24, 20
 _ROWS_FOR_THE_AVERAGE, _CELLS_AT_ONCE = 10_000, 5_000_000
 _BARS = 40
-_SKEW_FOR_LOGARITHMS = 10
+_SKEW_FOR_LOGARITHMS, _BUNCHED = 10, 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +44,12 @@ class Curve:
     def is_line(self) -> bool:
         """Else its points are drawn as bars."""
         return np.isfinite(self.places).sum() > 2
+
+    @property
+    def is_bunched(self) -> bool:
+        """Most points of a line crowd near its start, where logarithms cannot spread them."""
+        first, most, last = np.nanquantile(self.places, [0, 0.75, 1])
+        return self.kind == "number" and first <= 0 and most - first < _BUNCHED * (last - first)
 
     @property
     def sizes(self) -> np.ndarray:

@@ -49,7 +49,7 @@ def effect_sentence(view: View) -> str:
         return _legs(view, name, turns)
     if abs(np.corrcoef(line, view.values[line])[0, 1]) >= _TREND:
         return _legs(view, name, [line[0], line[-1]], " unevenly")
-    return f"The curve goes up and down. {_extremes(view, name)}"
+    return f"{_extremes(view, name)} The curve goes up and down."
 
 
 def turning_points(values: np.ndarray) -> list[int]:
@@ -100,6 +100,9 @@ def _legs(view: View, name: str, turns: list[int], manner: str = "") -> str:
 def _blank(view: View) -> str:
     last = len(view.values) - 1
     if view.curve.labels[last] != BLANK or view.curve.rows[last] < FEWEST_ROWS:
+        return ""
+    known = np.average(view.values[:last], weights=view.curve.rows[:last])
+    if abs(view.values[last] - known) < view.negligible / 2:  # A blank then says nothing.
         return ""
     if view.has_levels([last]):
         return f" Where it is blank, the prediction is {view.level_text(view.levels[last])}."

@@ -3,6 +3,7 @@
 import textwrap
 from dataclasses import astuple
 from typing import Any
+from unicodedata import east_asian_width
 
 import numpy as np
 import plotly.graph_objects as go
@@ -55,7 +56,8 @@ def segments_chart(result: Errors, *, narrow: bool = False) -> go.Figure:
     else:
         means.append(result.error)
         texts.append(f"All test rows · {counted(len(result.y), 'row')}")
-    lines = [textwrap.wrap(text, 46 if narrow else 150) for text in texts]
+    is_wide = any(east_asian_width(character) in "WF" for character in "".join(texts))
+    lines = [textwrap.wrap(text, (52 if narrow else 140) // (1 + is_wide)) for text in texts]
     places = np.cumsum([22 + 16 * len(wrapped) for wrapped in lines])  # in pixels
     bars = go.Bar(
         y=places,

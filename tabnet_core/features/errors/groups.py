@@ -1,6 +1,6 @@
 """The model's figures, apart for each group of rows that a column makes."""
 
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -60,9 +60,9 @@ def figures_of(
 
 
 class Gap(NamedTuple):
-    highest: int
-    lowest: int
-    is_clear: bool  # beyond chance, allowing for having picked the extremes
+    higher: int
+    lower: int
+    is_clear: bool  # beyond chance, allowing for the number of pairs
 
 
 class ByGroup:
@@ -81,15 +81,20 @@ class ByGroup:
         self.bases = {name: list(map(len, parts)) for name, parts in self._values.items()}
 
     def gap(self, name: str) -> Gap | None:
-        """Between the extremes of the groups that are not small, if there are two."""
+        """The widest clear one between groups that are not small, or else that of the extremes."""
+        means = self.means[name]
         firm = [group for group, rows in enumerate(self.bases[name]) if rows >= SMALL_GROUP]
-        if len(firm) < 2:
-            return None
-        lowest, *_, highest = sorted(firm, key=lambda group: self.means[name][group].estimate)
-        both = pd.concat([self._values[name][highest], self._values[name][lowest]])
-        is_highest = np.arange(len(both)) < self.bases[name][highest]
-        chance = chance_of_excess(both.to_numpy(), is_highest, self._units[both.index])
-        return Gap(highest, lowest, chance * len(firm) * (len(firm) - 1) < 0.05)
+        pairs = list(combinations(sorted(firm, key=lambda group: -means[group].estimate), 2))
+        pairs.sort(key=lambda pair: means[pair[1]].estimate - means[pair[0]].estimate)
+        for higher, lower in pairs:
+            # Testing every pair would be slow, and among many, overlapping ones seldom pass.
+            if (higher, lower) == pairs[0] or means[higher].low > means[lower].high:
+                both = pd.concat([self._values[name][higher], self._values[name][lower]])
+                is_higher = np.arange(len(both)) < self.bases[name][higher]
+                chance = chance_of_excess(both.to_numpy(), is_higher, self._units[both.index])
+                if chance * len(pairs) < 0.025:
+                    return Gap(higher, lower, is_clear=True)
+        return Gap(*pairs[0], is_clear=False) if pairs else None
 
     def frame(self) -> pd.DataFrame:
         """One row a group, with each figure and its limits."""

@@ -36,7 +36,7 @@ def amount(result: Errors, value: float, unit: bool = True) -> str:
         return percent(value)
     # A year or a reading far from zero needs more digits than a price does.
     digits = 3 + int(np.log10(max(abs(value) / (result.y.std() or 1), 1)))
-    text = quantity_text(float(f"{value:.{digits}g}"), 12)
+    text = quantity_text(float(f"{value:.{digits}g}"), 12).replace("-", "−")
     return f"{text} {result.unit}".strip() if unit else text
 
 
@@ -98,10 +98,9 @@ def _kind_of_mistake(result: Errors, segment: Segment) -> str:
     assert segment.mistake is not None and segment.expected is not None
     true, predicted = (in_words([result.classes[code]]) for code in segment.mistake)
     kind = f"In {percent(segment.mistake_share)} of its mistakes, {true} is taken for {predicted}."
-    expects = f"by its own probabilities it expects {percent(segment.expected)} wrong"
-    if segment.expected < 0.9 * segment.error.low:
-        return f"{kind} The model is too sure of itself here: {expects}."
-    return f"{kind} The model knows that these rows are hard: {expects}."
+    verdict = "too sure" if segment.expected < 0.9 * segment.error.low else "not clearly too sure"
+    expects = f"By its own probabilities the model expects {percent(segment.expected)} wrong"
+    return f"{kind} {expects}, so it is {verdict} of itself here."
 
 
 def _lean(result: Errors, segment: Segment) -> str:
@@ -137,12 +136,12 @@ def groups_sentence(result: Errors, split: ByGroup, figure: str, sought: int) ->
     gap = split.gap(figure)
     if gap is None:
         return f"{subject} cannot be compared by {column}: that takes two groups of {SMALL_GROUP}."
-    high, low = (amount(result, split.means[figure][g].estimate) for g in (gap.highest, gap.lowest))
+    high, low = (amount(result, split.means[figure][g].estimate) for g in (gap.higher, gap.lower))
     if not gap.is_clear:
         span = f"is {high} throughout" if high == low else f"runs from {low} to {high}"
         return f"{subject} does not clearly differ by {column}: it {span}."
-    highest, lowest = (in_words([split.names[group]]) for group in (gap.highest, gap.lowest))
-    return f"{subject} is {high} where {column} is {highest}, against {low} where it is {lowest}."
+    higher, lower = (in_words([split.names[group]]) for group in (gap.higher, gap.lower))
+    return f"{subject} is {high} where {column} is {higher}, against {low} where it is {lower}."
 
 
 def small_groups_note(split: ByGroup, figure: str) -> str:

@@ -64,7 +64,8 @@ def _columns(run: Run, problem: Problem, narrow: bool) -> Finding:
     leading = f"Ranked highest so far: {in_words(list(findings.order())[:_MOST_CURVES])}."
     if findings.groups and not findings.groups.needs.too_few:
         needs = findings.groups.needs.needed
-        names = [next((n for n in need.columns if n in directions), "") for need in needs]
+        # Of columns that stand in for each other, the one that the model leans on.
+        names = [next((n for n in directions if n in need.columns), "") for need in needs]
     else:
         names = list(findings.order())
     unit = "percentage points" if problem.classes else f"units of {run.spec.target}"

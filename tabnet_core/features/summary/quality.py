@@ -88,10 +88,10 @@ def quality_lines(quality: Quality) -> list[str]:
         ours, guess = (plain_number(float(f"{error:.3g}")) for error in quality.mean_errors)
         lines.append(f"It is off by {ours} on average; guessing the mean is off by {guess}.")
     if "xgboost" in quality.scores:
-        verdict = ("is not clearly better or worse", "does worse", "does better")[quality.lead]
         theirs, ours = quality.text("xgboost"), quality.text("tabnet")
-        scores = f"{theirs} against {ours}" if theirs != ours else f"also {theirs}"
-        lines.append(f"XGBoost, the usual choice for tables, {verdict}: {scores}.")
+        verdict = ("is not clearly better or worse", "does worse", "does better")[quality.lead]
+        told = f"also scores {ours}" if theirs == ours else f"{verdict}: {theirs} against {ours}"
+        lines.append(f"XGBoost, the usual choice for tables, {told}.")
     rounds = f", in {quality.folds} rounds" if quality.folds > 1 else ""
     return [*lines, f"Measured on {counted(quality.rows, 'row')} kept out of training{rounds}."]
 

@@ -63,6 +63,8 @@ def test_hand_worked_costs():
         "The model does not pay at these costs: acting on all costs 1,200 less on every 1,000 rows."
     )
     assert list(sentences.strategies(outcome).iloc[:, -1]) == ["2,400", "2,880", "1,200", "4,000"]
+    idle = Outcome(FIVE, replace(outcome.threshold, value=2))
+    assert list(sentences.key_figures(idle)) == ["Saved against all"]
 
 
 @pytest.mark.parametrize("sought", [0, 1])

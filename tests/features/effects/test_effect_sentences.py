@@ -8,6 +8,7 @@ import pytest
 from scipy.special import expit
 
 from tabnet_core.features.effects import sentences
+from tabnet_core.features.effects.charts.column import effect_chart
 from tabnet_core.features.effects.curves import Study
 from tabnet_core.features.effects.pairs import strongest_pairs
 from tabnet_core.features.effects.stages import Effect, Outputs
@@ -64,6 +65,16 @@ def test_shapes(formula, column, words):
     assert words in sentences.effect_sentence(view_of(formula, column))
 
 
+def test_amounts_that_crowd_at_zero_are_spread_out_and_say_so():
+    view = view_of(lambda X: X.months)
+    assert effect_chart(view).layout.xaxis.title.text == "months"
+    places = np.append(np.arange(len(view.values) - 1), 99_999.0)
+    bunched = replace(view.effect, curve=replace(view.curve, places=places))
+    chart = effect_chart(replace(view, effect=bunched))
+    assert chart.layout.xaxis.title.text == "months, uneven scale"
+    assert set(np.diff(chart.data[1].x)) == {1}
+
+
 def test_an_effect_within_its_band_or_beyond_certainty_is_not_overstated():
     view = view_of(lambda X: X.months / 25, has_classes=True)
     vague = replace(view.effect, curve=replace(view.curve, margin=view.curve.margin + 1))
@@ -89,6 +100,14 @@ def test_a_quarrel_over_blanks_is_told_apart_from_the_line():
         replace(view, effect=Effect(curve, None, np.empty(0))), rival
     )
     assert told.startswith("XGBoost agrees") and told.endswith("differ by 40.")
+
+
+@pytest.mark.parametrize(("level", "is_told"), [(12.5, False), (30, True)])
+def test_a_blank_gets_words_only_if_it_differs_from_the_other_rows(level, is_told, monkeypatch):
+    monkeypatch.setitem(globals(), "TABLE", TABLE.assign(months=TABLE.months[100:]))
+    told = sentences.effect_sentence(view_of(lambda X: X.months.fillna(level)))
+    assert told.endswith(" Where it is blank, the prediction is 30.") == is_told
+    assert ("blank" in told) == is_told
 
 
 def pairs_of(formula, has_classes=False):

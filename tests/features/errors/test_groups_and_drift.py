@@ -54,10 +54,19 @@ def test_a_gap_is_called_only_when_there_is_one_and_never_for_a_small_group():
         cells = pd.Series([*rng.choice(list("abcdef"), ROWS - 10), *"z" * 10], name="kind")
         wrong = rng.random(ROWS) < 0.2 + extra * (cells == "c") + (cells == "z")
         split = ByGroup(cells, {"Error": wrong}, np.arange(ROWS))
-        return split.names[split.gap("Error").highest], split.gap("Error").is_clear
+        return split.names[split.gap("Error").higher], split.gap("Error").is_clear
 
     assert gap(0, 0.2) == ("c", True)
     assert sum(gap(seed, 0)[1] for seed in range(40)) <= 3
+
+
+def test_a_thin_group_at_the_extreme_does_not_hide_a_clear_gap():
+    rates = {"large": (1000, 200), "good": (1000, 100), "thin": (30, 2), "middling": (100, 15)}
+    cells = pd.Series([name for name, (rows, _) in rates.items() for _ in range(rows)])
+    wrong = pd.Series([row < misses for rows, misses in rates.values() for row in range(rows)])
+    split = ByGroup(cells, {"Error": wrong}, np.arange(len(cells)))
+    higher, lower, is_clear = split.gap("Error")
+    assert (split.names[higher], split.names[lower], is_clear) == ("large", "good", True)
 
 
 def test_numbers_fall_into_the_bands_that_name_them():

@@ -26,7 +26,7 @@ def quality(metric, scores, has_learned=True, lead=0):
 @pytest.mark.parametrize(
     ("found", "answer", "rival"),
     [
-        (quality("auc", (0.853, 0.847, 0.5)), "85% of the time, against 50%", "or worse: also 85%"),
+        (quality("auc", (0.853, 0.847, 0.5)), "85% of the time, against 50%", "also scores 85%."),
         (
             quality("accuracy", (0.848, 0.852, 0.6), lead=-1),
             "right for 84.8% of rows, against 60.0%",

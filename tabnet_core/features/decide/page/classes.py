@@ -101,7 +101,7 @@ def _show_figures(outcome: Outcome) -> None:
     with st.container(horizontal=True):
         for name, (interval, text) in sentences.key_figures(outcome).items():
             if not math.isnan(interval.estimate):
-                with st.container(gap=None, width=200):
+                with st.container(gap=None, width=170):
                     st.metric(name, text(interval.estimate))
                     if not math.isnan(interval.low):
                         st.caption(f"95% interval {text(interval.low)} to {text(interval.high)}")

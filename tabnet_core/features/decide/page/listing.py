@@ -96,4 +96,5 @@ def _show_preview(preview: pd.DataFrame, theirs: set[str]) -> None:
 def _number_format(name: str, values: pd.Series) -> str:
     if name.startswith("probability_"):
         return "percent"
-    return "%,.0f" if values.abs().median() >= 100 else "%.3g"
+    typical = values.abs().median()
+    return "%,.0f" if typical >= 100 else "%,.2f" if typical >= 1 else "%.3g"

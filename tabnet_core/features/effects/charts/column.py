@@ -109,15 +109,19 @@ def _lines(
     data = [trace for one in series for trace in traces.line_traces(curve, one)]
     has_rows = histogram is not None or curve.kind == "cycle"
     lowest, xaxis = "y2" if has_rows else "y", traces.line_axis(view)
-    if curve.kind == "cycle":
-        data.append(_rows_bar(rows, x=curve.places, y=rows, yaxis="y2"))
+    if curve.kind == "cycle" or (histogram and curve.is_bunched):
+        placed = ~np.isnan(curve.places)
+        x = traces.on_axis(curve, curve.places[placed])
+        data.append(_rows_bar(rows[placed], x=x, y=rows[placed], yaxis="y2"))
     elif histogram:
         data.append(_filled(traces.on_axis(curve, histogram.edges), histogram.rows))
-    name = plain(shorten(curve.title, 44) + (f" ({unit})" if unit else ""))
+    name = plain(shorten(curve.title, 32) + (f" ({unit})" if unit else ""))
+    if curve.is_bunched or xaxis.get("type") == "log":
+        name += ", uneven scale" if curve.is_bunched else ", log scale"
     layout: dict[str, Any] = {
         "height": 380,
         "xaxis": {
-            "title": f"{name}, log scale" if xaxis.get("type") == "log" else name,
+            "title": name,
             "anchor": lowest,
             "domain": [0, 0.88 if has_blank else 1],
             "zeroline": False,

@@ -3,7 +3,6 @@
 import math
 import textwrap
 from typing import Any
-from unicodedata import east_asian_width
 
 import numpy as np
 import plotly.graph_objects as go
@@ -13,9 +12,9 @@ from tabnet_core.display.theme import GREY, category_colour, colour_of, faded, s
 from tabnet_core.features.effects.charts import traces
 from tabnet_core.features.effects.view import View
 
-_MOST_BARS, _LEGIBLE_LABEL = 6, 8
+_MOST_BARS, _LEGIBLE_LABEL = 6, 9
 _PLOT, _TITLE, _TICKS = 104, 26, 44  # the heights of a panel's parts, in pixels
-_AXIS = {"tickfont": {"size": 11}, "fixedrange": True, "nticks": 4}
+_AXIS = {"tickfont": {"size": 11}, "fixedrange": True, "nticks": 5}
 _ABOVE = {"x": 0, "y": 1, "xanchor": "left", "yanchor": "bottom", "showarrow": False}
 
 
@@ -31,7 +30,7 @@ def gallery_chart(views: list[View], across: int = 3, *, narrow: bool = False) -
         series, draw = traces.series_of(view, "", colour), _line if view.curve.is_line else _bars
         drawn, xaxis = draw(view, series, room)
         data += [trace | {"xaxis": f"x{number}", "yaxis": f"y{number}"} for trace in drawn]
-        layout[f"xaxis{number}"] = _AXIS | xaxis | {"zeroline": False, "tickangle": 0}
+        layout[f"xaxis{number}"] = _AXIS | xaxis | {"zeroline": False, "tickangle": 0, "nticks": 4}
         layout[f"yaxis{number}"] = _AXIS | {
             "matches": "y" if index else None,
             "showticklabels": index % across == 0,
@@ -78,8 +77,6 @@ def _bars(view: View, series: traces.Series, room: int) -> tuple[list[traces.Tra
 
 
 def _two_lines(text: str, width: int) -> str:
-    if any(east_asian_width(character) in "WF" for character in text):
-        width //= 2
-    first, *rest = textwrap.wrap(text, width) or [""]
-    second = text.removeprefix(first).strip()
-    return f"{plain(first)}<br>{plain(second if len(rest) < 2 else '…' + second[1 - width :])}"
+    first, *rest = textwrap.wrap(text.replace("_", " "), width, break_long_words=False) or [""]
+    second = " ".join(rest).replace("- ", "-")
+    return f"{plain(shorten(first, width))}<br>{plain(shorten(second, width))}"

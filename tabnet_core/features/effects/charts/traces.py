@@ -1,5 +1,6 @@
 """One curve as Plotly traces: a line in its band, or bars with whiskers."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,17 +41,22 @@ def series_of(view: View, name: str, colour: str, curve: Curve | None = None) ->
 
 
 def on_axis(curve: Curve, places: np.ndarray) -> list:
+    if curve.is_bunched:
+        return np.searchsorted(curve.places, places).tolist()
     return [as_date(place) for place in places] if curve.kind == "date" else places.tolist()
 
 
 def line_axis(view: View, every: int = 1) -> dict[str, Any]:
-    """The x axis under a line. Hours, weekdays and months have a tick at `every` point."""
+    """The x axis under a line. Cycles and bunched numbers get ticks at `every` usual point."""
     curve, histogram = view.curve, view.effect.histogram
-    if curve.kind != "cycle":
+    if curve.kind != "cycle" and not curve.is_bunched:
         return {"type": "log"} if histogram and histogram.is_logarithmic else {}
-    every *= 3 if curve.part == "hour" and len(curve.labels) > 8 else 1
-    texts = [label if curve.part == "hour" else label[:3] for label in curve.labels]
-    return {"tickvals": curve.places[::every].tolist(), "ticktext": texts[::every]}
+    places, texts = curve.places[~np.isnan(curve.places)], curve.labels
+    if curve.part in ("weekday", "month"):
+        texts = [label[:3] for label in texts]
+    else:
+        every *= math.ceil(len(places) / 6)
+    return {"tickvals": on_axis(curve, places)[::every], "ticktext": texts[: len(places) : every]}
 
 
 def line_traces(curve: Curve, series: Series) -> list[Trace]:

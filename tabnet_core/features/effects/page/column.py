@@ -30,7 +30,7 @@ def show_column(run: Run) -> tuple[View | None, str | None]:
     offered = list(dict.fromkeys([*names[:_MOST_OFFERED], asked("column", names)]))
     with controls:
         options = kept("column", offered, resets=["part"])
-        column = st.selectbox("Column, strongest first", offered, width=260, **options)
+        column = st.selectbox("Column, strongest first", offered, width=300, **options)
         label = _choose_class(run, first)
     job = job_for(run, "tabnet", column)
     with st.container():

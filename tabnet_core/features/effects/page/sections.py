@@ -1,5 +1,6 @@
 """Below the chart: every column at a glance, the pairs, and the figures."""
 
+import numpy as np
 import streamlit as st
 
 from tabnet_core.data.spreadsheet import csv_bytes
@@ -86,14 +87,13 @@ def _show_pairs(run: Run, label: str | None) -> None:
 
 
 def _show_figures(run: Run, view: View) -> None:
-    frame = view_frame(view).assign(value=view.curve.labels).drop(columns="class", errors="ignore")
-    shown = "percent" if view.outputs.classes else "localized"
-    sizes = ["effect", "low", "high", "prediction"]
-    st.dataframe(
-        frame,
-        hide_index=True,
-        column_config=dict.fromkeys(sizes, st.column_config.NumberColumn(format=shown)),
-    )
+    frame = view_frame(view).set_index("rows")[["effect", "low", "high", "prediction"]] * view.scale
+    span = max(view.scale * np.ptp(view.values), 1e-6)
+    number = st.column_config.NumberColumn(format=f"%,.{max(0, 2 - int(np.log10(span)))}f")
+    shown = frame.reset_index().set_axis(view.curve.labels).rename(columns=str.capitalize)
+    st.dataframe(shown, column_config=dict.fromkeys(shown.columns[1:], number))
+    unit = " All are in points of probability." if view.outputs.classes else ""
+    st.caption(f"The prediction is the average plus the effect, whose band is low to high.{unit}")
     st.download_button(
         "Download every curve",
         lambda: csv_bytes(effects_table(Workspace(run))),
