@@ -46,7 +46,8 @@ def _scores(cells: pd.Series, rng: np.random.Generator) -> pd.Series:
 
 def ours(X: pd.DataFrame, y: np.ndarray, seed: int) -> set[str]:
     problem = make_problem(X, y, seed=seed)
-    return set(find_needs(problem, Design(), order=problem.names, together={}, seed=seed).columns)
+    needs = find_needs(problem, Design(), order=problem.names, together={}, seed=seed)
+    return set(needs.by_column)
 
 
 def hidimstat(X: pd.DataFrame, y: np.ndarray, seed: int) -> set[str]:

@@ -2,33 +2,16 @@
 
 from tabnet_core.display.feature import Feature, ReportPart
 from tabnet_core.features.rankings import report
-from tabnet_core.features.rankings.findings import Findings
-from tabnet_core.features.rankings.needed.sentences import label_of_need, loss_text
 from tabnet_core.features.rankings.plots import PLOTS
 from tabnet_core.features.rankings.registry import all_methods
 from tabnet_core.features.rankings.result import FeatureRanking, ranking_of
 from tabnet_core.features.rankings.sentences import cautions, lead
-from tabnet_core.features.rankings.stages import (
-    FIRST_PASS,
-    find_needed,
-    read_findings,
-    repeat_rankings,
-)
+from tabnet_core.features.rankings.stages import FIRST_PASS, find_needed, read_findings
 
 __all__ = [
-    "FIRST_PASS",
-    "FeatureRanking",
-    "Findings",
-    "all_methods",
-    "cautions",
-    "find_needed",
-    "label_of_need",
-    "lead",
-    "loss_text",
-    "ranking_of",
+    "FIRST_PASS", "FeatureRanking", "all_methods", "cautions", "find_needed", "lead", "ranking_of",
     "read_findings",
-    "repeat_rankings",
-]
+]  # fmt: skip
 
 FEATURE = Feature(
     page="rankings",

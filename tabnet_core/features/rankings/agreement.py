@@ -7,7 +7,7 @@ import pandas as pd
 
 from tabnet_core.models.arguments import check_choice, check_whole
 
-MEASURES = {"fuji": "FUJI area", "spearman": "Spearman", "overlap": "Top-k overlap"}
+MEASURES = {"spearman": "Spearman", "fuji": "FUJI area", "overlap": "Top-k overlap"}
 
 _SHUFFLES = 20
 _MOST_SIZES = 200

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -93,9 +92,7 @@ def rank_features(
                 range(repeats),
                 lambda share, message: show((2 + share * repeats) / steps, message),
             )
-            findings = replace(
-                findings, repeats=pd.concat(repeated, ignore_index=True), needs=needs
-            )
+            findings = Findings(problem, first, pd.concat(repeated), repeats, needs)
     for caution in cautions(findings):
         _warn(caution)
     return FeatureRanking(findings, labels, seed)

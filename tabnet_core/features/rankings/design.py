@@ -43,8 +43,7 @@ class Design:
         """Labels from 0 of the rows that count as one observation, for each kind of dependence."""
         found = [] if self.groups is None else [np.unique_inverse(self.groups)[1]]
         if self.times is not None:
-            length = _MEMORIES_A_STRETCH * memory(self._in_time_order(y))
-            count = int(np.clip(len(y) // length, _FEWEST_STRETCHES, _MOST_STRETCHES))
+            count = int(np.clip(self._periods(y), _FEWEST_STRETCHES, _MOST_STRETCHES))
             found.append(_cut(self.times, count))
         return found or [np.arange(len(y))]
 
@@ -97,6 +96,15 @@ class Design:
             likeness = neighbour_likeness(self._in_time_order(codes))
             bands += 3 * np.searchsorted(_LIKENESS_EDGES, likeness)
         return bands
+
+    def drifting(self, codes: np.ndarray, y: np.ndarray) -> list[int]:
+        """The columns that, like the target, hold too few independent periods to be judged."""
+        if self.times is None or self._periods(y) >= _FEWEST_STRETCHES:
+            return []
+        return [c for c, series in enumerate(codes.T) if self._periods(series) < _FEWEST_STRETCHES]
+
+    def _periods(self, series: np.ndarray) -> int:
+        return len(series) // (_MEMORIES_A_STRETCH * memory(self._in_time_order(series)))
 
     def _in_time_order(self, values: np.ndarray) -> np.ndarray:
         return values if self.times is None else values[np.argsort(self.times, kind="stable")]

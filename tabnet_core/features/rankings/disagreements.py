@@ -7,12 +7,7 @@ from tabnet_core.data.problem import Problem
 from tabnet_core.features.rankings.design import unit_ranks
 from tabnet_core.features.rankings.findings import CONSENSUS, Findings
 from tabnet_core.features.rankings.method import Method
-from tabnet_core.features.rankings.methods.mutual_information import (
-    corrected_information,
-    entropy,
-    to_levels,
-    with_shuffles,
-)
+from tabnet_core.features.rankings.methods import mutual_information as mi
 from tabnet_core.features.rankings.registry import all_methods
 from tabnet_core.measures.thinning import sample_rows
 from tabnet_core.models.registry import MODEL_LABELS
@@ -52,11 +47,6 @@ def largest_disagreements(findings: Findings) -> pd.DataFrame:
     return pd.DataFrame(listed, columns=FIELDS)
 
 
-def _duplicate(problem: Problem, name: str) -> str:
-    twin = near_duplicate(problem, name)
-    return "" if twin is None else f"It nearly duplicates {twin!r}, and a model can use either."
-
-
 def _no_effect_alone(findings: Findings, name: str, ranks: pd.Series) -> str:
     """For a column that seems to matter, yet that a one-column method cannot tell from noise."""
     if findings.above_noise is None:
@@ -82,24 +72,29 @@ def _stretched(low: Method, problem: Problem, name: str) -> str:
     index = problem.names.index(name)
     if not low.scales_by_range or problem.encoder.is_category[index]:
         return ""
-    cuts = (
-        pd.Series(problem.codes[problem.split.train, index]).quantile([0, 0.1, 0.9, 1]).to_numpy()
-    )
-    if cuts[2] - cuts[1] < _STRETCHED * (cuts[3] - cuts[0]):
+    values = pd.Series(problem.codes[problem.split.train, index])
+    least, lower, upper, most = values.quantile([0, 0.1, 0.9, 1])
+    if upper - lower < _STRETCHED * (most - least):
         return f"A few extreme values stretch its range, so to {low.label} most rows look alike."
     return ""
 
 
-def near_duplicate(problem: Problem, name: str) -> str | None:
-    """The column most like this one, if they are close: by Spearman, or by shared information."""
+def _duplicate(problem: Problem, name: str) -> str:
+    """Names the likest column, if it is close by Spearman, or by shared information."""
     codes = problem.codes[sample_rows(problem.split.train, _ROWS_FOR_LIKENESS, 0)]
     index, is_category = problem.names.index(name), problem.encoder.is_category
     ranks, both_numbers = unit_ranks(codes), ~is_category & ~is_category[index]
     likeness = np.abs(ranks[:, index] @ ranks) / _ALIKE_CORRELATION  # 1 is either threshold
-    own = with_shuffles(to_levels(codes[:, index], None if is_category[index] else 16), seed=0)
+    own = mi.with_shuffles(
+        mi.to_levels(codes[:, index], None if is_category[index] else 16), seed=0
+    )
     for other in np.flatnonzero(~both_numbers):
-        levels = to_levels(codes[:, other], None if is_category[other] else 16)
-        content = (entropy(levels) + entropy(own[0])) / 2
-        likeness[other] = corrected_information(levels, own) / (content or 1) / _ALIKE_INFORMATION
+        levels = mi.to_levels(codes[:, other], None if is_category[other] else 16)
+        content = (mi.entropy(levels) + mi.entropy(own[0])) / 2
+        likeness[other] = (
+            mi.corrected_information(levels, own) / (content or 1) / _ALIKE_INFORMATION
+        )
     likeness[index] = 0
-    return problem.names[likeness.argmax()] if likeness.max() >= 1 else None
+    twin = problem.names[likeness.argmax()]
+    reason = f"It nearly duplicates {twin!r}, and a model can use either."
+    return reason if likeness.max() >= 1 else ""

@@ -92,7 +92,7 @@ class Findings:
     @cached_property
     def dependence(self) -> str:
         """A caution when rows look dependent and the split does not allow for it."""
-        return signs_of_dependence(self.problem) if self.problem.split_keys is None else ""
+        return signs_of_dependence(self.problem)
 
     @cached_property
     def above_noise(self) -> pd.DataFrame | None:

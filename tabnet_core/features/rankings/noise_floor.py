@@ -15,6 +15,7 @@ import pandas as pd
 from tabnet_core.features.rankings.registry import all_methods
 
 MATTERS, UNCLEAR, NOISE = "matters", "unclear", "noise"
+VERDICT_LABELS = {MATTERS: "Matters", UNCLEAR: "Unclear", NOISE: "Like noise"}
 
 RELIABLY = 0.8  # the share of repeats in which a column must beat its floor
 # How many times as far above the decoys' mean as the floor a column must be, to pass the consensus

@@ -1,4 +1,4 @@
-"""The list of methods: every `Method` defined by a module of `rankers.methods`."""
+"""The list of methods: every `Method` defined by a module of `methods`."""
 
 import pkgutil
 from collections.abc import Iterable

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from tabnet_core.display.options import position_of
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.rankings import sentences
 from tabnet_core.features.rankings.agreement import agreement_matrix
@@ -14,9 +15,8 @@ from tabnet_core.features.rankings.findings import Findings
 from tabnet_core.features.rankings.needed.groups import NEEDED
 from tabnet_core.features.rankings.retraining import EVALUATORS, Retrainer
 from tabnet_core.features.rankings.stages import findings_of
-from tabnet_core.features.rankings.tables import class_output, method_table
+from tabnet_core.features.rankings.tables import method_table
 from tabnet_core.models.arguments import check_choice
-from tabnet_core.models.shapley import ShapValues
 from tabnet_core.runs.context import Workspace
 
 
@@ -48,8 +48,8 @@ class FeatureRanking:
         best_ranks, worst_ranks: The range of each rank, columns × ("consensus" and methods).
         needed: Booleans: whether a model does worse without the column, given all the others.
             Twins and named groups are tested as one, and all their members share the answer.
-        needs: Each column's `group` ("needed", "covered" or "no signal"), the score that is lost
-            without it (`loss`, `loss_low`, `loss_high`), `tested_with` and `covered_by`.
+        needs: Each column's `group` ("needed", "covered", "no signal" or "cannot tell"), the score
+            lost without it (`loss`, `loss_low`, `loss_high`), `tested_with` and `covered_by`.
         needed_summary: Those groups in a sentence.
         smallest_set: The needed columns, and as few others as it takes to keep the score.
 
@@ -94,7 +94,7 @@ class FeatureRanking:
         findings = self._findings
         ranks = findings.all_ranks.loc[findings.order()]
         if findings.groups:
-            ranks.insert(0, "group", [findings.groups.group_of.get(n, "") for n in ranks.index])
+            ranks.insert(0, "group", pd.Series(findings.groups.group_of))
         return ranks
 
     def agreement(self, measure: str = "fuji", *, k: int | None = None) -> pd.DataFrame:
@@ -130,11 +130,11 @@ class FeatureRanking:
                 f"There are no SHAP values of {model!r}. Use 'tabnet' or 'xgboost', and include "
                 "'shap_tabnet' or 'shap_xgboost' in `methods`."
             )
-        problem, shap = self._findings.problem, ShapValues.from_arrays(ranking.details)
-        output = -1 if label is None else class_output(problem, label)
-        rows = pd.Index(problem.source_rows[ranking.details["rows"]], name="row")
-        values = pd.DataFrame(shap.values[:, :, output], rows, self._labels, copy=True)
-        values.attrs["base"] = float(shap.base[output])
+        problem, details = self._findings.problem, ranking.details
+        output = -1 if label is None else position_of("class", label, problem.classes)
+        rows = pd.Index(problem.source_rows[details["rows"]], name="row")
+        values = pd.DataFrame(details["values"][:, :, output], rows, self._labels, copy=True)
+        values.attrs["base"] = float(details["base"][output])
         return values
 
     def _relabel(self, values: Any) -> Any:
@@ -144,6 +144,5 @@ class FeatureRanking:
 
 def ranking_of(workspace: Workspace) -> FeatureRanking:
     """What a run has found so far."""
-    return FeatureRanking(
-        findings_of(workspace), workspace.problem.X.columns, workspace.run.spec.seed
-    )
+    findings = findings_of(workspace)
+    return FeatureRanking(findings, findings.problem.X.columns, workspace.run.spec.seed)

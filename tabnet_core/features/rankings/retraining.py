@@ -130,11 +130,8 @@ class Retrainer:
     def _smallest_k(self, proof: Proof) -> tuple[int, float]:
         """Bisect between the first size that keeps the score and the size before it."""
         winner = proof.leaders[0]
-        order = self._findings.order(winner)
-        points = [
-            *zip(proof.sizes, proof.curves[winner], strict=True),
-            (len(order), proof.with_all),
-        ]
+        order, sizes = self._findings.order(winner), [*proof.sizes, proof.columns]
+        points = zip(sizes, [*proof.curves[winner], proof.with_all], strict=True)
         enough, score = next(point for point in points if proof.keeps(point[1]))
         too_few = max((k for k in proof.sizes if k < enough), default=0)
         while enough - too_few > max(1, enough // 20):

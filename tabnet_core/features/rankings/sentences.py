@@ -6,15 +6,8 @@ import numpy as np
 import pandas as pd
 
 from tabnet_core.errors import quote_some
-from tabnet_core.features.rankings.agreement import (
-    agreement_matrix,
-    default_k,
-    fuji_area,
-    fuji_curve,
-    shuffled_fuji_curve,
-    top_k_overlap,
-)
-from tabnet_core.features.rankings.findings import Findings
+from tabnet_core.features.rankings import agreement
+from tabnet_core.features.rankings.findings import CONSENSUS, Findings
 from tabnet_core.features.rankings.method import Method
 from tabnet_core.features.rankings.needed.result import TOLERANCE
 from tabnet_core.features.rankings.needed.sentences import needed_answer
@@ -26,7 +19,7 @@ from tabnet_core.measures.baseline import score_text
 from tabnet_core.measures.metrics import METRICS
 from tabnet_core.measures.thinning import MOST_CLASSES
 from tabnet_core.models.registry import MODEL_LABELS
-from tabnet_core.words import counted, in_words
+from tabnet_core.words import counted, in_words, listed
 
 _CLAUSES = {
     MATTERS: ("clearly matters", "clearly matter", 5),
@@ -41,14 +34,19 @@ def lead(findings: Findings) -> str:
     return needed_answer(findings.groups) if findings.groups else answer(findings)
 
 
+def leaders(findings: Findings, key: str = CONSENSUS) -> list[str]:
+    """About three of the best columns, with any that tie with them. None where all tie."""
+    ranks = findings.all_ranks.loc[findings.order(key), key]
+    return list(ranks.index[(ranks <= min(3, len(ranks) // 2)) & (ranks < ranks.max())])
+
+
 def answer(findings: Findings) -> str:
     """Which columns matter, which are unclear and which cannot be told from noise."""
-    order = findings.order()
     if findings.verdicts is None:
-        top = order[: max(1, min(3, len(order) // 2))]
-        verb = "ranks" if len(top) == 1 else "rank"
-        return f"{in_words(top)} {verb} highest; the noise floor is not measured yet."
-    verdicts = findings.verdicts[order]
+        top = leaders(findings)
+        start = f"{in_words(top)} {'ranks' if len(top) == 1 else 'rank'} highest"
+        return f"{start if top else 'No column stands out'}; the noise floor is not measured yet."
+    verdicts = findings.verdicts[findings.order()]
     if (verdicts == NOISE).all():
         return "No column can be told from noise."
     clauses = [] if (verdicts == MATTERS).any() else ["No column clearly matters"]
@@ -107,6 +105,17 @@ def _id_like(findings: Findings) -> list[str]:
     return found
 
 
+def ranks_legend(findings: Findings, has_ranges: bool) -> str:
+    parts = ["1 is the most important."]
+    if findings.noise:
+        parts.append("✓ marks a column that reliably beats its decoys.")
+    if has_ranges and findings.finished_repeats:
+        parts.append("Brackets hold the best and the worst rank seen.")
+    if "tabnet" in findings.scores and (unused := (findings.scores["tabnet"] == 0).sum()) > 1:
+        parts.append(f"TabNet leaves {unused:,} columns unused, and last; a repeat may use them.")
+    return " ".join(parts)
+
+
 def model_scores(findings: Findings) -> str:
     checks = findings.first.checks
     if not checks:
@@ -149,29 +158,33 @@ def repeats_note(findings: Findings) -> str:
 def agreement_answer(findings: Findings) -> str:
     """How alike the orders of different families are."""
     family = {method.key: method.family for method in findings.methods}
-    matrix = agreement_matrix(findings.scores, "spearman")
+    matrix = findings.scores.corr("spearman")
     pairs = {(a, b): matrix.loc[a, b] for a, b in combinations(family, 2) if family[a] != family[b]}
     values = pd.Series(pairs, dtype=float).dropna()
     if values.empty:
-        return "There are no two families of methods to compare."
+        return "No two families of methods give orders to compare."
     middle = values.median()
     degree = "closely" if middle >= 0.8 else "in part" if middle >= 0.4 else "little"
-    a, b = map(label_of, values.idxmax())
+    best = values.index[np.isclose(values, values.max())]
+    most = (
+        f"; {listed([*map(label_of, best[0])])} agree most" if len(best) == 1 < len(values) else ""
+    )
     return (
         f"Methods of different families agree {degree} on the order (median Spearman "
-        f"{middle:.2f}); {a} and {b} agree most."
+        f"{middle:z.2f}){most}."
     )
 
 
 def pair_note(findings: Findings, first: str, second: str) -> str:
-    pair = findings.scores[[first, second]]
-    r, s = pair.to_numpy().T
-    k, spearman = default_k(len(r)), agreement_matrix(pair, "spearman").iloc[0, 1]
+    pair, count = findings.scores[[first, second]], len(findings.scores)
+    spearman, fuji, overlap = (
+        agreement.agreement_matrix(pair, measure).iloc[0, 1] for measure in agreement.MEASURES
+    )
+    chance = agreement.fuji_area(agreement.shuffled_fuji_curve(*pair.to_numpy().T), count)
     return (
-        f"FUJI area {fuji_area(fuji_curve(r, s), len(r)):.2f}, where shuffled scores give "
-        f"{fuji_area(shuffled_fuji_curve(r, s), len(r)):.2f}. "
-        f"Spearman {'undefined' if np.isnan(spearman) else format(spearman, '.2f')}. "
-        f"They share {top_k_overlap(r, s, k):.0%} of their top {k}."
+        f"FUJI area {fuji:.2f}, where shuffled scores give {chance:.2f}. "
+        f"Spearman {'undefined' if np.isnan(spearman) else format(spearman, 'z.2f')}. "
+        f"They share {overlap:.0%} of their top {agreement.default_k(count)}."
     )
 
 
@@ -197,15 +210,16 @@ def proof_answer(proof: Proof) -> str:
         )
     winner, *tied = proof.leaders
     if RANDOM in tied:
-        start = f"No ranking clearly beats a random order; {label_of(winner)} does best"
+        start = f"No ranking clearly beats a random order, not even {label_of(winner)}"
+    elif tied:
+        start = f"{label_of(winner)} shares the lead with {in_words([*map(label_of, tied)], 2)}"
     else:
-        level = f", level with {in_words([label_of(key) for key in tied], 2)}" if tied else ""
-        start = f"{label_of(winner)} wins on this table{level}"
+        start = f"{label_of(winner)} wins on this table"
     if proof.smallest_k is None or proof.smallest_k_score is None:
         return f"{start}."
     with_all = f"{metric.format(proof.with_all)} with all {proof.columns:,}"
     if proof.smallest_k == proof.columns:
-        return f"{start}. No shorter list keeps the {metric.label} of {with_all} columns."
+        return f"{start}. No shorter list keeps the score: {metric.label} {with_all} columns."
     top = "top column keeps" if proof.smallest_k == 1 else f"top {proof.smallest_k} columns keep"
     score = f"{metric.label} {metric.format(proof.smallest_k_score)}"
     return f"{start}. Its {top} the score: {score}, against {with_all}."

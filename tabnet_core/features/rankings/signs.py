@@ -16,8 +16,7 @@ _FEWEST_GROUPS, _FIXED, _SHARED = 10, 0.9, 0.3  # the last two are shares of a v
 
 def signs_of_dependence(problem: Problem) -> str:
     """A sentence that ends in the remedy, or nothing."""
-    rows = len(problem.y)
-    if rows < _FEWEST_ROWS:
+    if len(problem.y) < _FEWEST_ROWS or problem.split_keys is not None:
         return ""
     # One stretch, since a random sample would part neighbours and copies alike.
     columns = sample_rows(np.arange(len(problem.names)), _MOST_COLUMNS, 0)

@@ -1,5 +1,6 @@
 """The stages behind the Rankings page, and how to read what they have saved so far."""
 
+import warnings
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -7,16 +8,17 @@ from typing import Any
 import pandas as pd
 
 from tabnet_core.data.problem import Problem
-from tabnet_core.errors import TabNetLensError
+from tabnet_core.errors import TabNetLensError, TabNetLensWarning
 from tabnet_core.features.rankings.design import Design
 from tabnet_core.features.rankings.findings import Findings
 from tabnet_core.features.rankings.first_pass import FirstPass
-from tabnet_core.features.rankings.method import Method, Ranking
+from tabnet_core.features.rankings.method import Method
 from tabnet_core.features.rankings.needed.result import Needs
 from tabnet_core.features.rankings.needed.search import find_needs
 from tabnet_core.features.rankings.registry import all_methods, methods_on
 from tabnet_core.features.rankings.repeats import DEFAULT_REPEATS, run_repeats
 from tabnet_core.features.rankings.retraining import EVALUATORS, Proof, Retrainer
+from tabnet_core.features.rankings.signs import signs_of_dependence
 from tabnet_core.features.train import train
 from tabnet_core.models.fitted import Models
 from tabnet_core.runs.context import Context, Workspace
@@ -54,7 +56,10 @@ def _first_pass_of_format_1(files: dict[str, Any]) -> dict[str, Any]:
 def rank_without_tabnet(context: Context) -> FirstPass:
     others = [method for method in all_methods().values() if method.model != "tabnet"]
     # Those without a model take a second or two, so the page fills at once.
-    return _first_pass(context, context.models, sorted(others, key=lambda m: m.model is not None))
+    first = _first_pass(context, context.models, sorted(others, key=lambda m: m.model is not None))
+    if caution := signs_of_dependence(context.problem):  # for the command line and the notebook
+        warnings.warn(caution, TabNetLensWarning, stacklevel=1)
+    return first
 
 
 @stage(
@@ -106,14 +111,13 @@ def find_needed(context: Context, together: dict[str, list[str]] | None = None) 
 
 def needed_job(run: Run) -> Job[Needs]:
     """The test under the groups that the user has named, if any."""
-    chosen = run.choice(Together)
-    parameters = {"together": chosen.groups} if chosen and chosen.groups else {}
-    return run.job(find_needed, **parameters)
+    groups = (run.choice(Together) or Together({})).groups
+    return run.job(find_needed, together=groups) if groups else run.job(find_needed)
 
 
 @stage("repeats", "Noise floor", needs=FIRST_PASS, place=100, slow=True)
 def repeat_rankings(context: Context[Repeats]) -> Repeats:
-    first = read_first_pass([context.run.job(part) for part in FIRST_PASS])
+    first = _read_first_pass(context.run)
     first.require_a_ranking()
     done = saved.repeats if (saved := context.saved()) else None
     left = range(0 if done is None else done["repeat"].nunique(), DEFAULT_REPEATS)
@@ -151,21 +155,20 @@ def retrain(context: Context[Proofs]) -> Proofs:
     return result
 
 
-def read_first_pass(jobs: list[Job[FirstPass]]) -> FirstPass:
-    """What these jobs have finished, in the registry's order."""
-    found: dict[str, Ranking] = {}
+def _read_first_pass(run: Run) -> FirstPass:
+    """What both stages have finished, in the registry's order."""
     first = FirstPass()
-    for part in filter(None, (job.result_so_far for job in jobs)):
-        found |= part.rankings
+    for part in filter(None, (run.job(own).result_so_far for own in FIRST_PASS)):
+        first.rankings |= part.rankings
         first.skipped |= part.skipped
         first.checks |= part.checks
-    first.rankings = {key: found[key] for key in all_methods() if key in found}
+    first.rankings = {key: first.rankings[key] for key in all_methods() if key in first.rankings}
     return first
 
 
 def read_findings(run: Run, problem: Problem) -> Findings | None:
     """All that the run's stages have found so far; None before the first ranking."""
-    first = read_first_pass([run.job(part) for part in FIRST_PASS])
+    first = _read_first_pass(run)
     if not first.rankings:
         return None
     repeated = run.job(repeat_rankings).result_so_far
@@ -180,5 +183,5 @@ def findings_of(workspace: Workspace) -> Findings:
     return findings
 
 
-def read_proofs(job: Job[Proofs]) -> dict[str, Proof]:
-    return proofs.by_evaluator if (proofs := job.result_so_far) else {}
+def read_proofs(run: Run) -> dict[str, Proof]:
+    return proofs.by_evaluator if (proofs := run.job(retrain).result_so_far) else {}

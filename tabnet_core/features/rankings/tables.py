@@ -1,16 +1,13 @@
 """The findings as flat tables, for the library and for downloads."""
 
-from typing import Any
+from collections.abc import Iterable
 
 import pandas as pd
 
-from tabnet_core.data.problem import Problem
-from tabnet_core.errors import TabNetLensError, quote_some
 from tabnet_core.features.rankings.findings import CONSENSUS, Findings
-from tabnet_core.features.rankings.needed.groups import COVERED, NEEDED, NO_SIGNAL, ColumnGroups
-from tabnet_core.features.rankings.needed.sentences import cover_note, loss_text
+from tabnet_core.features.rankings.needed.groups import ColumnGroups
+from tabnet_core.features.rankings.needed.sentences import loss_text, note_on
 from tabnet_core.features.rankings.sentences import source_of
-from tabnet_core.words import in_words
 
 
 def full_table(findings: Findings) -> pd.DataFrame:
@@ -31,15 +28,15 @@ def full_table(findings: Findings) -> pd.DataFrame:
     return pd.DataFrame(parts).loc[findings.order()].rename_axis("column").reset_index()
 
 
-def rank_texts(findings: Findings, names: list[str], ranges: bool) -> pd.DataFrame:
-    """`✓ 2 (1–4)`: a tick for beating the decoys, the rank, and its range if asked for."""
-    texts = findings.all_ranks.loc[names].astype(str)
-    if ranges:
-        best, worst = (edge.loc[names].astype(str) for edge in findings.rank_range)
-        texts += (" (" + best + "–" + worst + ")").where(best != worst, "")
-    if findings.above_noise is not None:
-        texts = texts.mask(findings.above_noise.loc[names, texts.columns], "✓ " + texts)
-    return texts
+def rank_texts(findings: Findings, with_range: Iterable[str]) -> pd.DataFrame:
+    """`✓ 2 (1–4)`: a tick for beating the decoys, the rank, and for these keys its range."""
+    texts = findings.all_ranks.astype(str)
+    for key in with_range:
+        best, worst = (edge[key].astype(str) for edge in findings.rank_range)
+        texts[key] += (" (" + best + "–" + worst + ")").where(best != worst, "")
+    if findings.above_noise is None:
+        return texts
+    return texts.mask(findings.above_noise, "✓ " + texts)
 
 
 def method_table(findings: Findings) -> pd.DataFrame:
@@ -62,24 +59,8 @@ def method_table(findings: Findings) -> pd.DataFrame:
 
 
 def group_table(groups: ColumnGroups) -> pd.DataFrame:
-    """The three groups, for reading."""
-    needs, rows = groups.needs, {}
-    for need in needs.needed:
-        for name in need.columns:
-            others = [other for other in need.columns if other != name]
-            note = f"as one with {in_words(others)}" if others else ""
-            rows[name] = (NEEDED, loss_text(need), note)
-    rows |= {name: (COVERED, "", cover_note(needs, name)) for name in groups.covered}
-    rows |= dict.fromkeys(groups.no_signal, (NO_SIGNAL, "", ""))
-    heads = ["Group", f"{needs.metric.label} lost without it (95% interval)", "Note"]
-    return pd.DataFrame(list(rows.values()), pd.Index(rows, name="Column"), heads)
-
-
-def class_output(problem: Problem, label: Any) -> int:
-    """The output for a class: by default the second of two, else the first."""
-    if label is None:
-        return int(len(problem.classes) == 2)
-    if label not in problem.classes:
-        choices = f"one of {quote_some(problem.classes)}" if problem.classes else "no label"
-        raise TabNetLensError(f"label={label!r} is not a class of the target. Pass {choices}.")
-    return problem.classes.index(label)
+    """The groups, for reading."""
+    losses = {name: loss_text(need) for name, need in groups.needs.by_column.items()}
+    rows = [(g, losses.get(name, ""), note_on(groups, name)) for name, g in groups.group_of.items()]
+    heads = ["Group", f"{groups.needs.metric.label} lost without it (95% interval)", "Note"]
+    return pd.DataFrame(rows, pd.Index(groups.group_of, name="Column"), heads)

@@ -1,25 +1,19 @@
 """Charts and sentences on awkward tables, with the methods that need no network."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from tabnet_core import rank_features
-from tabnet_core.features.rankings import sentences
-from tabnet_core.features.rankings.agreement import agreement_matrix
-from tabnet_core.features.rankings.charts.agreement import (
-    agreement_heatmap,
-    fuji_chart,
-    slope_chart,
-)
-from tabnet_core.features.rankings.charts.scores import scores_chart
-from tabnet_core.features.rankings.charts.shap import (
-    ShapView,
-    beeswarm,
-    dependence_plot,
-    direction_sentence,
-)
-from tabnet_core.features.rankings.charts.stability import stability_chart
+from tabnet_core.features.rankings import charts, sentences
+from tabnet_core.features.rankings.charts import dependence_plot
+from tabnet_core.features.rankings.direction import ShapView
+from tabnet_core.features.rankings.findings import Findings
+from tabnet_core.features.rankings.first_pass import FirstPass
+from tabnet_core.features.rankings.method import Ranking
+from tabnet_core.features.rankings.retraining import Proof
 
 LINK = '<a href="x">link</a>'
 
@@ -45,18 +39,18 @@ def findings():
 
 @pytest.fixture(scope="module")
 def view(findings):
-    return ShapView.of(findings, "xgboost", 0, "rent")
+    return ShapView.of(findings, "xgboost", "rent")
 
 
 def test_names_and_levels_are_never_markup(findings, view):
     figures = [
-        scores_chart(findings.scores),
-        stability_chart(findings, "relieff", findings.order()),
-        slope_chart(findings, "relieff", "shap_xgboost"),
-        fuji_chart(findings.scores, "relieff", "shap_xgboost"),
-        agreement_heatmap(agreement_matrix(findings.scores, "spearman"), signed=True),
-        beeswarm(view),
-        *(dependence_plot(view, name, other) for name in view.order for other in (LINK, "price")),
+        charts.scores_chart(findings.scores, narrow=True),
+        charts.stability_chart(findings, "relieff", findings.order()),
+        charts.slope_chart(findings, "relieff", "shap_xgboost"),
+        charts.beeswarm(view),
+        charts.direction_chart(view),
+        *(dependence_plot(view, name, LINK) for name in view.order),
+        dependence_plot(view, LINK, "price"),
     ]
     for figure in figures:
         assert figure.data
@@ -72,15 +66,30 @@ def test_dependence_plots_are_in_the_users_units(findings, view):
 
 
 def test_sentences_say_what_was_planted(findings, view):
-    assert (
-        direction_sentence(view) == "price moves the predicted rent most: higher values lower it."
-    )
+    assert view.sentence() == "price moves the predicted rent most: higher values lower it."
     assert sentences.answer(findings).startswith(f"price and {LINK} clearly matter;")
     assert "On all 140 training rows." in sentences.source_of(findings, findings.methods[0])
 
 
-@pytest.mark.parametrize(
-    ("count", "text"), [(1, "a"), (2, "a and b"), (3, "a, b and c"), (4, "a, b and 2 more")]
-)
-def test_lists_read_as_prose(count, text):
-    assert sentences.in_words("abcd"[:count], most=2) == text
+def test_a_level_that_only_lowers_less_is_not_said_to_raise(view):
+    effects = view.texts(LINK).map({LINK: -3.0, "北京": -1.0, "(blank)": -2.0})
+    sentence = replace(view, values=effects.to_frame(LINK)).sentence()
+    assert sentence.endswith(f"highest for 北京 and lowest for {LINK}.")
+
+
+def scored(findings, **scores):
+    rankings = {key: Ranking(np.array(own, float), 1) for key, own in scores.items()}
+    return Findings(findings.problem, FirstPass(rankings))
+
+
+def test_a_tie_is_never_called_a_lead(findings):
+    flat, tied, steep = [1] * 5, [1, 2, 2, 2, 0], [5, 4, 3, 2, 1]
+    assert sentences.answer(scored(findings, relieff=flat)).startswith("No column stands out;")
+    assert sentences.answer(scored(findings, relieff=tied)).startswith("price, when and constant")
+    alike = scored(findings, relieff=steep, san=steep, tabnet=steep)
+    assert sentences.agreement_answer(alike).endswith("(median Spearman 1.00).")
+    apart = scored(findings, relieff=steep, san=steep, tabnet=steep[::-1])
+    assert sentences.agreement_answer(apart).endswith("ReliefF and SAN attention agree most.")
+    curves = {"random": [0.1], "relieff": [0.8], "san": [0.8]}
+    proof = Proof("r2", 70, 15, 2, 0.0, 0.9, True, [1], curves, 2, 0.9)
+    assert sentences.proof_answer(proof).startswith("ReliefF shares the lead with SAN attention.")

@@ -51,6 +51,15 @@ def test_signal_is_still_found_in_groups_and_in_cycles():
     assert by_group.verdicts[0] == "matters"
 
 
+def test_a_column_that_drifts_like_the_target_is_not_said_to_lack_signal():
+    X, y, keys = dependent("series")
+    X = X[[0, 1]].assign(quick=np.random.default_rng(1).normal(size=400))
+    result = rank_features(X, y, **FILTERS, **keys)
+    assert result.needs["group"].tolist() == ["cannot tell", "cannot tell", "no signal"]
+    assert "; 2 drift too slowly to tell; 1 shows no sign" in result.needed_summary
+    assert Design(times=ROWS).drifting(X.to_numpy(), X["quick"].to_numpy()) == []
+
+
 def test_a_shuffle_keeps_groups_whole_and_series_slow():
     rng = np.random.default_rng(0)
     groups = rng.permutation(np.repeat(np.arange(30), rng.integers(1, 9, 30)))

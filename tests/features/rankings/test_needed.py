@@ -72,7 +72,7 @@ def test_a_notebook_shows_names_as_text(table):
 def test_classes_and_a_pair_that_acts_only_together(classes):
     X = normals(600, 5)
     y = pd.qcut(X["x0"] * X["x1"], classes, labels=False)
-    assert set(needs_of(X, y).columns) == {"x0", "x1"}
+    assert set(needs_of(X, y).by_column) == {"x0", "x1"}
 
 
 def test_hidimstat_selects_the_same_columns():
@@ -84,7 +84,7 @@ def test_hidimstat_selects_the_same_columns():
     learn, check = (X.to_numpy()[:500], y[:500]), (X.to_numpy()[500:], y[500:].to_numpy())
     oracle = CFI(LinearRegression().fit(*learn), n_permutations=30, random_state=0).fit(learn[0])
     importance = oracle.importance(*check)
-    assert set(needs_of(X, y).columns) == set(X.columns[importance > 0.1]) == {"x0", "x1", "x2"}
+    assert set(needs_of(X, y).by_column) == set(X.columns[importance > 0.1]) == {"x0", "x1", "x2"}
 
 
 def test_nothing_is_needed_for_noise():
@@ -95,10 +95,10 @@ def test_nothing_is_needed_for_noise():
 def test_with_few_rows_it_says_so():
     X = normals(25, 3)
     result = rank_features(X, X["x0"], **QUICK)
-    assert not result.needed.any()
+    assert set(result.needs["group"]) == {"cannot tell"}
     assert result.needed_summary.startswith("With 25 rows there is too little to tell")
     assert needs_of(normals(60, 3), normals(60, 1, 9)["x0"]).too_few
-    assert needs_of(normals(60, 3), normals(60, 3)["x0"]).columns == ["x0"]
+    assert [*needs_of(normals(60, 3), normals(60, 3)["x0"]).by_column] == ["x0"]
 
 
 def test_named_groups_are_tested_as_one_under_the_users_labels():
@@ -113,7 +113,7 @@ def test_a_twin_that_adds_something_is_told_from_the_other():
     X = normals(600, 3)
     X["near"] = X["x0"] + 0.3 * X.pop("x2")
     needs = needs_of(X, X["x0"])
-    assert (needs.columns, needs.covered_by["near"]) == (["x0"], ["x0"])
+    assert ([*needs.by_column], needs.covered_by["near"]) == (["x0"], ["x0"])
 
 
 def test_an_amount_and_its_band_do_not_hide_each_other():
@@ -129,19 +129,19 @@ def test_many_levels_count_when_they_matter_and_do_no_harm_when_not():
     shop, idle = rng.integers(150, size=(2, 1500))
     X = X.assign(shop=shop.astype(str), idle=idle.astype(str))
     needs = needs_of(X, X["x0"] + rng.normal(size=150)[shop])
-    assert set(needs.columns) == {"x0", "shop"}
+    assert set(needs.by_column) == {"x0", "shop"}
     assert needs.with_all > 0.8
 
 
 def test_an_excluded_column_is_never_needed(table):
-    assert needs_of(*table, exclude=["x1", "copy"]).columns == ["x0", "town", "proxy"]
+    assert [*needs_of(*table, exclude=["x1", "copy"]).by_column] == ["x0", "town", "proxy"]
 
 
 def test_a_wide_table_is_judged_on_rows_that_did_not_choose_its_columns(monkeypatch):
     monkeypatch.setattr("tabnet_core.features.rankings.needed.sample.MOST_COLUMNS", 4)
     X = normals(400, 9)
     needs = needs_of(X, X["x7"], order=list(X)[::-1])
-    assert (needs.columns, needs.units) == (["x7"], 120)
+    assert ([*needs.by_column], needs.units) == (["x7"], 120)
     assert "Only the 4 highest-ranked" in needs.limits[0]
 
 

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import pytest
 
 from tabnet_core.display.subject import Subject
 from tabnet_core.features.rankings import FEATURE, lead, read_findings, report
 from tabnet_core.features.rankings.stages import needed_job
 from tabnet_core.runs.execute import run_here
+from tabnet_core.runs.results import save_result
 from tests.dashboard import Dashboard
 
 
@@ -14,10 +17,12 @@ def dashboard(tmp_path, monkeypatch):
 
 def test_it_opens_with_the_groups_and_analyses_the_smallest_set(dashboard, own_run, store):
     findings = read_findings(own_run, own_run.problem())
+    save_result(needed_job(own_run).folder, replace(findings.needs, drifting=["year"]))
     dashboard.open("rankings", run=own_run.id)
-    assert lead(findings) in dashboard.text
-    assert "bill_length_mm" in findings.needs.columns
-    assert "year" in findings.groups.no_signal
+    assert lead(findings).split(";")[0] in dashboard.text
+    assert "These drift as slowly as the target" in dashboard.text
+    assert "bill_length_mm" in findings.needs.by_column
+    assert findings.groups.group_of["year"] == "no signal"
     assert len(dashboard.app.get("plotly_chart")) == 1
     dashboard.press("Analyse with only these")
     assert set(store.open(dashboard.run_id).spec.columns) == set(findings.needs.smallest)

@@ -79,7 +79,7 @@ def test_shap_values_have_the_sign_of_the_effect_for_each_class(result, hidden_p
     pd.testing.assert_frame_equal(result.shap_values("xgboost", label=False), -values)
     with pytest.raises(TabNetLensError, match="shap_tabnet"):
         result.shap_values("tabnet")
-    with pytest.raises(TabNetLensError, match="not a class"):
+    with pytest.raises(TabNetLensError, match="no class 'maybe' here"):
         result.shap_values("xgboost", label="maybe")
 
 

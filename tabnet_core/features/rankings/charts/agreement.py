@@ -6,78 +6,74 @@ import plotly.graph_objects as go
 
 from tabnet_core.display.labels import axis_labels, plain
 from tabnet_core.display.theme import BLUE, GREY, ORANGE, faded, height_for, styled
-from tabnet_core.features.rankings.agreement import fuji_curve, list_sizes, shuffled_fuji_curve
-from tabnet_core.features.rankings.charts.common import ranking_colour
+from tabnet_core.features.rankings import agreement
+from tabnet_core.features.rankings.charts.common import count_axis, ranking_colour
 from tabnet_core.features.rankings.findings import Findings
 from tabnet_core.features.rankings.registry import label_of
 
 _SLOPE_TOP = 15
 # Pale enough at both ends for the theme's own text colour.
-_ALIKE, _OPPOSED, _NEITHER = faded(BLUE, 0.7), faded(ORANGE, 0.7), faded(GREY, 0.04)
+_ALIKE, _OPPOSED, _NEITHER = faded(BLUE, 0.5), faded(ORANGE, 0.5), faded(GREY, 0.04)
 
 
-def agreement_heatmap(matrix: pd.DataFrame, *, signed: bool) -> go.Figure:
-    labels = [label_of(key) for key in matrix.columns]
-    values = matrix.mask(np.eye(len(matrix), dtype=bool)).to_numpy()
-    scale = [_OPPOSED, _NEITHER, _ALIKE] if signed else [_NEITHER, _ALIKE]
+def agreement_heatmap(
+    scores: pd.DataFrame, measure: str = "spearman", k: int | None = None, narrow: bool = False
+) -> go.Figure:
+    values = agreement.agreement_matrix(scores, measure, k).mask(np.eye(scores.shape[1]) > 0)
+    labels, signed = list(map(label_of, scores)), measure == "spearman"
     cells = go.Heatmap(
         z=values,
         x=labels,
         y=labels,
         zmin=-1 if signed else 0,
         zmax=1,
-        colorscale=scale,
+        colorscale=[_OPPOSED, _NEITHER, _ALIKE] if signed else [_NEITHER, _ALIKE],
+        showscale=False,
         xgap=2,
         ygap=2,
-        colorbar={"thickness": 10},
         hoverongaps=False,
         hovertemplate="%{y} and %{x}: %{z:.2f}<extra></extra>",
     )
     # As a trace of its own the text takes the theme's colour; a heatmap's own text does not.
-    down, across = np.nonzero(np.isfinite(values))
-    text = go.Scatter(
+    down, across = np.nonzero(values.notna())
+    texts = [f"{value:z.2f}" for value in values.to_numpy()[down, across]]
+    numbers = go.Scatter(
         x=np.take(labels, across),
         y=np.take(labels, down),
-        text=[f"{value:.2f}" for value in values[down, across]],
+        text=[text.replace("0.", ".") for text in texts] if narrow else texts,
+        textfont_size=10 if narrow else 12,
         mode="text",
         hoverinfo="skip",
     )
+    heads = {"ticktext": labels if narrow else _stacked(labels), "tickangle": -90 if narrow else 0}
     edges = [-0.5, len(labels) - 0.5]
-    figure = go.Figure([cells, text])
-    stacked = [label.replace(" ", "<br>", 1) for label in labels]
-    figure.update_xaxes(side="top", tickvals=labels, ticktext=stacked, tickangle=0, range=edges)
-    figure.update_yaxes(range=edges[::-1], showgrid=False)
-    return styled(figure, height=height_for(len(labels), per_row=34, around=60), showlegend=False)
+    return styled(
+        go.Figure([cells, numbers]),
+        height=height_for(len(labels), per_row=34, around=60),
+        showlegend=False,
+        xaxis={"side": "top", "tickvals": labels, "range": edges, **heads},
+        yaxis={"range": edges[::-1], "showgrid": False, "tickfont_size": 10 if narrow else 12},
+    )
 
 
 def fuji_chart(scores: pd.DataFrame, first: str, second: str) -> go.Figure:
     """`first` against every other method, with `second` and its value by chance picked out."""
-    sizes, own = list_sizes(len(scores)), scores[first].to_numpy()
-    figure = go.Figure()
-
-    def add(name: str, curve: np.ndarray, **style: object) -> None:
-        hover = "k = %{x}: %{y:.2f}"
-        figure.add_scatter(x=sizes, y=curve, name=name, mode="lines", hovertemplate=hover, **style)
-
-    for key in scores.columns.drop([first, second]):
-        line = {"color": faded(ranking_colour(key), 0.35), "width": 1}
-        add(label_of(key), fuji_curve(own, scores[key].to_numpy()), line=line, showlegend=False)
-    other = scores[second].to_numpy()
-    add(
-        label_of(second), fuji_curve(own, other), line={"color": ranking_colour(second), "width": 3}
-    )
-    chance = {"color": GREY, "width": 2, "dash": "dash"}
-    add("The same scores, shuffled", shuffled_fuji_curve(own, other), line=chance)
+    own, figure = scores[first].to_numpy(), go.Figure()
+    for key in scores.columns.drop(first):
+        figure.add_scatter(
+            y=agreement.fuji_curve(own, scores[key].to_numpy()),
+            name=label_of(key),
+            line={"color": ranking_colour(key), "width": 3 if key == second else 1},
+            opacity=1 if key == second else 0.35,
+            showlegend=key == second,
+        )
+    chance = agreement.shuffled_fuji_curve(own, scores[second].to_numpy())
+    figure.add_scatter(y=chance, name="Shuffled", line={"color": GREY, "dash": "dash"})
+    sizes = agreement.list_sizes(len(scores))
+    figure.update_traces(x=sizes, mode="lines", hovertemplate="k = %{x}: %{y:.2f}")
     figure.update_xaxes(title="k, the number of top columns", **count_axis(len(scores)))
     figure.update_yaxes(title=f"FUJI with {label_of(first)}", range=[0, 1.03])
     return styled(figure, height=_pair_height(len(scores)))
-
-
-def count_axis(largest: int) -> dict[str, object]:
-    """Whole numbers from 1, on a log scale when there are many."""
-    if largest <= 16:
-        return {"dtick": 1}
-    return {"type": "log", "tickvals": np.outer(10 ** np.arange(5), [1, 2, 5]).ravel()}
 
 
 def slope_chart(findings: Findings, left: str, right: str) -> go.Figure:
@@ -106,15 +102,25 @@ def slope_chart(findings: Findings, left: str, right: str) -> go.Figure:
         limits = {"range": [len(top) + 0.5, 0.5], "showgrid": False, "fixedrange": True}
         return {"tickvals": places[key], "ticktext": text, "automargin": True, **limits}
 
-    heads = {"tickvals": [0, 1], "ticktext": [label_of(left), label_of(right)], "side": "top"}
+    heads = {"tickvals": [0, 1], "ticktext": _stacked([label_of(left), label_of(right)])}
     return styled(
         figure,
         height=_pair_height(len(findings.ranks)),
         showlegend=False,
-        xaxis={**heads, "range": [-0.05, 1.05], "zeroline": False, "fixedrange": True},
+        xaxis={
+            **heads,
+            "side": "top",
+            "range": [-0.05, 1.05],
+            "zeroline": False,
+            "fixedrange": True,
+        },
         yaxis=axis(left, "{name}  {rank}"),
         yaxis2={**axis(right, "{rank}  {name}"), "overlaying": "y", "side": "right"},
     )
+
+
+def _stacked(labels: list[str]) -> list[str]:
+    return [label.replace(" ", "<br>", 1) for label in labels]
 
 
 def _pair_height(columns: int) -> int:

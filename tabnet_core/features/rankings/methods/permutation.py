@@ -26,9 +26,8 @@ def _rank(models: Models) -> Ranking:
     model, problem = models["tabnet"], models.problem
     columns = model.features.columns
     a_column = int(_EVALUATIONS_IN_ALL * effort(models)) // len(columns)
-    rows = sample_rows(
-        problem.split.valid, np.clip(a_column, _FEWEST_ROWS, _MOST_ROWS), models.seed
-    )
+    count = np.clip(a_column, _FEWEST_ROWS, _MOST_ROWS)
+    rows = sample_rows(problem.split.valid, count, models.seed)
     shuffles = int(np.clip(a_column // len(rows), 1, _MOST_SHUFFLES))
     copies = np.tile(rows, shuffles)
     codes, rng = problem.codes[copies], np.random.default_rng(models.seed)

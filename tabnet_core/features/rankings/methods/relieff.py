@@ -1,7 +1,5 @@
 """ReliefF (Kononenko) and, for regression, RReliefF (Robnik-Šikonja and Kononenko)."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from tabnet_core.features.rankings.design import Design
@@ -41,24 +39,17 @@ def as_points(codes: np.ndarray, is_category: np.ndarray) -> tuple[np.ndarray, n
     return np.column_stack([points, *flags]).astype(np.float32), np.array(columns)
 
 
-def _diffs(
-    points: np.ndarray, queries: np.ndarray, near: np.ndarray
-) -> Iterator[tuple[slice, np.ndarray]]:
-    """Blocks of queries, each with its diffs as (queries × neighbours, coordinates)."""
-    size = max(1, _CELLS_AT_ONCE // (near[0].size * points.shape[1]))
-    for start in range(0, len(queries), size):
-        block = slice(start, start + size)
-        diffs = points[near[block]]
-        diffs -= points[queries[block], None, None]
-        yield block, np.minimum(np.abs(diffs, out=diffs), 1, out=diffs).reshape(-1, points.shape[1])
-
-
 def _weighted_diffs(
     points: np.ndarray, queries: np.ndarray, near: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
     """Σ weight · diff over all neighbours, for each leading entry of `weights`."""
     total = np.zeros((len(weights), points.shape[1]))
-    for block, diffs in _diffs(points, queries, near):
+    size = max(1, _CELLS_AT_ONCE // (near[0].size * points.shape[1]))
+    for start in range(0, len(queries), size):
+        block = slice(start, start + size)
+        diffs = points[near[block]]  # (queries, groups, k, coordinates)
+        diffs -= points[queries[block], None, None]
+        diffs = np.minimum(np.abs(diffs, out=diffs), 1, out=diffs).reshape(-1, points.shape[1])
         total += weights[:, block].reshape(len(weights), -1).astype(np.float32) @ diffs
     return total
 

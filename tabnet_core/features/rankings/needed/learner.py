@@ -33,11 +33,12 @@ class Learner:
     labels: np.ndarray  # class codes, or the target with its tails drawn in
     weights: np.ndarray
     outputs: int
-    centre: float = 0.0
-    scale: float = 1.0
+    centre: float
+    scale: float
 
     @classmethod
-    def of(cls, problem: Problem, y: np.ndarray, outputs: int, folds: list[Fold]) -> Self:
+    def of(cls, problem: Problem, folds: list[Fold]) -> Self:
+        y, outputs = problem.y, len(problem.classes) or 1
         centre, scale, labels = 0.0, 1.0, y
         if outputs == 1:
             # A few huge errors would otherwise decide both the trees and the tests.
@@ -106,21 +107,16 @@ class Learner:
     def _fit(self, chosen: np.ndarray, tick: Tick) -> tuple[np.ndarray, list[Any]]:
         """All folds grow in step and stop together, so none stops on its own test rows' luck."""
         xgboost = import_xgboost()
-        settings: dict[str, Any] = {**_TREES} | {"nthread": xgboost_threads()}
-        if self.outputs == 2:
+        settings: dict[str, Any] = {**_TREES, "nthread": xgboost_threads()}
+        if self.outputs > 1:
             settings |= {"objective": "binary:logistic", "min_child_weight": 1}
-        elif self.outputs > 2:
+        if self.outputs > 2:
             settings |= {"objective": "multi:softprob", "num_class": self.outputs}
-            settings |= {"min_child_weight": 1}
         kinds = ["c" if self.is_category[index] else "q" for index in chosen] or ["q"]
+        options = {"feature_types": kinds, "enable_categorical": True, "nthread": xgboost_threads()}
 
         def matrix(inputs: np.ndarray, rows: np.ndarray) -> Any:
             cells = inputs[np.ix_(rows, chosen)] if len(chosen) else np.zeros((rows.sum(), 1))
-            options = {
-                "feature_types": kinds,
-                "enable_categorical": True,
-                "nthread": xgboost_threads(),
-            }
             return xgboost.DMatrix(cells, self.labels[rows], weight=self.weights[rows], **options)
 
         pairs = [

@@ -6,11 +6,7 @@ from scipy.linalg import orth
 from scipy.spatial.distance import squareform
 
 from tabnet_core.features.rankings.design import unit_ranks
-from tabnet_core.features.rankings.methods.mutual_information import (
-    corrected_information,
-    to_levels,
-    with_shuffles,
-)
+from tabnet_core.features.rankings.methods import mutual_information as mi
 from tabnet_core.features.rankings.needed.learner import commonest_levels
 
 _TWIN_CORRELATION, _TWIN_INFORMATION = 0.9, 0.8
@@ -28,13 +24,13 @@ def near_twins(codes: np.ndarray, is_category: np.ndarray) -> list[list[int]]:
     likeness = np.abs(ranks.T @ ranks) / _TWIN_CORRELATION  # 1 is the threshold of either measure
     if is_category.any():
         bins = [None if category else _BINS for category in is_category]
-        levels = [to_levels(column, count) for column, count in zip(codes.T, bins, strict=True)]
-        shuffled = [with_shuffles(own, seed=0) for own in levels]
-        held = np.array(list(map(corrected_information, levels, shuffled)))
+        levels = [mi.to_levels(column, count) for column, count in zip(codes.T, bins, strict=True)]
+        shuffled = [mi.with_shuffles(own, seed=0) for own in levels]
+        held = np.array(list(map(mi.corrected_information, levels, shuffled)))
         for one in np.flatnonzero(is_category & (held > 0.05)):
             richer = _TWIN_INFORMATION * np.maximum(held, held[one])
             for other in np.flatnonzero(np.minimum(held, held[one]) >= richer):
-                shared = corrected_information(levels[other], shuffled[one]) / richer[other]
+                shared = mi.corrected_information(levels[other], shuffled[one]) / richer[other]
                 likeness[one, other] = likeness[other, one] = shared
     if len(likeness) < 2:
         return [[column] for column in range(len(likeness))]

@@ -46,19 +46,19 @@ class Refits:
     def __init__(
         self, sample: Sample, learner: Learner, metric: Metric, progress: Callable[[float], object]
     ) -> None:
-        self._learner, self._metric, self._progress = learner, metric, progress
+        self.learner, self._metric, self._progress = learner, metric, progress
         self._judged, self._units = sample.judged, sample.units
         self._truth = sample.problem.y[sample.judged]
         self._margins: dict[Columns, np.ndarray] = {}
 
     def shuffled(self, everything: Columns, sets: list[list[int]], seed: int) -> np.ndarray:
         """Each row's rise in loss (sets, rows) when a set is shuffled under the whole model."""
-        self._margins[everything], rises = self._learner.shuffle_each(sets, seed, self._tick)
+        self._margins[everything], rises = self.learner.shuffle_each(sets, seed, self._tick)
         return rises[:, self._judged]
 
     def fit(self, sets: Iterable[Columns]) -> None:
         new = [columns for columns in dict.fromkeys(sets) if columns not in self._margins]
-        fits = fan_out(partial(Learner.predict, self._learner), new, self._tick)
+        fits = fan_out(partial(Learner.predict, self.learner), new, self._tick)
         for columns, margins in zip(new, fits, strict=True):
             self._margins[columns] = margins
 
@@ -86,11 +86,11 @@ class Refits:
 
     def _losses(self, columns: Columns) -> np.ndarray:
         self.fit([columns])
-        return self._learner.losses(self._margins[columns])[self._judged]
+        return self.learner.losses(self._margins[columns])[self._judged]
 
     def _outputs(self, columns: Columns) -> np.ndarray:
         self.fit([columns])
-        return self._learner.in_target_units(self._margins[columns][self._judged])
+        return self.learner.in_target_units(self._margins[columns][self._judged])
 
     def _tick(self, *_: object) -> None:
         self._progress(len(self._margins) / (len(self._margins) + _USUAL_FITS))

@@ -37,6 +37,7 @@ class Needs:
     smallest: list[str] = field(default_factory=list)  # empty when nothing was learned
     smallest_score: float | None = None
     with_all: float | None = None
+    drifting: list[str] = field(default_factory=list)  # too slowly to be judged, as the target does
     limits: list[str] = field(default_factory=list)  # sentences on what was left out
 
     @property
@@ -44,5 +45,5 @@ class Needs:
         return METRICS[self.metric_key]
 
     @property
-    def columns(self) -> list[str]:
-        return [name for need in self.needed for name in need.columns]
+    def by_column(self) -> dict[str, Need]:
+        return {name: need for need in self.needed for name in need.columns}

@@ -14,12 +14,7 @@ from tabnet_core.features.rankings.design import Design
 from tabnet_core.features.rankings.needed.learner import Learner
 from tabnet_core.features.rankings.needed.likeness import StandIns, near_twins
 from tabnet_core.features.rankings.needed.refits import Columns, Refits, discoveries, p_value
-from tabnet_core.features.rankings.needed.result import (
-    FALSE_DISCOVERY_RATE,
-    TOLERANCE,
-    Need,
-    Needs,
-)
+from tabnet_core.features.rankings.needed.result import FALSE_DISCOVERY_RATE, TOLERANCE, Need, Needs
 from tabnet_core.features.rankings.needed.sample import Sample
 from tabnet_core.measures.metrics import default_metric
 from tabnet_core.measures.thinning import sample_rows
@@ -51,10 +46,11 @@ def find_needs(
     if count < _UNITS[unit][0] or not is_covered or outputs > len(y) / 3:
         return replace(needs, too_few=True)
     if sample.problem.names:
-        learner = Learner.of(sample.problem, y, outputs, folds)
-        refits = Refits(sample, learner, needs.metric, progress)
-        needs = replace(needs, tested=sample.problem.names)
-        needs = _Search(sample, learner, refits, seed).run(needs, together)
+        refits = Refits(sample, Learner.of(sample.problem, folds), needs.metric, progress)
+        drifting = sample.design.drifting(sample.problem.codes, y)
+        names = sample.problem.names
+        needs = replace(needs, tested=names, drifting=[names[column] for column in drifting])
+        needs = _Search(sample, refits, seed).run(needs, together)
     rare = outputs > 1 and len(y) - np.bincount(y).max() < _UNITS["row"][0]
     return replace(needs, too_few=not needs.needed and bool(count < _UNITS[unit][1] or rare))
 
@@ -69,15 +65,15 @@ class _Candidate:
 
 
 class _Search:
-    def __init__(self, sample: Sample, learner: Learner, refits: Refits, seed: int) -> None:
+    def __init__(self, sample: Sample, refits: Refits, seed: int) -> None:
         self.names, self.units = sample.problem.names, sample.units
         self.refits, self.seed = refits, seed
         self.everything = self.base = frozenset(range(len(self.names)))
         self.use = np.zeros(len(self.names))  # each column's rise in loss under a shuffle
         rows = sample_rows(np.arange(len(sample.judged)), _ROWS_FOR_LIKENESS, seed)
         self.codes, self.kinds = sample.problem.codes[rows], sample.problem.encoder.is_category
-        labels = learner.labels[rows]
-        signal = labels[:, None] if learner.outputs == 1 else np.eye(learner.outputs)[labels]
+        labels, outputs = refits.learner.labels[rows], refits.learner.outputs
+        signal = labels[:, None] if outputs == 1 else np.eye(outputs)[labels]
         self.stand_ins = StandIns(self.codes, self.kinds, signal)
 
     def run(self, needs: Needs, together: Mapping[str, Sequence[str]]) -> Needs:

@@ -1,19 +1,18 @@
 """The Agreement view."""
 
+from functools import lru_cache
+
 import streamlit as st
 
 from tabnet_core.display.page.address import kept
 from tabnet_core.display.page.figures import show_chart
+from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.display.page.text import safe, show_note
-from tabnet_core.features.rankings.agreement import MEASURES, agreement_matrix, default_k
-from tabnet_core.features.rankings.charts.agreement import (
-    agreement_heatmap,
-    fuji_chart,
-    slope_chart,
-)
+from tabnet_core.features.rankings import charts
+from tabnet_core.features.rankings.agreement import MEASURES, default_k
+from tabnet_core.features.rankings.disagreements import largest_disagreements
 from tabnet_core.features.rankings.findings import Findings
-from tabnet_core.features.rankings.page.controls import pick_method
-from tabnet_core.features.rankings.page.loading import load_disagreements
+from tabnet_core.features.rankings.page.controls import pick_method, pick_one
 from tabnet_core.features.rankings.registry import label_of
 from tabnet_core.features.rankings.sentences import agreement_answer, pair_note
 from tabnet_core.runs.run import Run
@@ -24,6 +23,7 @@ _MEANINGS = {
     "flatters flat or sparse scores, so read it against the shuffled value below.",
     "overlap": "The share of the top k columns that both methods pick.",
 }
+_disagreements = lru_cache(maxsize=8)(largest_disagreements)
 
 
 def show_agreement(run: Run, findings: Findings) -> None:
@@ -35,25 +35,18 @@ def show_agreement(run: Run, findings: Findings) -> None:
     st.subheader("Any two methods", anchor=False)
     _show_one_pair(findings)
     st.subheader("Largest disagreements", anchor=False)
-    _show_disagreements(run, findings)
+    _show_disagreements(findings)
 
 
 @st.fragment
 def _show_all_pairs(findings: Findings) -> None:
     count, k = len(findings.scores), None
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        measure = st.segmented_control(
-            "Measure",
-            list(_MEANINGS),
-            format_func=MEASURES.__getitem__,
-            required=True,
-            **kept("measure", _MEANINGS),
-        )
+        measure = pick_one("Measure", MEASURES, "measure")
         if measure == "overlap":
             options = kept("k", default=default_k(count), within=(1, count))
             k = st.number_input("k", 1, count, width=140, **options)
-    matrix = agreement_matrix(findings.scores, measure, k)
-    figure = agreement_heatmap(matrix, signed=measure == "spearman")
+    figure = charts.agreement_heatmap(findings.scores, measure, k, is_narrow())
     show_chart(figure, key="rankings_agreement", alt="How far each pair of methods agrees.")
     st.caption(_MEANINGS[measure])
 
@@ -69,15 +62,15 @@ def _show_one_pair(findings: Findings) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         alt = "Lines from each column's rank by one method to its rank by the other."
-        show_chart(slope_chart(findings, first, second), key="rankings_slope", alt=alt)
+        show_chart(charts.slope_chart(findings, first, second), key="rankings_slope", alt=alt)
     with right:
         alt = "FUJI similarity for each number of top columns."
-        show_chart(fuji_chart(findings.scores, first, second), key="rankings_fuji", alt=alt)
+        show_chart(charts.fuji_chart(findings.scores, first, second), key="rankings_fuji", alt=alt)
         st.caption(f"Thin lines set {label_of(first)} against the other methods.")
 
 
-def _show_disagreements(run: Run, findings: Findings) -> None:
-    listed = load_disagreements(run, findings)
+def _show_disagreements(findings: Findings) -> None:
+    listed = _disagreements(findings)
     if listed.empty:
         st.markdown("No column is near the top for one method and far down for another.")
         return

@@ -1,7 +1,8 @@
 """Controls that several views use."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import ceil
+from typing import Any
 
 import streamlit as st
 
@@ -23,7 +24,13 @@ def pick_page(names: list[str], size: int, key: str) -> list[str]:
         return f"{page * size + 1:,} to {min(len(names), (page + 1) * size):,} of {len(names):,}"
 
     pages = range(ceil(len(names) / size))
-    page = st.selectbox(
-        "Columns, by rank", pages, format_func=describe, width=240, **kept(key, pages)
-    )
+    page = st.selectbox("Ranks", pages, format_func=describe, width=240, **kept(key, pages))
     return names[page * size : (page + 1) * size]
+
+
+def pick_one(label: str, options: Mapping[Any, str], key: str, default: Any = None) -> Any:
+    """A row of buttons with these options' texts, the first one unless there is a default."""
+    place = kept(key, options, default or next(iter(options)))
+    return st.segmented_control(
+        label, list(options), format_func=options.__getitem__, required=True, **place
+    )

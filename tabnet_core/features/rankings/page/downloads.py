@@ -65,9 +65,8 @@ def _choose_columns(findings: Findings) -> list[str]:
     with st.container(horizontal=True):
         key = pick_method("Start from", list(findings.all_ranks), None, "ranking")
         at_first = min(clear or 10, _MOST_AT_FIRST, count)
-        k = st.number_input(
-            "Top columns", 1, count, width=160, **kept("top", default=at_first, within=(1, count))
-        )
+        options = kept("top", default=at_first, within=(1, count))
+        k = st.number_input("Top columns", 1, count, width=160, **options)
     order = findings.order(key)
     return st.multiselect("Columns", order, order[:k])
 

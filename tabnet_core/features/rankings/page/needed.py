@@ -3,20 +3,18 @@
 import numpy as np
 import streamlit as st
 
-from tabnet_core.display.margins import label_width
 from tabnet_core.display.page import visitor
 from tabnet_core.display.page.figures import show_chart
 from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.display.page.text import errors_as_messages, safe
 from tabnet_core.features.rankings.arguments import check_together
-from tabnet_core.features.rankings.charts.needed import MOST_BARS, needed_chart
-from tabnet_core.features.rankings.needed.groups import ColumnGroups
-from tabnet_core.features.rankings.needed.sentences import (
-    SMALLEST_NOTE,
-    cover_note,
-    label_of_need,
-    need_note,
-    smallest_answer,
+from tabnet_core.features.rankings.charts import MOST_BARS, needed_chart
+from tabnet_core.features.rankings.needed import sentences
+from tabnet_core.features.rankings.needed.groups import (
+    CANNOT_TELL,
+    COVERED,
+    NO_SIGNAL,
+    ColumnGroups,
 )
 from tabnet_core.features.rankings.page.downloads import offer_columns
 from tabnet_core.features.rankings.stages import Together
@@ -25,6 +23,10 @@ from tabnet_core.words import in_words
 
 _ROOM = 480  # in bytes, which count Chinese as the wide text that it is
 _MOST_COVERED, _MOST_SILENT, _MOST_OPTIONS = 6, 8, 1_000
+_DRIFTING = (
+    "These drift as slowly as the target, and any two slow series seem related. A longer span of "
+    "time could tell, or a table of the changes from one date to the next."
+)
 
 
 def show_groups(run: Run, groups: ColumnGroups) -> None:
@@ -35,15 +37,13 @@ def show_groups(run: Run, groups: ColumnGroups) -> None:
             _show_needed(groups)
         with right:
             _show_others(groups)
-    if answer := smallest_answer(needs, len(run.spec.columns)):
-        st.markdown(f"**{safe(answer)}**", help=SMALLEST_NOTE)
+    if answer := sentences.smallest_answer(groups):
+        st.markdown(f"**{safe(answer)}**", help=sentences.SMALLEST_NOTE)
     with st.container(horizontal=True):
         if 0 < len(needs.smallest) < len(run.spec.columns):
             offer_columns(run, needs.smallest, "smallest-set")
         with st.popover("Test columns as one", icon=":material/join:"):
-            _edit_together(
-                run, [*needs.columns, *groups.covered, *groups.no_signal, *groups.undecided]
-            )
+            _edit_together(run, list(groups.group_of))
 
 
 def _show_needed(groups: ColumnGroups) -> None:
@@ -52,37 +52,46 @@ def _show_needed(groups: ColumnGroups) -> None:
     if not needed:
         st.caption("Any one column can go without a loss that these rows could show.")
         return
-    figure = needed_chart(groups.needs, label_width(is_narrow()))
+    figure = needed_chart(groups.needs, is_narrow())
     show_chart(figure, key="rankings_needed", alt="The score lost without each needed column.")
-    notes = list(filter(None, map(need_note, needed)))[:_MOST_COVERED]
-    if rest := [label_of_need(need) for need in needed[MOST_BARS:]]:
+    notes = list(filter(None, map(sentences.need_note, needed)))[:_MOST_COVERED]
+    if rest := [sentences.label_of_need(need) for need in needed[MOST_BARS:]]:
         notes.append(f"Also needed: {in_words(rest)}.")
     if notes:
         st.caption("  \n".join(map(safe, notes)))
 
 
 def _show_others(groups: ColumnGroups) -> None:
-    if groups.undecided:
+    if groups.has_floor:
         with st.container(border=True, height="stretch", gap="xsmall"):
-            _title("Not shown to be needed", len(groups.undecided))
-            st.markdown(safe(in_words(groups.undecided, _MOST_SILENT)))
-            st.caption("The noise floor will tell which of these carry signal.")
-        return
-    with st.container(border=True, height="stretch", gap="xsmall"):
-        _title("Informative, but covered by others", len(groups.covered))
-        lines = [
-            f"{safe(in_words([name]))} :gray[· {safe(cover_note(groups.needs, name))}]"
-            for name in groups.covered[:_MOST_COVERED]
-        ]
-        # Long names would push the rest of the page down.
-        ends = np.cumsum([len(line.encode()) for line in lines])
-        lines = lines[: max(2, int((ends < _ROOM).sum()))]
-        if more := len(groups.covered) - len(lines):
-            lines.append(f":gray[and {more:,} more, under Groups below]")
-        st.markdown("  \n".join(lines) or ":gray[None]")
-    with st.container(border=True, gap="xsmall"):
-        _title("No sign of signal", len(groups.no_signal))
-        st.markdown(safe(in_words(groups.no_signal, _MOST_SILENT)) or ":gray[None]")
+            _show_covered(groups)
+        _show_names("No sign of signal", groups.names(NO_SIGNAL))
+    if undecided := groups.names(CANNOT_TELL):
+        why = _DRIFTING if groups.has_floor else "The noise floor will tell which carry signal."
+        _show_names("Cannot tell" if groups.has_floor else "Not shown to be needed", undecided, why)
+
+
+def _show_covered(groups: ColumnGroups) -> None:
+    covered = groups.names(COVERED)
+    _title("Informative, but covered by others", len(covered))
+    lines = [
+        f"{safe(in_words([name]))} :gray[· {safe(sentences.note_on(groups, name))}]"
+        for name in covered[:_MOST_COVERED]
+    ]
+    # Long names would push the rest of the page down.
+    ends = np.cumsum([len(line.encode()) for line in lines])
+    lines = lines[: max(2, int((ends < _ROOM).sum()))]
+    if more := len(covered) - len(lines):
+        lines.append(f":gray[and {more:,} more, under Groups below]")
+    st.markdown("  \n".join(lines) or ":gray[None]")
+
+
+def _show_names(title: str, names: list[str], note: str = "") -> None:
+    with st.container(border=True, height="stretch" if note else "content", gap="xsmall"):
+        _title(title, len(names))
+        st.markdown(safe(in_words(names, _MOST_SILENT)) or ":gray[None]")
+        if note:
+            st.caption(note)
 
 
 def _title(text: str, count: int) -> None:

@@ -3,47 +3,53 @@
 import streamlit as st
 
 from tabnet_core.display.page.address import kept
+from tabnet_core.display.page.loading import load_problem
 from tabnet_core.display.page.text import headline, safe, show_warning
 from tabnet_core.display.page.waiting import wait_for
+from tabnet_core.features.rankings import stages
 from tabnet_core.features.rankings.findings import Findings
 from tabnet_core.features.rankings.needed.sentences import needed_basis
+from tabnet_core.features.rankings.page import evidence
 from tabnet_core.features.rankings.page.agreement import show_agreement
 from tabnet_core.features.rankings.page.direction import show_direction
 from tabnet_core.features.rankings.page.downloads import show_downloads
-from tabnet_core.features.rankings.page.evidence import (
-    show_group_table,
-    show_methods,
-    show_scores,
-    show_stability,
-)
-from tabnet_core.features.rankings.page.retraining import show_retraining
 from tabnet_core.features.rankings.page.san import show_san
 from tabnet_core.features.rankings.page.table import show_table
 from tabnet_core.features.rankings.registry import all_methods
 from tabnet_core.features.rankings.sentences import answer, basis, cautions, lead
-from tabnet_core.features.rankings.stages import FIRST_PASS, needed_job, repeat_rankings
+from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run
 
 _DETAILS = {
-    "Groups": show_group_table,
-    "Stability": show_stability,
-    "Raw scores": show_scores,
+    "Groups": evidence.show_group_table,
+    "Stability": evidence.show_stability,
+    "Raw scores": evidence.show_scores,
     "Agreement": show_agreement,
-    "Retraining": show_retraining,
+    "Retraining": evidence.show_retraining,
     "Direction": show_direction,
     "SAN": show_san,
-    "Methods": show_methods,
+    "Methods": evidence.show_methods,
     "Downloads": show_downloads,
 }
 
 
-def follow_stages(run: Run) -> None:
-    """Show how the unfinished stages stand. The page runs again with each new result."""
-    first_pass_done = [wait_for(run.job(stage), partial=True) for stage in FIRST_PASS]
-    if first_pass_done[0]:
-        wait_for(needed_job(run))
-    if all(first_pass_done):
-        wait_for(run.job(repeat_rankings), partial=True)
+def follow_stages(run: Run) -> Findings | None:
+    """Show how the unfinished stages stand, and give the findings so far."""
+    first_pass: list[Job] = [run.job(stage) for stage in stages.FIRST_PASS]
+    needed, repeats = stages.needed_job(run), run.job(stages.repeat_rankings)
+    done = [wait_for(job, partial=True) for job in first_pass]
+    if done[0]:
+        wait_for(needed)
+    if all(done):
+        wait_for(repeats, partial=True)
+    # Read after the waiting has begun, so that a result saved in between runs the page again.
+    statuses = [job.status for job in (*first_pass, needed, repeats, run.job(stages.find_needed))]
+    return _findings(f"{run.folder} {[(s.requested, s.revision) for s in statuses]}", run)
+
+
+@st.cache_resource(max_entries=24, ttl="30m", show_spinner=False)
+def _findings(stamp: str, _run: Run) -> Findings | None:
+    return stages.read_findings(_run, load_problem(_run))
 
 
 def show_answer(findings: Findings) -> None:

@@ -13,7 +13,6 @@ from tabnet_core.features.rankings.registry import all_methods
 from tabnet_core.measures.tabnet_shap import background_rows, tabnet_shap
 from tabnet_core.models import fitted as models
 from tabnet_core.models.fitted import Models
-from tabnet_core.models.shapley import ShapValues
 
 QUICK = {"tabnet": {"n_members": 2, "max_epochs": 12}, "san": {"max_epochs": 25}}
 TASKS = ["two classes", "six classes", "regression"]
@@ -82,10 +81,10 @@ def test_test_rows_change_no_score_and_each_model_is_fitted_once(monkeypatch):
 @pytest.mark.parametrize("model", ["tabnet", "xgboost"])
 def test_shap_has_one_shape_and_adds_up_to_the_prediction(model, task):
     fitted, details = models_for(task), ranking_of(f"shap_{model}", task).details
-    shap, outputs = ShapValues.from_arrays(details), len(fitted.problem.classes) or 1
-    assert shap.values.shape == (len(details["rows"]), 6, outputs)
-    assert not shap.values[:, fitted.problem.names.index("constant")].any()
-    total = shap.base + shap.values.sum(axis=1)
+    values, outputs = details["values"], len(fitted.problem.classes) or 1
+    assert values.shape == (len(details["rows"]), 6, outputs)
+    assert not values[:, fitted.problem.names.index("constant")].any()
+    total = details["base"] + values.sum(axis=1)
     if model == "xgboost" and outputs > 1:
         odds = np.exp(total / 2 if outputs == 2 else total)  # two classes hold ± the log-odds
         total = odds / odds.sum(axis=1, keepdims=True)
