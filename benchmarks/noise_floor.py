@@ -3,6 +3,7 @@
 python benchmarks/noise_floor.py                      # pure noise, then Syn1 to Syn6
 python benchmarks/noise_floor.py noise --seeds 5
 python benchmarks/noise_floor.py dependent --seeds 5   # rows in groups or in time
+python benchmarks/noise_floor.py walk --seeds 5        # one true random walk among ten
 python benchmarks/noise_floor.py gametes.csv --true P1 P2
 """
 
@@ -68,11 +69,19 @@ def dependent_cases(seed: int) -> Iterator[Case]:
         yield Case(name, X, y > y.median() if seed % 2 else y, [], groups, times)
 
 
+def true_walk(seed: int) -> Case:
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(400, 10)).cumsum(axis=0)).add_prefix("x")
+    return Case("a true walk", X, X["x0"] + rng.normal(size=400), ["x0"], times=np.arange(400))
+
+
 def cases_of(name: str, seed: int, args: argparse.Namespace) -> Iterator[Case]:
     if name == "noise":
         yield from noise_cases(seed)
     elif name == "dependent":
         yield from dependent_cases(seed)
+    elif name == "walk":
+        yield true_walk(seed)
     elif name in synthetic.NAMES:
         table = synthetic.make_synthetic(name, args.rows, seed)
         yield Case(name, table.X, table.y, table.true_features)
@@ -92,6 +101,8 @@ def measure(case: Case, seed: int, methods: list[str] | None) -> dict[str, objec
         "table": name,
         "true": len(true),
         "true passed": passes.loc[true, "consensus"].sum(),
+        "true needed": result.needed[true].sum(),
+        "true, no signal": (result.needs.loc[true, "group"] == "no signal").sum(),
         "useless": len(useless),
         "useless passed": passes.loc[useless, "consensus"].sum(),
         "useless needed": result.needed[useless].sum(),
@@ -110,7 +121,7 @@ def main() -> None:
         "tables",
         nargs="*",
         default=["noise", *synthetic.NAMES],
-        help=f"noise, dependent, or {TABLE_HELP}",
+        help=f"noise, dependent, walk, or {TABLE_HELP}",
     )
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--rows", type=int, default=10_000, help="of the Syn tables")
