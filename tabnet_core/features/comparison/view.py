@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -45,20 +46,20 @@ class View:
         key = metric or _scoreboard(jobs[basis]).default_metric
         return cls(run, problem, jobs, basis, find_metric(key, len(problem.classes) or 1))
 
-    @property
+    @cached_property
     def board(self) -> Scoreboard:
         return self.jobs[self.basis].result.scoreboard
 
-    @property
+    @cached_property
     def shared(self) -> SharedSplit:
         return self.jobs[SHARED_SPLIT].result
 
-    @property
+    @cached_property
     def outputs(self) -> dict[str, np.ndarray]:
         """TabNet's and XGBoost's, for the test rows of the shared split."""
         return {name: self.shared.outputs[name] for name in RIVALS}
 
-    @property
+    @cached_property
     def y(self) -> np.ndarray:
         return self.problem.y[self.problem.split.test]
 
