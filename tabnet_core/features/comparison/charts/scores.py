@@ -118,12 +118,11 @@ def score_against_time_chart(view: View) -> go.Figure:
 
 def validation_chart(view: View) -> go.Figure:
     """The loss that each model stopped on, by the clock; a dot marks its lowest point."""
-    figure = go.Figure()
+    figure, hover = go.Figure(), "%{y:.4~g} after %{x:.2~g} s"
     for name, history in view.shared.histories.dropna().groupby("model", sort=False):
-        seconds, losses = history["seconds"].to_numpy(), history["valid_loss"].to_numpy()
-        add_model(figure, name, seconds, losses, "lines")
-        best = [losses.argmin()]
-        add_model(figure, name, seconds[best], losses[best], "markers", marker_size=10)
+        seconds, losses = history["seconds"], history["valid_loss"]
+        sizes = 10 * (np.arange(len(losses)) == losses.argmin())
+        dot = {"size": sizes, "opacity": 1, "line": {"width": 0}}
+        add_model(figure, name, seconds, losses, "lines+markers", marker=dot, hovertemplate=hover)
     loss = "log loss" if view.problem.is_classification else "RMSE"
-    figure.update_traces(hovertemplate="%{y:.4~g} after %{x:.2~g} s")
     return styled(figure, xaxis_title="Seconds of training", yaxis_title=f"Validation {loss}")
