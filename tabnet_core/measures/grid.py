@@ -38,9 +38,8 @@ def round_grid(values: np.ndarray, intervals: int) -> np.ndarray:
     gaps = np.minimum(np.diff(grid, prepend=-np.inf), np.diff(grid, append=np.inf))
     digits = -np.floor(np.log10(gaps / 2)).astype(int)
     rounded = np.array([round(float(v), int(d)) for v, d in zip(grid, digits, strict=True)]) + 0.0
-    is_shared = counts[chosen] >= np.where(grid % 1 == 0, 0, total / intervals / 2).clip(
-        FEWEST_ROWS
-    )
+    enough = np.where(grid % 1 == 0, 0, total / intervals / 2).clip(FEWEST_ROWS)
+    is_shared = counts[chosen] >= enough
     return np.where(is_shared, grid, rounded.clip(distinct[0], distinct[-1]))
 
 

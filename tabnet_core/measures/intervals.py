@@ -9,9 +9,9 @@ from scipy.special import stdtrit
 from tabnet_core.data.problem import Problem
 from tabnet_core.measures.metrics import Metric
 
-# The resamples only estimate a standard error, for which a few hundred are enough.
 # Beyond this a class has too few rows for an interval of its ranks, which would also take minutes.
 _MOST_RANKED_CLASSES = 100
+# The resamples only estimate a standard error, for which a few hundred are enough.
 _FEWEST_RESAMPLES = 200
 _CELLS_IN_ALL, _CELLS_AT_ONCE = 4_000_000, 500_000
 

@@ -11,6 +11,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import exprel, softmax
 
 from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensError
@@ -71,10 +72,8 @@ class Booster:
         kinds += ["q"] * (values.shape[1] - len(kinds))
 
         def labelled(values: np.ndarray, rows: np.ndarray) -> Any:
-            weights = problem.weights_of(rows)
-            # XGBoost's regularisation is in units of weight, so only relative weights may count.
-            weights = weights / weights.mean() if weights is not None and weights.any() else None
-            return _matrix(values, kinds, label=(problem.y[rows] - centre) / scale, weight=weights)
+            y = (problem.y[rows] - centre) / scale
+            return _matrix(values, kinds, label=y, weight=relative_weights(problem, rows))
 
         matrices = [labelled(values, train), labelled(inputs(problem.codes[valid]), valid)]
         parameters = _parameters(settings, len(problem.classes), variant) | {"seed": seed}
@@ -99,8 +98,6 @@ class Booster:
         parts = raw.astype(float).reshape(len(codes), -1, inputs.shape[1] + 1).transpose(0, 2, 1)
         values, base = self.inputs.folded(parts[:, :-1]), parts[0, -1]
         if self.variant == "log":
-            from scipy.special import exprel
-
             # Each column keeps its share of the move in logs, now of the move in the target.
             values *= np.exp(base) * exprel(values.sum(axis=1, keepdims=True))
         return values * self.scale, self._in_units(base)
@@ -117,6 +114,19 @@ class Booster:
         trees = read_trees(base64.b64decode(saved["trees"]))
         restored: dict[str, Any] = {"trees": trees, "inputs": TreeInputs.from_json(saved["inputs"])}
         return cls(**saved | restored)
+
+
+def outputs_of(margins: np.ndarray, n_outputs: int) -> np.ndarray:
+    """Probabilities from the log-odds of two classes or the scores of more. A number stays."""
+    if n_outputs == 1:
+        return margins
+    return softmax(np.hstack([0 * margins, margins]) if n_outputs == 2 else margins, axis=1)
+
+
+def relative_weights(problem: Problem, rows: np.ndarray) -> np.ndarray | None:
+    """With a mean of 1, since a booster's regularisation is in units of weight."""
+    weights = problem.weights_of(rows)
+    return weights / weights.mean() if weights is not None and weights.any() else None
 
 
 def read_trees(content: bytes) -> Any:

@@ -15,12 +15,14 @@ from tabnet_core.models.booster import (
     VARIANTS,
     Booster,
     BoostingSettings,
+    outputs_of,
     read_trees,
     xgboost_threads,
 )
 from tabnet_core.models.booster import import_xgboost as import_xgboost
 from tabnet_core.models.contract import Model
 from tabnet_core.models.tree_inputs import level_counts, many_levels
+from tabnet_core.training.held_out import training_losses
 from tabnet_core.training.progress import Callback, Progress
 from tabnet_core.words import listed
 
@@ -105,7 +107,8 @@ class BoostedTrees(Model):
         return self.history[["seconds", "valid_loss"]]
 
     def outputs(self, codes: np.ndarray) -> np.ndarray:
-        return _outputs(self.boosters, codes, self.n_outputs)
+        margins = np.mean([booster.margins(codes) for booster in self.boosters], axis=0)
+        return outputs_of(margins, self.n_outputs)
 
     def margins(self, codes: np.ndarray) -> np.ndarray:
         """(rows, outputs): the target, each of two classes' log-odds, or softmax scores."""
@@ -173,27 +176,14 @@ def _tied_with_the_best(tried: list[Booster], problem: Problem, valid: np.ndarra
     """Those within two standard errors of it: on few rows, the very best is mostly the luckiest."""
     if len(tried) == 1:
         return tried
-    y, weights, losses = problem.y[valid], problem.weights_of(valid), []
-    for booster in tried:
-        outputs = _outputs([booster], problem.codes[valid], len(problem.classes) or 1)
-        if problem.is_classification:
-            losses.append(-np.log(outputs[np.arange(len(y)), y].clip(min=1e-9)))
-        else:
-            losses.append(((outputs[:, 0] - y) / booster.scale) ** 2)
-    by_row = np.array(losses) * (1 if weights is None else weights)
+    y, weights, n_outputs = problem.y[valid], problem.weights_of(valid), len(problem.classes) or 1
+    outputs = [outputs_of(booster.margins(problem.codes[valid]), n_outputs) for booster in tried]
+    by_row = np.array([training_losses(y, each) for each in outputs]) / tried[0].scale ** 2
+    by_row *= 1 if weights is None else weights
     order = np.argsort(by_row.mean(axis=1), kind="stable")
     gaps = by_row - by_row[order[0]]
     is_behind = gaps.mean(axis=1) > 2 * gaps.std(axis=1) / np.sqrt(len(y))
     return [tried[index] for index in order if not is_behind[index]]
-
-
-def _outputs(boosters: list[Booster], codes: np.ndarray, n_outputs: int) -> np.ndarray:
-    from scipy.special import softmax
-
-    margins = np.mean([booster.margins(codes) for booster in boosters], axis=0)
-    if n_outputs == 1:
-        return margins
-    return softmax(np.hstack([0 * margins, margins]) if n_outputs == 2 else margins, axis=1)
 
 
 def _note(tried: list[str], kept: list[str]) -> str:

@@ -70,7 +70,6 @@ class Forest(Model):
         return sum(state["nodes"].nbytes + state["values"].nbytes for state in states)
 
     def outputs(self, codes: np.ndarray) -> np.ndarray:
-        """(rows, classes) of probabilities, or (rows, 1) in the target's units."""
         if self.n_outputs == 1:
             return self.estimator.predict(codes)[:, None]
         probabilities = np.zeros((len(codes), self.n_outputs))  # a class may have no training row

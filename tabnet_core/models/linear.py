@@ -13,6 +13,7 @@ from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.models.contract import Model
 from tabnet_core.parallel import thread_count
+from tabnet_core.training.held_out import training_losses
 from tabnet_core.training.progress import Callback, Progress
 
 _PENALTIES = (1000.0, 100.0, 10.0, 1.0, 0.1)
@@ -110,7 +111,6 @@ class LinearModel(Model):
         return self.slopes.nbytes + self.intercepts.nbytes
 
     def outputs(self, codes: np.ndarray) -> np.ndarray:
-        """(rows, outputs): each class's probability, or the target in its own units."""
         return _link(self.design(codes), self.slopes, self.intercepts)
 
 
@@ -135,8 +135,5 @@ def _link(inputs: Any, slopes: np.ndarray, intercepts: np.ndarray) -> np.ndarray
 
 def _valid_loss(problem: Problem, outputs: np.ndarray) -> float:
     y, weights = problem.y[problem.split.valid], problem.weights_of(problem.split.valid)
-    if problem.is_classification:
-        losses = -np.log(outputs[np.arange(len(y)), y] + 1e-12)
-    else:
-        losses = (y - outputs[:, 0]) ** 2
+    losses = training_losses(y, outputs)
     return float(losses.sum() if weights is None else losses @ weights)

@@ -1,5 +1,6 @@
 """CatBoost and LightGBM, for those who have them. Each reads categories in its own way."""
 
+import pickle
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +11,12 @@ import numpy as np
 import pandas as pd
 
 from tabnet_core.data.problem import Problem
-from tabnet_core.models.booster import BoostingSettings, xgboost_threads
+from tabnet_core.models.booster import (
+    BoostingSettings,
+    outputs_of,
+    relative_weights,
+    xgboost_threads,
+)
 from tabnet_core.models.contract import Model
 from tabnet_core.models.tree_inputs import TreeInputs, level_counts
 from tabnet_core.training.progress import Callback, Progress
@@ -46,8 +52,7 @@ class _OtherBooster(Model):
         rounds: list[tuple[float, float]] = []
 
         def labelled(rows: np.ndarray) -> Rows:
-            weights = problem.weights_of(rows)
-            weights = weights / weights.mean() if weights is not None and weights.any() else None
+            weights = relative_weights(problem, rows)
             return inputs(problem.codes[rows]), (problem.y[rows] - centre) / scale, weights
 
         def each_round(loss: float) -> None:
@@ -62,14 +67,8 @@ class _OtherBooster(Model):
         return model
 
     def outputs(self, codes: np.ndarray) -> np.ndarray:
-        from scipy.special import softmax
-
         margins = self._margins(self.inputs(codes)).reshape(len(codes), -1)
-        if self.n_outputs == 1:
-            return margins * self.scale + self.centre
-        return softmax(
-            np.hstack([0 * margins, margins]) if self.n_outputs == 2 else margins, axis=1
-        )
+        return outputs_of(margins * self.scale + self.centre, self.n_outputs)
 
     def curve(self) -> pd.DataFrame | None:
         return self.history
@@ -131,8 +130,6 @@ class CatBoost(_OtherBooster):
 
     @property
     def size_bytes(self) -> int:
-        import pickle
-
         return len(pickle.dumps(self.trees))
 
 

@@ -100,9 +100,8 @@ class _Game:
 
     def enumerate(self) -> np.ndarray:
         count, donors = len(self.players), len(self.background)
-        inside = (
-            np.arange(2**count)[:, None] >> np.arange(count)
-        ) % 2 == 1  # (coalitions, players)
+        # (coalitions, players)
+        inside = (np.arange(2**count)[:, None] >> np.arange(count)) % 2 == 1
         coalition, donor = np.divmod(np.arange(len(inside) * donors), donors)
         worth = self._evaluate(donor, lambda block: inside[coalition[block]])
         others = inside.sum(axis=1, keepdims=True) - inside

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import time
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Literal, get_args
@@ -112,9 +112,7 @@ class Job(Generic[Result]):
         return status
 
     def write_status(self, status: Status) -> None:
-        files.save_json(
-            self.folder / STATUS_FILE, asdict(replace(status, parameters=self.parameters))
-        )
+        files.save_json(self.folder / STATUS_FILE, replace(status, parameters=self.parameters))
 
     def request(self) -> None:
         """Queue this job and what it needs, unless done or under way. Saved results are kept."""

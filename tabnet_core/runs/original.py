@@ -1,12 +1,11 @@
 """The file that a run's table was read from, kept so that it can be read in another way."""
 
-import hashlib
 import os
 import shutil
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 
+from tabnet_core.runs import files
 from tabnet_core.runs.run import Run
 
 ORIGINAL = "original"
@@ -15,7 +14,7 @@ ORIGINAL = "original"
 def original_of(run: Run) -> Path | None:
     """None if the run has none, as one of format 1, or if it is damaged. No result needs it."""
     path = run.folder / ORIGINAL
-    is_whole = path.is_file() and digest_of(path) == run.spec.original
+    is_whole = path.is_file() and files.digest(path) == run.spec.original
     return path if is_whole else None
 
 
@@ -32,13 +31,3 @@ def fingerprint(file: Path) -> tuple[int, int, int]:
     """A cheap key for caches, which is the same for every link to a file."""
     found = file.stat()
     return found.st_ino, found.st_mtime_ns, found.st_size
-
-
-def digest_of(file: Path) -> str:
-    return _digest(file, fingerprint(file))
-
-
-@lru_cache(maxsize=64)
-def _digest(file: Path, fingerprint: object) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()

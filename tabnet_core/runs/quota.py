@@ -3,7 +3,6 @@
 import os
 import shutil
 import time
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -36,16 +35,15 @@ def require_quota(store: "Store", owner: str, incoming_bytes: int) -> None:
     if not owner:
         return
     if allowed := limit(VISITOR_QUOTA):
-        used = sum(max(_bytes([run.folder]), _RESULTS_BYTES) for run in store.runs(owner))
+        used = sum(max(_bytes(run.folder), _RESULTS_BYTES) for run in store.runs(owner))
         if used + incoming_bytes > allowed * _MEGABYTE:
             raise TabNetLensError(
                 f"This server allows each visitor {allowed:,g} MB. Your runs take "
                 f"{used / _MEGABYTE:,.1f} MB, and this needs {incoming_bytes / _MEGABYTE:,.1f} MB "
                 "more. Delete earlier runs on the Train page, or use a smaller table."
             )
-    if (allowed := limit(TOTAL_QUOTA)) and _bytes(
-        [store.home]
-    ) + incoming_bytes > allowed * _MEGABYTE:
+    allowed = limit(TOTAL_QUOTA)
+    if allowed and _bytes(store.home) + incoming_bytes > allowed * _MEGABYTE:
         raise TabNetLensError(
             f"This server has used the {allowed:,g} MB that its host allows. Delete earlier runs "
             "on the Train page, or ask the host for more room."
@@ -66,8 +64,8 @@ def remove_expired(store: "Store") -> None:
             shutil.rmtree(upload, ignore_errors=True)
 
 
-def _bytes(folders: Iterable[Path]) -> int:
-    return sum(stat.st_size for folder in folders for stat in _stats(folder))
+def _bytes(folder: Path) -> int:
+    return sum(stat.st_size for stat in _stats(folder))
 
 
 def _changed(folder: Path) -> float:

@@ -7,7 +7,7 @@ import secrets
 import shutil
 import time
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pandas as pd
@@ -15,7 +15,7 @@ from platformdirs import user_data_path
 
 from tabnet_core.errors import TabNetLensError, quote_some
 from tabnet_core.runs import files
-from tabnet_core.runs.original import ORIGINAL, digest_of, link_or_copy
+from tabnet_core.runs.original import ORIGINAL, link_or_copy
 from tabnet_core.runs.quota import require_quota
 from tabnet_core.runs.run import Run, library_versions, queue_lock, seal_of
 from tabnet_core.runs.spec import FORMAT_VERSION, RunSpec
@@ -52,7 +52,7 @@ class Store:
         """
         content = _to_parquet(table, spec)
         digest = hashlib.sha256(content).hexdigest()
-        spec = replace(spec, original=digest_of(original) if original else "")
+        spec = replace(spec, original=files.digest(original) if original else "")
         with queue_lock(self.home):
             for run in self._readable():
                 stored = replace(run.spec, name=spec.name)
@@ -67,7 +67,7 @@ class Store:
                 "rows": len(table),
                 "digest": digest,
                 "versions": library_versions(),
-                "spec": spec.to_dict(),
+                "spec": asdict(spec),
             }
             folder = self.folder / new_id()
             with files.atomic(folder) as temporary:
@@ -75,9 +75,7 @@ class Store:
                 (temporary / "table.parquet").write_bytes(content)
                 if original:
                     link_or_copy(original, temporary / ORIGINAL, home=self.home)
-                (temporary / "run.json").write_text(
-                    files.to_json(record | {"seal": seal_of(record)})
-                )
+                files.save_json(temporary / "run.json", record | {"seal": seal_of(record)})
         return Run(folder)
 
     def exists(self, run_id: str) -> bool:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import softmax
-from scipy.stats import rankdata
 
 
 @dataclass(frozen=True)
@@ -21,11 +20,7 @@ class HeldOut:
         return each.mean(axis=0).T.astype(float)
 
     def losses(self) -> np.ndarray:
-        """Each row's squared error or log loss."""
-        outputs = self.outputs
-        if outputs.shape[1] == 1:
-            return (outputs[:, 0] - self.targets) ** 2
-        return -np.log(outputs[np.arange(len(outputs)), self.targets].clip(min=1e-9))
+        return training_losses(self.targets, self.outputs)
 
     def loss(self) -> float:
         loss = np.average(self.losses(), weights=self.weights)
@@ -41,8 +36,17 @@ class HeldOut:
         return float(np.mean(self.outputs.argmax(1) == y))
 
 
+def training_losses(y: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+    """Each row's squared error or log loss: what every model here stops on."""
+    if outputs.shape[1] == 1:
+        return (outputs[:, 0] - y) ** 2
+    return -np.log(outputs[np.arange(len(y)), y].clip(min=1e-9))
+
+
 def _auc(y: np.ndarray, scores: np.ndarray) -> float:
     """By ranks, so that one class alone or a diverged network gives NaN instead of an error."""
+    from scipy.stats import rankdata
+
     positives, negatives = int(y.sum()), int((1 - y).sum())
     if not positives or not negatives:
         return np.nan

@@ -102,17 +102,19 @@ def test_out_of_fold_rows_cannot_be_memorised_and_validation_rows_never_train():
     plan = Plan.of(problem, {"preset": "default"}, None, 0)
     assert plan.training.positions.tolist() == train.tolist()
     model = fit_model("tabnet", problem, n_members=5, max_epochs=1, batch_size=4)
-    folded = model.out_of_fold
-    assert sorted(folded.rows) == train.tolist()
-    assert np.corrcoef(model.outputs(problem.codes[train])[:, 0], problem.y[train])[0, 1] > 0.3
-    assert np.corrcoef(folded.outputs[:, 0], problem.y[folded.rows])[0, 1] < 0.2
+    own_rows = model.outputs(problem.codes[train])[:, 0]
+    assert np.corrcoef(own_rows, problem.y[train])[0, 1] > 0.3
+    # Noise cannot be predicted, so honest errors are no smaller than those of its median.
+    guessing = np.abs(problem.y[train] - np.median(problem.y[train])).mean()
+    assert model.ranges.rows == len(train)
+    assert np.mean(model.ranges.errors) > guessing > np.abs(own_rows - problem.y[train]).mean()
 
 
 def test_a_screened_table_takes_its_ranges_from_rows_that_screening_never_saw():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(200, 110)), rng.normal(size=200)
     model = TabNetRegressor(n_members=5, max_epochs=1, random_state=0).fit(X, y).model_
-    assert (model.ranges.rows, len(model.out_of_fold.rows)) == (30, 170)
+    assert model.ranges.rows == 30
 
 
 @pytest.mark.parametrize("kind", ["group", "time"])

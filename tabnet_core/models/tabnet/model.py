@@ -30,14 +30,6 @@ from tabnet_core.training.progress import Callback, Course
 _SHARE_OF_A_TRIAL = 0.15  # of the work still to do
 
 
-@dataclass(frozen=True)
-class OutOfFold:
-    """Predictions for rows, each from the members that did not train on it."""
-
-    rows: np.ndarray  # positions in the problem
-    outputs: np.ndarray  # (rows, outputs), before any calibration
-
-
 @dataclass(kw_only=True, eq=False, repr=False)
 class FittedTabNet(Predictor):
     family = "TabNet"
@@ -49,7 +41,6 @@ class FittedTabNet(Predictor):
     member: int = 0
     ranges: Ranges | None = None
     calibration: Calibration | None = None
-    out_of_fold: OutOfFold | None = None  # not saved
 
     @classmethod
     def fit(
@@ -130,15 +121,12 @@ class FittedTabNet(Predictor):
 
     def _judge(self, objective: TabNetObjective, plan: Plan, problem: Problem) -> None:
         """Learn how far to trust the trained network, from rows that it did not train on."""
-        held, source = objective.held_out(), plan.validation
-        if plan.folds is not None:
-            folded = objective.out_of_fold()
-            rows = plan.training.positions[folded.rows]
-            self.out_of_fold = OutOfFold(rows, self.in_target_units(folded.outputs))
-            # Screening has seen every fold, and by time only later rows show the errors to come.
-            looks_ahead = problem.split_kind == "time" and len(source) >= FEWEST_ROWS
-            if not self.screened_out and not looks_ahead:
-                held, source = folded, plan.training
+        # Screening has seen every fold, and by time only later rows show the errors to come.
+        looks_ahead = problem.split_kind == "time" and len(plan.validation) >= FEWEST_ROWS
+        if plan.folds is None or self.screened_out or looks_ahead:
+            held, source = objective.held_out(), plan.validation
+        else:
+            held, source = objective.out_of_fold(), plan.training
         if held is None or len(held.rows) < FEWEST_ROWS:
             return
         if not self.classes:
