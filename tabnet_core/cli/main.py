@@ -88,3 +88,7 @@ def _silence_stdout() -> None:
     """Python would try to write what is left on exit, and complain again."""
     with suppress(OSError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+if __name__ == "__main__":
+    sys.exit(main())

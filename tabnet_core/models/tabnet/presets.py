@@ -1,4 +1,4 @@
-"""TabNet's presets, which follow a table's shape. docs/model.md says what each choice buys."""
+"""TabNet's presets, which follow a table's shape. docs/model.md says what each is for."""
 
 import math
 from typing import Any
@@ -15,9 +15,11 @@ def preset_settings(preset: str, rows: int, features: int, outputs: int, given: 
     if preset == "paper":
         return _paper(rows, given)
     is_default = preset == "default" and outputs > 0
-    # A small table's classes are learned in a few dozen updates, and bolder ones do that better.
-    rate = 0.035 if is_default and outputs > 1 and rows < 5000 else 0.02
-    settings = _network(rows, features, outputs) | _training(rows, {"learning_rate": rate} | given)
+    # A small table's classes are learned in a few dozen updates, and memorised soon after. Bolder
+    # updates do the first better, and a stronger decay puts off the second.
+    rate, decay = (0.035, 0.4) if is_default and outputs > 1 and rows < 5000 else (0.02, 0.1)
+    chosen = {"learning_rate": rate, "weight_decay": decay} | given
+    settings = _network(rows, features, outputs) | _training(rows, chosen)
     batches = _batches(rows, settings["batch_size"])
     if is_default:
         # The network for three classes or more is wider, and a member costs three times as much.
@@ -73,7 +75,7 @@ def _training(rows: int, given: Choices) -> Choices:
         "tolerance": 0.004,
         "learning_rate": learning_rate,
         "matrix_rate": 2.5 * learning_rate,
-        "weight_decay": 0.1,
+        "weight_decay": given["weight_decay"],
         "second_moment": 0.95,
         "warmup": 15,
         "averaging": 0.12,
