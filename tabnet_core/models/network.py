@@ -134,7 +134,9 @@ class Predictor(FittedNetwork, Model):
             return (Path(folder) / "model").stat().st_size
 
     def curve(self) -> pd.DataFrame:
-        curve = self.history[["seconds", "valid_loss"]]
+        # Without the trial fits, which were discarded. Format 1 had none.
+        kept = self.history.query("trial == 0") if "trial" in self.history else self.history
+        curve = kept[["seconds", "valid_loss"]]
         if self.classes:
             return curve
         return curve.assign(valid_loss=np.sqrt(curve["valid_loss"]) * self.target_spread)

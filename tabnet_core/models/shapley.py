@@ -7,7 +7,6 @@ explained row, one column at a time, so that values add up to the prediction how
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from scipy.special import comb
@@ -36,10 +35,6 @@ class ShapValues:
         scale = max(np.abs(self.predictions).max(), np.abs(self.values).max(), 1e-12)
         if not gap <= _ADDITIVITY_TOLERANCE * scale:
             raise ArithmeticError(f"SHAP values miss the prediction by {gap:.3g}.")
-
-    @classmethod
-    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> Self:
-        return cls(arrays["values"], arrays["base"], arrays["predictions"])
 
     @property
     def importance(self) -> np.ndarray:

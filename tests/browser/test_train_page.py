@@ -87,7 +87,8 @@ def test_a_message_sent_from_the_old_run_cannot_undo_the_move_to_a_new_one(
     expect(page.get_by_role("heading", name="Train", level=1)).to_be_in_viewport()
     assert run.spec.tabnet == {**finished_run.spec.tabnet, "preset": "default", "n_steps": 2}
     page.go_back()
-    expect(page.get_by_text("Pretraining")).to_have_count(0)
+    # Not the whole page: its list of runs says "pretraining" until the cancelled stage has ended.
+    expect(page.locator(".st-key-stages")).not_to_contain_text("Pretraining")
     assert tab.run_id == finished_run.id
     assert len(list(filter(is_pretrained, shared_store.runs()))) == 1
     shared_store.delete(run.id)

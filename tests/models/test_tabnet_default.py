@@ -129,3 +129,9 @@ def test_folds_keep_groups_whole_and_times_in_order(kind):
     assert by_key.nunique().max() == 1
     assert sorted(set(plan.folds)) == [0, 1, 2, 3, 4]
     assert by_key.first().is_monotonic_increasing == (kind == "time")
+
+
+def test_the_curve_that_rivals_are_set_beside_leaves_out_the_trial_fits(model):
+    kept = model.history_["trial"] == 0
+    assert not kept.all()
+    assert model.model_.curve()["seconds"].tolist() == model.history_["seconds"][kept].tolist()
