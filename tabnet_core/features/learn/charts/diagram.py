@@ -67,7 +67,7 @@ class Diagram:
             sizes = [size for arrow in self._arrows for size in [0] * (len(arrow) - 1) + [10, 0]]
             heads = {"symbol": "arrow", "angleref": "previous", "size": sizes, "opacity": 1}
             look = {"line": {"color": GREY, "width": 1.5}, "marker": {**heads, "line_width": 0}}
-            panels.add("scatter", **_xy(path), mode="lines+markers", **look)
+            panels.add("scatter", **_xy(path), mode="lines+markers", cliponaxis=False, **look)
         xs, ys, texts, text_sizes, positions = zip(*self._texts, strict=True)
         words = {"text": texts, "textfont": {"size": text_sizes}, "textposition": positions}
         panels.add("scatter", x=xs, y=ys, mode="text", **words)

@@ -82,12 +82,12 @@ class Panels:
 
     def add(self, kind: str, **trace: Any) -> None:
         """Without a `hovertemplate`, the trace ignores the pointer."""
-        own: dict[str, Any] = {"type": kind, "xaxis": f"x{self._count}", "yaxis": f"y{self._count}"}
-        if kind != "heatmap":
-            own |= {"cliponaxis": False, "textfont": {"size": TEXT_SIZE - 1}}
-        self._traces.append(
-            {**own, "hoverinfo": None if "hovertemplate" in trace else "skip", **trace}
-        )
+        if "text" in trace:
+            trace = {"cliponaxis": False, "textfont": {"size": TEXT_SIZE - 1}} | trace
+        if "hovertemplate" not in trace:
+            trace = {"hoverinfo": "skip"} | trace
+        axes = {"xaxis": f"x{self._count}", "yaxis": f"y{self._count}"}
+        self._traces.append({"type": kind, **axes, **trace})
 
     def figure(self, height: int, **layout: Any) -> go.Figure:
         # Streamlit's padding would set an outline off from its panel.

@@ -48,13 +48,13 @@ def column_axis(count: int, spare: float = 0) -> dict[str, Any]:
 
 def draw_bars(panels: Panels, heights: np.ndarray, colour: str) -> None:
     words = {"text": list(map(share, heights)), "textposition": "outside", "constraintext": "none"}
-    panels.add("bar", y=heights, marker_color=colour, hovertemplate=_HOVER, **words)
+    panels.add("bar", y=heights, marker={"color": colour}, hovertemplate=_HOVER, **words)
 
 
 def draw_cut_scores(panels: Panels, scores: np.ndarray, threshold: float) -> None:
     """Grey bars, coloured above the threshold: the coloured lengths are sparsemax's mask."""
-    panels.add("bar", y=scores, marker_color=faded(GREY, 0.45), hovertemplate=_HOVER)
-    panels.add("bar", y=np.maximum(scores - threshold, 0), base=threshold, marker_color=BLUE)
+    panels.add("bar", y=scores, marker={"color": faded(GREY, 0.45)}, hovertemplate=_HOVER)
+    panels.add("bar", y=np.maximum(scores - threshold, 0), base=threshold, marker={"color": BLUE})
 
 
 def draw_threshold(panels: Panels, count: int, height: float, colour: str, name: str) -> None:

@@ -56,7 +56,7 @@ def _aggregate(
 ) -> Panel:
     attention, earlier = _folded(now.aggregate, columns), _folded(before.aggregate, columns)
     texts = [plain(share_text(share)) for share in attention]
-    traces = [bars(labels, attention, texts, marker_color=BLUE)]
+    traces = [bars(labels, attention, texts, marker={"color": BLUE})]
     if now.row.edits != before.row.edits:
         outline = {"color": faded(GREY, 0.12), "line": {"color": GREY, "width": 1}}
         texts = [f"{share:.0%} before the edits" for share in earlier]

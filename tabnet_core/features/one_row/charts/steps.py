@@ -43,7 +43,7 @@ def step_chart(
     def panel(
         title: str, width: float, made_by: Move, colour: str, values: np.ndarray, scale: np.ndarray
     ) -> Panel:
-        look = {"marker_color": colour, **({} if move.has_reached(made_by) else _NOT_YET)}
+        look = {"marker": {"color": colour}, **({} if move.has_reached(made_by) else _NOT_YET)}
         axis = {"range": padded_range(np.append(scale, 0), room / width)}
         trace = bars(labels, values, _texts(values), **look)
         return Panel(_title(title, move == made_by), width, axis, [trace])
@@ -57,11 +57,14 @@ def step_chart(
         _title("= Product", move in (Move.SCORING, Move.CUTTING)),
         2,
         {"range": padded_range(np.r_[products, threshold, 0], room / 2)},
-        [bars(labels, products, _texts(products), marker_color=grey, textposition="none"), texts],
+        [
+            bars(labels, products, _texts(products), marker={"color": grey}, textposition="none"),
+            texts,
+        ],
     )
     if move.has_reached(Move.CUTTING):
         excess = np.where(mask > 0, products - threshold, 0)
-        look = {"base": threshold, "width": 0.36, "marker_color": BLUE, "textposition": "none"}
+        look = {"base": threshold, "width": 0.36, "marker": {"color": BLUE}, "textposition": "none"}
         product.traces.append(bars(labels, excess, _texts(products), **look))
         product.mark = threshold, f"<b>threshold {figure(threshold)}</b>"
     every = [

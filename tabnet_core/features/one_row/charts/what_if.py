@@ -24,7 +24,9 @@ def sweep_chart(row: Explained, swept: pd.Series, narrow: bool = False) -> go.Fi
     if row.row.coders[name].kind == "category":
         levels = [cell_text(value) for value in swept.index]
         colours = [ORANGE if level == cell_text(own) else BLUE for level in levels]
-        trace = bars(axis_labels(levels, label_width(narrow)), swept, texts, marker_color=colours)
+        trace = bars(
+            axis_labels(levels, label_width(narrow)), swept, texts, marker={"color": colours}
+        )
         axis |= {"range": padded_range(np.append(swept, 0), 0.4 if narrow else 0.1), "nticks": 5}
         names = category_axis(len(levels), down=True)
         return styled(go.Figure([trace]), height=height_for(len(levels)), xaxis=axis, yaxis=names)
