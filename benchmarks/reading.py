@@ -3,8 +3,8 @@
     python benchmarks/reading.py                 # generated files of 100 MB
     python benchmarks/reading.py my_table.csv    # your own
 
-Each figure is the best of a few runs. Arrow parses on all cores and pandas on one, so both wall
-time and CPU time are shown.
+Each figure is the best of a few runs. Both readers may use several cores, so CPU time is
+compared as well as wall time.
 """
 
 import argparse

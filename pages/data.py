@@ -15,10 +15,10 @@ from tabnet_core.features.table.page.reading import describe_format, show_readin
 from tabnet_core.features.table.page.source import show_source, show_standing
 from tabnet_core.features.table.page.state import current_draft, load_review
 
-top = st.container()
+# The uploader must keep its place on the page, whether or not a message comes above it.
 with st.container():
     draft = current_draft()
-with top:
+with st.container():
     show_source(draft)
 if draft is None:
     raise NothingToShow
@@ -49,7 +49,8 @@ with checks:
     show_findings(draft, review)
 with target:
     st.subheader("The target", anchor=False)
-    figure = target_chart(review.table[review.target], review.task)
+    unit = review.reading.types[review.target].unit
+    figure = target_chart(review.table[review.target], review.task, unit)
     show_chart(figure, key="target_chart", alt="How the target's values are distributed")
 
 st.subheader("Columns", anchor=False)

@@ -45,8 +45,14 @@ class Choices:
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> "Choices":
         restored = {
-            "options": ReadOptions.from_json(saved["options"]),
+            "options": options_from_json(saved["options"]),
             "fixes": tuple(Fix.from_json(fix) for fix in saved["fixes"]),
             "split": SplitRule(**saved["split"]),
         }
         return cls(**{**saved, **restored})
+
+
+def options_from_json(saved: Mapping[str, Any]) -> ReadOptions:
+    types = {name: ColumnType(**entry) for name, entry in saved["types"].items()}
+    blanks = None if saved["blanks"] is None else tuple(saved["blanks"])
+    return ReadOptions(**{**saved, "types": types, "blanks": blanks})

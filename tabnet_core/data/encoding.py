@@ -12,6 +12,7 @@ from pandas.api import types
 from scipy import sparse
 
 from tabnet_core.errors import TabNetLensError, quote_some
+from tabnet_core.words import counted
 
 Level = str | bool | int | float
 
@@ -19,8 +20,7 @@ _EPOCH = pd.Timestamp("1970-01-01")
 _DAY = pd.Timedelta(days=1)
 # Leaves room to add such values up without overflowing float32.
 _LARGEST = 1e30
-_NUMBER_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal"}
-_DATE_OBJECTS = {"date", "datetime", "datetime64"}
+NUMBER_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal"}
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ].*)?")
 # With fewer, a model learns each date's own effect well enough.
 _MOST_DATES_AS_LEVELS = 20
@@ -37,7 +37,7 @@ def as_frame(X: Any) -> pd.DataFrame:
         X = _dense(X) if sparse.issparse(X) else X
         if np.ndim(X) != 2:
             raise TabNetLensError(
-                f"X has {np.ndim(X)} dimension(s), but a table has 2. "
+                f"X has {counted(np.ndim(X), 'dimension')}, but a table has 2. "
                 "Reshape your data into rows and columns, or pass a DataFrame."
             )
         X = pd.DataFrame(X)
@@ -188,10 +188,10 @@ def _kind_of(cells: pd.Series) -> Literal["number", "date", "category"]:
     if types.is_numeric_dtype(cells):
         return "number"
     content = _content(cells)
-    if content in (*_DATE_OBJECTS, "period"):
+    if content in ("date", "datetime", "datetime64", "period"):
         return "date"
     _refuse_nested(cells)
-    return "number" if content in (*_NUMBER_OBJECTS, "timedelta", "time") else "category"
+    return "number" if content in (*NUMBER_OBJECTS, "timedelta", "time") else "category"
 
 
 def _content(cells: pd.Series) -> str:
@@ -287,10 +287,9 @@ class TableEncoder:
 
     def _matched(self, X: pd.DataFrame) -> list[pd.Series]:
         given = {str(name): cells for name, cells in X.items()}
-        missing = [name for name in self.names if name not in given]
-        if missing:
+        if missing := [name for name in self.names if name not in given]:
             raise TabNetLensError(
-                f"The table lacks the column(s) {quote_some(missing)}, which the model was "
-                "trained on. Add them; their cells may be blank."
+                f"The table lacks {quote_some(missing)}, which the model was trained on. "
+                "Add every such column; its cells may be blank."
             )
         return [given[name] for name in self.names]

@@ -37,7 +37,7 @@ class Fix:
             "merge_labels": f"Labels that differ only in case or spaces are merged in {columns}.",
             "keep_levels": f"All but the {len(self.values)} commonest levels of {columns} "
             f"are {OTHER_LEVEL}.",
-            "drop_classes": f"Rows of the classes {values} are left out.",
+            "drop_classes": f"Rows with {values} as {columns} are left out.",
             "drop_duplicates": "Repeats of a row are left out.",
         }[self.action]
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Any, get_args
 
 import pandas as pd
 
 from tabnet_core.data.checks import cells, duplicates, leakage, rows
-from tabnet_core.data.checks.finding import Finding, Subject
+from tabnet_core.data.checks.finding import Finding, Severity, Subject
 from tabnet_core.data.checks.reading import check_reading, mistyped_columns
 from tabnet_core.data.checks.unusable import report_ignored, why_unusable
-from tabnet_core.data.choices import Choices
+from tabnet_core.data.choices import Choices, options_from_json
 from tabnet_core.data.fixes import Fix, apply_fixes
 from tabnet_core.data.problem import make_problem
 from tabnet_core.data.reading.api import read, read_cells
@@ -18,15 +18,13 @@ from tabnet_core.data.reading.options import ReadOptions
 from tabnet_core.data.reading.result import PLURALS, Reading
 from tabnet_core.data.reading.source import Source
 from tabnet_core.data.reading.typed import type_cells
-from tabnet_core.data.splitting import split_keys
+from tabnet_core.data.splitting import SplitRule, split_keys
 from tabnet_core.data.summaries import ColumnSummary, summarise
 from tabnet_core.data.target import Task, infer_task, is_labelled
 from tabnet_core.data.written import as_written
 from tabnet_core.errors import TabNetLensError
 
 MOST_CELLS_OF_A_RUN = 50_000_000
-
-_ORDER = ("error", "warning", "note")
 
 
 @dataclass(frozen=True)
@@ -45,13 +43,20 @@ class FixedTable:
         table = _affordable(whole).reset_index(drop=True)
         summaries = summarise(table)
         mistyped = set(mistyped_columns(reading))
-        reasons = {
-            str(name): why_unusable(column, summaries[str(name)])
-            for name, column in table.items()
-            if name not in mistyped
+        unusable = {
+            name: why
+            for name, summary in summaries.items()
+            if name not in mistyped and (why := why_unusable(table[name], summary))
         }
-        unusable = {name: why for name, why in reasons.items() if why}
         return cls(reading, table, summaries, unusable, len(whole))
+
+    def target(self, chosen: str | None) -> str:
+        """The last column, unless another that exists is chosen."""
+        return chosen if chosen in self.summaries else list(self.summaries)[-1]
+
+    def ignored_by_default(self, split: SplitRule) -> dict[str, str]:
+        groups = {split.column: "groups"} if split.kind == "group" and split.column else {}
+        return self.unusable | groups
 
 
 @dataclass(frozen=True)
@@ -95,28 +100,22 @@ class Review:
 def review_file(source: Source, choices: Choices) -> Review:
     """Read and review in one go. The columns that `choices` name must exist."""
     reading = read(source, choices.options)
-    named = [
-        name for name in (choices.target, *choices.use, *choices.options.types) if name is not None
-    ]
-    reading.require_columns(named)
+    target = [] if choices.target is None else [choices.target]
+    reading.require_columns([*target, *choices.use, *choices.options.types])
     return review_table(FixedTable.of(reading, choices.fixes), choices)
 
 
 def review_table(fixed: FixedTable, choices: Choices) -> Review:
     """A choice that names a column which the table no longer has falls back to its default."""
-    names = list(fixed.summaries)
-    target = choices.target if choices.target in fixed.summaries else names[-1]
-    assert target is not None
+    target, defaults = fixed.target(choices.target), fixed.ignored_by_default(choices.split)
     table = _with_class_words(fixed.table, target, fixed.reading)
-    defaults = dict(fixed.unusable)
-    if choices.split.kind == "group" and choices.split.column in fixed.summaries:
-        defaults[str(choices.split.column)] = "groups"
+    others = [name for name in fixed.summaries if name != target]
     ignored = {
         name: defaults.get(name, "your choice")
-        for name in names
-        if name != target and not choices.use.get(name, name not in defaults)
+        for name in others
+        if not choices.use.get(name, name not in defaults)
     }
-    inputs = [name for name in names if name != target and name not in ignored]
+    inputs = [name for name in others if name not in ignored]
     task = choices.task or infer_task(table[target])
     summaries = dict(fixed.summaries)
     if target in fixed.reading.boolean_words:
@@ -128,7 +127,8 @@ def review_table(fixed: FixedTable, choices: Choices) -> Review:
         *_check(review, fixed.unusable.get(target)),
         *report_ignored({name: why for name, why in ignored.items() if name not in choices.use}),
     ]
-    return replace(review, findings=sorted(findings, key=lambda found: _ORDER.index(found.level)))
+    findings.sort(key=lambda finding: get_args(Severity).index(finding.level))
+    return replace(review, findings=findings)
 
 
 def options_like(record: Mapping[str, Any], **overrides: Any) -> ReadOptions:
@@ -143,7 +143,7 @@ def options_like(record: Mapping[str, Any], **overrides: Any) -> ReadOptions:
         "likely_encoding": record.get("format", {}).get("Encoding"),
         "is_format_1": "undo" not in record,
     }
-    options = ReadOptions.from_json(saved)
+    options = options_from_json(saved)
     given = replace(options, **overrides)
     return replace(given, types={**given.types, **options.types}, undo=(*options.undo, *given.undo))
 

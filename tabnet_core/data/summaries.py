@@ -41,6 +41,13 @@ def format_number(value: float) -> str:
     return f"{value:,.0f}" if 1e3 <= abs(value) < 1e15 else f"{value:.4g}"
 
 
+def format_share(share: float) -> str:
+    """In whole percent, unless that would make none of a few, or all of most."""
+    if 0 < share < 0.01 or 0.99 < share < 1:
+        return "<0.1%" if share < 0.001 else ">99.9%" if share > 0.999 else f"{share:.1%}"
+    return f"{share:.0%}"
+
+
 def _summary(name: str, cells: pd.Series) -> ColumnSummary:
     if cells.dtype.kind in "iuf":
         return _numbers(name, cells.to_numpy(float))
@@ -54,7 +61,10 @@ def _summary(name: str, cells: pd.Series) -> ColumnSummary:
     levels = cells.value_counts()
     levels = levels[levels > 0]  # an ordered column keeps the levels whose rows were dropped
     filled = int(levels.sum())
-    commonest = (f"{shorten(str(level), 20)} ({n / filled:.0%})" for level, n in levels[:3].items())
+    commonest = (
+        f"{shorten(str(level), 20)} ({format_share(count / filled)})"
+        for level, count in levels[:3].items()
+    )
     return ColumnSummary(
         name,
         "boolean" if cells.dtype.kind == "b" else "category",

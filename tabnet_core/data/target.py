@@ -2,20 +2,20 @@
 
 import warnings
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast, get_args
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from tabnet_core.data.encoding import ColumnCoder, Level
+from tabnet_core.data.encoding import NUMBER_OBJECTS, ColumnCoder, Level
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning, quote_some
+from tabnet_core.words import counted
 
 Task = Literal["classification", "regression"]
 
 _MOST_INTEGER_CLASSES = 10
 _MOST_CLASSES = 1000
-_NUMBER_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal")
 
 
 def as_target(y: Any, rows: int) -> pd.Series:
@@ -65,15 +65,11 @@ def resolve_task(y: pd.Series, task: str) -> Task:
             "The target holds dates, which are neither classes nor amounts. "
             "Subtract a starting date, and predict the number of days."
         )
-    if task == "auto":
-        return infer_task(y)
-    if task == "classification":
-        return "classification"
-    if task == "regression":
-        return "regression"
-    raise TabNetLensError(
-        f"task={task!r} is unknown. Use 'auto', 'classification' or 'regression'."
-    )
+    if task not in ("auto", *get_args(Task)):
+        raise TabNetLensError(
+            f"task={task!r} is unknown. Use 'auto', 'classification' or 'regression'."
+        )
+    return infer_task(y) if task == "auto" else cast(Task, task)
 
 
 @dataclass(frozen=True)
@@ -92,8 +88,8 @@ class TargetEncoder:
         if y.nunique() == 1:
             what = "one class" if task == "classification" else "one value"
             raise TabNetLensError(
-                f"{title} has only {what}, {quote_some([y.iloc[0]])}, in its {len(y):,} "
-                "sample(s), so there is nothing to learn. Choose a column whose values differ."
+                f"{title} has only {what}, {str(y.iloc[0])!r}, in {counted(len(y), 'sample')}, "
+                "so there is nothing to learn. Choose a column whose values differ."
             )
         if task == "regression":
             if _holds_durations(y):
@@ -130,7 +126,7 @@ def _holds_durations(y: pd.Series) -> bool:
 
 
 def _holds_amounts(y: pd.Series) -> bool:
-    if y.dtype == object and types.infer_dtype(y) in _NUMBER_OBJECTS:
+    if y.dtype == object and types.infer_dtype(y) in NUMBER_OBJECTS:
         return True
     return _holds_durations(y) or (types.is_numeric_dtype(y) and not types.is_bool_dtype(y))
 

@@ -11,7 +11,10 @@ def column_unit(record: Mapping[str, Any], name: str) -> str:
 
 
 def with_unit(record: Mapping[str, Any], name: str) -> str:
-    """`engine (CC)`: the column's name with its unit, unless the name says it already."""
-    unit = column_unit(record, name)
+    return name_and_unit(name, column_unit(record, name))
+
+
+def name_and_unit(name: str, unit: str) -> str:
+    """`engine (CC)`, unless the name says its unit already."""
     is_said = re.search(rf"(?<![^\W_]){re.escape(unit)}(?![^\W_])", name, re.IGNORECASE)
     return name if not unit or is_said else f"{name} ({unit})"

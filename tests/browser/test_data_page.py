@@ -41,20 +41,20 @@ def test_an_upload_and_its_choices_survive_a_page_switch_and_a_refresh(tab):
     tab.press("Make those cells blank")
     shows(tab, "ready to analyse")
     choose(tab.page, "target", "![x](a.png) <b>")
-    shows(tab, "have a blank target")
+    shows(tab, "The target is blank in")
 
     tab.go_to("Train")
     tab.go_to("Data")
-    shows(tab, "have a blank target")
+    shows(tab, "The target is blank in")
     tab.page.reload()
-    shows(tab, "have a blank target")
+    shows(tab, "The target is blank in")
     shows(tab, "became blanks")
 
 
 def test_a_refused_file_gets_a_message_and_a_wrong_override_can_be_undone(tab):
     tab.open()
     upload(tab, b"\x89PNG\r\n\x1a\n" + bytes(64))
-    shows(tab, "is an image")
+    shows(tab, "image/png")
     upload(tab, "größe,y\n1,é\n2,b\n".encode("cp1252"))
     shows(tab, "encoding: windows-1252")
     tab.page.get_by_text("Change how the file is read").click()

@@ -9,11 +9,15 @@ from tabnet_core.data.choices import Remedy
 from tabnet_core.data.fixes import Fix, label_key
 from tabnet_core.data.summaries import ColumnSummary
 from tabnet_core.errors import quote_some
+from tabnet_core.words import counted
 
 _MANY_LEVELS = 100
 _KEPT_LEVELS = 50
 _MOST_COMPARED_LEVELS = 50_000
 _NINES = re.compile(r"-?(99+(\.9+|\.25)?|9{2,}[78]|888+)")
+_DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum|fecha|timestamp)($|[\W_]))|[a-z]Date$|日期|日付")
+# A spreadsheet's count of days, 20240131, and Unix time.
+_DATE_RANGES = ((2e4, 6e4), (1.9e7, 2.1e7), (6e8, 2.2e9))
 
 
 def check_placeholders(subject: Subject) -> Iterator[Finding]:
@@ -26,7 +30,7 @@ def check_placeholders(subject: Subject) -> Iterator[Finding]:
         names = tuple(counts)
         text = (
             f"{shown} stands apart from the other values of {quote_some(names)} "
-            f"({sum(counts.values()):,} cells). It may be a placeholder for a missing value."
+            f"({counted(sum(counts.values()), 'cell')}). It may stand for a missing value."
         )
         remedy = Remedy(f"Make {shown} blank", fix=Fix("blank", names, (shown,)))
         yield Finding("placeholder", "warning", text, names, remedy)
@@ -47,11 +51,8 @@ def _placeholders(summary: ColumnSummary) -> Iterator[tuple[float, int]]:
     is_lone_negative = low < 0 <= next_low and summary.distinct >= 10
     is_spike = lows > 3 * next_lows and lows > 3 * summary.filled / summary.distinct
     is_far = low < 0 and low % 100 == 0 and next_low - low > rest
-    if (
-        low.is_integer()
-        and lows >= 3
-        and (is_far or (is_lone_negative and (is_spike or low <= -9)))
-    ):
+    stands_apart = is_far or (is_lone_negative and (is_spike or low <= -9))
+    if stands_apart and low.is_integer() and lows >= 3:
         yield low, lows
 
 
@@ -79,8 +80,8 @@ def check_levels(subject: Subject, mistyped: set[str]) -> Iterator[Finding]:
             continue
         text = (
             f"{name!r} has {summary.distinct:,} levels, about "
-            f"{summary.filled / summary.distinct:,.0f} rows each. Models can memorise rare "
-            "levels, and some rankings overrate such a column."
+            f"{counted(round(summary.filled / summary.distinct), 'row')} each. Models can memorise "
+            "rare levels, and some rankings overrate such a column."
         )
         kept = subject.table[name].value_counts().index[:_KEPT_LEVELS]
         fix = Fix("keep_levels", (name,), tuple(kept))
@@ -99,3 +100,13 @@ def check_numbers(subject: Subject) -> Iterator[Finding]:
         text = f"The numbers in {quote_some(names)} may be codes, whose order means nothing."
         remedy = Remedy("Read as categories", types=dict.fromkeys(names, "category"))
         yield Finding("codes", "note", text, names, remedy)
+    if names := tuple(s.name for s in numbers if _may_be_dates(s) and s.name not in chosen):
+        text = f"The numbers in {quote_some(names)} may stand for dates."
+        remedy = Remedy("Read as dates", types=dict.fromkeys(names, "date"))
+        yield Finding("numbered dates", "note", text, names, remedy)
+
+
+def _may_be_dates(summary: ColumnSummary) -> bool:
+    if not summary.ends or not _DATE_NAME.search(summary.name):
+        return False
+    return any(low < summary.ends[0][0] < summary.ends[-1][0] < high for low, high in _DATE_RANGES)

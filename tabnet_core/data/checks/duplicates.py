@@ -8,6 +8,8 @@ import pandas as pd
 from tabnet_core.data.checks.finding import Finding, Subject, standardised
 from tabnet_core.data.choices import Remedy
 from tabnet_core.data.fixes import Fix
+from tabnet_core.data.summaries import format_share
+from tabnet_core.words import counted
 
 _NEAR = 0.995
 _FEWEST_ROWS = 30
@@ -26,7 +28,7 @@ def check_duplicate_columns(subject: Subject) -> Iterator[Finding]:
         return
     pairs = [(subject.inputs[first], subject.inputs[copy]) for copy, first in original_of.items()]
     shown = "; ".join(f"{first!r} and {copy!r}" for first, copy in pairs[:3])
-    more = f"; {len(pairs) - 3:,} more pairs" if len(pairs) > 3 else ""
+    more = f"; {counted(len(pairs) - 3, 'more pair')}" if len(pairs) > 3 else ""
     text = (
         f"Some columns say almost the same thing: {shown}{more}. They will share their "
         "importance, so each may rank lower than it would alone."
@@ -77,9 +79,8 @@ def check_duplicate_rows(subject: Subject) -> Iterator[Finding]:
     # Each row's hash, and what it would be if the columns were unrelated.
     real, by_chance = np.zeros((2, len(subject.rows)), np.uint64)
     for count, name in enumerate(sorted(names, key=lambda n: -subject.summaries[n].distinct)):
-        cells = pd.util.hash_pandas_object(subject.table[name], index=False).to_numpy()[
-            subject.rows
-        ]
+        hashes = pd.util.hash_pandas_object(subject.table[name], index=False)
+        cells = hashes.to_numpy()[subject.rows]
         real = real * np.uint64(1_000_003) + cells
         by_chance = by_chance * np.uint64(1_000_003) + rng.permutation(cells)
         if count in (0, 4, 30) and _seen_share(real, subject) < _SEEN_SHARE:
@@ -88,8 +89,8 @@ def check_duplicate_rows(subject: Subject) -> Iterator[Finding]:
     # With a few coarse columns, different cases look the same, and that is no fault.
     if share >= _SEEN_SHARE and share > 3 * _seen_share(by_chance, subject):
         text = (
-            f"{share:.0%} of the test rows are exact copies of a training row. If they are "
-            "repeats of one record, test scores will look too good."
+            f"{format_share(share)} of the test rows are exact copies of a training row. "
+            "If they are repeats of one record, test scores will look too good."
         )
         remedy = Remedy("Drop the repeats", fix=Fix("drop_duplicates", names))
         yield Finding("duplicate rows", "warning", text, (), remedy)

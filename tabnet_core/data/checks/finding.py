@@ -68,8 +68,7 @@ class Subject:
     @cached_property
     def is_ordered(self) -> np.ndarray:
         """For each input, whether its values are quantities and not mere labels."""
-        kinds = [self.summaries[name].kind for name in self.inputs]
-        return np.array([kind != "category" for kind in kinds])
+        return np.array([self.summaries[name].kind != "category" for name in self.inputs])
 
 
 def standardised(values: np.ndarray) -> np.ndarray:

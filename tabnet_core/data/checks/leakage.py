@@ -107,8 +107,11 @@ def _by_weight(values: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarra
     if len(columns) > min(_MOST_FITTED, len(rows) / 5):
         picked = _greedy(x, goal, min(_MOST_NAMED, len(rows) // 15))
         columns, x = columns[picked], x[:, picked]
-    weights = np.linalg.lstsq(x.T @ x, x.T @ goal, rcond=1e-10)[0]
-    return columns[np.argsort(-np.abs(weights))], rows
+    return columns[np.argsort(-np.abs(_least_squares(x, goal)))], rows
+
+
+def _least_squares(x: np.ndarray, goal: np.ndarray) -> np.ndarray:
+    return np.linalg.lstsq(x.T @ x, x.T @ goal, rcond=1e-10)[0]
 
 
 def _greedy(x: np.ndarray, goal: np.ndarray, count: int) -> list[int]:
@@ -124,8 +127,7 @@ def _greedy(x: np.ndarray, goal: np.ndarray, count: int) -> list[int]:
 
 def _unexplained(values: np.ndarray, y: np.ndarray) -> float:
     x, goal = standardised(values), standardised(y[:, None])[:, 0]
-    weights = np.linalg.lstsq(x.T @ x, x.T @ goal, rcond=1e-10)[0]
-    return float(((goal - x @ weights) ** 2).sum()) if goal.any() else 1.0
+    return float(((goal - x @ _least_squares(x, goal)) ** 2).sum()) if goal.any() else 1.0
 
 
 def _linear_mix(values: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -173,12 +175,12 @@ def _mix_finding(subject: Subject, mix: np.ndarray) -> Finding:
             "If it was computed from them, the models will only find that formula again."
         )
         return Finding("leakage", "warning", text, names)
-    formula = ""
+    text = f"{quote_some(names, _MOST_NAMED)} together all but give the target"
     if subject.task == "regression" and all(subject.summaries[n].kind == "number" for n in names):
         values, y = subject.sample
-        formula = f": {subject.target} ≈ {_formula(values[:, mix], y, names)}"
-    text = f"{quote_some(names, _MOST_NAMED)} together all but give the target{formula}. {_ADVICE}"
-    return Finding("leakage", "warning", text, names, _ignore(names))
+        formula = _formula(values[:, mix], y, names)
+        text = f"A sum of other columns all but gives the target: {subject.target} ≈ {formula}"
+    return Finding("leakage", "warning", f"{text}. {_ADVICE}", names, _ignore(names))
 
 
 def _formula(values: np.ndarray, y: np.ndarray, names: tuple[str, ...]) -> str:

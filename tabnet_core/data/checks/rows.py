@@ -10,7 +10,9 @@ from tabnet_core.data.choices import Remedy
 from tabnet_core.data.encoding import Level
 from tabnet_core.data.fixes import Fix
 from tabnet_core.data.splitting import SplitRule
+from tabnet_core.data.summaries import format_share
 from tabnet_core.errors import quote_some
+from tabnet_core.words import counted
 
 _FEW_ROWS = 200
 _RARE_CLASS_ROWS = 10
@@ -21,15 +23,15 @@ def check_rows(subject: Subject) -> Iterator[Finding]:
     labelled, rows = len(subject.rows), len(subject.table)
     if labelled < rows:
         text = (
-            f"{rows - labelled:,} of {rows:,} rows have a blank target. They are left out of "
-            "training and testing; pretraining can still learn from them."
+            f"The target is blank in {rows - labelled:,} of {rows:,} rows. Such rows are left out "
+            "of training and testing; pretraining can still learn from them."
         )
         level: Severity = "warning" if labelled < 0.95 * rows else "note"
         yield Finding("blank target", level, text, (subject.target,))
     if labelled < _FEW_ROWS:
         text = (
-            f"With only {labelled} rows, {len(subject.split.test)} are left for testing, so scores "
-            "and rankings will be rough. Cross-validation gives a steadier score."
+            f"With only {labelled} rows, the test has {counted(len(subject.split.test), 'row')}, "
+            "so scores and rankings will be rough. Cross-validation gives a steadier score."
         )
         yield Finding("few rows", "warning", text)
     if len(subject.inputs) > labelled:
@@ -50,13 +52,12 @@ def check_classes(subject: Subject, classes: list[Level]) -> Iterator[Finding]:
             f"{subject_words.format(quote_some(rare))} fewer than {_RARE_CLASS_ROWS} rows, "
             "too few to learn or to test."
         )
-        remedy = Remedy("Drop those rows", fix=Fix("drop_classes", target, rare))
-        yield Finding(
-            "rare classes", "warning", text, target, remedy if sum(~is_rare) > 1 else None
-        )
+        fix = Fix("drop_classes", target, rare)
+        remedy = Remedy("Drop those rows", fix=fix) if sum(~is_rare) > 1 else None
+        yield Finding("rare classes", "warning", text, target, remedy)
     is_unseen = ~np.isin(np.arange(len(classes)), subject.y[subject.split.train]) & ~is_rare
     if unseen := [classes[index] for index in np.flatnonzero(is_unseen)]:
-        text = f"This split leaves no training rows of {quote_some(unseen)}, so no model learns it."
+        text = f"No model can learn {quote_some(unseen)}: this split leaves no such training rows."
         yield Finding("split", "warning", text, target)
     elif len(np.unique(subject.y[subject.split.test])) == 1:
         text = "The test rows are all of one class, so most scores will be undefined."
@@ -66,9 +67,9 @@ def check_classes(subject: Subject, classes: list[Level]) -> Iterator[Finding]:
     if counts[most] >= _IMBALANCE * counts[least] and not subject.choices.balance_classes:
         shares = counts / counts.sum()
         text = (
-            f"The classes are imbalanced: {str(classes[most])!r} has {shares[most]:.0%} of the "
-            f"rows and {str(classes[least])!r} {100 * shares[least]:.2g}%. Accuracy will flatter "
-            "a model that overlooks the small class."
+            f"The classes are imbalanced: {str(classes[most])!r} has {format_share(shares[most])} "
+            f"of the rows and {str(classes[least])!r} {format_share(shares[least])}. Accuracy will "
+            "flatter a model that overlooks the small class."
         )
         remedy = Remedy("Weight classes equally", choices={"balance_classes": True})
         level: Severity = "warning" if shares[most] >= 0.9 else "note"

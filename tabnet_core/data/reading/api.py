@@ -1,5 +1,6 @@
 """`read_table`, and the fuller `read` behind it."""
 
+import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -13,13 +14,16 @@ from tabnet_core.data.reading.columnar import read_columnar
 from tabnet_core.data.reading.delimited import read_delimited
 from tabnet_core.data.reading.json_records import read_json
 from tabnet_core.data.reading.options import ColumnType, Kind, ReadOptions
-from tabnet_core.data.reading.result import PLURALS, Cells, FileFormat, Note, Reading
-from tabnet_core.data.reading.source import Source, binary_format, read_bytes, text_format, unpack
-from tabnet_core.data.reading.text import to_utf8
+from tabnet_core.data.reading.result import PLURALS, Cells, Note, Reading
+from tabnet_core.data.reading.source import Source, binary_format, read_bytes, unpack
+from tabnet_core.data.reading.text import detect_encoding, guess_note, to_utf8
 from tabnet_core.data.reading.typed import type_cells
-from tabnet_core.data.reading.workbook import open_workbook, read_workbook
-from tabnet_core.errors import TabNetLensWarning, quote_some
+from tabnet_core.data.reading.workbook import read_workbook
+from tabnet_core.errors import TabNetLensError, TabNetLensWarning, quote_some
 
+_DOCUMENT = re.compile(rb"(?i)\s*<(!doctype|html|table|\?xml|svg)|\{\\rtf")
+_ARFF = re.compile(rb"(?i)\s*(?:%[^\r\n]*\s*)*+@relation\b")
+_JSON = re.compile(rb'\s*(?:(?://|```)[^\r\n]*\s*)*+(?:\{\s*["}]|\[\s*[\[{\]])')
 # A column with few strays was meant to be numbers or dates; one with many is a mixed column.
 _STRAY_SHARE = 0.25
 
@@ -41,7 +45,7 @@ def read_table(
     """Read a table from a file of any usual format, packed or not, with inferred dtypes.
 
     Everything is detected; an argument overrides what was. An ambiguous reading, and any row that
-    is left out or padded, gives a `TabNetLensWarning`.
+    is left out or padded, gives a `TabNetLensWarning`; a refused file, a `TabNetLensError`.
 
     Args:
         source: A path, or an open file such as an upload.
@@ -57,9 +61,6 @@ def read_table(
             Cells that do not fit become blanks.
         undo: Which of the reader's own mends to leave undone: "totals" keeps rows of totals,
             "merged" leaves merged cells blank, and "swapped" takes a sheet's dates as stored.
-
-    Raises:
-        TabNetLensError: The file is not a table, is damaged, or is past a limit.
     """
     words = (blanks,) if isinstance(blanks, str) else None if blanks is None else tuple(blanks)
     kinds = {name: ColumnType(kind) for name, kind in (types or {}).items()}
@@ -84,7 +85,12 @@ def read_cells(source: Source, options: ReadOptions) -> Cells:
     unpacked = unpack(read_bytes(source), options.sheet)
     is_archive = len(unpacked.members) > 1
     inner = replace(options, sheet=None) if is_archive else options
-    cells = _read_unpacked(unpacked.data, unpacked.catalog, inner)
+    if (stored := binary_format(unpacked.data)) == "Workbook":
+        cells = read_workbook(unpacked.data[:], inner)
+    elif stored:
+        cells = read_columnar(unpacked.data[:], stored, unpacked.catalog, inner)
+    else:
+        cells = _read_text(unpacked.data, inner)
     cells.format = replace(cells.format, compression=unpacked.compression)
     if is_archive:
         cells.format = replace(cells.format, sheet=unpacked.member, sheets=unpacked.members)
@@ -97,25 +103,19 @@ def read_cells(source: Source, options: ReadOptions) -> Cells:
     return cells
 
 
-def list_sheets(source: Source) -> FileFormat:
-    """The sheets, or the files in a zip, to choose from when one of them cannot be read."""
-    unpacked = unpack(read_bytes(source), None)
-    if len(unpacked.members) < 2 and binary_format(unpacked.data) == "Workbook":
-        with open_workbook(unpacked.data[:]) as (_, sheets):
-            return FileFormat("Workbook", sheets=sheets)
-    return FileFormat("", unpacked.compression, sheets=unpacked.members)
-
-
-def _read_unpacked(data: bytes, catalog: bytes | None, options: ReadOptions) -> Cells:
-    if (name := binary_format(data)) == "Workbook":
-        return read_workbook(data[:], options)
-    if name:
-        return read_columnar(data[:], name, catalog, options)
-    text, encoding, notes = to_utf8(data, options.encoding, options.likely_encoding)
+def _read_text(data: bytes, options: ReadOptions) -> Cells:
+    encoding = options.encoding or detect_encoding(data, options.likely_encoding)
+    text = to_utf8(data, encoding)
     limits.check_unpacked_size(len(text))
-    readers = {"ARFF": read_arff, "JSON": read_json, None: read_delimited}
-    cells = readers[text_format(text, options.separator)](text, options)
-    cells.format, cells.notes = replace(cells.format, encoding=encoding), notes + cells.notes
+    if _DOCUMENT.match(text):
+        raise TabNetLensError("This is a web page or a document. Export the table as CSV or xlsx.")
+    if _JSON.match(text) and not options.separator:
+        cells = read_json(text[:])
+    else:
+        cells = (read_arff if _ARFF.match(text) else read_delimited)(text, options)
+    cells.format = replace(cells.format, encoding=encoding)
+    if not (options.encoding or encoding.startswith("utf")):
+        cells.notes.insert(0, guess_note(text, encoding))
     return cells
 
 

@@ -7,8 +7,7 @@ import pyarrow as pa
 from tabnet_core.data.reading import limits
 from tabnet_core.data.reading.grid import Grid
 from tabnet_core.data.reading.options import ColumnType, ReadOptions
-from tabnet_core.data.reading.records import Record
-from tabnet_core.data.reading.result import Cells, FileFormat
+from tabnet_core.data.reading.result import Cells, FileFormat, Record
 from tabnet_core.data.reading.stored import named_cells
 from tabnet_core.data.reading.vocabulary import USUAL_BLANKS, boolean_words
 from tabnet_core.errors import TabNetLensError

@@ -14,9 +14,8 @@ from tabnet_core.data.reading.grid import Grid, as_text
 from tabnet_core.data.reading.labels import matches
 from tabnet_core.data.reading.layout import Layout
 from tabnet_core.data.reading.options import ReadOptions
-from tabnet_core.data.reading.records import Record
-from tabnet_core.data.reading.result import Cells, FileFormat, Note, name_lines, shorten
-from tabnet_core.data.reading.stored import named_cells, tidy_name
+from tabnet_core.data.reading.result import Cells, FileFormat, Note, Record, name_lines, shorten
+from tabnet_core.data.reading.stored import NO_ROWS, named_cells, tidy_name
 from tabnet_core.errors import TabNetLensError
 
 
@@ -49,10 +48,7 @@ def assemble(grid: Grid, layout: Layout, found: FileFormat, options: ReadOptions
         grid = _without_totals(totals, last_lines, notes)
     grid = _without_ragged(grid, layout, notes)
     if not len(grid.lines):
-        details = "".join(f" {note.text}" for note in notes)
-        raise TabNetLensError(
-            f"The file has a header but no rows of data below it. Export it with its rows.{details}"
-        )
+        raise TabNetLensError(" ".join([NO_ROWS, *(note.text for note in notes)]))
     found = replace(found, header_row=layout.header.line if layout.header else 0)
     cells = _named(grid, layout, found)
     return replace(cells, notes=notes + cells.notes)
@@ -75,7 +71,7 @@ def _layout_notes(layout: Layout) -> Iterator[Note]:
         yield Note("titles", text, True, f"Use line {first} as the header", {"header_row": first})
     if layout.extra and layout.header:
         lines = _quoted(layout.extra)
-        text = f"Left out {lines}, which gives the columns' units or describes them."
+        text = f"Left out {lines}: units or descriptions of the columns."
         text = f"Joined {lines} to the names." if layout.names != layout.header.cells else text
         yield Note("header", text, True, "Undo", {"header_row": layout.header.line})
     if layout.header and layout.body.kinds and not _is_wordy(layout):
@@ -118,8 +114,7 @@ def _without_ragged(grid: Grid, layout: Layout, notes: list[Note]) -> Grid:
     is_comment = (grid.widths == 1) & (width > 2)
     if (grid.widths < width).any():
         is_comment |= (grid.widths < width) & matches(as_text(grid.columns[0]), "^# ")
-    is_long = grid.overflows
-    is_short = (grid.widths < width) & ~is_comment
+    is_long, is_short = grid.overflows, (grid.widths < width) & ~is_comment
     is_padded = (grid.widths > max(width, layout.body.width)) & ~is_long
     for marks, text in (
         (is_long, "Left out {}: more cells than the table's {} columns. A cell that holds the "

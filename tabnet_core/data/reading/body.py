@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tabnet_core.data.reading.dates import looks_like_date
 from tabnet_core.data.reading.numbers import looks_numeric
-from tabnet_core.data.reading.records import Record
+from tabnet_core.data.reading.result import Record
 from tabnet_core.data.reading.times import looks_like_time
 from tabnet_core.data.reading.vocabulary import AMONG_VALUES, ENGLISH_ANSWERS
 
@@ -45,6 +45,15 @@ class Row(NamedTuple):
     @property
     def filled(self) -> int:
         return sum(map(bool, self.cells))
+
+    def cell(self, index: int) -> str:
+        return self.cells[index] if index < len(self.cells) else ""
+
+    def numbers(self, indexes: list[int]) -> list[float]:
+        try:
+            return [float(cell.replace(",", ".")) for cell in map(self.cell, indexes) if cell]
+        except ValueError:
+            return []
 
 
 class Body:
@@ -89,8 +98,8 @@ class Body:
     def has_numeric_names(self, row: Row) -> bool:
         """Years, positions or wavelengths: a series, or whole numbers over decimals."""
         indexes = [i for i, kind in self.kinds.items() if kind == "number"]
-        values = self._numbers(row, indexes)
-        others = [found for r in self.rows if r is not row and (found := self._numbers(r, indexes))]
+        values = row.numbers(indexes)
+        others = [found for r in self.rows if r is not row and (found := r.numbers(indexes))]
         if not values or not others:
             return False
         is_rising = len(values) > 1 and all(a < b for a, b in pairwise(values))
@@ -100,19 +109,11 @@ class Body:
         tests = (_are_years, _is_series)
         return any(test(values) and sum(map(test, others)) <= len(others) / 10 for test in tests)
 
-    @staticmethod
-    def _numbers(row: Row, indexes: list[int]) -> list[float]:
-        cells = [row.cells[i] for i in indexes if i < len(row.cells) and row.cells[i]]
-        try:
-            return [float(cell.replace(",", ".")) for cell in cells]
-        except ValueError:
-            return []
-
     def repeats(self, row: Row) -> float:
         """The share of the row's cells that occur again in their columns."""
-        others = [other.cells for other in self.rows if other is not row]
+        others = [other for other in self.rows if other is not row]
         filled = [(index, cell) for index, cell in enumerate(row.cells) if cell]
-        return mean(any(other[i:][:1] == [cell] for other in others) for i, cell in filled)
+        return mean(any(other.cell(i) == cell for other in others) for i, cell in filled)
 
 
 def _are_years(values: list[float]) -> bool:

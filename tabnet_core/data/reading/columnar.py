@@ -1,6 +1,7 @@
 """Formats that store types: Parquet, Feather, SPSS, Stata and SAS. Their text is inferred."""
 
 import io
+from itertools import compress
 from typing import Any
 
 import pandas as pd
@@ -102,9 +103,7 @@ def table_cells(table: pa.Table, format_name: str, options: ReadOptions) -> Cell
     table = table.select([i for i, n in enumerate(table.column_names) if "__index_level_" not in n])
     columns = [_plain(column, options) for column in table.columns]
     cells = named_cells(table.column_names, columns, FileFormat(format_name))
-    ordered = [
-        n for n, c in zip(cells.names, columns, strict=True) if pa.types.is_dictionary(c.type)
-    ]
+    ordered = compress(cells.names, (pa.types.is_dictionary(column.type) for column in columns))
     cells.declared = dict.fromkeys(ordered, ColumnType("category"))
     return cells
 

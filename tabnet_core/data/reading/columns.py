@@ -46,12 +46,13 @@ def _infer(labels: Labels, filled: Labels, file: Conventions) -> Column:
         return blank if text.values.isna().all() else text
     if vocabulary.boolean_words(filled.values) and not _has_third_answer(labels, file):
         return _read_booleans(filled, None, file)
-    if filled.seem(dates.looks_like_date):
-        tried = dates.read_dates(filled, None, file)
-    elif filled.seem(_looks_like_amount) and not _are_codes(filled.values):
-        tried = read_numbers(filled, None, file)
-    else:
+    tries = [dates.read_dates(filled, None, file)] if filled.seem(dates.looks_like_date) else []
+    is_open = not tries or tries[0].misfits  # 18.00.00 looks like a date, but is a time
+    if is_open and filled.seem(_looks_like_amount) and not _are_codes(filled.values):
+        tries.append(read_numbers(filled, None, file))
+    if not tries:
         return _category(labels, None, file)
+    tried = min(tries, key=lambda column: column.misfits.share if column.misfits else 0)
     if tried.misfits:
         misfits = tried.misfits if tried.misfits.share <= 0.5 else None
         return replace(_category(labels, None, file), misfits=misfits)
@@ -85,20 +86,19 @@ def _category(
     if wanted and not wanted.notation and are_whole.all():  # 3.0 in one file is the 3 of another
         texts = pc.replace_substring_regex(texts, r"\.0+$", "")
     rows = pa.array(labels.rows, mask=labels.rows < 0) if labels.rows.min() < 0 else labels.rows
-    values = pd.array(pc.take(texts.cast(pa.large_string()), rows, boundscheck=False), dtype="str")
+    is_same = labels.cells is not None and texts is labels.values
+    cells = labels.cells if is_same else pc.take(texts, rows, boundscheck=False)
+    values = pd.array(pc.cast(cells, pa.large_string()), dtype="str")
     if is_ordered:
-        values = pd.Categorical(
-            values, texts.filter(labels.counts() > 0).unique().to_pylist(), True
-        )
+        levels = texts.filter(labels.counts() > 0).unique().to_pylist()
+        values = pd.Categorical(values, levels, ordered=True)
     notation = "text" if matches(texts.filter(are_whole), r"\.").any() else ""
     return Column(values, ColumnType("category", labels=tuple(sorted(kept)), notation=notation))
 
 
 def _read_booleans(labels: Labels, wanted: ColumnType | None, file: Conventions) -> Column:
-    parsed, words = (
-        vocabulary.parse_booleans(labels.values),
-        vocabulary.boolean_words(labels.values),
-    )
+    parsed = vocabulary.parse_booleans(labels.values)
+    words = vocabulary.boolean_words(labels.values)
     misfits = labels.misfits("boolean", np.isnan(parsed), file.lines)
     return Column(as_booleans(labels.spread(parsed)), ColumnType("boolean"), misfits, words=words)
 

@@ -55,17 +55,24 @@ _DAYS = (
 )
 # Each stands for its first day.
 _PERIODS = (
-    rf"{_ERA}[-/._ ]?{_QUARTER}",
+    rf"{_ERA}[-/._: ]?{_QUARTER}",
     rf"{_ERA}[-/._ ]{_NTH_QUARTER}",
     rf"{_ERA}[. 年]第?(?P<quarter>[1-4])(?:/4|季度?)",
     rf"{_QUARTER}(?:[-/._ ]|, )?{_ERA}",
     rf"{_NTH_QUARTER}[-/ ]?{_YEAR}",
     r"q(?P<quarter>[1-4])(?:[-/ ]| ?')(?P<year>[012]\d)",
+    r"(?P<year>[012]\d)q(?P<quarter>[1-4])",
+    rf"{_ERA}[- ]?[hs](?P<half>[12])",
+    rf"{_NAME} ?- ?(?:mar|jun|sep|dec)[a-z]* {_ERA}",
     rf"{_ERA}(?:[- ]?m|年)(?P<month>\d\d?)月?",
+    rf"{_ERA}[- ]{_NAME}",
+    rf"{_NAME}-(?P<year>\d\d)",  # as spreadsheets write months
+    rf"(?P<month>0[1-9]|1[0-2])[-/]{_ERA}",
     rf"{_ERA}-?w(?P<week>\d\d)",
 )
 _SPELLINGS = [re.compile(spelling, re.ASCII) for spelling in (*_PERIODS, *_DAYS)]
 _ISO = r"^\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d[\d:.]*)?$"
+_SHEET_DAY = r"^[2-5]\d{4}(?:\.\d+)?$"  # a date whose cell has lost its format
 
 
 def looks_like_date(cell: str) -> bool:
@@ -84,7 +91,8 @@ def iso_dates(cells: pa.Array) -> np.ndarray | None:
 
 def read_dates(labels: Labels, wanted: ColumnType | None, file: Conventions) -> Column:
     chosen, notation, remarks = file.options.day_first, wanted.notation if wanted else "", []
-    by_order = _parse(labels.values, _SPELLINGS[len(_PERIODS) * file.options.is_format_1 :])
+    is_old = file.options.is_format_1
+    by_order = _parse(labels.values, _SPELLINGS[len(_PERIODS) if is_old else 0 :])
     proven, doubt = proven_way(by_order), first_doubt(by_order)
     has_points = bool(matches(labels.values[:20], r"^\d+\.").any())
     orders = (chosen, proven, file.day_first, wanted and wanted.day_first, _monthly_order(by_order))
@@ -95,6 +103,8 @@ def read_dates(labels: Labels, wanted: ColumnType | None, file: Conventions) -> 
         values, doubt = np.where(np.isnat(stated), values, stated), None
     if wanted and np.isnat(values).all():
         values = _from_numbers(sure_numbers(labels.values)["."])
+    elif file.is_sheet and not is_old and (is_day := matches(labels.values, _SHEET_DAY)).any():
+        values[is_day] = _from_numbers(labels.values.filter(is_day).cast(pa.float64()).to_numpy())
     if file.is_sheet and file.options.does("swapped") and doubt is None:
         is_stored = matches(labels.values, _ISO)
         turned = _coerced(pd.Index(values).strftime("%Y-%d-%m %X.%f"), format="ISO8601")
@@ -130,7 +140,8 @@ def _day(fields: dict[str, str], day_first: bool) -> date | None:
     month = _MONTHS.get(fields.pop("name", ""), 1)
     found = {name: int(digits) for name, digits in fields.items()}
     year = found["year"] + (len(fields["year"]) == 2) * (2000 if found["year"] < 69 else 1900)
-    day, month = found.get("day", 1), found.get("month", month + 3 * found.get("quarter", 1) - 3)
+    month += 3 * (found.get("quarter", 1) - 1) + 6 * (found.get("half", 1) - 1)
+    day, month = found.get("day", 1), found.get("month", month)
     if "first" in found:
         day, month = (found["first"], found["then"])[:: 1 if day_first else -1]
     try:

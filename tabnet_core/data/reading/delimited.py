@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import zip_longest
+from statistics import median_high
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,12 @@ import pyarrow.compute as pc
 
 from tabnet_core.data.reading import limits
 from tabnet_core.data.reading.assembly import assemble, table_width
-from tabnet_core.data.reading.dialect import detect_dialect
+from tabnet_core.data.reading.dialect import NO_SEPARATOR, Dialect, detect_dialect
 from tabnet_core.data.reading.grid import Grid, is_text
 from tabnet_core.data.reading.layout import HEAD_LINES, Layout, find_layout
 from tabnet_core.data.reading.numbers import LONGEST_EXACT
 from tabnet_core.data.reading.options import ReadOptions
-from tabnet_core.data.reading.records import NO_SEPARATOR, Dialect, Record
-from tabnet_core.data.reading.result import Cells, FileFormat, Note, name_lines
+from tabnet_core.data.reading.result import Cells, FileFormat, Note, Record, name_lines
 from tabnet_core.data.reading.stored import tidy_name
 from tabnet_core.errors import TabNetLensError
 
@@ -36,7 +36,10 @@ def read_delimited(text: bytes, options: ReadOptions) -> Cells:
     lines, separator = text[: starts[-1]].decode().removesuffix("\n").split("\n"), options.separator
     if stated := _SEP_LINE.fullmatch(lines[0]):
         separator, lines[0] = separator or stated.group(1), ""
-    _refuse_hopeless(lines, separator)
+    for candidate in separator or ",;\t|":  # before such wide lines are split
+        limits.check_shape(0, median_high(line.count(candidate) for line in lines) + 1)
+    if not any(line.strip(' \t,;|"') for line in lines):
+        raise TabNetLensError("The file is empty, or starts with only separators. Export it again.")
     if separator and not separator.isascii():  # Arrow takes one byte
         text = text[:].replace(separator.encode(), NO_SEPARATOR.encode())
         return read_delimited(text, replace(options, separator=NO_SEPARATOR))
@@ -75,26 +78,21 @@ def _line_starts(text: bytes, count: int, size: int = _HEAD_BYTES) -> list[int]:
     return starts
 
 
-def _refuse_hopeless(lines: list[str], separator: str | None) -> None:
-    for candidate in separator or ",;\t|":
-        counts = sorted(line.count(candidate) for line in lines)
-        limits.check_shape(0, counts[len(counts) // 2] + 1)
-    if not any(line.strip(' \t,;|"') for line in lines):
-        raise TabNetLensError(
-            "The file is empty, or starts with nothing but separators. Export the table again."
-        )
-
-
 def _first_types(text: bytes, layout: Layout, separator: str, options: ReadOptions) -> list[str]:
     """Floats for the named columns that start as plain numbers, if nothing speaks against it."""
     rows = (row.record.cells for row in layout.body.rows)
     starts = ["\n".join(cells) for cells in zip_longest(*rows, fillvalue="")][: layout.body.width]
     is_asked = options.keeps_text or options.types or options.decimal or options.blanks is not None
     may_group = separator == ";" or any(re.search(r"\d,\d", cells) for cells in starts)
-    if is_asked or may_group or len(layout.names) != len(starts) or _has_codes(text, separator):
+    if is_asked or may_group or len(layout.names) != len(starts):
         return ["string"] * len(starts)
     named = zip(map(tidy_name, layout.names), starts, strict=True)
-    return ["double" if name and _PLAIN.fullmatch(cells) else "string" for name, cells in named]
+    plain = {at for at, (name, cells) in enumerate(named) if name and _PLAIN.fullmatch(cells)}
+    # Whole numbers may turn out to be codes. A few such columns are sooner checked as text.
+    whole = {at for at in plain if starts[at].count(".") <= len(starts[at].split()) / 2}
+    if len(whole) < len(starts) / 4 or _has_codes(text, separator):
+        plain -= whole
+    return ["double" if at in plain else "string" for at in range(len(starts))]
 
 
 def _has_codes(text: bytes, separator: str) -> bool:
@@ -111,8 +109,9 @@ def _read_body(body: memoryview, dialect: Dialect, types: list[str], width: int)
     odd, columns = list[Any](), []
     with suppress(pa.ArrowInvalid):
         columns = dialect.columns(body, types)
-    floats = (np.frombuffer(c.buffers()[1])[: len(c)] for c in columns if not is_text(c))
-    if not columns or any((np.abs(values) >= LONGEST_EXACT).any() for values in floats):  # ids
+    floats = (np.frombuffer(c.buffers()[1], count=len(c)) for c in columns if not is_text(c))
+    whole = (values for values in floats if not (values[:100] % 1).any())
+    if not columns or any(max(v.max(), -v.min()) >= LONGEST_EXACT for v in whole):  # ids
         columns = dialect.columns(body, ["string"] * len(types), odd.append)
     grid = Grid.of_columns(columns, width)
     columns.clear()

@@ -12,16 +12,18 @@ from tabnet_core.data.reading.body import JUDGED_COLUMNS, Body, Row, is_ruler, j
 from tabnet_core.data.reading.grid import Grid, as_text, is_text
 from tabnet_core.data.reading.labels import matches, proven_way
 from tabnet_core.data.reading.options import ReadOptions
-from tabnet_core.data.reading.records import Record
+from tabnet_core.data.reading.result import Record
 
 TAIL_ROWS = 60
 _TOPIC = r"(foot)?notes?|(data )?sources?|quelle|fuente|fonte|remarks?|注|备注|(数据)?来源|units?"
 _TOPIC += r"|legend|(last )?updated?|copyright|(generated|exported|extracted|prepared)( on| by)?"
-_NOTE = re.compile(rf"(?i)[*#†©]+\s*\w.* |```|\(\d+ rows?\b|[(\[]?\d[)\]] |({_TOPIC})[\s\d]*[:：]")
+_MARKED = r"[*#†©]+\s*\w.* |```|\(\d+ rows?\b|[(\[]?\d[)\]] |https?://"
+_NOTE = re.compile(rf"(?i){_MARKED}|({_TOPIC})[\s\d]*[:：]")
 _WORDS = "totals?|sum|summe|gesamt|insgesamt|totale|totaal|合计|总计|合計|總計|합계"
 _TOTAL = re.compile(rf"(?i)(grand |overall )?({_WORDS})( general| général)?:?")
 _MENTION = rf"(?i)(^|[\s(-]|sub|zwischen)({_WORDS}|ergebnis|итого)($|[\s:)])|[小合总總][计計]"
-_FIGURE = r"(?i)(average|avg|mean|median|m(in|ax)(imum)?|count|n|s[dt]d?|all|overall|%|平均值?)\W*"
+_FIGURE = r"(?i)(average|avg|mean|median|m(in|ax)(imum)?|count|n|all|overall|%|平均值?"
+_FIGURE += r"|s[dt]d?|st(d|andard)?\.? ?dev\w*|variance)\W*"
 
 
 def footer_start(tail: list[Record], body: Body) -> int | None:
@@ -85,11 +87,10 @@ class Totals:
         is_old, count, doubtful = self.options.is_format_1, len(self.grid.lines), None
         is_total = np.zeros(count, bool) if is_old else self._subtotals()
         is_total[0] |= not is_old and self._adds_up(0, np.flatnonzero(~is_total)[1:])
-        for row in (
-            range(count - 1, max(count - 7, 1), -1) if self.options.footer_rows is None else ()
-        ):
+        last_rows = range(count - 1, max(count - 7, 1), -1)
+        for row in last_rows if self.options.footer_rows is None else ():
             label, rest, has_gaps = self._describe(row)
-            is_named = bool(_TOTAL.fullmatch(label) and rest and "text" not in map(kind_of, rest))
+            is_named = bool(_TOTAL.fullmatch(label) and "text" not in map(kind_of, rest))
             first = filter(is_text, self.grid.columns[:5] if is_named else ())
             is_named &= sum(pc.equal(cells, label).true_count for cells in first) <= 1
             is_sure = is_named and (is_old or has_gaps or label.lower() not in ("total", "sum"))
@@ -105,9 +106,9 @@ class Totals:
         """Its first filled cell, the others, and whether it is blank where other rows never are."""
         line, cells, _ = self.grid.records(row, row + 1)[0]
         label, *rest = [cell.strip() for cell in cells if cell.strip()] or [""]
-        others = [other.cells for other in self.body.rows if other.record.line != line]
+        others = [other for other in self.body.rows if other.record.line != line]
         blanks = [index for index, cell in enumerate(cells[:JUDGED_COLUMNS]) if not cell.strip()]
-        return label, rest, any(all(any(other[i:][:1]) for other in others) for i in blanks)
+        return label, rest, any(all(other.cell(i) for other in others) for i in blanks)
 
     def _amounts(self, rows: np.ndarray) -> np.ndarray:
         """(rows, columns), of the first few columns of numbers."""

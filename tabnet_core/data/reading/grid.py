@@ -1,17 +1,26 @@
 """The rows below a header, as columns of equal length: text, or floats where all is plain."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabnet_core.data.reading.body import JUDGED_COLUMNS
-from tabnet_core.data.reading.records import Record
+from tabnet_core.data.reading.result import Record
 
 _BATCH_CELLS = 500_000
+_ROWS_FOR_THREADS = 20_000
+
+
+def map_columns(work: Callable[[Any], Any], columns: Iterable[Any], rows: int) -> list[Any]:
+    """Long columns go to several cores, since Arrow and NumPy let other threads run."""
+    with ThreadPoolExecutor(min(4, pa.cpu_count())) as pool:
+        return list((map if rows < _ROWS_FOR_THREADS else pool.map)(work, columns))
 
 
 def is_text(cells: pa.Array) -> bool:
@@ -76,9 +85,8 @@ class Grid:
         return Grid(columns, self.lines[is_kept], self.widths[is_kept], self.overflows[is_kept])
 
     def records(self, start: int, stop: int) -> list[Record]:
-        columns = [
-            as_text(cells[start:stop]).to_pylist() for cells in self.columns[:JUDGED_COLUMNS]
-        ]
+        judged = self.columns[:JUDGED_COLUMNS]
+        columns = [as_text(cells[start:stop]).to_pylist() for cells in judged]
         rows = zip(self.lines[start:stop], self.widths[start:stop], *columns, strict=True)
         return [Record(int(n), (cells + [""] * width)[:width]) for n, width, *cells in rows]
 

@@ -18,8 +18,8 @@ _HALF_EMOJI = re.compile(r"\\(?:(\\|(?i:ud[89ab]..\\ud[c-f]..))|(?i:ud[89a-f]..)
 Columns = dict[str, list[Any]]
 
 
-def read_json(text: bytes, options: object) -> Cells:
-    _check_size(text := text[:])
+def read_json(text: bytes) -> Cells:
+    _check_size(text)
     notes: list[Note] = []
     try:
         documents = _documents(_HALF_EMOJI.sub(lambda f: f[0] if f[1] else "?", text.decode()))
@@ -30,8 +30,8 @@ def read_json(text: bytes, options: object) -> Cells:
     found = FileFormat("JSON Lines" if is_lines else "JSON")
     texts = [pa.array(map(cell_text, values), pa.string()) for values in columns.values()]
     cells = named_cells(list(columns), texts, found)
-    for name, values in zip(cells.names, columns.values(), strict=True):
-        cells.stored_numbers |= {name} if any(map(has_fraction, values)) else set()
+    named = zip(cells.names, columns.values(), strict=True)
+    cells.stored_numbers = {name for name, values in named if any(map(has_fraction, values))}
     cells.notes[:0] = notes
     return cells
 

@@ -54,12 +54,14 @@ def _tidy(values: pa.Array) -> pa.Array:
 class Labels:
     values: pa.Array  # tidied; two may have become equal
     rows: np.ndarray  # each row's position in `values`, or -1 for a blank
+    cells: pa.Array | None = None  # the column itself, while nothing in it has changed
 
     @classmethod
     def of(cls, cells: pa.Array) -> "Labels":
         encoded = cells if isinstance(cells, pa.DictionaryArray) else cells.dictionary_encode()
         indices = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
-        return cls(_tidy(encoded.dictionary), indices.to_numpy())
+        values = _tidy(encoded.dictionary)
+        return cls(values, indices.to_numpy(), cells if values == encoded.dictionary else None)
 
     def without(self, is_blank: np.ndarray) -> "Labels":
         """The same column, with the marked values made blank."""

@@ -5,8 +5,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tabnet_core.data.reading.body import Body, Row, judge_body, judged_rows, kind_of
-from tabnet_core.data.reading.quantities import KNOWN_UNIT
-from tabnet_core.data.reading.records import Record
+from tabnet_core.data.reading.number_columns import KNOWN_UNIT
+from tabnet_core.data.reading.result import Record
 
 HEAD_LINES = 400
 _UNIT = re.compile(rf"[(\[].*[)\]]|{KNOWN_UNIT.pattern}")
@@ -94,11 +94,11 @@ def _around_header(rows: list[Row], at: int, body: Body, end: int) -> Layout:
         extra, below = [*extra, below[0].record], below[1:]
         if not _are_complete(names, body):
             names = _joined(names, extra[-1].cells)
-    if not extra and at and rows[at - 1].record.line == header.line - 1:
+    if at and rows[at - 1].record.line == header.line - 1:
         is_groups = rows[at - 1].filled > 1 or not rows[at - 1].cells[0]  # a title starts its row
         is_aligned = abs(len(titles[-1].cells) - len(names)) <= (not titles[-1].cells[0])
         if is_groups and is_aligned and not _are_complete(names, body):
-            extra, titles = titles[-1:], titles[:-1]
+            extra, titles = [titles[-1], *extra], titles[:-1]
             names = _joined(extra[0].cells, names)
     return Layout(body, titles, header, names, extra, below[0].record.line if below else end)
 
@@ -106,18 +106,25 @@ def _around_header(rows: list[Row], at: int, body: Body, end: int) -> Layout:
 def _is_second_header(below: list[Row], names: list[str], body: Body) -> bool:
     """Units, sub-headings or a survey's questions: words over typed columns, unlike one typo."""
     row, (other, same) = below[0], body.contrast(below[0])
-    if any(_SURVEY_ROW.match(cell) for cell in row.cells) and not same:
+    questions, later_questions = (sum("?" in cell[1:] for cell in r.cells) for r in below[:2])
+    is_asking = questions >= max(2, row.filled / 2) and not later_questions
+    is_dashes = set(row.cells) <= {"", "-"}  # a row of units, where none has one
+    if (is_asking or is_dashes or any(map(_SURVEY_ROW.match, row.cells))) and not same:
         return True
+    if body.used > 2 and not _are_complete(names, body):
+        are_years = not row.cells[0] and re.fullmatch(r"((19|20)\d\d){2,}", "".join(row.cells))
+        if are_years or (row.filled == 1 and row.cells[0] and not (names[0] or same)):
+            return True  # the latter is pandas' name for its index
     if same or len(row.record.cells) < body.width - 1:
         return False
     text = {i: c for i, c in enumerate(row.cells) if i not in body.kinds and kind_of(c) != "blank"}
-    is_new = not any(later.cells[i:][:1] == [text[i]] for i in text for later in below[1:50])
+    is_new = not any(later.cell(i) == text[i] for i in text for later in below[1:50])
     if not other:  # the sub-headings of columns of text
         is_under_gap = any(not "".join(names[i:][:1]).strip() for i in text)
         return bool(body.kinds) and is_new and is_under_gap and row.filled > 1 and not row.cells[0]
     typed = next(cell for i, cell in enumerate(row.cells) if cell and i not in text)
     # A word stands out among a few levels, or among codes.
-    later = ({"".join(r.cells[i:][:1]) for r in body.rows} for i in text)
+    later = ({data.cell(i) for data in body.rows} for i in text)
     stands_out = all(len(c) < len(body.rows) / 3 or not any(map(str.isalpha, c)) for c in later)
     is_words = bool(text) and not re.search(r"\d", "".join(row.cells)) and stands_out
     are_units = body.used > 1 and all(map(_UNIT.fullmatch, text.values()))

@@ -17,13 +17,15 @@ CURRENCY = r"(?:US|NZ|HK|NT|[RACS])?\$|[€£¥₹₩₽₺₪₫฿]|USD|EUR|GB
 SURE_UNIT = re.compile(
     rf"|{CURRENCY}|[%‰元円]|zł|Kč|°[CF]?|[mk]?g|[mck]?m|ml|lbs?|oz|ft|ms|min|kWh?|km/h|mph|[KMG]B"
 )
-FLAG = r"[*†‡]+|\([A-Za-z]{1,2}\)|\[\w{1,3}\]"
+_RARER_CURRENCY = r"Rs\.?|Rp\.?|[₱₦₴₸]|AED|SAR|BRL|MXN|ZAR|NOK|DKK|PLN|CZK|RUB|RMB|NZD|SGD|HKD"
+FLAG = r"[*†‡#^]+|\([A-Za-z]{1,3}\.?\)|\[(?:note )?\w{1,3}\]|@[A-Z]|± ?[\d.,]+"
+_TAIL = r"100 ?(?:km|g|m[lL])| old| of \d+(?: stars)?| CO2(?:/km)?"  # as in l/100 km
 _WORD = r"(?:[A-Za-z%$/.\"']|[^\x00-\x7f†‡])+[23]?"
 _PARTS = (
-    rf"^(?P<bound>[<>]=?|[≤≥~≈])? ?(?P<outer>[-+(])? ?(?P<before>{CURRENCY}|Rs\.?)? ?"
+    rf"^(?P<bound>[<>]=?|[≤≥~≈])? ?(?P<outer>[-+(])? ?(?P<before>{CURRENCY}|{_RARER_CURRENCY})? ?"
     r"(?P<inner>[-+(])?(?P<digits>[.,]?\d(?:[\d.,' ]*[\d.])?(?:[eE][-+]?\d+)?|(?i:inf|infinity))"
     rf"(?P<early>[-)])?(?P<plus>\+)?(?P<gap> *)(?P<after>(?:(?i:sq|square|fl|cu|deg)\.? )?{_WORD}"
-    rf"(?:(?: per | / ){_WORD}| (?:{CURRENCY}))?)?(?P<late>[-)])? ?(?P<flag>{FLAG})?$"
+    rf"(?:(?: per | / ){_WORD}| (?:{CURRENCY})|{_TAIL})?)?(?P<late>[-)])? ?(?P<flag>{FLAG})?$"
 )
 _SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
 _EXPONENT = r"(?:[eE][-+]?\d+)?$|^(?i:inf|infinity)$"
@@ -120,17 +122,13 @@ def proven_decimal_mark(columns: list[pa.Array]) -> str | None:
     """The mark that most columns' first cells allow while ruling out the other."""
     if not (columns := columns[:: len(columns) // 1000 + 1]):
         return None
-    starts = [
-        cells[: min(300, max(5, 3_000 // len(columns)))].cast(pa.string()) for cells in columns
-    ]
+    rows = min(300, max(5, 3_000 // len(columns)))
+    starts = [cells[:rows].cast(pa.string()) for cells in columns]
     sample = pc.utf8_trim_whitespace(pa.concat_arrays(starts).fill_null(""))
     is_blank = blank_among_values(sample, None)
     point, comma = (
         (~np.isnan(values) | is_blank).reshape(len(columns), -1).mean(axis=1)
         for values in sure_numbers(sample).values()
     )
-    points, commas = (
-        ((point > comma) & (point > 0.9)).sum(),
-        ((comma > point) & (comma > 0.9)).sum(),
-    )
+    points, commas = (point > comma.clip(0.9)).sum(), (comma > point.clip(0.9)).sum()
     return None if points == commas == 0 else "," if commas > points else "."

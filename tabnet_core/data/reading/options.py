@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 from tabnet_core.errors import TabNetLensError, quote_some
 
 Kind = Literal["number", "category", "boolean", "date"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
-_NO_MARKS = '"\r\n\0'
 # What the reader does on its own, and `undo` switches off.
 MENDS = ("totals", "merged", "swapped")
 
@@ -56,11 +55,8 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise TabNetLensError(f"decimal must be '.' or ',', not {self.decimal!r}.")
-        if self.separator is not None and (len(self.separator) != 1 or self.separator in _NO_MARKS):
-            raise TabNetLensError(
-                f"separator must be one character, such as ';', not {self.separator!r}. "
-                "A space stands for any run of spaces."
-            )
+        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n\0'):
+            raise TabNetLensError(f"separator must be one character, not {self.separator!r}.")
         for name in ("header_row", "footer_rows"):
             value = getattr(self, name)
             if value is not None and (not isinstance(value, int) or value < 0):
@@ -74,9 +70,3 @@ class ReadOptions:
 
     def undoing(self, mend: str) -> dict[str, tuple[str, ...]]:
         return {"undo": (*self.undo, mend)}
-
-    @classmethod
-    def from_json(cls, saved: Mapping[str, Any]) -> "ReadOptions":
-        types = {name: ColumnType(**entry) for name, entry in saved["types"].items()}
-        blanks = None if saved["blanks"] is None else tuple(saved["blanks"])
-        return cls(**{**saved, "types": types, "blanks": blanks})

@@ -17,6 +17,12 @@ PLURALS = {"number": "numbers", "date": "dates", "boolean": "yes or no"}
 DECIMAL_NAMES = {".": "point", ",": "comma"}
 
 
+class Record(NamedTuple):
+    line: int  # where it starts, counted from 1
+    cells: list[str]
+    has_stray_quote: bool = False
+
+
 class Note(NamedTuple):
     """Something the reader decided or left out, which the user should hear about."""
 

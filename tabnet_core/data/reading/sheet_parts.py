@@ -1,4 +1,4 @@
-"""What calamine does not tell of a workbook: its extent, uncomputed formulas, merges in ods."""
+"""What calamine does not tell of a workbook: its extent, uncomputed formulas, some merges."""
 
 import io
 import re
@@ -20,6 +20,7 @@ _DIMENSION = re.compile(rb'dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 # The records in which the binary formats state a sheet's first and last row and column.
 _XLS_DIMENSION = re.compile(rb"\x00\x02\x0e\x00..\x00\x00(...\x00.\x00..)\x00\x00", re.DOTALL)
 _XLSB_DIMENSION = re.compile(rb"\x94\x01\x10(.{16})", re.DOTALL)
+_XLSB_MERGES = re.compile(rb"\xb1\x01\x04....((?:\xb0\x01\x10.{16})+)\xb2\x01\x00", re.DOTALL)
 
 
 def check_extents(data: bytes) -> None:
@@ -36,7 +37,21 @@ def check_extents(data: bytes) -> None:
                 for found in _XLSB_DIMENSION.findall(archive.open(name).read(4096))[:1]:
                     top, bottom, left, right = struct.unpack("<4I", found)
                     limits.check_shape(bottom - top, right - left + 1, is_sheet=True)
-    ods_merges(data, "")
+        _scan_ods(archive, "")
+
+
+def merged_ranges(data: bytes, sheet: str) -> list[Merge]:
+    """Of an ods or xlsb sheet."""
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    if "xl/workbook.bin" not in archive.namelist():
+        return _scan_ods(archive, sheet)
+    # A sheet's record ends in its link, then its name with the length in front.
+    name = sheet.encode("utf-16-le")
+    entry = rb"((?:[ -~]\x00)+)" + re.escape(struct.pack("<I", len(name) // 2) + name)
+    link = re.findall(entry, archive.read("xl/workbook.bin"))[0].decode("utf-16-le")
+    records = b"".join(_XLSB_MERGES.findall(_linked_part(archive, "workbook.bin", link)))
+    ranges = struct.iter_unpack("<3x4I", records)
+    return [((top, left), (bottom, right)) for top, bottom, left, right in ranges]
 
 
 def uncomputed_formulas(data: bytes, sheet: str) -> list[tuple[int, int]]:
@@ -44,11 +59,11 @@ def uncomputed_formulas(data: bytes, sheet: str) -> list[tuple[int, int]]:
     archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(ZIP_SIGNATURE) else None
     if not archive or "xl/workbook.xml" not in archive.namelist():
         return []
-    book, links = map(archive.read, ("xl/workbook.xml", "xl/_rels/workbook.xml.rels"))
+    book = archive.read("xl/workbook.xml")
     entries = ElementTree.fromstring(book).iterfind(".//{*}sheet")
-    ids = {v for e in entries if e.get("name") == sheet for k, v in e.items() if k.endswith("}id")}
-    target = next(e.attrib["Target"] for e in ElementTree.fromstring(links) if e.get("Id") in ids)
-    part = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+    entry = next(entry for entry in entries if entry.get("name") == sheet)
+    link = next(value for key, value in entry.items() if key.endswith("}id"))
+    part = _linked_part(archive, "workbook.xml", link)
     found = _FORMULA.findall(part) if b"</f>" in part else []
     are_zero = b"fullCalcOnLoad" in book and all(value == b"0" for *_, value in found)
     return [
@@ -56,6 +71,12 @@ def uncomputed_formulas(data: bytes, sheet: str) -> list[tuple[int, int]]:
         for letters, row, attributes, value in found
         if are_zero or not (value or b't="str"' in attributes)
     ]
+
+
+def _linked_part(archive: zipfile.ZipFile, book: str, link: str) -> bytes:
+    links = ElementTree.fromstring(archive.read(f"xl/_rels/{book}.rels"))
+    target = next(entry.attrib["Target"] for entry in links if entry.get("Id") == link)
+    return archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
 
 
 def _check_xlsx(part: IO[bytes]) -> None:
@@ -74,8 +95,8 @@ def _column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
-def ods_merges(data: bytes, sheet: str) -> list[Merge]:
-    """Also checks extents. OpenDocument gives no addresses: each row and cell has a count."""
+def _scan_ods(archive: zipfile.ZipFile, sheet: str) -> list[Merge]:
+    """Check all extents and give one sheet's merges. Rows and cells have counts, no addresses."""
     merges, name, row, column, width = [], "", 0, 0, 0
 
     def enter(tag: str, attributes: dict[str, str]) -> None:
@@ -94,6 +115,6 @@ def ods_merges(data: bytes, sheet: str) -> list[Merge]:
     parser = expat.ParserCreate()
     parser.StartElementHandler = enter
     # On another format, or on damage, calamine will have its say.
-    with zipfile.ZipFile(io.BytesIO(data)) as archive, suppress(KeyError, expat.ExpatError):
+    with suppress(KeyError, expat.ExpatError):
         parser.ParseFile(archive.open("content.xml"))
     return merges

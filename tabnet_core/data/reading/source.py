@@ -7,12 +7,12 @@ import lzma
 import mmap
 import os
 import re
-import zipfile
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import IO, Any, NamedTuple
+from zipfile import BadZipFile, ZipFile
 
 from tabnet_core.data.reading import limits
 from tabnet_core.errors import TabNetLensError, quote_some
@@ -30,7 +30,6 @@ _STREAMS: dict[bytes, tuple[str, Callable[..., Any]]] = {
     rb"\xfd7zXZ\x00": ("xz", lzma.open),
     rb"BZh\d1AY&SY": ("bzip2", bz2.open),
 }
-_DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError)
 _TABLES = {
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "Workbook",
     rb"PAR[1E].{0,60}[\x00-\x08\x0e-\x19]": "Parquet",
@@ -41,17 +40,6 @@ _TABLES = {
     rb"\x00{12}\xc2\xea\x81\x60": "SAS",
     rb"HEADER RECORD\*{7}LIB": "SAS transport",
 }
-_NOT_TABLES = {
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|RIFF....WEBP|BM....\x00{4}": "an image",
-    rb"%PDF-|\{\\rtf": "a PDF or rich-text document",
-    rb"SQLite format 3|\x89HDF": "an SQLite or HDF5 database",
-    rb"RD[XA][23]\n|X\n\x00\x00\x00|\x80[\x02-\x05]": "an object saved by R or Python",
-    rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar[\x00 ]": "a 7z, rar or tar archive",
-    rb"(?i:(\xef\xbb\xbf)?\s*<(!doctype|html|table|\?xml|svg))": "a web page or XML document",
-}
-_ARFF = re.compile(rb"\s*(?:%[^\r\n]*\s*)*+@relation\b", re.IGNORECASE)
-_JSON = re.compile(rb'\s*(?:(?://|```)[^\r\n]*\s*)*+(?:\{\s*["}]|\[\s*[\[{\]])')
-_REMEDY = "Export the table as CSV or xlsx."
 
 
 class Unpacked(NamedTuple):
@@ -93,7 +81,7 @@ def unpack(data: bytes, wanted: str | int | None) -> Unpacked:
         return _unzip(data, wanted) if data[:4] == ZIP_SIGNATURE else Unpacked(data)
     except TabNetLensError:
         raise
-    except (*_DAMAGE, zipfile.BadZipFile):
+    except (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, BadZipFile):
         raise TabNetLensError(
             "This workbook or packed file is damaged, truncated, password-protected or packed by "
             "an unusual method. Download it again, or unpack it and read the table inside."
@@ -101,21 +89,7 @@ def unpack(data: bytes, wanted: str | int | None) -> Unpacked:
 
 
 def binary_format(data: bytes) -> str | None:
-    """The binary table format of `data`, or None for text. Known other formats are refused."""
-    for signature, name in (_TABLES | _NOT_TABLES).items():
-        if re.match(signature, data[:512], re.DOTALL):
-            if signature in _TABLES:
-                return name
-            raise TabNetLensError(f"This file is {name}, whatever its name says. {_REMEDY}")
-    return None
-
-
-def text_format(text: bytes, separator: str | None) -> str | None:
-    """The format of UTF-8 `text`, or None if it is delimited."""
-    start = text[:8192]
-    if len(re.findall(rb"[\x01-\x08\x0e-\x19]", start)) > max(2, len(start) // 50):
-        raise TabNetLensError(f"This file holds binary data, not a table. {_REMEDY}")
-    return "ARFF" if _ARFF.match(text) else "JSON" if _JSON.match(start) and not separator else None
+    return next((name for sign, name in _TABLES.items() if re.match(sign, data[:512], re.S)), None)
 
 
 def pick(names: Sequence[str], wanted: str | int, noun: str) -> str:
@@ -136,7 +110,7 @@ def _read_capped(stream: IO[bytes]) -> bytes:
 
 
 def _unzip(data: bytes, wanted: str | int | None) -> Unpacked:
-    archive = zipfile.ZipFile(io.BytesIO(data))
+    archive = ZipFile(io.BytesIO(data))
     sizes = {entry.filename: entry.file_size for entry in archive.infolist() if not entry.is_dir()}
     if {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(sizes):
         limits.check_unpacked_size(sum(sizes.values()))
@@ -144,9 +118,7 @@ def _unzip(data: bytes, wanted: str | int | None) -> Unpacked:
     files = [name for name in sizes if not re.search(r"(^|/)(\.[^/]+$|__MACOSX/)", name)]
     tables = [name for name in files if Path(name).suffix.lower() in TABLE_SUFFIXES]
     if not (members := tuple(tables or files * (len(files) == 1))):
-        raise TabNetLensError(
-            "This is a zip archive or a document with no table in it. Save one as CSV or xlsx."
-        )
+        raise TabNetLensError("This zip or document has no table in it. Save one as CSV or xlsx.")
     is_chosen = wanted is not None and len(members) > 1
     member = max(members, key=sizes.__getitem__)
     member = pick(members, wanted or 0, "file in the zip named") if is_chosen else member

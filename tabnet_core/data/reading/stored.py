@@ -12,6 +12,8 @@ from tabnet_core.data.reading.numbers import LONGEST_EXACT
 from tabnet_core.data.reading.result import Cells, FileFormat, Note
 from tabnet_core.errors import TabNetLensError, quote_some
 
+NO_ROWS = "The file has a header but no rows of data. Export it with its rows."
+
 
 def cell_text(value: Any) -> str:
     if isinstance(value, str) or value is None:
@@ -52,7 +54,7 @@ def unique_names(written: list[str]) -> list[str]:
 
 def named_cells(written: list[str], columns: list[pa.Array], found: FileFormat) -> Cells:
     if not columns or not len(columns[0]):
-        raise TabNetLensError("The file has a header but no rows of data. Export it with its rows.")
+        raise TabNetLensError(NO_ROWS)
     written = [tidy_name(name) for name in written]
     cells = Cells(unique_names(written), columns, found)
     made = [name for name, old in zip(cells.names, written, strict=True) if name != old]

@@ -10,7 +10,7 @@ import pyarrow as pa
 from tabnet_core.data.reading.result import Note, shorten
 from tabnet_core.errors import TabNetLensError
 
-_STEP = 100_000
+_JUDGED_BYTES = 5_000_000  # judging all of a large file would take as long as parsing it
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # The encodings that spreadsheets write, by their usual names. Python's codecs of those names
 # lack some of the characters, so the wider ones stand in.
@@ -22,25 +22,31 @@ _NAMES |= {"ascii": "utf-8", "utf-8-sig": "utf-8", "big5hkscs": "big5"}
 ENCODINGS = ("utf-8", "utf-16", *_LEGACY, "windows-1257", "cp874", "cp850", "latin-1")
 
 
-def to_utf8(data: bytes, chosen: str | None, likely: str | None) -> tuple[bytes, str, list[Note]]:
-    """The text, the encoding it had, and notes. `likely` is that of the file's older rows."""
-    # chardet must read past the first accent. Reading on would cost as much as parsing.
-    accents = (at for at in range(0, len(data), _STEP) if not data[at : at + _STEP].isascii())
-    reach = next(accents, 0) + 2 * _STEP
+def detect_encoding(data: bytes, likely: str | None) -> str:
+    """`likely` is the encoding of the file's older rows."""
     among = [*_UNICODE, *([_LEGACY[likely]] if likely in _LEGACY else _LEGACY.values())]
-    found = chardet.detect(data[: reach + 1], max_bytes=reach, include_encodings=among)["encoding"]
-    encoding = chosen or _NAMES.get(codec := lookup(found or "utf-8").name, codec)
-    text = _decode(data, encoding, "strict" if chosen else "replace")
-    is_sure = chosen or text is data or encoding.startswith(("utf-16", "utf-32"))
+    start = data[: _JUDGED_BYTES + 1]
+    found = chardet.detect(start, max_bytes=_JUDGED_BYTES, include_encodings=among)
+    if found["encoding"] is None:
+        kind = found["mime_type"]
+        raise TabNetLensError(f"This file holds binary data ({kind}). Export it as CSV or xlsx.")
+    return _NAMES.get(codec := lookup(found["encoding"]).name, codec)
+
+
+def to_utf8(data: bytes, encoding: str) -> bytes:
+    text = _recoded(data, encoding)
     if text[:3] == BOM_UTF8 or text[-1:] == b"\x1a" or max(map(text.find, (b"\0", b"\r"))) >= 0:
         text = text[:].removeprefix(BOM_UTF8).removesuffix(b"\x1a").replace(b"\0", b"")
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if is_sure:
-        return text, encoding, []
-    cell = re.search(rb"[^\n,;\t]{0,12}[\x80-\xff][^\n,;\t]*", text[max(reach - 3 * _STEP, 0) :])
-    example = shorten(cell[0].decode(errors="ignore") if cell else "", 30)
+    return text
+
+
+def guess_note(text: bytes, encoding: str) -> Note:
+    """An example, by which the user can judge a guess."""
+    cell = re.search(rb"[^\n,;\t\x80-\xff]{0,12}+[\x80-\xff][^\n,;\t]*", text)
+    example = shorten(cell[0].decode() if cell else "", 30)
     said = f"The file was read as {encoding}, which gives text like {example!r}."
-    return text, encoding, [Note("encoding", f"{said} If that looks wrong, set the encoding.")]
+    return Note("encoding", f"{said} If that looks wrong, set the encoding.")
 
 
 def as_one_cell(text: bytes) -> pa.Array:
@@ -49,20 +55,18 @@ def as_one_cell(text: bytes) -> pa.Array:
     return pa.Array.from_buffers(pa.large_binary(), 1, buffers)
 
 
-def _decode(data: bytes, encoding: str, errors: str) -> bytes:
-    with suppress(pa.ArrowInvalid):
+def _recoded(data: bytes, encoding: str) -> bytes:
+    with suppress(pa.ArrowInvalid):  # Python's codec will name the line
         if encoding == "utf-8" and as_one_cell(data).cast("large_string"):
-            return data  # valid as it is
+            return data
+    data = data[:].removeprefix(BOM_UTF8)
     try:
-        data = data[:].removeprefix(BOM_UTF8)
-        return data.decode(_LEGACY.get(encoding.lower(), encoding), errors).encode()
+        return data.decode(_LEGACY.get(encoding.lower(), encoding)).encode()
     except LookupError:
-        raise TabNetLensError(
-            f"{encoding!r} is not an encoding. Try one of {', '.join(ENCODINGS)}."
-        ) from None
+        raise TabNetLensError(f"{encoding!r} is not an encoding. Try utf-8 or cp1252.") from None
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise TabNetLensError(
-            f"Line {line} is not valid {encoding} text. Choose another encoding, "
-            "or save the file again as UTF-8."
+            f"Line {line} is not valid {encoding} text. Choose another encoding, such as "
+            "windows-1252, or save the file again as UTF-8."
         ) from None

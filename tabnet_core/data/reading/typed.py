@@ -1,7 +1,6 @@
 """Turn a file's cells into a typed table, under one decimal mark and one date order."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -11,14 +10,13 @@ import pyarrow as pa
 
 from tabnet_core.data.reading import result
 from tabnet_core.data.reading.columns import as_booleans, read_column
-from tabnet_core.data.reading.grid import as_text, is_text
+from tabnet_core.data.reading.grid import as_text, is_text, map_columns
 from tabnet_core.data.reading.numbers import proven_decimal_mark, whole_if_possible
 from tabnet_core.data.reading.options import ColumnType, ReadOptions
 from tabnet_core.data.reading.result import Cells, Column, Conventions, Note, Reading
 from tabnet_core.data.reading.times import HOURS
 from tabnet_core.errors import quote_some
 
-_ROWS_FOR_THREADS = 20_000
 _MOST_COPIED_CELLS = 50_000_000
 
 
@@ -29,9 +27,7 @@ def type_cells(cells: Cells, options: ReadOptions) -> Reading:
     is_continental = decimal == "," or cells.format.separator == ";"
     is_sheet = cells.format.name == "Workbook"
     file = Conventions(options, decimal, options.day_first, is_continental, is_sheet, cells.lines)
-    with ThreadPoolExecutor(min(4, pa.cpu_count())) as pool:
-        each = map if rows < _ROWS_FOR_THREADS else pool.map
-        columns = dict(zip(raw, each(lambda n: _read(n, raw[n], file, cells), raw), strict=True))
+    columns = dict(map_columns(lambda name: (name, _read(name, raw[name], file, cells)), raw, rows))
 
     orders = {column.proven_order for column in columns.values()} - {None}
     if len(orders) == 1 and options.day_first is None:
@@ -43,7 +39,7 @@ def type_cells(cells: Cells, options: ReadOptions) -> Reading:
     # Copying joins the columns into blocks, without which pandas is slow on a wide table.
     values = {name: column.values for name, column in columns.items()}
     table = pd.DataFrame(values, copy=len(raw) > 50 and rows * len(raw) < _MOST_COPIED_CELLS)
-    if cells.row_labels is not None and cells.has_row_names:
+    if cells.has_row_names and cells.row_labels:
         table.index = pd.Index(cells.row_labels.to_pylist())
     if cells.format.encoding and not decimal:
         decimal = "," if any(column.type.decimal == "," for column in columns.values()) else "."
@@ -81,7 +77,11 @@ def _stored(column: pa.Array, wanted: ColumnType | None) -> Column:
         kind = wanted if wanted and wanted.notation in HOURS else seconds
         values = column.to_numpy(False) / np.timedelta64(round(3600 * HOURS[kind.notation][1]), "s")
         return Column(whole_if_possible(values), kind)
-    values = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False, writable=True)
+    floats = column.cast(pa.float64(), safe=False)
+    values = np.frombuffer(floats.buffers()[1], count=len(floats), offset=8 * floats.offset)
+    values = np.require(values, requirements="W")  # a copy only if it is read-only
+    if floats.null_count:
+        values[floats.is_null().to_numpy(False)] = np.nan
     if pa.types.is_boolean(column.type):
         return Column(as_booleans(values), ColumnType("boolean"))
     return Column(whole_if_possible(values), ColumnType("number"))
@@ -90,9 +90,10 @@ def _stored(column: pa.Array, wanted: ColumnType | None) -> Column:
 def _ambiguity_notes(columns: dict[str, Column], file: Conventions) -> Iterator[Note]:
     """One note for each reading taken, naming all the columns it applies to."""
     groups: dict[ColumnType, list[tuple[str, tuple[str, str]]]] = {}
+    has_points = file.decimal == "." and not file.is_continental
     for name, column in columns.items():
-        # A plain 1.234 raises no doubt in a file whose other numbers have decimal points.
-        is_plain = column.ambiguous and "," not in column.ambiguous[0] and file.decimal == "."
+        # A plain 1.234 raises no doubt among decimal points, unless the file has semicolons.
+        is_plain = column.ambiguous and "," not in column.ambiguous[0] and has_points
         if column.ambiguous and not (is_plain and column.type.kind == "number"):
             groups.setdefault(replace(column.type, unit=""), []).append((name, column.ambiguous))
     for taken, members in groups.items():

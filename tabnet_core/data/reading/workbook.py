@@ -14,8 +14,7 @@ from tabnet_core.data.reading.assembly import assemble
 from tabnet_core.data.reading.grid import Grid
 from tabnet_core.data.reading.layout import HEAD_LINES, find_layout
 from tabnet_core.data.reading.options import ReadOptions
-from tabnet_core.data.reading.records import Record
-from tabnet_core.data.reading.result import Cells, FileFormat, Note
+from tabnet_core.data.reading.result import Cells, FileFormat, Note, Record
 from tabnet_core.data.reading.source import ZIP_SIGNATURE, pick
 from tabnet_core.data.reading.stored import cell_text, has_fraction
 from tabnet_core.errors import TabNetLensError, quote_some
@@ -30,7 +29,7 @@ def read_workbook(data: bytes, options: ReadOptions) -> Cells:
         sheet = workbook.get_sheet_by_name(name := pick(sheets, name, "sheet"))
         limits.check_shape(sheet.total_height, sheet.total_width, is_sheet=True)
         rows, merges = sheet.to_python(skip_empty_area=False), sheet.merged_cell_ranges
-        merges = sheet_parts.ods_merges(data, name) if merges is None else merges
+        merges = sheet_parts.merged_ranges(data, name) if merges is None else merges
         formulas = [] if options.is_format_1 else sheet_parts.uncomputed_formulas(data, name)
     for row, column in formulas:
         if row < len(rows) and column < len(rows[row]):
@@ -58,9 +57,7 @@ def open_workbook(data: bytes) -> Iterator[tuple[CalamineWorkbook, tuple[str, ..
         sheets = workbook.sheets_metadata
         yield workbook, tuple(s.name for s in sheets if s.typ == SheetTypeEnum.WorkSheet)
     except PasswordError:
-        raise TabNetLensError(
-            "This workbook is password-protected. Open it and save a copy without the password."
-        ) from None
+        raise TabNetLensError("This workbook has a password. Save a copy without it.") from None
     except BaseException as error:
         # calamine panics on some damaged files, and Rust's exception for that cannot be imported.
         is_damage = isinstance(error, Exception) or type(error).__name__ == "PanicException"

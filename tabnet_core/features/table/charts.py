@@ -5,14 +5,16 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from tabnet_core.data.review import Review
-from tabnet_core.data.summaries import histogram
+from tabnet_core.data.summaries import format_share, histogram
 from tabnet_core.data.target import Task, is_labelled
+from tabnet_core.data.units import name_and_unit
 from tabnet_core.display.labels import axis_labels, plain, shorten
 from tabnet_core.display.theme import BLUE, GREY, styled
+from tabnet_core.measures.cells import cell_text
 from tabnet_core.words import counted
 
 _MOST_CLASSES = 12
-_BINS = 40
+_FEWEST_BINS, _MOST_BINS = 10, 40
 
 
 def table_headline(review: Review, name: str) -> str:
@@ -25,28 +27,28 @@ def table_headline(review: Review, name: str) -> str:
     return f"{size}, and is ready to analyse."
 
 
-def target_chart(target: pd.Series, task: Task) -> go.Figure:
+def target_chart(target: pd.Series, task: Task, unit: str) -> go.Figure:
     """Rows in each class, or a histogram. Only counts go into the figure, never rows."""
     target = target[is_labelled(target)]
     if task == "regression" and target.dtype.kind in "iuf" and len(target):
-        return _histogram(target.to_numpy(float), str(target.name))
+        return _histogram(target.to_numpy(float), name_and_unit(str(target.name), unit))
     return _class_bars(target)
 
 
 def _class_bars(target: pd.Series) -> go.Figure:
     counts = target.value_counts()
-    shown, rest = counts.iloc[:_MOST_CLASSES], counts.iloc[_MOST_CLASSES:]
-    names = [int(n) if isinstance(n, float) and n.is_integer() else n for n in shown.index]
-    heights, colours = shown.tolist(), [BLUE] * len(shown)
-    if len(rest):
-        names, heights = [*names, f"{len(rest):,} others"], [*heights, int(rest.sum())]
+    shown = counts if len(counts) <= _MOST_CLASSES + 1 else counts.iloc[:_MOST_CLASSES]
+    names, heights, colours = list(map(cell_text, shown.index)), list(shown), [BLUE] * len(shown)
+    if others := len(counts) - len(shown):
+        names.append(f"{others:,} others")
+        heights.append(len(target) - sum(heights))
         colours.append(GREY)
     bars = go.Bar(
         x=heights,
         y=axis_labels(names, 20),
         orientation="h",
         marker_color=colours,
-        text=[f"{height:,} · {100 * height / len(target):.2g}%" for height in heights],
+        text=[f"{height:,} · {format_share(height / len(target))}" for height in heights],
         textposition="outside",
         cliponaxis=False,
         hovertemplate="%{y}: %{x:,} rows<extra></extra>",
@@ -62,7 +64,8 @@ def _class_bars(target: pd.Series) -> go.Figure:
 
 def _histogram(values: np.ndarray, name: str) -> go.Figure:
     distinct, counts = np.unique(values, return_counts=True)
-    counts, width = histogram(distinct, counts, _BINS)
+    bins = int(np.clip(len(values) // 5, _FEWEST_BINS, _MOST_BINS))
+    counts, width = histogram(distinct, counts, bins)
     starts = distinct[0] + width * np.arange(len(counts))
     is_whole = width.is_integer() and bool((distinct % 1 == 0).all())
     ends = starts + width - is_whole

@@ -7,6 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tabnet_core.data.choices import Choices
+from tabnet_core.data.reading.result import FileFormat
+from tabnet_core.data.reading.source import binary_format, read_bytes, unpack
+from tabnet_core.data.reading.workbook import open_workbook
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.runs import files
 from tabnet_core.runs.original import link_or_copy
@@ -39,6 +42,14 @@ class Draft:
             return _store(changed, self.borrowed)
         files.save_json(self.file.parent / "draft.json", changed)
         return changed
+
+    def sheets(self) -> FileFormat:
+        """The sheets, or the files in a zip, to choose from when one of them cannot be read."""
+        unpacked = unpack(read_bytes(self.file), None)
+        if len(unpacked.members) < 2 and binary_format(unpacked.data) == "Workbook":
+            with open_workbook(unpacked.data[:]) as (_, sheets):
+                return FileFormat("Workbook", sheets=sheets)
+        return FileFormat("", unpacked.compression, sheets=unpacked.members)
 
     def delete(self) -> None:
         shutil.rmtree(_folder() / self.id, ignore_errors=True)

@@ -4,8 +4,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from tabnet_core.data.fixes import Fix
-from tabnet_core.data.summaries import ColumnSummary, summarise
-from tabnet_core.data.units import with_unit
+from tabnet_core.data.summaries import ColumnSummary, format_share, summarise
+from tabnet_core.data.units import column_unit, with_unit
 from tabnet_core.display.blocks import Block, Chart, Section, Table, Text
 from tabnet_core.display.subject import Subject
 from tabnet_core.features.table.charts import target_chart
@@ -26,7 +26,7 @@ def describe(subject: Subject) -> Section:
         Text(" · ".join(f"{label}: {value}" for label, value in found.items()), "caption"),
         *(Text(subject.discreet(warning), "warning") for warning in spec.warnings),
         *(Text(subject.discreet(fix), "note") for fix in fixes),
-        Chart(target_chart(table[spec.target], spec.task), f"The target, {spec.target}"),
+        Chart(plot_target(subject), f"The target, {spec.target}"),
         Text("Columns", "heading"),
         Table(_columns(subject)),
     ]
@@ -43,7 +43,8 @@ def describe(subject: Subject) -> Section:
 
 def plot_target(workspace: Workspace) -> go.Figure:
     spec = workspace.run.spec
-    return target_chart(workspace.table[spec.target], spec.task)
+    unit = column_unit(spec.reading, spec.target)
+    return target_chart(workspace.table[spec.target], spec.task, unit)
 
 
 def _columns(subject: Subject) -> pd.DataFrame:
@@ -54,7 +55,7 @@ def _columns(subject: Subject) -> pd.DataFrame:
         with_unit(spec.reading, name): {
             "Role": roles.get(name, "Ignored"),
             "Type": summary.kind,
-            "Missing": f"{100 * summary.missing_share:.3g}%",
+            "Missing": format_share(summary.missing_share),
             "Distinct": f"{summary.distinct:,}",
             "Values": summary.description if _may_describe(subject, summary, roles) else "",
         }

@@ -74,12 +74,10 @@ def choices_of(spec: RunSpec, *, with_reading: bool) -> Choices:
 
 def settled(choices: Choices, fixed: FixedTable) -> Choices:
     """Without a split that can no longer be made, and without ticks that change nothing."""
-    names = list(fixed.summaries)
-    target = choices.target if choices.target in fixed.summaries else names[-1]
-    split = choices.split
-    if split.column is not None and (split.column == target or split.column not in names):
+    target, split = fixed.target(choices.target), choices.split
+    if split.column == target or split.column not in (None, *fixed.summaries):
         split = SplitRule()
-    left_out = {*fixed.unusable, *([split.column] if split.kind == "group" else [])}
+    left_out = fixed.ignored_by_default(split)
     use = {
         name: used
         for name, used in choices.use.items()

@@ -70,6 +70,7 @@ def test_an_ambiguous_number_says_which_reading_was_taken_and_can_be_changed():
     assert column(["1,234", "2,500"], decimal=",") == ([1.234, 2.5], "")
     assert column(["1,234", "2,500"], ";")[0] == [1.234, 2.5]
     assert column(["1.234", "2.500"]) == ([1.234, 2.5], "")
+    assert "'4.100' was read as 4.1" in read("a;b\n2.5;4.100\n1.5;15.600\n")[1]
 
 
 def test_the_cells_that_keep_a_column_from_being_numeric_are_named():
@@ -132,9 +133,12 @@ def test_encodings(encoding, words):
     assert values(table) == {name: [first, second], "n": [1, 5]}
 
 
-def test_a_legacy_byte_far_into_the_file_is_noticed():
-    table, _ = read(("a,b\n" + "x,1\n" * 5000 + "café,2\n").encode("cp1252"))
-    assert table["a"].iloc[-1] == "café"
+def test_a_legacy_byte_far_into_the_file_is_read_or_named(monkeypatch):
+    content = ("a,b\n" + "x,1\n" * 5000 + "café,2\n").encode("cp1252")
+    assert read(content)[0]["a"].iloc[-1] == "café"
+    monkeypatch.setattr("tabnet_core.data.reading.text._JUDGED_BYTES", 1000)
+    with pytest.raises(TabNetLensError, match=r"Line 5002 .* Choose another encoding"):
+        read(content)
 
 
 def test_a_wrong_encoding_is_refused_with_its_line():

@@ -47,6 +47,7 @@ REPORTED = {
     "comments": ("# made by a; b; c\n# on Monday\n" + CLEAN, "lines 1, 2"),
     "group names": ("Person,Measures,\n" + CLEAN, "line 1"),
     "units": ("name,age,score\n,years,points\n" + BODY, "line 2"),
+    "no units": ("name,age,score\n,-,-\n" + BODY, "line 2"),
     "footnote": (CLEAN + "Source: survey, 2024\n", "line 6"),
     "padded footnotes": (CLEAN + ",,\nProvisional,,\nSee above,,\n", "lines 7, 8"),
     "total": (CLEAN + "Total,134,8\n", "line 6"),

@@ -1,7 +1,6 @@
 """What workbooks, Parquet, ARFF and statistics files store beside plain values."""
 
 import datetime as dt
-import io
 import struct
 
 import openpyxl
@@ -14,7 +13,6 @@ from odf import opendocument, table, text
 
 from tabnet_core import TabNetLensError
 from tabnet_core.data.reading import limits
-from tabnet_core.data.reading.api import list_sheets
 from tests.data.reading.helpers import read, values, workbook, written, zipped
 
 
@@ -74,8 +72,39 @@ def test_formulas_without_values_are_blank_and_named(engine):
     assert "In 'double', formulas have no stored values" in warned
 
 
-def test_the_sheets_are_listed_when_one_is_empty():
-    assert list_sheets(io.BytesIO(workbook(A=[], B=[["a"], [1]]))).sheets == ("A", "B")
+def test_a_sheets_dates_without_their_format_and_its_clock_past_midnight():
+    days = [dt.date(2024, 3, 1), 45353, dt.date(2024, 3, 3)]
+    clocks = [dt.time(7, 30), dt.date(1900, 1, 1), dt.datetime(1900, 1, 2, 4, 15)]
+    found, _ = read(workbook(S=[["day", "spent"], *zip(days, clocks, strict=True)]))
+    assert values(found) == {
+        "day": list(pd.date_range("2024-03-01", periods=3)),
+        "spent": [7.5, 24, 52.25],
+    }
+
+
+def test_merged_cells_of_an_xlsb_sheet():
+    def record(kind, content=b""):
+        number = [kind] if kind < 128 else [kind % 128 + 128, kind // 128]
+        return bytes([*number, len(content)]) + content
+
+    def wide(words):
+        return struct.pack("<I", len(words)) + words.encode("utf-16-le")
+
+    sheet = record(148, struct.pack("<4I", 0, 3, 0, 1)) + record(145)
+    for at, words in enumerate([["field", "kg"], ["north", "7"], ["", "2"], ["east", "6"]]):
+        sheet += record(0, struct.pack("<I21x", at))
+        for column, word in enumerate(words):
+            sheet += record(6, struct.pack("<2I", column, 0) + wide(word))
+    sheet += record(146) + record(177, struct.pack("<I", 1))
+    sheet += record(176, struct.pack("<4I", 1, 2, 0, 0)) + record(178)
+    entry = record(156, struct.pack("<2I", 0, 1) + wide("rId1") + wide("S"))
+    link = '<Relationship Id="rId1" Target="worksheets/sheet1.bin"/>'
+    parts = {
+        "xl/workbook.bin": entry + record(144) + record(132),
+        "xl/_rels/workbook.bin.rels": f"<Relationships>{link}</Relationships>",
+        "xl/worksheets/sheet1.bin": sheet,
+    }
+    assert values(read(zipped(parts))[0])["field"] == ["north", "north", "east"]
 
 
 def test_parquet_keeps_orders_periods_long_ids_and_far_dates():

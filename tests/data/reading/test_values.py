@@ -47,6 +47,17 @@ def typed(cells, like=None):
         ("1 hr 15 min|30 min|2 days", [1.25, 0.5, 48], "h"),
         ("PT1H30M|P1DT6H", [1.5, 30], "h"),
         ("45 min|90 min", [45, 90], "min"),
+        ("9.30am|1.15 p.m.", [9.5, 13.25], "h"),
+        ("18.00.00|20.30.00|10.12.00", [18, 20.5, 10.2], "h"),
+        ("1 hour and 30 minutes|45 minutes", [1.5, 0.75], "h"),
+        ("61 years 04 months|2 years|11 months", [736, 24, 11], "months"),
+        ("5'11\"|6 ft 2 in|6'", [71, 74, 72], "in"),
+        ("58.16 bhp|null bhp|74 bhp", [58.16, None, 74], "bhp"),
+        ("5,2 l/100 km|7 l/100 km|6,1 l/100 km", [5.2, 7, 6.1], "l/100 km"),
+        ("72 F|65 F", [72, 65], "F"),
+        ("Rp 15.000|Rp 1.500.000", [15_000, 1_500_000], "Rp"),
+        ("12.1 ± 0.5|9.8 (est.)|7.7 [note 3]|ND (<0.5)", [12.1, 9.8, 7.7, None], ""),
+        ("<1%|12%|>99%|45%", [1, 12, 99, 45], "%"),
     ],
 )
 def test_numbers_and_their_units(cells, expected, unit):
@@ -91,15 +102,16 @@ def test_codes_and_classes_stay_as_they_are(cells):
     "cells",
     [
         "2017Q4", "2017-Q4", "2017 q4", "Q4 2017", "Q4/17", "4Q17", "2017.4/4", "2017 4th quarter",
-        "T4 2017", "2017年第4季度", "2017M10", "2017年10月",
+        "T4 2017", "2017年第4季度", "2017M10", "2017年10月", "2017:Q4", "17Q4", "Oct-Dec 2017",
+        "Oct-17", "2017 OCT", "10/2017",
     ],
 )  # fmt: skip
 def test_a_period_is_its_first_day(cells):
     assert typed(cells)[0] == [pd.Timestamp("2017-10-01")]
 
 
-def test_a_week_starts_on_its_monday():
-    assert typed("2021-W01")[0] == [pd.Timestamp("2021-01-04")]
+def test_weeks_and_half_years_are_their_first_days():
+    assert typed("2021-W01|2021-H2")[0] == [pd.Timestamp("2021-01-04"), pd.Timestamp("2021-07-01")]
 
 
 def test_mixed_units_are_named_and_never_merged():

@@ -13,6 +13,8 @@ def test_a_total_is_set_aside_with_undo_and_an_empty_sheet_keeps_the_picker(tmp_
     assert "a total of other rows" in dashboard.text
     assert "34 rows" in dashboard.press("Undo").text
     assert dashboard.app.checkbox(key="option-undo-totals").value
+    assert "Rows of totals are kept, by your choice" in dashboard.text
+    assert "33 rows" in dashboard.press("Undo").text
 
     dashboard.choose("sheet", "Empty")
     assert "Choose another sheet" in dashboard.text

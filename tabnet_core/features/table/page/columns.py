@@ -9,11 +9,13 @@ from streamlit import column_config
 from tabnet_core.data.choices import Remedy
 from tabnet_core.data.reading.options import Kind
 from tabnet_core.data.review import Review
+from tabnet_core.data.units import name_and_unit
 from tabnet_core.display.page.address import unless_polling
 from tabnet_core.display.theme import GREY
 from tabnet_core.features.table.drafts import Draft, open_draft
 from tabnet_core.features.table.page.state import apply
 from tabnet_core.runs.original import fingerprint
+from tabnet_core.words import counted
 
 _TYPE_NAMES: dict[Kind, str] = {
     "number": "Number",
@@ -99,12 +101,13 @@ def _save_edits(draft: Draft, key: str, names: list[str]) -> None:
 
 def show_preview(review: Review) -> None:
     shown = review.table.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS]
-    days = {
-        str(name): column_config.DateColumn()
-        for name, cells in shown.items()
-        if cells.dtype.kind == "M" and cells.dt.normalize().equals(cells)
-    }
-    st.dataframe(shown, column_config=days, placeholder="", alt="The first rows of the table")
+    config = {}
+    for name in shown.columns:
+        if unit := review.reading.types[name].unit:
+            config[name] = column_config.Column(name_and_unit(name, unit))
+        elif shown[name].dtype.kind == "M" and shown[name].dt.normalize().equals(shown[name]):
+            config[name] = column_config.DateColumn()
+    st.dataframe(shown, column_config=config, placeholder="", alt="The first rows of the table")
     if shown.shape != review.table.shape:
         columns = f" and {shown.shape[1]} columns" if len(review.summaries) > shown.shape[1] else ""
-        st.caption(f"The first {len(shown)} rows{columns}.")
+        st.caption(f"The first {counted(len(shown), 'row')}{columns}.")

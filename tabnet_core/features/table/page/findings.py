@@ -16,6 +16,7 @@ from tabnet_core.data.review import Review
 from tabnet_core.display.page.text import safe
 from tabnet_core.errors import quote_some
 from tabnet_core.features.table.drafts import Draft
+from tabnet_core.features.table.page.reading import overrides
 from tabnet_core.features.table.page.state import apply, change
 
 _ICONS = {
@@ -51,6 +52,7 @@ def show_findings(draft: Draft, review: Review) -> None:
 def _changes(review: Review) -> Iterator[tuple[str, Callable[[Choices], Choices]]]:
     """What the user has changed, each with the edit that undoes it."""
     choices = review.choices
+    yield from overrides(choices.options)
     for used, how in ((False, "ignored, by your choice"), (True, "used anyway, by your choice")):
         names = [name for name in choices.use if choices.use[name] == used]
         for group in _lines_of(names):

@@ -1,14 +1,14 @@
 """How the file was read, with an override for everything that was detected."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from tabnet_core.data.choices import Choices
-from tabnet_core.data.reading.api import list_sheets
 from tabnet_core.data.reading.options import ReadOptions
 from tabnet_core.data.reading.result import DECIMAL_NAMES, SEPARATOR_NAMES, FileFormat, Reading
 from tabnet_core.data.reading.text import ENCODINGS
@@ -16,13 +16,14 @@ from tabnet_core.display.page.text import safe
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.table.drafts import Draft
 from tabnet_core.features.table.page.state import bound, change
+from tabnet_core.words import counted
 
 _AUTOMATIC = "automatic"
 _DATE_ORDERS = {True: "day first", False: "month first"}
 _UNDONE = {
-    "totals": "Keep rows of totals",
-    "merged": "Leave merged cells blank",
-    "swapped": "Take the sheet's dates as stored",
+    "totals": "Rows of totals are kept",
+    "merged": "Merged cells stay blank",
+    "swapped": "The sheet's dates stay as stored",
 }
 
 
@@ -37,7 +38,7 @@ def show_reading(draft: Draft, reading: Reading | None) -> None:
     found = reading.format if reading else FileFormat("")
     if not reading:
         with suppress(TabNetLensError):
-            found, chosen = list_sheets(draft.file), draft.choices.options.sheet
+            found, chosen = draft.sheets(), draft.choices.options.sheet
             found = replace(found, sheet=chosen if isinstance(chosen, str) else None)
         show_sheets(draft, found)
     is_text = found.name in ("", "Delimited text")
@@ -58,9 +59,8 @@ def show_reading(draft: Draft, reading: Reading | None) -> None:
         with st.container(horizontal=True, gap="medium"):
             for mend in _UNDONE if found.name == "Workbook" else ["totals"] * has_lines:
                 _undo(draft, mend)
-        for note in reading.notes if reading else ():
-            if not note.is_warning:
-                st.caption(safe(note.text))
+        if reading and (routine := [note.text for note in reading.notes if not note.is_warning]):
+            st.caption(safe(" ".join(routine)))
         with st.container(horizontal=True):
             st.button(
                 "Undo all my changes",
@@ -70,6 +70,34 @@ def show_reading(draft: Draft, reading: Reading | None) -> None:
             )
             if not draft.borrowed:
                 st.button("Forget this file", on_click=draft.delete, help="Its runs are kept.")
+
+
+def overrides(options: ReadOptions) -> Iterator[tuple[str, Callable[[Choices], Choices]]]:
+    """Those that a finding can set, in words, each with the edit that takes it back."""
+    if (row := options.header_row) is not None:
+        text = f"Line {row} is read as the header." if row else "No line is read as the header."
+        yield text, partial(_with_options, header_row=None)
+    if (rows := options.footer_rows) is not None:
+        text = f"The last {counted(rows, 'row is', 'rows are')} left out."
+        text = text if rows else "The rows at the end are read as data."
+        yield text, partial(_with_options, footer_rows=None)
+    if options.decimal:
+        text = f"The decimal mark is a {DECIMAL_NAMES[options.decimal]}."
+        yield text, partial(_with_options, decimal=None)
+    if options.day_first is not None:
+        text = f"Dates are read {_DATE_ORDERS[options.day_first]}."
+        yield text, partial(_with_options, day_first=None)
+    for mend in options.undo:
+        yield f"{_UNDONE[mend]}, by your choice.", partial(_with_undo, mend=mend, is_undone=False)
+
+
+def _with_options(choices: Choices, **options: Any) -> Choices:
+    return replace(choices, options=replace(choices.options, **options))
+
+
+def _with_undo(choices: Choices, is_undone: bool, mend: str) -> Choices:
+    others = [other for other in choices.options.undo if other != mend]
+    return _with_options(choices, undo=[*others, mend] if is_undone else others)
 
 
 def show_sheets(draft: Draft, found: FileFormat) -> None:
@@ -85,7 +113,7 @@ def show_sheets(draft: Draft, found: FileFormat) -> None:
 
 def _bound_option(draft: Draft, option: str, shown: Any, parse: Any = lambda value: value) -> Any:
     def edit(choices: Choices, value: Any) -> Choices:
-        return replace(choices, options=replace(choices.options, **{option: parse(value)}))
+        return _with_options(choices, **{option: parse(value)})
 
     return bound(draft, f"option-{option}", shown, edit)
 
@@ -114,11 +142,7 @@ def _count(draft: Draft, label: str, option: str, found: int | None) -> None:
 
 
 def _undo(draft: Draft, mend: str) -> None:
-    def edit(choices: Choices, is_undone: bool) -> Choices:
-        undo = [other for other in choices.options.undo if other != mend] + [mend] * is_undone
-        return replace(choices, options=replace(choices.options, undo=undo))
-
-    is_undone = mend in draft.choices.options.undo
+    is_undone, edit = mend in draft.choices.options.undo, partial(_with_undo, mend=mend)
     st.checkbox(_UNDONE[mend], **bound(draft, f"option-undo-{mend}", is_undone, edit))
 
 
