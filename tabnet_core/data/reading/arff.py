@@ -19,7 +19,6 @@ _COMMENT = re.compile(rf"""^((?:{_QUOTED}|[^%]|(?<=[^\s,])%)*+)%.*""")
 _DATE_PARTS = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m"}
 _DATE_PARTS |= {"dd": "%d", "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M"}
 _DATE_PARTS |= {"ss": "%S", "SSS": "%f", "a": "%p", "EEE": "%a", "Z": "%z", "XXX": "%z", "'": ""}
-_WEIGHT = re.compile(r",\s*\{[\d.]+\}$")
 
 
 def read_arff(text: bytes, options: ReadOptions) -> Cells:
@@ -74,7 +73,7 @@ def _unquoted(value: str) -> str:
 
 
 def _row(line: str, number: int, zeros: list[str]) -> list[str]:
-    line = _WEIGHT.sub("", line)
+    line = re.sub(r",\s*\{[\d.]+\}$", "", line)  # the row's weight
     if not line.startswith("{"):
         cells = [_unquoted(value) for value in _values(line.removesuffix(","))]
         cells = cells if len(cells) > 1 or len(zeros) == 1 else line.split()

@@ -16,6 +16,7 @@ from tabnet_core.data.reading.result import Column, Conventions
 
 # Leading zeros mark a code. So does a run of digits too long for a float to hold.
 _CODE = r"^(?:0\d+|-?\d{16,})$"
+_GROUPED = r"^-?[1-9]\d{0,2}\.\d{3}$|^[^.]*$"  # any point may mark thousands
 
 
 def read_column(cells: pa.Array, wanted: ColumnType | None, file: Conventions) -> Column:
@@ -24,7 +25,9 @@ def read_column(cells: pa.Array, wanted: ColumnType | None, file: Conventions) -
     decimal = file.decimal or (wanted and wanted.decimal) or ".,"[file.is_continental]
     is_number = kind in (None, "number") and not is_ordered
     values = numbers.plain_numbers(cells, file.options.blanks) if is_number else None
-    if values is not None and (decimal == "." or not pc.match_substring(cells, ".").true_count):
+    may_group = is_number and file.is_continental and matches(cells[:50], _GROUPED).all()
+    is_decimal_point = decimal == "." and not may_group
+    if values is not None and (is_decimal_point or not pc.match_substring(cells, ".").true_count):
         return Column(numbers.whole_if_possible(values), ColumnType("number"))
     is_date = kind in (None, "date") and not (is_ordered or (wanted and wanted.notation))
     if is_date and not file.options.blanks and (moments := dates.iso_dates(cells)) is not None:

@@ -24,8 +24,7 @@ _BLANKS = ["", "NA", "?"]  # among floats
 _QUOTED = rb"(?<![^S\n]) *+(?:(?P<sound>QI*+Q) *(?![^S\n])"
 _QUOTED += rb"|(?P<early>Q(?:(?!\n)I)*+Q[^S\n]*)|(?P<open>Q[^S\n]*))"
 _SEPARATORS = ("\t", ";", ",", "|", SPACES)  # in order of preference among equals
-_SAMPLE_RECORDS = 100
-_SAMPLE_CELLS = 30
+_SAMPLE_RECORDS, _SAMPLE_CELLS = 100, 30
 # What a wrong separator leaves in a cell: the right one, or numbers side by side.
 _UNSPLIT = re.compile(r"[\t;|]|,(?! )|^[-+\d.,]+ +[-+\d.,]+( |$)")
 _COMMENT = re.compile(r"#[# ]|```")

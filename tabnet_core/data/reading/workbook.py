@@ -19,7 +19,6 @@ from tabnet_core.data.reading.source import ZIP_SIGNATURE, pick
 from tabnet_core.data.reading.stored import cell_text, has_fraction
 from tabnet_core.errors import TabNetLensError, quote_some
 
-_ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 _FRONT_MATTER = r"(?i)read ?me|notes?|info(rmation)?|about|cover|contents|metadata|instructions?"
 
 
@@ -50,7 +49,7 @@ def _names_at(cells: Cells, columns: set[int]) -> str:
 def open_workbook(data: bytes) -> Iterator[tuple[CalamineWorkbook, tuple[str, ...]]]:
     """The workbook and the names of its sheets. Damage met inside the block is named too."""
     try:
-        if not data.startswith(ZIP_SIGNATURE) and _ENCRYPTED in data:
+        if not data.startswith(ZIP_SIGNATURE) and "EncryptedPackage".encode("utf-16-le") in data:
             raise PasswordError
         sheet_parts.check_extents(data)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))

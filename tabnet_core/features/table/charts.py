@@ -56,8 +56,8 @@ def _class_bars(target: pd.Series) -> go.Figure:
     return styled(
         go.Figure(bars),
         height=max(110, 20 + 26 * len(names)),
-        margin={"t": 4},
-        xaxis={"visible": False, "range": [0, 1.45 * max(heights, default=1)]},
+        margin={"t": 4, "r": 90},  # room for the longest bar's label
+        xaxis={"visible": False, "range": [0, max(heights, default=1)]},
         yaxis={"type": "category", "autorange": "reversed", "dtick": 1},
     )
 
