@@ -17,5 +17,7 @@ if wait_for(run.job(find_errors)):
     sections = {"Inside a segment": show_segment} if result.segments else {}
     sections["By group"] = show_groups
     if result.over_time:
-        sections["Over time"] = show_over_time
+        # An error that grows is the more urgent news, so its tab opens first.
+        over_time = {"Over time": show_over_time}
+        sections = over_time | sections if result.over_time.trend > 0 else sections | over_time
     show_tabs("section", {name: partial(show, run, result) for name, show in sections.items()})

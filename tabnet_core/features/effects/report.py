@@ -16,6 +16,7 @@ from tabnet_core.features.effects.results import (
 from tabnet_core.features.effects.stages import measure_effects
 from tabnet_core.features.effects.view import View
 from tabnet_core.runs.context import Workspace
+from tabnet_core.words import in_words
 
 _DRAWN_IN_FULL, _PAIRS_DRAWN = 4, 2
 
@@ -23,14 +24,15 @@ _DRAWN_IN_FULL, _PAIRS_DRAWN = 4, 2
 def describe(subject: Subject) -> Section:
     """The same with and without rows: every point is a round value, or one that many rows share."""
     run, result = subject.run, subject.run.job(measure_effects).result
-    views = list(leading_views(run).values())
+    first, *others = leading_views(run).values()
+    views = [first, *(view for view in others if not view.is_flat)]
     rivals = job_for(run, "xgboost", result.columns[0])
     blocks: list[Block] = [Text(f"{sentences.NO_CAUSE} {sentences.band_note(result)}", "caption")]
     for view in views[:_DRAWN_IN_FULL]:
         column, part = view.curve.column, view.curve.part
         rival = rivals.result.of(column)[part].curve if rivals.status.done else None
         blocks.append(Chart(effect_chart(view, rival=rival), view.curve.title))
-        if view is not views[0]:
+        if view is not first:
             blocks.append(Text(sentences.effect_sentence(view)))
         if rival:
             blocks.append(Text(sentences.agreement_sentence(view, rival), "caption"))
@@ -38,6 +40,10 @@ def describe(subject: Subject) -> Section:
         blocks.append(Chart(gallery_chart(views[:GALLERY_SIZE]), "The strongest, on one scale"))
         rest = views[_DRAWN_IN_FULL:GALLERY_SIZE]
         blocks += [Text(sentences.effect_sentence(view), "caption") for view in rest]
+    if flat := [view for view in others if view.is_flat]:
+        what = first.subject if len({v.output for v in (first, *flat)}) == 1 else "the prediction"
+        names = in_words([view.curve.column for view in flat], 10)
+        blocks.append(Text(f"With {names}, {what} hardly moves."))
     blocks.append(Text("Pairs that interact", "heading"))
     for pair in result.pairs:
         view = View.of_pair(pair, result.outputs, followed_class(run))
@@ -46,7 +52,7 @@ def describe(subject: Subject) -> Section:
         blocks.append(Text(sentences.pair_sentence(pair, view)))
     if not result.pairs:
         blocks.append(Text(sentences.NO_PAIRS))
-    return Section(sentences.effect_sentence(views[0]), blocks)
+    return Section(sentences.effect_sentence(first), blocks)
 
 
 def answers(workspace: Workspace) -> dict[str, str]:

@@ -33,7 +33,8 @@ def effect_sentence(view: View) -> str:
         return f"{name} has no two values common enough to compare."
     if curve.part:
         name = f"the {curve.part} of {name}"
-    if (span := np.ptp(view.values)) <= view.negligible:
+    if view.is_flat:
+        span = np.ptp(view.values)
         at_most = f": by {view.size_text(span)} at most" if span > view.negligible / 10 else ""
         return f"Whatever {name} is, {view.subject} hardly moves{at_most}."
     margin = curve.margin[:, view.output]

@@ -56,6 +56,10 @@ class View:
         return _FLAT * self.outputs.spread[self.output]
 
     @property
+    def is_flat(self) -> bool:
+        return len(self.values) > 1 and np.ptp(self.values) <= self.negligible
+
+    @property
     def scale(self) -> int:
         """Probabilities are drawn in points."""
         return 100 if self.outputs.classes else 1

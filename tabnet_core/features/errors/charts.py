@@ -92,6 +92,7 @@ def groups_chart(result: Errors, split: ByGroup, figure: str, *, narrow: bool = 
         y=[f"{name} ({counted(bases[g], 'row')})" for name, g in zip(names, shown, strict=True)],
         mode="markers",
         marker={"color": BLUE, "size": 9, "symbol": symbols},
+        cliponaxis=False,
         **_marks(result, [split.means[figure][group] for group in shown], "x", faded(BLUE, 0.6)),
     )
     chart = styled(

@@ -95,9 +95,9 @@ def test_every_section_of_both_pages(timed_run, tmp_path, monkeypatch):
         ("effects", {"actual": "true"}, "As size goes from"),
         ("effects", {"column": "day", "part": "month", "section": "Figures"}, "the month of day"),
         ("effects", {"column": "shop", "section": "Pairs that interact"}, "Two columns interact"),
-        ("errors", {}, "does worst where shop is east"),
+        ("errors", {"section": "Inside a segment"}, "does worst where shop is east"),
         ("errors", {"section": "By group", "by": "region"}, "does not clearly differ by region"),
-        ("errors", {"section": "Over time"}, "drifted"),
+        ("errors", {}, "The error grows over time"),
     ]:
         assert words in dashboard.open(page, run=timed_run.id, **query).text
 

@@ -60,7 +60,9 @@ def show_list(run: Run, scores: Scores, rule: Threshold | Far) -> None:
             on_click="ignore",
             icon=":material/download:",
         )
-    _show_preview(preview.iloc[:, :_PREVIEW_COLUMNS], set(table.columns))
+    # A numeric target is shown like the prediction beside it; other cells stay as they are.
+    theirs = set(table.columns) - (set() if scores.classes else {scores.target})
+    _show_preview(preview.iloc[:, :_PREVIEW_COLUMNS], theirs)
     notes = [
         f"The first {len(preview)} rows." if len(preview) < len(listing.picked) else "",
         "Tick a row to open it on One row.",
@@ -78,7 +80,7 @@ def _show_preview(preview: pd.DataFrame, theirs: set[str]) -> None:
 
     formats = {
         name: st.column_config.NumberColumn(format=_number_format(name, preview[name]))
-        for name in preview.select_dtypes("float").columns
+        for name in preview.select_dtypes("number").columns[1:]  # after the row's number
         if name not in theirs
     }
     st.dataframe(

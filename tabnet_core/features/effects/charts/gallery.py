@@ -36,12 +36,12 @@ def gallery_chart(views: list[View], across: int = 3, *, narrow: bool = False) -
             "showticklabels": index % across == 0,
             "zerolinecolor": faded(GREY, 0.8),
         }
-        of_class = f" → {shorten(view.outputs.classes[view.output], 10)}" if is_mixed else ""
-        title = shorten(view.curve.title, max(room - len(of_class), 12))
+        note = f"→ {shorten(view.outputs.classes[view.output], 10)}" if is_mixed else ""
+        note += " (uneven)" if view.curve.is_line and view.curve.is_bunched else ""
+        name = shorten(view.curve.title, max(room - len(note), 10))
+        title = f"<b>{plain(name)}</b> {plain(note)}"
         panel = {"xref": f"x{number} domain", "yref": f"y{number} domain"}
-        layout["annotations"].append(
-            _ABOVE | panel | {"text": f"<b>{plain(title)}</b>{plain(of_class)}"}
-        )
+        layout["annotations"].append(_ABOVE | panel | {"text": title})
     height = _TITLE + _PLOT + _TICKS
     grid = {"rows": down, "columns": across, "xgap": 0.12, "ygap": 1 - _PLOT / height}
     return styled(

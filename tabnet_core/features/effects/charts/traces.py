@@ -49,8 +49,13 @@ def on_axis(curve: Curve, places: np.ndarray) -> list:
 def line_axis(view: View, every: int = 1) -> dict[str, Any]:
     """The x axis under a line. Cycles and bunched numbers get ticks at `every` usual point."""
     curve, histogram = view.curve, view.effect.histogram
+    if histogram and histogram.is_logarithmic:
+        least, most = histogram.edges[[0, -1]]
+        step = "D2" if every == 1 and most < 200 * least else 1  # 1, 2, 5, or powers of ten alone
+        ticks = {"dtick": step, "tickformat": "~s" if least >= 1 else "~g"}
+        return {"type": "log", "minorloglabels": "complete", **ticks}
     if curve.kind != "cycle" and not curve.is_bunched:
-        return {"type": "log"} if histogram and histogram.is_logarithmic else {}
+        return {}
     places, texts = curve.places[~np.isnan(curve.places)], curve.labels
     if curve.part in ("weekday", "month"):
         texts = [label[:3] for label in texts]

@@ -9,7 +9,7 @@ from tabnet_core.display.page.figures import show_chart
 from tabnet_core.display.page.loading import load_table
 from tabnet_core.display.page.screen import is_narrow
 from tabnet_core.display.page.sections import show_answer
-from tabnet_core.display.page.text import headline, safe, show_warning
+from tabnet_core.display.page.text import headline, safe
 from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.features.errors import sentences
 from tabnet_core.features.errors.charts import segments_chart
@@ -21,8 +21,6 @@ from tabnet_core.runs.run import Run
 
 def show_overview(run: Run, result: Errors) -> None:
     headline(sentences.errors_headline(result), sentences.basis(run, result))
-    if result.over_time and result.over_time.trend > 0:
-        show_warning(sentences.time_sentence(result, result.over_time))
     if result.segments:
         show_chart(
             segments_chart(result, narrow=is_narrow()),
