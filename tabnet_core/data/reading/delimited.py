@@ -79,7 +79,7 @@ def _line_starts(text: bytes, count: int, size: int = _HEAD_BYTES) -> list[int]:
 
 
 def _first_types(text: bytes, layout: Layout, separator: str, options: ReadOptions) -> list[str]:
-    """Floats for the named columns that start as plain numbers, if nothing speaks against it."""
+    """Numbers for the named columns that start as plain ones, if nothing speaks against it."""
     rows = (row.record.cells for row in layout.body.rows)
     starts = ["\n".join(cells) for cells in zip_longest(*rows, fillvalue="")][: layout.body.width]
     is_asked = options.keeps_text or options.types or options.decimal or options.blanks is not None
@@ -90,9 +90,9 @@ def _first_types(text: bytes, layout: Layout, separator: str, options: ReadOptio
     plain = {at for at, (name, cells) in enumerate(named) if name and _PLAIN.fullmatch(cells)}
     # Whole numbers may turn out to be codes. A few such columns are sooner checked as text.
     whole = {at for at in plain if starts[at].count(".") <= len(starts[at].split()) / 2}
-    if len(whole) < len(starts) / 4 or _has_codes(text, separator):
-        plain -= whole
-    return ["double" if at in plain else "string" for at in range(len(starts))]
+    plain -= whole if len(whole) < len(starts) / 4 or _has_codes(text, separator) else set()
+    kinds = {at: "double" if re.search("[.eE]", starts[at]) else "int64" for at in plain}
+    return [kinds.get(at, "string") for at in range(len(starts))]
 
 
 def _has_codes(text: bytes, separator: str) -> bool:
@@ -109,9 +109,9 @@ def _read_body(body: memoryview, dialect: Dialect, types: list[str], width: int)
     odd, columns = list[Any](), []
     with suppress(pa.ArrowInvalid):
         columns = dialect.columns(body, types)
-    floats = (np.frombuffer(c.buffers()[1], count=len(c)) for c in columns if not is_text(c))
-    whole = (values for values in floats if not (values[:100] % 1).any())
-    if not columns or any(max(v.max(), -v.min()) >= LONGEST_EXACT for v in whole):  # ids
+    arrays = (np.frombuffer(c.buffers()[1], str(c.type), len(c)) for c in columns if not is_text(c))
+    whole = (values for values in arrays if (values[:100] == values[:100].round()).all())
+    if not columns or any(max(v.max(), -float(v.min())) >= LONGEST_EXACT for v in whole):  # ids
         columns = dialect.columns(body, ["string"] * len(types), odd.append)
     grid = Grid.of_columns(columns, width)
     columns.clear()

@@ -19,7 +19,7 @@ from tabnet_core.data.reading.text import as_one_cell
 SPACES = " "
 NO_SEPARATOR = "\x1f"  # for a file of one column
 _LONGEST_ROW = 64 << 20
-_BLANKS = ["", "NA", "?"]  # among floats
+_BLANKS = ["", "NA", "?"]  # among numbers
 # A cell that starts with the quote Q. S is the separator, and I a character inside quotes.
 _QUOTED = rb"(?<![^S\n]) *+(?:(?P<sound>QI*+Q) *(?![^S\n])"
 _QUOTED += rb"|(?P<early>Q(?:(?!\n)I)*+Q[^S\n]*)|(?P<open>Q[^S\n]*))"

@@ -1,4 +1,4 @@
-"""The rows below a header, as columns of equal length: text, or floats where all is plain."""
+"""The rows below a header, as columns of equal length: text, or numbers where all is plain."""
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor

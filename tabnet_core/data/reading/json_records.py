@@ -27,9 +27,8 @@ def read_json(text: bytes) -> Cells:
         columns = _from_rows(documents) if is_lines else _from_document(documents[0], notes)
     except RecursionError:
         raise TabNetLensError("This JSON is nested too deeply to be a table.") from None
-    found = FileFormat("JSON Lines" if is_lines else "JSON")
     texts = [pa.array(map(cell_text, values), pa.string()) for values in columns.values()]
-    cells = named_cells(list(columns), texts, found)
+    cells = named_cells(list(columns), texts, FileFormat("JSON Lines" if is_lines else "JSON"))
     named = zip(cells.names, columns.values(), strict=True)
     cells.stored_numbers = {name for name, values in named if any(map(has_fraction, values))}
     cells.notes[:0] = notes

@@ -111,7 +111,7 @@ def _cast_plain(cells: pa.Array, blanks: tuple[str, ...] | None) -> np.ndarray:
 
 def whole_if_possible(values: np.ndarray) -> np.ndarray:
     """Integers where nothing is lost, so that 12.0 in one format equals 12 in another."""
-    if not (values[:50] == np.rint(values[:50])).all():
+    if values.dtype.kind == "i" or not (values[:50] == np.rint(values[:50])).all():
         return values
     with np.errstate(invalid="ignore"):  # NaN and huge values fail the comparison below
         whole = values.astype(np.int64)

@@ -77,11 +77,12 @@ def _stored(column: pa.Array, wanted: ColumnType | None) -> Column:
         kind = wanted if wanted and wanted.notation in HOURS else seconds
         values = column.to_numpy(False) / np.timedelta64(round(3600 * HOURS[kind.notation][1]), "s")
         return Column(whole_if_possible(values), kind)
-    floats = column.cast(pa.float64(), safe=False)
-    values = np.frombuffer(floats.buffers()[1], count=len(floats), offset=8 * floats.offset)
+    dtype = "int64" if pa.types.is_integer(column.type) and not column.null_count else "double"
+    cast = column.cast(dtype, safe=False)
+    values = np.frombuffer(cast.buffers()[1], dtype, len(cast), offset=8 * cast.offset)
     values = np.require(values, requirements="W")  # a copy only if it is read-only
-    if floats.null_count:
-        values[floats.is_null().to_numpy(False)] = np.nan
+    if cast.null_count:
+        values[cast.is_null().to_numpy(False)] = np.nan
     if pa.types.is_boolean(column.type):
         return Column(as_booleans(values), ColumnType("boolean"))
     return Column(whole_if_possible(values), ColumnType("number"))

@@ -82,8 +82,8 @@ def test_any_dialect_gives_the_table_back():
     assert not wrong
 
 
-HEAD = "n,x,city,day,ok\n" + "".join(
-    f"{i},{i / 8 if i % 9 else 'NA'},{['NA', 'US', 'DE'][i % 3]},2024-01-{i % 28 + 1:02},yes\n"
+HEAD = "n,x,city,day,k\n" + "".join(
+    f"{i},{i / 8 if i % 9 else 'NA'},{['NA', 'US', 'DE'][i % 3]},2024-01-{i % 28 + 1:02},{i % 7}\n"
     for i in range(450)
 )
 
@@ -92,13 +92,15 @@ HEAD = "n,x,city,day,ok\n" + "".join(
     "late_rows",
     [
         "",
-        '1,2,"two\nlines",2024-01-01,no\n1,2,US,soon,no\n',
-        "007,2,US,2024-01-01,no\n",
-        "12345678901234567,inf,US,2024-01-01,no\n",
-        "1,OK,US,2024-01-01,no\n",
+        '1,2,"two\nlines",2024-01-01,0\n1,2,US,soon,0\n',
+        "007,2,US,2024-01-01,0\n",
+        "12345678901234567,inf,US,2024-01-01,0\n",
+        "1.5,2,US,2024-01-01,0\n",
+        "NA,007,US,2024-01-01,\n",
+        "1,OK,US,2024-01-01,0\n",
         "1,2,US\n",
         "\n,,,,\n",
-        "n,x,city,day,ok\n",
+        "n,x,city,day,k\n",
         "101025,,,,\n",
     ],
 )
