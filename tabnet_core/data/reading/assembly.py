@@ -39,9 +39,8 @@ def assemble(grid: Grid, layout: Layout, found: FileFormat, options: ReadOptions
     grid = _without_footer(grid, layout, options, notes)
     if layout.header and len(grid.columns) > 1 and layout.body.kinds and _is_wordy(layout):
         is_header = grid.rows_equal_to(layout.header.cells)
-        if is_header.any():
-            lines = name_lines(grid.lines[is_header].tolist())
-            notes.append(Note("rows", f"Left out {lines}, where the header is repeated."))
+        if lines := grid.lines[is_header].tolist():
+            notes.append(Note("rows", f"Left out {name_lines(lines)}, where the header repeats."))
             grid = grid.without(is_header)
     if "totals" not in options.undo and len(grid.lines) > 2:
         totals = Totals(grid, layout.body, found.separator, options)

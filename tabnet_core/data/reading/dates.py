@@ -126,14 +126,13 @@ def read_dates(labels: Labels, wanted: ColumnType | None, file: Conventions) -> 
 def _parse(labels: pa.Array, spellings: list[re.Pattern[str]]) -> dict[bool, np.ndarray]:
     """With the day first and not, NaT where there is no date. Each day is read only once."""
     parts = pc.extract_regex(pc.utf8_lower(labels), _TIMED)
-    days, by_order = parts.field("day").dictionary_encode(), {}
+    days, times, by_order = parts.field("day").dictionary_encode(), _times(parts), {}
     texts = days.dictionary.to_pylist()
     found = [next(filter(None, (s.fullmatch(text) for s in spellings)), None) for text in texts]
     for day_first in (True, False):
         read = np.array([match and _day(match.groupdict(), day_first) for match in found], "M8[us]")
-        by_order[day_first] = read[days.indices.to_numpy()]
-    times = _times(parts)
-    return {day_first: dates + times for day_first, dates in by_order.items()}
+        by_order[day_first] = read[days.indices.to_numpy()] + times
+    return by_order
 
 
 def _day(fields: dict[str, str], day_first: bool) -> date | None:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from tabnet_core.data.reading.grid import map_columns
+from tabnet_core.data.reading.grid import map_long
 from tabnet_core.data.reading.numbers import looks_numeric
 from tabnet_core.data.reading.result import Record
 from tabnet_core.data.reading.text import as_one_cell
@@ -77,7 +77,7 @@ class Dialect:
             pyarrow.csv.ConvertOptions(column_types=named, null_values=_BLANKS, check_utf8=False),
         ).columns
         popped = (chunked.pop(0) for _ in types)  # which frees the chunks
-        return map_columns(pa.ChunkedArray.combine_chunks, popped, len(chunked[0]))
+        return map_long(pa.ChunkedArray.combine_chunks, popped, len(chunked[0]))
 
     def mended(self, text: bytes) -> tuple[bytes, dict[int, bool]]:
         """Text that any parser splits alike, and the lines with a stray quote: True if one stays.
@@ -95,9 +95,14 @@ class Dialect:
             text = re.sub(lone, lambda found: found[1] or b"\\\\", text)
         inside = rb"(?:[^Q\\]|QQ|\\.)" if self.has_escapes else rb"(?:[^Q]|QQ)"
         cell = rb"(?:Q%b*Q|[^Q%b\n]*)" % (inside, mark)
-        sound = rb"\A(?:%b[%b\n])*%b\z" % (cell, mark, cell)
-        sound = sound.replace(b"Q", quote)
-        if not quote or pc.match_substring_regex(as_one_cell(text), sound).true_count:
+        sound = (rb"\A(?:%b[%b\n])*%b\z" % (cell, mark, cell)).replace(b"Q", quote)
+
+        def is_sound(part: Any) -> int:
+            return pc.match_substring_regex(as_one_cell(part), sound).true_count
+
+        middle = text.find(b"\n", len(text) // 2) + 1  # for two cores; it may fall inside a cell
+        halves = memoryview(text)[:middle], memoryview(text)[middle:]
+        if not quote or all(map_long(is_sound, halves, len(text) // 100)) or is_sound(text):
             return text, {}
         shapes = _QUOTED.replace(b"I", inside).replace(b"Q", quote).replace(b"S", mark)
         return _mend_quotes(text[:], shapes, quote)
@@ -176,12 +181,11 @@ def _is_one_column(dialect: Dialect, records: list[Record], width: int, has_numb
     """Whether a lone name stands over cells such as `1,5` or `New York`, and is no title."""
     if len(records[0].cells) > 1:
         return False
-    below = records[1:]
-    if all(looks_numeric(dialect.separator.join(record.cells)) for record in below):
+    if all(looks_numeric(dialect.separator.join(record.cells)) for record in records[1:]):
         return True
     if dialect.separator == SPACES:
         return width < 3 or not has_numbers
-    return sum(len(record.cells) == 1 for record in below[1:]) > len(below) / 2
+    return sum(len(record.cells) == 1 for record in records[2:]) > len(records[1:]) / 2
 
 
 def _needs_escapes(dialect: Dialect, text: bytes, sample: list[Record]) -> bool:

@@ -59,7 +59,6 @@ def _is_sparse(row: Row, body: Body) -> bool:
 def _is_note(row: Row, body: Body, is_apart: bool) -> bool:
     text = next(filter(None, row.cells), "")
     other, same = body.contrast(row)
-    is_short = len(row.record.cells) < body.width
     if is_ruler(row.cells) or kind_of(text) != "text":
         return False
     is_lone = _is_sparse(row, body) and (row.filled == 1 or bool(body.kinds))
@@ -70,7 +69,7 @@ def _is_note(row: Row, body: Body, is_apart: bool) -> bool:
         return False
     longest = max(len(data.cells[0]) for data in body.rows)
     is_prose = len(text.split()) > 1 and len(text) > (1.5 if len(text.split()) > 3 else 2) * longest
-    return is_apart or is_prose or other > 0 or (is_short and " " in text)
+    return is_apart or is_prose or other > 0 or (len(row.record.cells) < body.width and " " in text)
 
 
 @dataclass(frozen=True)

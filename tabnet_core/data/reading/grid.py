@@ -17,10 +17,10 @@ _BATCH_CELLS = 500_000
 _ROWS_FOR_THREADS = 20_000
 
 
-def map_columns(work: Callable[[Any], Any], columns: Iterable[Any], rows: int) -> list[Any]:
-    """Long columns go to several cores, since Arrow and NumPy let other threads run."""
+def map_long(work: Callable[[Any], Any], parts: Iterable[Any], rows: int) -> list[Any]:
+    """Parts of many rows go to several cores, since Arrow and NumPy let other threads run."""
     with ThreadPoolExecutor(min(4, pa.cpu_count())) as pool:
-        return list((map if rows < _ROWS_FOR_THREADS else pool.map)(work, columns))
+        return list((map if rows < _ROWS_FOR_THREADS else pool.map)(work, parts))
 
 
 def is_text(cells: pa.Array) -> bool:
@@ -79,8 +79,7 @@ class Grid:
     def without(self, is_dropped: np.ndarray) -> "Grid":
         if not is_dropped.any():
             return self
-        is_kept = ~is_dropped
-        mask = pa.array(is_kept)
+        is_kept, mask = ~is_dropped, pa.array(~is_dropped)
         columns = [self.columns.pop(0).filter(mask) for _ in range(len(self.columns))]
         return Grid(columns, self.lines[is_kept], self.widths[is_kept], self.overflows[is_kept])
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from tabnet_core.data.reading import result
 from tabnet_core.data.reading.columns import as_booleans, read_column
-from tabnet_core.data.reading.grid import as_text, is_text, map_columns
+from tabnet_core.data.reading.grid import as_text, is_text, map_long
 from tabnet_core.data.reading.numbers import proven_decimal_mark, whole_if_possible
 from tabnet_core.data.reading.options import ColumnType, ReadOptions
 from tabnet_core.data.reading.result import Cells, Column, Conventions, Note, Reading
@@ -27,7 +27,7 @@ def type_cells(cells: Cells, options: ReadOptions) -> Reading:
     is_continental = decimal == "," or cells.format.separator == ";"
     is_sheet = cells.format.name == "Workbook"
     file = Conventions(options, decimal, options.day_first, is_continental, is_sheet, cells.lines)
-    columns = dict(map_columns(lambda name: (name, _read(name, raw[name], file, cells)), raw, rows))
+    columns = dict(map_long(lambda name: (name, _read(name, raw[name], file, cells)), raw, rows))
 
     orders = {column.proven_order for column in columns.values()} - {None}
     if len(orders) == 1 and options.day_first is None:
