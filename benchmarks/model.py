@@ -16,10 +16,9 @@ import warnings
 from dataclasses import replace
 
 import numpy as np
-from _tables import TABLE_HELP, Table, load, predict_test, report, score
+from _tables import TABLE_HELP, Table, load, report, score
 
 from tabnet_core.data.problem import Problem
-from tabnet_core.models.loading import as_estimator
 from tabnet_core.models.registry import fit_model
 from tabnet_core.models.tabnet.presets import PRESETS
 
@@ -36,10 +35,10 @@ def fit(name: str, problem: Problem, seed: int):
             lambda: trees.outputs(problem.codes[problem.split.test]),
             lambda rows: abs(trees.shap_values(problem.codes[rows])[0]).sum(axis=2),
         )
-    model = as_estimator(fit_model("tabnet", problem, seed, preset=name))
+    model = fit_model("tabnet", problem, seed, preset=name)
     return (
-        lambda: predict_test(model, problem),
-        lambda rows: model.explain(problem.X.iloc[rows]).aggregate.to_numpy(),
+        lambda: model.outputs(problem.codes[problem.split.test]),
+        lambda rows: model.masks(problem.codes[rows]).aggregate.to_numpy(),
     )
 
 

@@ -60,10 +60,6 @@ def faded(colour: str, opacity: float) -> str:
     return f"rgba({red},{green},{blue},{opacity})"
 
 
-# Nothing to much, as for masks. Zero shows the page through it.
-SEQUENTIAL = [[0.0, faded(BLUE, 0.04)], [0.5, faded(BLUE, 0.66)], [1.0, faded("#2f6bff", 1)]]
-# Negative to positive cells; set zmid=0.
-DIVERGING = [[0.0, faded(NEGATIVE, 1)], [0.5, faded(GREY, 0.06)], [1.0, faded(POSITIVE, 1)]]
 # Low to high values for markers, which must stay visible in the middle.
 LOW_TO_HIGH = [[0.0, NEGATIVE], [0.5, "#a9a3ad"], [1.0, POSITIVE]]
 

@@ -31,10 +31,10 @@ class Estimator(BaseEstimator):
     _shown: ClassVar[tuple[str, ...]]
 
     @classmethod
-    def around(cls, model: Any, header: Header | None = None) -> Any:
-        """The estimator of a model that was fitted on a problem, or opened from a file."""
+    def around(cls, model: Any, header: Header) -> Any:
+        """The estimator of a model that was opened from a file."""
         estimator = cls(**model.arguments)
-        estimator._header = header or Header(model.encoder.names, matches_by_name=True)
+        estimator._header = header
         estimator._hold(model)
         return estimator
 

@@ -28,8 +28,3 @@ def load_model(path: PathLike, *, device: str = "auto") -> Any:
         return estimator.around(model, header)
     except (KeyError, TypeError) as error:
         raise damaged(path) from error
-
-
-def as_estimator(model: Any) -> Any:
-    """The public estimator around a fitted TabNet, SAN or pretrainer: it takes tables."""
-    return getattr(tabnet_core, model.estimator_name).around(model)

@@ -2,8 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tabnet_core.models.loading import as_estimator
-from tabnet_core.runs.context import load_run_model
+from tabnet_core import load_model
 from tabnet_core.runs.execute import run_here
 from tests.browser.controls import choose, enter, open_section, picture_of, widget
 from tests.browser.driving import wait_until
@@ -98,7 +97,7 @@ def test_a_model_that_learned_nothing_carries_a_warning(tab, finished_run, share
 
 
 def test_an_edit_changes_prediction_and_masks_and_survives_a_refresh(tab, finished_run):
-    model, table = as_estimator(load_run_model(finished_run, "tabnet")), finished_run.table()
+    model, table = load_model(finished_run.model_path("tabnet")), finished_run.table()
     name = next(column for column in table if "bill" in column and "length" in column)
     edited = table[list(finished_run.spec.columns)].iloc[[0]].assign(**{name: 55.0})
     page = tab.open("one-row", run=finished_run.id, row=0)

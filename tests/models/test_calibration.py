@@ -17,9 +17,8 @@ def test_wrong_probabilities_are_brought_back_and_right_ones_are_left(boldness, 
     head.weight.data[0, :, 0], head.bias.data[0, 1] = torch.tensor([0, boldness]), tilt
     logits = head(x).detach().numpy()
 
-    found = calibrate(head, HeldOut(np.arange(5000), logits, y, np.ones(5000)))
+    corrected = calibrate(head, HeldOut(np.arange(5000), logits, y, np.ones(5000)))
 
-    assert found.corrected == ((boldness, tilt) != (1, 0))
-    assert found.sharpness == pytest.approx(1 / boldness, rel=0.1)
+    assert corrected == ((boldness, tilt) != (1, 0))
     chances = head(x).softmax(1)[0, 1].detach()
-    np.testing.assert_allclose(chances, truth, atol=0.05 if found.corrected else 1e-6)
+    np.testing.assert_allclose(chances, truth, atol=0.05 if corrected else 1e-6)

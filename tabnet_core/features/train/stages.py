@@ -97,10 +97,8 @@ def train(context: Context) -> Training:
     outputs = model.outputs(codes)
     ranges = probabilities = None
     if problem.is_classification:
-        is_corrected = bool(model.calibration and model.calibration.corrected)
-        sought = positive_class(problem)
         probabilities = check_probabilities(
-            outputs, actual, is_corrected=is_corrected, sought=sought
+            outputs, actual, is_corrected=model.is_calibrated, sought=positive_class(problem)
         )
     elif model.has_ranges:
         ranges = check_ranges(outputs[:, 0], model.interval(codes, COVERAGE), actual)

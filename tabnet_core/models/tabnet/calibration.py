@@ -1,6 +1,6 @@
 """Correcting probabilities that out-of-fold rows show to be too bold, too timid or lopsided."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -15,19 +15,11 @@ _SHIFTING_PASSES = 3
 _CHANCE_GAIN = 2.0  # in log loss summed over rows, for each number that is fitted
 
 
-@dataclass(frozen=True)
-class Calibration:
-    """What the out-of-fold rows said. Losses are log losses."""
+def calibrate(head: MemberLinear, held: HeldOut) -> bool:
+    """Scale and shift the logits in `head` itself, so that the steps still add up to them.
 
-    rows: int
-    sharpness: float  # the best factor for the logits: above 1, the model was too timid
-    loss_before: float
-    loss_after: float
-    corrected: bool  # False where chance could explain the gain, so that nothing was changed
-
-
-def calibrate(head: MemberLinear, held: HeldOut) -> Calibration:
-    """Scale and shift the logits in `head` itself, so that the steps still add up to them."""
+    False where chance could explain the gain, so that nothing was changed.
+    """
     classes = held.logits.shape[1]
     some = slice(None, None, 1 + held.logits.size // _MOST_LOGITS)
     held = HeldOut(held.rows[some], held.logits[..., some], held.targets[some], held.weights[some])
@@ -55,4 +47,4 @@ def calibrate(head: MemberLinear, held: HeldOut) -> Calibration:
         shift = torch.from_numpy(adjusted(sharpness)[1]).to(head.bias.device)
         head.weight.data.mul_(sharpness)
         head.bias.data.mul_(sharpness).add_(shift)
-    return Calibration(len(weights), sharpness, before, after, helps)
+    return helps

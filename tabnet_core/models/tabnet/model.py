@@ -13,7 +13,7 @@ from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.models.network import Predictor
 from tabnet_core.models.tabnet import explanation
-from tabnet_core.models.tabnet.calibration import Calibration, calibrate
+from tabnet_core.models.tabnet.calibration import calibrate
 from tabnet_core.models.tabnet.closing import open_inputs
 from tabnet_core.models.tabnet.compiling import compiled_form, load_kernels
 from tabnet_core.models.tabnet.plan import Plan
@@ -40,7 +40,7 @@ class FittedTabNet(Predictor):
     feature_importances: np.ndarray = field(default_factory=lambda: np.zeros(0))
     member: int = 0
     ranges: Ranges | None = None
-    calibration: Calibration | None = None
+    is_calibrated: bool = False
 
     @classmethod
     def fit(
@@ -139,7 +139,7 @@ class FittedTabNet(Predictor):
                 positive=self.log_ceiling is not None,
             )
         elif plan.folds is not None:
-            self.calibration = calibrate(self.network.head, held)
+            self.is_calibrated = calibrate(self.network.head, held)
 
     def build(self, generator: torch.Generator) -> TabNet:
         encoder = self.settings.build_encoder(self.features, generator)
@@ -182,12 +182,12 @@ class FittedTabNet(Predictor):
             "log_ceiling": self.log_ceiling,
             "closed": self.closed,
             "ranges": self.ranges and asdict(self.ranges),
-            "calibration": self.calibration and asdict(self.calibration),
+            "is_calibrated": self.is_calibrated,
         }
 
     @classmethod
     def read(cls, description: dict[str, Any]) -> dict[str, Any]:
-        ranges, calibration = description.get("ranges"), description.get("calibration")
+        ranges = description.get("ranges")
         return super().read(description) | {
             "settings": Settings(**description["settings"]),
             "feature_importances": np.array(description["importances"]),
@@ -196,5 +196,5 @@ class FittedTabNet(Predictor):
             "log_ceiling": description.get("log_ceiling"),
             "closed": description.get("closed", []),
             "ranges": ranges and Ranges.from_json(ranges),
-            "calibration": calibration and Calibration(**calibration),
+            "is_calibrated": description.get("is_calibrated", False),
         }

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from scipy.optimize import brentq
 
+from tabnet_core import load_model
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.masks.faithfulness import Choice
 from tabnet_core.features.masks.picks import LEAST_SURE, MOST_WRONG
@@ -21,7 +22,6 @@ from tabnet_core.features.one_row.moves import Move
 from tabnet_core.features.one_row.sentences import edit_caution, row_headline, sweep_answer
 from tabnet_core.features.one_row.suggestions import Aim, suggest, suggestion_text
 from tabnet_core.features.one_row.sweep import sweep
-from tabnet_core.models.loading import as_estimator
 from tabnet_core.runs.context import load_run_model
 from tabnet_core.runs.execute import run_here
 from tabnet_core.runs.store import Store
@@ -78,7 +78,7 @@ def explained(run, number, edits=None, member=None):
 
 @pytest.mark.parametrize("member", [None, 1])
 def test_stored_masks_are_those_that_explain_gives(run, member):
-    model, table = as_estimator(load_run_model(run, "tabnet")), run.table()
+    model, table = load_model(run.model_path("tabnet")), run.table()
     view = replace(read_masks(run, table), chosen_member=member)
     X = table[list(run.spec.columns)].iloc[view.table_rows]
     expected, seen = model.explain(X, member=member), X.columns.get_indexer(view.names)
@@ -106,7 +106,7 @@ def test_closed_columns_are_named_as_such_and_count_in_a_random_choice(skewed):
 
 
 def test_a_skewed_target_has_its_range_and_steps_that_multiply(skewed):
-    row, model = explained(skewed, 4), as_estimator(load_run_model(skewed, "tabnet"))
+    row, model = explained(skewed, 4), load_model(skewed.model_path("tabnet"))
     low, high = model.predict_interval(skewed.table().iloc[[4], :-1])[0]
     assert f"(90% range: {low:.4g} to {high:.4g})" in row_headline(row, row)
     for truth, is_outside in ((row.outputs[0], False), (2 * high, True)):
@@ -120,9 +120,7 @@ def test_a_skewed_target_has_its_range_and_steps_that_multiply(skewed):
 def test_the_most_wrong_row_is_the_test_row_with_the_largest_error(prices):
     problem, picks = prices.problem(), prices.job("masks").result.picks
     test = prices.table().iloc[problem.source_rows[problem.split.test]]
-    predicted = as_estimator(load_run_model(prices, "tabnet")).predict(
-        test[list(prices.spec.columns)]
-    )
+    predicted = load_model(prices.model_path("tabnet")).predict(test[list(prices.spec.columns)])
     assert picks[MOST_WRONG][0] == (test["price"] - predicted).abs().idxmax()
     parts = prices.job("masks").result.parts
     assert parts[0] == -1 and np.flatnonzero(parts == 2).tolist() == sorted(test.index)
@@ -162,7 +160,7 @@ def test_an_edit_gives_what_the_edited_table_would(prices):
     edits = {"area": 1.5, "noise": None, "garden": "True", "city": "北京", "sold": "2020-03-01"}
     X = prices.table().iloc[[0], :-1]
     X = X.assign(area=1.5, noise=np.nan, garden=True, city="北京", sold=pd.Timestamp("2020-03-01"))
-    model, row = as_estimator(load_run_model(prices, "tabnet")), explained(prices, 0, edits)
+    model, row = load_model(prices.model_path("tabnet")), explained(prices, 0, edits)
     assert row.outputs == pytest.approx(model.predict(X))
     np.testing.assert_allclose(row.aggregate, model.explain(X).aggregate[row.names].iloc[0], 1e-4)
     before = explained(prices, 0)

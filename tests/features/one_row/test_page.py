@@ -4,12 +4,12 @@ import json
 
 import pytest
 
+from tabnet_core import load_model
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.masks.plots import PLOTS as MASK_PLOTS
 from tabnet_core.features.one_row.plots import PLOTS
 from tabnet_core.measures.threshold import Threshold
-from tabnet_core.models.loading import as_estimator
-from tabnet_core.runs.context import Workspace, load_run_model
+from tabnet_core.runs.context import Workspace
 from tests.dashboard import Dashboard
 
 
@@ -20,7 +20,7 @@ def dashboard(tmp_path, monkeypatch):
 
 @pytest.fixture
 def model(own_run):
-    return as_estimator(load_run_model(own_run, "tabnet"))
+    return load_model(own_run.model_path("tabnet"))
 
 
 def edits_in(dashboard):
