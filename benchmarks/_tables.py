@@ -56,12 +56,6 @@ def score(problem: Problem, outputs: np.ndarray) -> float:
     return accuracy_score(y, outputs.argmax(axis=1))
 
 
-def predict_test(model, problem: Problem) -> np.ndarray:
-    """An estimator's outputs for the test rows, from the table as the user holds it."""
-    X = problem.X.iloc[problem.split.test]
-    return model.predict_proba(X) if problem.is_classification else model.predict(X)[:, None]
-
-
 def report(rows: list[dict], by: list[str]) -> None:
     print(pd.DataFrame(rows).groupby(by, sort=False).mean().round(4).to_string())
 

@@ -101,7 +101,29 @@ def learn_controls(tab: Tab, run: Run) -> Iterator[Control]:
         yield lesson, lessons.picture_key(lesson), move
 
 
-PAGES = {"masks": masks_controls, "one-row": one_row_controls, "learn": learn_controls}
+def effects_controls(tab: Tab, run: Run) -> Iterator[Control]:
+    tab.open("effects", run=run.id)
+    yield "column", "effect", in_turn("column", "age", "occupation", "hours-per-week")
+
+
+def errors_controls(tab: Tab, run: Run) -> Iterator[Control]:
+    tab.open("errors", run=run.id, section="By group")
+    yield "by group", None, in_turn("by", "age", "sex", "occupation")
+
+
+def decide_controls(tab: Tab, run: Run) -> Iterator[Control]:
+    tab.open("decide", run=run.id)
+    yield "budget", "gains", lambda page, turn: enter(page, "budget", 500 * (turn + 1))
+
+
+PAGES = {
+    "masks": masks_controls,
+    "one-row": one_row_controls,
+    "effects": effects_controls,
+    "errors": errors_controls,
+    "decide": decide_controls,
+    "learn": learn_controls,
+}
 
 
 def time_control(tab: Tab, control: Control, turns: int) -> list[float]:
@@ -121,7 +143,7 @@ def adult_run(store: Store) -> Run:
     *columns, target = table.columns
     spec = RunSpec(name="Adult", target=target, task="classification", columns=tuple(columns))
     run = store.create(table, spec)
-    run_here(run, [run.job("faithfulness")])
+    run_here(run, [job for job in run.automatic_jobs() if not job.stage.slow])
     return run
 
 

@@ -33,3 +33,10 @@ def with_shares(names: list[str], shares: np.ndarray, most: int = 3) -> str:
 def counted(count: int, noun: str, plural: str = "") -> str:
     """`1 row`, `1,200 rows`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def percent(share: float) -> str:
+    """With decimals where rounding would hide a rate: never 0% or 100% for what is not."""
+    edge = min(share, 1 - share)
+    digits = 3 if 0 < edge < 0.001 else int(0 < share < 0.0995 or 0 < edge < 0.01)
+    return f"{share:.{digits}%}"

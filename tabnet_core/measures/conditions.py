@@ -66,7 +66,9 @@ Condition = Within | OneOf
 
 
 def all_of(conditions: Sequence[Condition]) -> str:
-    return " and ".join(map(str, conditions))
+    """With commas where an "or" would leave it open what the "and" joins."""
+    has_or = any(isinstance(each, OneOf) and len(each.levels) > 1 for each in conditions)
+    return (", and " if has_or else " and ").join(map(str, conditions))
 
 
 def rows_meeting(table: pd.DataFrame, conditions: Sequence[Condition]) -> np.ndarray:

@@ -1,6 +1,6 @@
 """95% intervals for scores and for paired differences between them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,8 @@ from scipy.special import stdtrit
 
 from tabnet_core.data.problem import Problem
 from tabnet_core.measures.metrics import Metric
+
+COVERAGE = 0.9  # of the range that is shown around a prediction
 
 # Beyond this a class has too few rows for an interval of its ranks, which would also take minutes.
 _MOST_RANKED_CLASSES = 100
@@ -28,6 +30,12 @@ class Interval:
     def side(self) -> int:
         """1 when wholly above zero, −1 when wholly below, else 0."""
         return int(self.low > 0) - int(self.high < 0)
+
+    def in_words(self, text: Callable[[float], str]) -> str:
+        """`12% (9% to 15%)`, with each number as `text` writes it."""
+        if np.isnan(self.low):
+            return "undefined" if np.isnan(self.estimate) else text(self.estimate)
+        return f"{text(self.estimate)} ({text(self.low)} to {text(self.high)})"
 
     def negated(self) -> "Interval":
         return Interval(-self.estimate, -self.high, -self.low)

@@ -6,10 +6,9 @@ from tabnet_core.features.decide.api import decide_on
 from tabnet_core.features.decide.listing import id_columns
 from tabnet_core.features.decide.reasons import reasons_in_words
 from tabnet_core.features.decide.report import read_decision
-from tabnet_core.features.decide.scores import COVERAGE
 from tabnet_core.features.decide.stages import score_rows
 
-__all__ = ["COVERAGE", "decide_on", "id_columns", "read_decision", "reasons_in_words", "score_rows"]
+__all__ = ["decide_on", "id_columns", "read_decision", "reasons_in_words", "score_rows"]
 
 FEATURE = Feature(
     page="decide",

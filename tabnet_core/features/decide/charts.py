@@ -7,8 +7,9 @@ from tabnet_core.display.labels import plain, shorten
 from tabnet_core.display.theme import BLUE, GREY, ORANGE, faded, styled
 from tabnet_core.features.decide.choosing import running_counts
 from tabnet_core.features.decide.outcome import PER_ROWS, Outcome
-from tabnet_core.features.decide.scores import COVERAGE, TEST, UNLABELLED
+from tabnet_core.features.decide.scores import TEST, UNLABELLED
 from tabnet_core.features.decide.unusual import Unusual
+from tabnet_core.measures.intervals import COVERAGE
 from tabnet_core.measures.thinning import sample_rows
 
 _HEIGHT, _POINTS, _MOST_DOTS, _FEWEST_FOR_LIFT = 310, 300, 1500, 10

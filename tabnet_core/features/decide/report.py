@@ -66,7 +66,7 @@ def describe(subject: Subject) -> Section:
         if subject.include_rows:
             blocks.append(Chart(charts.unusual_chart(found), "The rows"))
         return Section(decision.answer, [*blocks, Text(sentences.range_sentence(found), "caption")])
-    figures = {name: sentences.with_limits(*f) for name, f in sentences.key_figures(found).items()}
+    figures = {name: f.in_words(text) for name, (f, text) in sentences.key_figures(found).items()}
     blocks += [
         *(Chart(f, title, is_narrow=True) for title, f in charts.outcome_charts(found).items()),
         facts({**figures}, "On the test rows", "Estimate (95% interval)"),

@@ -10,12 +10,11 @@ import pandas as pd
 
 from tabnet_core.data.encoding import level_key
 from tabnet_core.data.problem import Problem
-from tabnet_core.measures.intervals import resampling_units
+from tabnet_core.measures.intervals import COVERAGE, resampling_units
 from tabnet_core.measures.thinning import sample_rows
 
 TRAINING, VALIDATION, TEST, UNLABELLED = range(4)
 PARTS = ("training", "validation", "test", "no outcome")
-COVERAGE = 0.9
 
 _MOST_OUTPUTS = 6_000_000
 _CELLS_AT_ONCE = 2_000_000

@@ -1,6 +1,5 @@
 """What a decision achieves, in plain text."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
@@ -8,11 +7,11 @@ import pandas as pd
 
 from tabnet_core.features.decide.listing import Listing
 from tabnet_core.features.decide.outcome import PER_ROWS, Outcome
-from tabnet_core.features.decide.scores import COVERAGE, VALIDATION, Scores
+from tabnet_core.features.decide.scores import VALIDATION, Scores
 from tabnet_core.features.decide.unusual import Far, Unusual
-from tabnet_core.measures.intervals import Interval
+from tabnet_core.measures.intervals import COVERAGE, Interval
 from tabnet_core.measures.threshold import Budget, Costs, Threshold
-from tabnet_core.words import counted
+from tabnet_core.words import counted, percent
 
 _FEW_ROWS = 20
 
@@ -131,8 +130,8 @@ def strategies(outcome: Outcome) -> pd.DataFrame:
 
 def key_figures(outcome: Outcome) -> dict[str, tuple[Interval, Callable[[float], str]]]:
     figures: dict[str, tuple[Interval, Callable[[float], str]]] = {
-        "Right among those picked": (outcome.precision, share),
-        "Share of the class reached": (outcome.recall, share),
+        "Right among those picked": (outcome.precision, percent),
+        "Share of the class reached": (outcome.recall, percent),
     }
     if not outcome.savings:
         return figures | {"Lift over picking at random": (outcome.lift, lambda x: f"{x:.1f}×")}
@@ -161,12 +160,12 @@ def unusual_evidence(unusual: Unusual) -> str:
     rows = counted(len(unusual.scores.test_units), "test row")
     if not len(unusual.gaps):
         return f"{means} No such row is among the {rows}."
-    part, gap = with_limits(unusual.share, share), amount(float(np.median(unusual.gaps)))
+    part, gap = unusual.share.in_words(percent), amount(float(np.median(unusual.gaps)))
     return f"{means} Such rows are {part} of the {rows}, typically {gap} from their prediction."
 
 
 def range_sentence(unusual: Unusual) -> str:
-    held = f"The {COVERAGE:.0%} ranges hold {with_limits(unusual.held, share)} of the test rows."
+    held = f"The {COVERAGE:.0%} ranges hold {unusual.held.in_words(percent)} of the test rows."
     return f"{held} A row outside is unusual, not wrong: the table may lack what explains it."
 
 
@@ -180,7 +179,7 @@ def range_cautions(unusual: Unusual) -> list[str]:
         )
     if unusual.held.high < COVERAGE:
         found.append(
-            f"The ranges are too narrow: they hold {share(unusual.held.estimate)} of the test "
+            f"The ranges are too narrow: they hold {percent(unusual.held.estimate)} of the test "
             f"rows, and should hold {COVERAGE:.0%}."
         )
     return found
@@ -202,19 +201,6 @@ def list_sentence(scores: Scores, rule: Threshold | Far, listing: Listing) -> st
             f"{scores.table_rows:,} rows; predict the whole file on Export."
         )
     return text
-
-
-def with_limits(interval: Interval, text: Callable[[float], str]) -> str:
-    if math.isnan(interval.low):
-        return "undefined" if math.isnan(interval.estimate) else text(interval.estimate)
-    return f"{text(interval.estimate)} ({text(interval.low)} to {text(interval.high)})"
-
-
-def share(value: float) -> str:
-    """Never 0% or 100% for what is not."""
-    edge = min(value, 1 - value)
-    digits = 3 if 0 < edge < 0.001 else int(0 < value < 0.0995 or 0 < edge < 0.01)
-    return f"{value:.{digits}%}"
 
 
 def amount(value: float) -> str:

@@ -13,7 +13,7 @@ from tabnet_core.measures.cells import quantity_text
 from tabnet_core.measures.intervals import Interval
 from tabnet_core.measures.threshold import Threshold
 from tabnet_core.runs.run import Run
-from tabnet_core.words import counted, in_words
+from tabnet_core.words import counted, in_words, percent
 
 _FEW_TEST_ROWS = 500
 _TOGETHER = {
@@ -21,11 +21,6 @@ _TOGETHER = {
     "group": " They take the rows of a group together.",
     "time": " They take rows close in time together.",
 }
-
-
-def percent(share: float) -> str:
-    """With a decimal where rounding would hide a rate, or make it certain."""
-    return f"{share:.1%}" if 0 < share < 0.0995 or 0.995 <= share < 1 else f"{share:.0%}"
 
 
 def amount(result: Errors, value: float, unit: bool = True) -> str:
@@ -41,8 +36,7 @@ def amount(result: Errors, value: float, unit: bool = True) -> str:
 
 
 def with_limits(result: Errors, mean: Interval) -> str:
-    estimate, low, high = (amount(result, v, False) for v in (mean.estimate, mean.low, mean.high))
-    return estimate if np.isnan(mean.low) else f"{estimate} ({low} to {high})"
+    return mean.in_words(lambda value: amount(result, value, False))
 
 
 def errors_headline(result: Errors) -> str:

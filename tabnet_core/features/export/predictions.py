@@ -16,7 +16,7 @@ from tabnet_core.data.xlsx import xlsx_bytes
 from tabnet_core.features.decide import reasons_in_words
 from tabnet_core.features.export import sentences
 from tabnet_core.features.export.new_rows import read_new_rows, refuse_missing
-from tabnet_core.features.train import COVERAGE
+from tabnet_core.measures.intervals import COVERAGE
 from tabnet_core.measures.tabnet_shap import background_rows
 from tabnet_core.measures.threshold import Threshold, predicted_classes
 from tabnet_core.runs.context import load_run_model

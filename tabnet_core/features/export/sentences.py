@@ -10,10 +10,10 @@ from tabnet_core.data.fixes import label_key
 from tabnet_core.data.summaries import format_number
 from tabnet_core.errors import quote_some
 from tabnet_core.features.export.new_rows import NewRows
-from tabnet_core.features.train import COVERAGE
+from tabnet_core.measures.intervals import COVERAGE
 from tabnet_core.measures.threshold import Threshold
 from tabnet_core.runs.spec import RunSpec
-from tabnet_core.words import counted
+from tabnet_core.words import counted, percent
 
 _MOST_UNSEEN_LISTED = 10
 
@@ -60,15 +60,10 @@ def answer(predicted: pd.Series, new: NewRows, spec: RunSpec) -> str:
         found = f"{format_number(predicted.mean())} on average"
     else:
         shares = predicted.map(level_key).value_counts(normalize=True)
-        found = ", ".join(f"{_percent(share)} {label}" for label, share in shares.iloc[:4].items())
+        found = ", ".join(f"{percent(share)} {label}" for label, share in shares.iloc[:4].items())
         found += " and others" if len(shares) > 4 else ""
     rows = counted(len(predicted), "row")
     return f"Predicted {spec.target} for {rows}: {found}.{_against_truth(predicted, new, spec)}"
-
-
-def _percent(share: float) -> str:
-    """A rare class must not read as none, nor the other as all."""
-    return "under 1%" if share < 0.01 else "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
 def _against_truth(predicted: pd.Series, new: NewRows, spec: RunSpec) -> str:

@@ -11,12 +11,12 @@ from scipy.special import softmax
 from tabnet_core.features.masks import MaskFacts, collect_masks, shares_of_steps
 from tabnet_core.features.one_row.row import Edits, Row
 from tabnet_core.measures.cells import quantity_text
+from tabnet_core.measures.intervals import COVERAGE
+from tabnet_core.measures.metrics import plain_number
 from tabnet_core.measures.tabnet_shap import tabnet_shap
 from tabnet_core.measures.threshold import Threshold, predicted_classes
 from tabnet_core.runs.run import Run
 from tabnet_core.words import in_words
-
-COVERAGE = 0.9
 
 _BARE_LABEL = re.compile(r"[-\d.]+|true|false|yes|no|[a-z]", re.IGNORECASE)
 
@@ -101,8 +101,10 @@ class Explained:
 
     def change(self, difference: float) -> str:
         """A change of the prediction as text: points of probability, or the target's units."""
-        size = quantity_text(abs(difference), 3)
-        size = f"{abs(100 * difference):.1f}" if self.facts.classes else size
+        if self.facts.classes:
+            size = f"{abs(100 * difference):.1f}"
+        else:
+            size = plain_number(float(f"{abs(difference):.3g}"))
         return size if size in ("0", "0.0") else f"{'−' if difference < 0 else '+'}{size}"
 
     def label(self, output: int) -> str:

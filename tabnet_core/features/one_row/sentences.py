@@ -5,8 +5,9 @@ import pandas as pd
 
 from tabnet_core.data.encoding import level_key
 from tabnet_core.features.masks import TWIN_NOTE, threshold_note
-from tabnet_core.features.one_row.explanation import COVERAGE, Explained
+from tabnet_core.features.one_row.explanation import Explained
 from tabnet_core.measures.cells import cell_text, quantity_text
+from tabnet_core.measures.intervals import COVERAGE
 from tabnet_core.words import in_words, listed, with_shares
 
 # A curve rises or falls if its ends lie this share of its whole range apart.

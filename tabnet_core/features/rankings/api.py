@@ -94,7 +94,7 @@ def rank_features(
             )
             findings = Findings(problem, first, pd.concat(repeated), repeats, needs)
     for caution in cautions(findings):
-        _warn(caution)
+        _warn(f"{caution} Pass groups= or times=." if caution == findings.dependence else caution)
     return FeatureRanking(findings, labels, seed)
 
 

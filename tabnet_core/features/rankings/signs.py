@@ -28,17 +28,16 @@ def signs_of_dependence(problem: Problem) -> str:
     if found is not None and (share < _MANY or not (codes[:, found] % 1 > 0).any()):
         return (
             f"Rows that share a value of {problem.names[columns[found]]!r} are much alike, {risk} "
-            "If it names a customer, site or the like, split by group (groups= in Python)."
+            "If it names a customer, site or the like, split by group."
         )
     if share >= _MANY:
         return (
             f"About {share:.0%} of the rows have a duplicate or a near copy, {risk} Remove the "
-            "copies, or split by group (groups= in Python)."
+            "copies, or split by group."
         )
     if _is_series(ranks, target):
         return (
-            f"Each row is much like the one before it, as in a time series, {risk} "
-            "Split by time (times= in Python)."
+            f"Each row is much like the one before it, as in a time series, {risk} Split by time."
         )
     return ""
 

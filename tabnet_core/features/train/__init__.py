@@ -5,13 +5,11 @@ from collections.abc import Callable
 from tabnet_core.display.feature import Feature, Plot, ReportPart
 from tabnet_core.features.train import report
 from tabnet_core.features.train.charts import loss_curves, metric_curve
-from tabnet_core.features.train.honesty import COVERAGE
 from tabnet_core.features.train.sentences import honesty_sentence, in_sentence, training_headline
 from tabnet_core.features.train.stages import pretraining_rows, train, training_summary
 from tabnet_core.features.train.used import chosen_settings, tabnet_settings
 
 __all__ = [
-    "COVERAGE",
     "chosen_settings",
     "honesty_sentence",
     "in_sentence",

@@ -6,12 +6,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from tabnet_core.display.theme import GREY, colour_of, styled
-from tabnet_core.features.train.honesty import (
-    COVERAGE,
-    ProbabilityCheck,
-    RangeCheck,
-    share_interval,
-)
+from tabnet_core.features.train.honesty import ProbabilityCheck, RangeCheck, share_interval
+from tabnet_core.measures.intervals import COVERAGE
 
 _DOTTED = {"color": GREY, "dash": "dot", "width": 1}
 

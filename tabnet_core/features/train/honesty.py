@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-COVERAGE = 0.9
+from tabnet_core.measures.intervals import COVERAGE
 
 _MOST_BANDS = 10
 _ROWS_A_BAND = 30
@@ -62,7 +62,9 @@ class ProbabilityCheck:
     def verdict(self) -> Literal["holds", "unclear", "off"]:
         if self._excess().max() > 0:
             return "off"
-        return "holds" if self.rows >= _FEWEST_ROWS else "unclear"
+        # A large miss that chance can explain says that the rows are too few, not that all is well.
+        is_close = self.rows >= _FEWEST_ROWS and self.gap <= _PROBABILITY_SLACK
+        return "holds" if is_close else "unclear"
 
     def _excess(self) -> np.ndarray:
         said, seen, rows = (self.bands[name].to_numpy() for name in ("said", "seen", "rows"))

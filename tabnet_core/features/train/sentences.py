@@ -1,9 +1,10 @@
 """Whether the model learned, and how far to trust what it says."""
 
 from tabnet_core.display.labels import duration
-from tabnet_core.features.train.honesty import COVERAGE, ProbabilityCheck, RangeCheck
+from tabnet_core.features.train.honesty import ProbabilityCheck, RangeCheck
 from tabnet_core.features.train.results import TrainingSummary
 from tabnet_core.features.train.stages import pretrain, train, training_summary
+from tabnet_core.measures.intervals import COVERAGE
 from tabnet_core.measures.metrics import METRICS, Metric
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.spec import RunSpec

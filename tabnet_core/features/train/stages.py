@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tabnet_core.data.splitting import split_keys
-from tabnet_core.features.train.honesty import COVERAGE, check_probabilities, check_ranges
+from tabnet_core.features.train.honesty import check_probabilities, check_ranges
 from tabnet_core.features.train.results import (
     Pretraining,
     PretrainingSummary,
@@ -15,6 +15,7 @@ from tabnet_core.features.train.results import (
     TrainingSummary,
 )
 from tabnet_core.measures.baseline import check_against_baseline
+from tabnet_core.measures.intervals import COVERAGE
 from tabnet_core.measures.metrics import positive_class
 from tabnet_core.runs.context import Context, Workspace, load_run_model
 from tabnet_core.runs.files import damaged

@@ -60,7 +60,7 @@ def test_one_row_is_read_with_the_training_types(saved_run):
 def test_a_rare_class_does_not_read_as_none(saved_run):
     new = NewRows(pd.DataFrame(), pd.DataFrame(), [])
     said = sentences.answer(pd.Series(["no"] * 999 + ["yes"]), new, saved_run.spec)
-    assert said.endswith("for 1,000 rows: over 99% no, under 1% yes.")
+    assert said.endswith("for 1,000 rows: 99.9% no, 0.1% yes.")
 
 
 def test_the_users_cells_pass_through_as_written(saved_run):

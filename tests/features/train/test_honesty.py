@@ -44,6 +44,11 @@ def test_true_probabilities_pass_and_bold_ones_do_not(classes):
     assert {verdict(seed, 3) for seed in range(10)} == {"off"}
 
 
+def test_a_large_miss_that_chance_can_explain_is_not_vouched_for():
+    outputs, actual = np.tile([0.5, 0.5], (100, 1)), np.arange(100) < 57
+    assert check_probabilities(outputs, actual, is_corrected=False).verdict == "unclear"
+
+
 def test_of_two_classes_the_bands_are_about_the_one_sought():
     outputs, actual = np.tile([0.2, 0.8], (100, 1)), np.arange(100) // 30 > 0
     check = check_probabilities(outputs, actual, is_corrected=False, sought=0)

@@ -9,7 +9,8 @@ from tabnet_core.display.theme import BLUE, GREY, faded
 from tabnet_core.features.one_row.charts import panels
 from tabnet_core.features.one_row.charts.panels import Panel, bars, side_by_side
 from tabnet_core.features.one_row.charts.waterfall import running_total, total_axis
-from tabnet_core.features.one_row.explanation import COVERAGE, Explained
+from tabnet_core.features.one_row.explanation import Explained
+from tabnet_core.measures.intervals import COVERAGE
 
 _MOST_COLUMNS, _MOST_NARROW_COLUMNS = 14, 8
 _START, _END = "<i>Average row</i>", "<b>Prediction</b>"

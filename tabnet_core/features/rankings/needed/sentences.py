@@ -118,7 +118,7 @@ def smallest_answer(groups: ColumnGroups) -> str:
 SMALLEST_NOTE = (
     "The needed columns, one of each set of twins, and as few others as it takes to lose at most "
     f"{TOLERANCE:.0%} of the gain over the baseline. They were chosen on the rows that score them, "
-    "so new rows may score a little lower."
+    "so new rows may score a little lower. The scores are of small XGBoost models, not of TabNet."
 )
 
 
