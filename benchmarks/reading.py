@@ -12,7 +12,7 @@ import csv
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -52,14 +52,14 @@ def generated(folder: Path, megabytes: int) -> Iterator[tuple[str, Path]]:
         yield name, path
 
 
-def best_times(read: Callable[[Path], pd.DataFrame], path: Path, repeats: int) -> np.ndarray:
-    """Wall and CPU seconds."""
+def best_times(path: Path, repeats: int) -> np.ndarray:
+    """(pandas and ours, wall and CPU seconds). They take turns, since a machine's speed drifts."""
     times = []
-    for _ in range(repeats):
+    for read in [pd.read_csv, read_table] * repeats:
         wall, cpu = time.perf_counter(), time.process_time()
         read(path)
         times.append((time.perf_counter() - wall, time.process_time() - cpu))
-    return np.min(times, axis=0)
+    return np.reshape(times, (repeats, 2, 2)).min(axis=0)
 
 
 def main() -> None:
@@ -68,15 +68,14 @@ def main() -> None:
     )
     parser.add_argument("files", nargs="*", type=Path)
     parser.add_argument("--megabytes", type=int, default=100)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=7)
     arguments = parser.parse_args()
     print("| File | MB | pandas, s | read_table, s | Ratio | Ratio of CPU time |")
     print("|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         given = [(path.name, path) for path in arguments.files]
         for name, path in given or generated(Path(folder), arguments.megabytes):
-            theirs = best_times(pd.read_csv, path, arguments.repeats)
-            ours = best_times(read_table, path, arguments.repeats)
+            theirs, ours = best_times(path, arguments.repeats)
             figures = " | ".join(f"{value:.2f}" for value in (theirs[0], ours[0], *ours / theirs))
             print(f"| {name} | {path.stat().st_size / 1e6:.0f} | {figures} |", flush=True)
 

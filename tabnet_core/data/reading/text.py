@@ -10,7 +10,8 @@ import pyarrow as pa
 from tabnet_core.data.reading.result import Note, shorten
 from tabnet_core.errors import TabNetLensError
 
-_JUDGED_BYTES = 5_000_000  # judging all of a large file would take as long as parsing it
+# chardet starts at the first block with an accent: all of a large file takes as long as parsing.
+_BLOCK, _JUDGED_BYTES = 250_000, 5_000_000
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # The encodings that spreadsheets write, by their usual names. Python's codecs of those names
 # lack some of the characters, so the wider ones stand in.
@@ -25,11 +26,11 @@ ENCODINGS = ("utf-8", "utf-16", *_LEGACY, "windows-1257", "cp874", "cp850", "lat
 def detect_encoding(data: bytes, likely: str | None) -> str:
     """`likely` is the encoding of the file's older rows."""
     among = [*_UNICODE, *([_LEGACY[likely]] if likely in _LEGACY else _LEGACY.values())]
-    start = data[: _JUDGED_BYTES + 1]
-    found = chardet.detect(start, max_bytes=_JUDGED_BYTES, include_encodings=among)
+    at = next((i for i in range(0, len(data), _BLOCK) if not data[i : i + _BLOCK].isascii()), 0)
+    judged = data[at : at + _JUDGED_BYTES + 1]
+    found = chardet.detect(judged, max_bytes=_JUDGED_BYTES, include_encodings=among)
     if found["encoding"] is None:
-        kind = found["mime_type"]
-        raise TabNetLensError(f"This file holds binary data ({kind}). Export it as CSV or xlsx.")
+        raise TabNetLensError("This file holds binary data, not a table. Export it as CSV or xlsx.")
     return _NAMES.get(codec := lookup(found["encoding"]).name, codec)
 
 

@@ -133,12 +133,10 @@ def test_encodings(encoding, words):
     assert values(table) == {name: [first, second], "n": [1, 5]}
 
 
-def test_a_legacy_byte_far_into_the_file_is_read_or_named(monkeypatch):
-    content = ("a,b\n" + "x,1\n" * 5000 + "café,2\n").encode("cp1252")
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_a_first_accent_after_megabytes_of_plain_text_is_read(encoding):
+    content = ("a,b\n" + f"{'x' * 100},1\n" * 60_000 + "café,2\n").encode(encoding)
     assert read(content)[0]["a"].iloc[-1] == "café"
-    monkeypatch.setattr("tabnet_core.data.reading.text._JUDGED_BYTES", 1000)
-    with pytest.raises(TabNetLensError, match=r"Line 5002 .* Choose another encoding"):
-        read(content)
 
 
 def test_a_wrong_encoding_is_refused_with_its_line():
