@@ -30,7 +30,8 @@ def detect_encoding(data: bytes, likely: str | None) -> str:
     judged = data[at : at + _JUDGED_BYTES + 1]
     found = chardet.detect(judged, max_bytes=_JUDGED_BYTES, include_encodings=among)
     if found["encoding"] is None:
-        raise TabNetLensError("This file holds binary data, not a table. Export it as CSV or xlsx.")
+        kind = found["mime_type"]
+        raise TabNetLensError(f"This file holds binary data ({kind}). Export it as CSV or xlsx.")
     return _NAMES.get(codec := lookup(found["encoding"]).name, codec)
 
 
