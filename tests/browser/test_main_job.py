@@ -11,10 +11,12 @@ from tabnet_core.features import all_features
 from tabnet_core.runs.archive import pack_run, unpack_run
 from tests.browser.driving import Server, wait_until
 
-PLOTTED_NUMBERS = """plot => plot._fullData
+# Any chart will do: once its stage ends, Rankings leads with a chart that may have a single bar.
+SHOWS_NUMBERS = """() => [...document.querySelectorAll('.js-plotly-plot')].some(plot =>
+    (plot._fullData ?? [])
     .flatMap(trace => [trace.x, trace.y, trace.z].flatMap(values => Array.from(values ?? [])))
     .flatMap(value => value?.length && typeof value != 'string' ? Array.from(value) : [value])
-    .filter(Number.isFinite).length"""
+    .filter(Number.isFinite).length >= 2)"""
 
 
 def write_customers(path):
@@ -32,10 +34,8 @@ def write_customers(path):
 
 
 def real_chart(tab):
-    tab.chart()
-    chart = tab.settle().locator(".js-plotly-plot").first
-    assert chart.evaluate(PLOTTED_NUMBERS) >= 2
-    return chart
+    tab.page.wait_for_function(SHOWS_NUMBERS)
+    return tab.settle().locator(".js-plotly-plot").first
 
 
 def test_from_a_csv_to_charts_across_a_refresh_and_a_server_crash(open_tab, store, tmp_path):
