@@ -79,12 +79,12 @@ def one_row_controls(tab: Tab, run: Run) -> Iterator[Control]:
     yield "row number", "overview", lambda page, turn: enter(page, "row_number", 100 + turn)
     most_wrong = widget(page, "pick-Most").locator("button:visible")
     yield "most wrong", "overview", lambda page, turn: most_wrong.click()
-    choose(page, "what_if_column", "fnlwgt")
+    choose(page, "what_if_column", "capital-gain")  # a closed column would redraw nothing
     page.wait_for_timeout(1000)
     yield (
         "what if",
         "overview",
-        lambda page, turn: enter(page, "what_if_value", 10_000 * (turn + 2)),
+        lambda page, turn: enter(page, "what_if_value", 1_000 * (turn + 2)),
     )
     tab.open("one-row", run=run.id, row=0, view="Step by step")
     yield (
