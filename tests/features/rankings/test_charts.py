@@ -13,7 +13,9 @@ from tabnet_core.features.rankings.direction import ShapView
 from tabnet_core.features.rankings.findings import Findings
 from tabnet_core.features.rankings.first_pass import FirstPass
 from tabnet_core.features.rankings.method import Ranking
+from tabnet_core.features.rankings.needed.result import Need, Needs
 from tabnet_core.features.rankings.retraining import Proof
+from tabnet_core.measures.intervals import Interval
 
 LINK = '<a href="x">link</a>'
 
@@ -93,3 +95,13 @@ def test_a_tie_is_never_called_a_lead(findings):
     curves = {"random": [0.1], "relieff": [0.8], "san": [0.8]}
     proof = Proof("r2", 70, 15, 2, 0.0, 0.9, True, [1], curves, 2, 0.9)
     assert sentences.proof_answer(proof).startswith("ReliefF shares the lead with SAN attention.")
+
+
+def test_twins_keep_both_names_on_the_needed_chart():
+    groups = [["age"], ["monthly_charges", "internet_service"], ["<b>", "x", "y"]]
+    needs = Needs(needed=[Need(columns, Interval(0.2, 0.1, 0.3)) for columns in groups])
+    assert charts.needed_chart(needs).layout.yaxis.ticktext == (
+        "age",
+        "monthly_charges<br>or internet_service",
+        "&lt;b&gt;<br>or one of 2 twins",
+    )

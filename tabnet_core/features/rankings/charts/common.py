@@ -35,11 +35,15 @@ def count_axis(largest: int) -> dict[str, object]:
     return {"type": "log", "tickvals": np.outer(10 ** np.arange(5), [1, 2, 5]).ravel()}
 
 
+def name_width(narrow: bool) -> int:
+    return 16 if narrow else 30
+
+
 def with_names(figure: go.Figure, names: list[str], narrow: bool, **layout: Any) -> go.Figure:
     """Style a figure whose traces stand at y = 0, 1, 2… for these names, the first on top."""
     figure.update_xaxes(title_font_size=12).update_yaxes(
         tickvals=np.arange(len(names)),
-        ticktext=axis_labels(names, 16 if narrow else 30),
+        ticktext=axis_labels(names, name_width(narrow)),
         range=[len(names) - 0.4, -0.6],
         zeroline=False,
         fixedrange=True,
