@@ -11,7 +11,6 @@ from tabnet_core.features import all_features
 from tabnet_core.runs.archive import pack_run, unpack_run
 from tests.browser.driving import Server, wait_until
 
-# Any chart will do: once its stage ends, Rankings leads with a chart that may have a single bar.
 SHOWS_NUMBERS = """() => [...document.querySelectorAll('.js-plotly-plot')].some(plot =>
     (plot._fullData ?? [])
     .flatMap(trace => [trace.x, trace.y, trace.z].flatMap(values => Array.from(values ?? [])))
@@ -55,7 +54,11 @@ def test_from_a_csv_to_charts_across_a_refresh_and_a_server_crash(open_tab, stor
             expect(real_chart(tab)).to_contain_text("tenure")
             for feature in all_features():
                 tab.go_to(feature.title)
-                if feature.page in ("rankings", "effects", "comparison"):
+                if feature.page == "rankings":
+                    # Only tenure drives the target, so the chart has one bar.
+                    tab.page.get_by_text("tenure is needed").wait_for()
+                    expect(tab.page.locator(".js-plotly-plot .bars .point")).to_have_count(1)
+                elif feature.page in ("effects", "comparison"):
                     real_chart(tab)
                 assert tab.run_id == run.id
                 assert not tab.settle().get_by_test_id("stAlertContentError").all_inner_texts()
