@@ -70,9 +70,18 @@ def test_every_epoch_becomes_a_frame_and_the_penalty_thins_the_masks(monkeypatch
     assert uses_x1 == sorted(uses_x1, reverse=True)
     frames = forming_figure(result, 1).frames
     assert [frame.name for frame in frames] == ["1", "2", "3", "4", "5"]
-    bars, drawn = frames[2].data[0], np.zeros(result.truth.T.shape)
-    drawn[np.round(bars.base).astype(int), bars.x] = bars.marker.color
-    assert_allclose(drawn, 100 * result.masks[1, 2, 0].T, atol=1)
+    *layers_drawn, hover = frames[2].data[:6]
+    assert_allclose(hover.z, 100 * result.masks[1, 2, 0].T, atol=1)
+    for layer, least in zip(layers_drawn, (1, 12, 22, 34, 50), strict=True):
+        assert (cells_inside(layer, hover.z.shape) == (hover.z >= least)).all()
+
+
+def cells_inside(line, shape):
+    """A cell is inside a stepped line if a ray to its left crosses an odd number of uprights."""
+    y, x = np.indices(shape)[..., None]
+    crosses = (line.x[1:] < x) & ((line.y[:-1] < y) != (line.y[1:] < y))
+    closing = (line.x[0] < x) & ((line.y[-1] < y) != (line.y[0] < y))
+    return (crosses.sum(axis=-1) + closing[..., 0]) % 2 == 1
 
 
 def test_hiding_more_keeps_the_cells_already_hidden():

@@ -9,12 +9,15 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tabnet_core.display.theme import BLUE, GREEN, GREY, faded
-from tabnet_core.features.learn.charts.attention import OUTLINE, feature_axis, percents, tints
+from tabnet_core.features.learn.charts.attention import OUTLINE, feature_axis, percents
 from tabnet_core.features.learn.charts.look import TEXT_SIZE, Panels, grid
 from tabnet_core.features.learn.forming import Forming
 
 _FRAME_MILLISECONDS = 450
-_HOVER = "%{marker.color}% of this row's attention<extra></extra>"
+_HOVER = "%{z}% of this row's attention<extra></extra>"
+# A heatmap is an image, which goes blank between frames, and a bar for each cell takes seconds.
+# So a mask is a stack of see-through shapes, by the least percent they cover and their opacity.
+_LAYERS = {1: 0.22, 12: 0.27, 22: 0.36, 34: 0.48, 50: 0.75}
 
 
 def forming_sentence(forming: Forming, choice: int) -> str:
@@ -38,22 +41,26 @@ def forming_figure(forming: Forming, choice: int, narrow: bool = False) -> go.Fi
         y = feature_axis(features, named=position % across == 0)
         panels.open(place, titles[position], x=x | OUTLINE, y=y | OUTLINE)
         if position < pictures:
-            panels.add("bar", **_cells(masks[-1, position]), hovertemplate=_HOVER)
+            *shapes, hover = _mask_traces(masks[-1, position])
+            for shape, opacity in zip(shapes, _LAYERS.values(), strict=True):
+                panels.add("scatter", **shape, **_filled(faded(BLUE, opacity)))
+            panels.add("heatmap", **hover, opacity=0, showscale=False, hovertemplate=_HOVER)
         else:
-            panels.add("bar", **_cells(forming.truth, GREEN))
+            panels.add("scatter", **_outline(forming.truth.T > 0), **_filled(GREEN))
     # The caption is a trace, so that a frame can change it without a new layout.
     unit = {"range": [0, 1], "visible": False}
     panels.open(((0, 1), (0, 0.07 * foot)), x=unit, y=unit)
     caption = [_caption(forming, choice, epoch, narrow) for epoch in range(epochs)]
     panels.add("scatter", x=[0.5], y=[0.5], mode="text", text=caption[-1:])
     height, below = (620, 110) if narrow else (430, 62)
-    figure = panels.figure(height, margin={"b": below}, bargap=0, **_player(epochs, narrow))
+    figure = panels.figure(height, margin={"b": below}, **_player(epochs, narrow))
+    moving = pictures * (len(_LAYERS) + 1)
     figure.frames = [
         {
             "name": str(epoch + 1),
-            "traces": [*range(pictures), len(titles)],
+            "traces": [*range(moving), moving + 1],
             "data": [
-                *({"type": "bar", **_cells(mask)} for mask in masks[epoch]),
+                *(trace for mask in masks[epoch] for trace in _mask_traces(mask)),
                 {"type": "scatter", "text": [caption[epoch]]},
             ],
         }
@@ -62,18 +69,26 @@ def forming_figure(forming: Forming, choice: int, narrow: bool = False) -> go.Fi
     return figure
 
 
-def _cells(attention: np.ndarray, colour: str = BLUE) -> dict[str, Any]:
-    """A bar for each cell. A heatmap is an image, which goes blank while the next one loads."""
+def _mask_traces(attention: np.ndarray) -> list[dict[str, Any]]:
+    """The data of each layer, and of an unseen heatmap that answers the pointer."""
     shares = percents(attention)
-    features, rows = (index.astype(np.uint8) for index in shares.nonzero())
-    scale = {"colorscale": tints(colour), "cmin": 0, "cmax": 100}
-    return {
-        "x": rows,
-        "y": np.full(len(rows), 0.9, np.float32),
-        "base": (features - 0.45).tolist(),
-        "width": 1,
-        "marker": {"color": shares[features, rows], "line": {"width": 0}, **scale},
-    }
+    return [*(_outline(shares >= least) for least in _LAYERS), {"type": "heatmap", "z": shares}]
+
+
+def _outline(covered: np.ndarray) -> dict[str, Any]:
+    """One stepped line around the true cells of (features, rows), a feature at a time."""
+    rises = np.diff(covered.astype(np.int8), prepend=0, append=0)
+    # Each feature begins at the left edge, so that the way there encloses nothing.
+    features, corners = np.insert(rises, 0, -1, axis=1).nonzero()
+    edges = np.maximum(corners - 1, 0)
+    is_top = (corners > 0) & (rises[features, edges] > 0)
+    x, y = np.append(edges, 0) - 0.5, features + np.where(is_top, -0.45, 0.45)
+    return {"x": x.astype(np.float32), "y": np.append(y, y[-1]).astype(np.float32)}
+
+
+def _filled(colour: str) -> dict[str, Any]:
+    line = {"shape": "hv", "width": 0, "simplify": False}
+    return {"mode": "lines", "line": line, "fill": "toself", "fillcolor": colour}
 
 
 def _caption(forming: Forming, choice: int, epoch: int, narrow: bool) -> str:
