@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from tabnet_core.display.page.current import require_run
-from tabnet_core.display.page.sections import show_tabs
+from tabnet_core.display.page.elements import show_tabs
 from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.features.comparison.page.differences import show_differences
 from tabnet_core.features.comparison.page.effort import show_more_data, show_tuning

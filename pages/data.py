@@ -4,8 +4,7 @@ import streamlit as st
 
 from tabnet_core.data.samples import SAMPLES
 from tabnet_core.display.page.current import NothingToShow
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.text import headline, show_error
+from tabnet_core.display.page.elements import headline, show_chart, show_error
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.table.charts import table_headline, target_chart
 from tabnet_core.features.table.page.columns import show_columns, show_preview

@@ -3,7 +3,7 @@
 from functools import partial
 
 from tabnet_core.display.page.current import require_run
-from tabnet_core.display.page.sections import show_tabs
+from tabnet_core.display.page.elements import show_tabs
 from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.features.errors import find_errors
 from tabnet_core.features.errors.page.groups import show_groups

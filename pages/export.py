@@ -2,9 +2,8 @@
 
 import streamlit as st
 
-from tabnet_core.display.page.current import current_run, show_no_run
-from tabnet_core.display.page.loading import load_table
-from tabnet_core.display.page.text import errors_as_messages
+from tabnet_core.display.page.current import current_run, load_table, show_no_run
+from tabnet_core.display.page.elements import errors_as_messages
 from tabnet_core.features.export.page.downloads import (
     show_python,
     show_readiness,

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from tabnet_core.display.page.current import current_run, show_no_run
-from tabnet_core.display.page.text import errors_as_messages
+from tabnet_core.display.page.elements import errors_as_messages
 from tabnet_core.features.train.page.earlier import show_runs
 from tabnet_core.features.train.page.progress import show_stages, show_training, show_used
 from tabnet_core.features.train.page.settings import show_settings

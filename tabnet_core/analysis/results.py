@@ -2,18 +2,19 @@
 
 import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from tabnet_core.analysis.finishing import how_to_resume
+from tabnet_core.display.views import DoesNotApply, Subject, View
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning, quote_some
 from tabnet_core.features import all_features
 from tabnet_core.features.export import report_html
 from tabnet_core.features.train import train, training_summary
 from tabnet_core.runs.archive import pack_run
-from tabnet_core.runs.context import Workspace
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.store import Store
 from tabnet_core.writing import write_file
@@ -69,17 +70,29 @@ def _finite(value: float) -> float | None:
 def results_of(run: Run) -> dict[str, Any]:
     """All that the run has found so far, as JSON."""
     run.refuse_damage()
-    workspace, results = Workspace(run), outline(run)
+    workspace, results = Subject(run), outline(run)
     with warnings.catch_warnings(action="ignore", category=TabNetLensWarning):
         for feature in all_features():
             results |= feature.as_json(workspace)
     return results | {"answers": answers_of(workspace), "warnings": warnings_of(run)}
 
 
-def answers_of(workspace: Workspace) -> dict[str, str]:
+def answers_of(workspace: Subject) -> dict[str, str]:
     with warnings.catch_warnings(action="ignore", category=TabNetLensWarning):
-        answers = [feature.answers(workspace) for feature in all_features()]
+        answers = [
+            feature.answers(workspace) | dict(_sentences(workspace, feature.views))
+            for feature in all_features()
+        ]
     return {key: sentence for found in answers for key, sentence in found.items()}
+
+
+def _sentences(subject: Subject, views: Iterable[View]) -> Iterator[tuple[str, str]]:
+    for view in views:
+        if view.answer and view.is_ready(subject.run):
+            with suppress(DoesNotApply):
+                sentence = view(subject).sentence
+                if sentence := subject.warning if view.is_withheld(subject) else sentence:
+                    yield view.answer, sentence
 
 
 def warnings_of(run: Run) -> list[str]:

@@ -15,10 +15,10 @@ from tabnet_core.analysis.finishing import finish, refuse_failures, unfinished_j
 from tabnet_core.analysis.results import answers_of, require_model, warnings_of, write_files
 from tabnet_core.bar import progress_bar
 from tabnet_core.display.feature import Plot
-from tabnet_core.errors import TabNetLensWarning
+from tabnet_core.display.views import Subject, View
+from tabnet_core.errors import TabNetLensError, TabNetLensWarning
 from tabnet_core.features import all_features, comparison, decide, effects, errors, export, rankings
 from tabnet_core.features.train import train
-from tabnet_core.runs.context import Workspace
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.stage import Stage
 
@@ -29,7 +29,7 @@ class Analysis:
     """A stored run. Asking for a result whose stage has not run yet runs it."""
 
     def __init__(self, run: Run) -> None:
-        self._run, self._workspace = run, Workspace(run)
+        self._run, self._workspace = run, Subject(run)
         self.id, self.name, self.target = run.id, run.spec.name, run.spec.target
         self.plot = Plots(self._after)
 
@@ -124,7 +124,7 @@ class Analysis:
         write_files(self._run, {"export": Path(path)})
         return Path(path)
 
-    def _after(self, stages: Sequence[Stage]) -> Workspace:
+    def _after(self, stages: Sequence[Stage]) -> Subject:
         if jobs := [job for job in map(self._run.job, stages) if not job.status.done]:
             finish(self._run, jobs)
             refuse_failures(jobs)
@@ -152,7 +152,7 @@ class Analysis:
 class Plots:
     """The dashboard's charts as Plotly figures, such as `run.plot.masks()`."""
 
-    def __init__(self, after: Callable[[Sequence[Stage]], Workspace]) -> None:
+    def __init__(self, after: Callable[[Sequence[Stage]], Subject]) -> None:
         def bound(plot: Plot) -> Callable[..., go.Figure]:
             @wraps(plot.draw, assigned=["__doc__"])
             def draw(*arguments: Any, **options: Any) -> go.Figure:
@@ -164,6 +164,19 @@ class Plots:
 
         for feature in all_features():
             vars(self).update({name: bound(plot) for name, plot in feature.plots.items()})
+            vars(self).update({v.plot: _plotter(v, after) for v in feature.views if v.plot})
 
     def __repr__(self) -> str:
         return f"Charts: {', '.join(f'{name}()' for name in vars(self))}"
+
+
+def _plotter(view: View, after: Callable[[Sequence[Stage]], Subject]) -> Callable[..., go.Figure]:
+    @wraps(view.function, assigned=["__doc__"])
+    def draw(*arguments: Any, **options: Any) -> go.Figure:
+        answer = view(after(view.after + view.improved_by), *arguments, **options)
+        if answer.figure is None:
+            raise TabNetLensError(f"There is no such chart for this run. {answer.sentence}".strip())
+        # The dashboard's theme gives these; a notebook has none.
+        return answer.figure().update_layout(template="plotly_white", paper_bgcolor="white")
+
+    return draw

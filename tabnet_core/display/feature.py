@@ -7,7 +7,7 @@ from typing import Any, Literal
 import plotly.graph_objects as go
 
 from tabnet_core.display.blocks import Section
-from tabnet_core.display.subject import Subject
+from tabnet_core.display.views import Subject, View
 from tabnet_core.runs.context import Workspace
 from tabnet_core.runs.stage import Stage
 
@@ -35,11 +35,12 @@ class Feature:
     icon: str  # a Material symbol
     group: Literal["Start", "Understand", "Check", "Use"]
     position: int  # in the menu
+    views: tuple[View, ...] = ()  # in the order of the report
     report: tuple[ReportPart, ...] = ()
     plots: Mapping[str, Plot] = field(default_factory=dict)
     # From the results so far: the page's opening sentence by key, and further keys of `--json`.
     answers: Callable[[Workspace], dict[str, str]] = lambda workspace: {}
-    as_json: Callable[[Workspace], dict[str, Any]] = lambda workspace: {}
+    as_json: Callable[[Subject], dict[str, Any]] = lambda workspace: {}
 
     @property
     def address(self) -> str:

@@ -51,6 +51,10 @@ class Workspace:
         }
         return self._holder(loaders=loaders)
 
+    def model(self, name: str = "tabnet") -> Any:
+        """A fitted model. This imports torch or XGBoost, so a view prefers stored results."""
+        return self.models[name]
+
     def _holder(self, **more: Any) -> Models:
         spec = self.run.spec
         settings = {name: {"device": spec.device} for name in ("tabnet_paper", "san")}

@@ -53,7 +53,7 @@ def test_a_double_click_makes_one_run(store):
 
 
 def test_large_tables_that_differ_in_one_cell_are_two_runs(store):
-    from tabnet_core.display.page.loading import load_table
+    from tabnet_core.display.page.current import load_table
 
     table = pd.DataFrame({"x": np.zeros(55_000), "y": np.arange(55_000.0)})
     other = table.copy()

@@ -1,14 +1,19 @@
 """The run that this tab is looking at. Its id lives in the address, as `?run=`."""
 
 from pathlib import Path
+from typing import Any
 
+import pandas as pd
 import streamlit as st
 
+from tabnet_core.data.problem import Problem
 from tabnet_core.display.page import visitor
+from tabnet_core.display.page.elements import errors_as_messages, is_narrow, show_error
 from tabnet_core.display.page.moving import link_query
-from tabnet_core.display.page.text import errors_as_messages
+from tabnet_core.display.views import Subject
+from tabnet_core.runs.context import load_run_model
 from tabnet_core.runs.pool import Pool
-from tabnet_core.runs.run import Run
+from tabnet_core.runs.run import Run, problem_of
 from tabnet_core.runs.schedule import capacity
 from tabnet_core.runs.store import Store
 
@@ -77,3 +82,61 @@ def link_to(page: str, label: str, *, icon: str | None = None, **query: object) 
     st.page_link(
         f"pages/{page}.py", label=f":blue[{label}]", icon=icon, query_params=link_query(**query)
     )
+
+
+def require_subject() -> Subject:
+    """The open run, for its views. Under a model of no use, the page says that first."""
+    subject = load_subject(require_run())
+    if subject.warning:
+        show_error(subject.warning)
+    return subject
+
+
+def load_subject(run: Run) -> Subject:
+    return _CachedSubject(run, narrow=is_narrow())
+
+
+class _CachedSubject(Subject):
+    """Every visitor gets the same objects, so never change one in place.
+
+    Keys are digests and folders: Streamlit's own hashing reads only a sample of a large table.
+    """
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return load_table(self.run)
+
+    @property
+    def problem(self) -> Problem:
+        return load_problem(self.run)
+
+    def model(self, name: str = "tabnet") -> Any:
+        return load_model(self.run, name)
+
+
+def load_table(run: Run) -> pd.DataFrame:
+    return _table(run.digest, run)
+
+
+def load_problem(run: Run) -> Problem:
+    return _problem(str(run.folder), run)
+
+
+def load_model(run: Run, name: str = "tabnet") -> Any:
+    """A fitted model. This imports torch into the server, so prefer stored results."""
+    return _model(str(run.folder), name, run)
+
+
+@st.cache_resource(max_entries=12, ttl="30m", show_spinner=False)
+def _table(digest: str, _run: Run) -> pd.DataFrame:
+    return _run.table()
+
+
+@st.cache_resource(max_entries=12, ttl="30m", show_spinner=False)
+def _problem(folder: str, _run: Run) -> Problem:
+    return problem_of(load_table(_run), _run.spec)
+
+
+@st.cache_resource(max_entries=12, ttl="30m", show_spinner="Loading the model…")
+def _model(folder: str, name: str, _run: Run) -> Any:
+    return load_run_model(_run, name)

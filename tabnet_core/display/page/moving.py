@@ -12,7 +12,7 @@ from typing import Any
 import streamlit as st
 
 from tabnet_core.display.page.address import as_query, enter, running_fragments
-from tabnet_core.display.page.screen import is_narrow, watch_screen
+from tabnet_core.display.page.elements import is_narrow, watch_screen
 
 # The browser runs a script once for each text that it has. The link is drawn a moment later.
 _FOLLOW = """<script>/* {move} */ (function follow(tries) {{

@@ -9,10 +9,9 @@ import pandas as pd
 import streamlit as st
 
 from tabnet_core.display.page import moving, visitor
-from tabnet_core.display.page.current import own_runs
-from tabnet_core.display.page.loading import load_table
+from tabnet_core.display.page.current import load_table, own_runs
+from tabnet_core.display.page.elements import errors_as_messages
 from tabnet_core.display.page.moving import this_tab
-from tabnet_core.display.page.text import errors_as_messages
 from tabnet_core.runs.naming import distinct_name
 from tabnet_core.runs.original import original_of
 from tabnet_core.runs.run import Run, problem_of

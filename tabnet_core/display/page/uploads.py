@@ -9,8 +9,8 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from tabnet_core.data.reading.limits import MAX_FILE_BYTES, MEGABYTE
 from tabnet_core.display.page.address import as_query
+from tabnet_core.display.page.elements import errors_as_messages
 from tabnet_core.display.page.moving import link_query, set_off, this_tab
-from tabnet_core.display.page.text import errors_as_messages
 
 
 def ask_for_file(

@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 
 from tabnet_core.data.encoding import level_key
 from tabnet_core.display.feature import Plot
-from tabnet_core.display.options import position_of
+from tabnet_core.display.views import position_of
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.comparison.charts import classes, differences, effort, regression, scores
 from tabnet_core.features.comparison.differences import score_by_slice

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tabnet_core.display.blocks import Block, Chart, Section, Table, Text
-from tabnet_core.display.subject import Subject
+from tabnet_core.display.views import Subject
 from tabnet_core.features.comparison import tables
 from tabnet_core.features.comparison.charts import classes, regression, scores
 from tabnet_core.features.comparison.contest import USUAL

@@ -6,7 +6,7 @@ from numbers import Integral, Real
 import pandas as pd
 
 from tabnet_core.data.encoding import level_key
-from tabnet_core.display.options import position_of
+from tabnet_core.display.views import position_of
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.decide.choosing import choose_threshold, usual_budget
 from tabnet_core.features.decide.listing import list_table, pick_rows, scopes_of

@@ -7,7 +7,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from tabnet_core.display.blocks import Block, Chart, Section, Table, Text, facts
-from tabnet_core.display.subject import Subject
+from tabnet_core.display.views import Subject
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.decide import charts, sentences
 from tabnet_core.features.decide.choosing import choose_threshold, usual_budget

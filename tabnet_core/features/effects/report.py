@@ -3,7 +3,7 @@
 from typing import Any
 
 from tabnet_core.display.blocks import Block, Chart, Section, Text
-from tabnet_core.display.subject import Subject
+from tabnet_core.display.views import Subject
 from tabnet_core.features.effects import sentences
 from tabnet_core.features.effects.charts.column import effect_chart, pair_chart
 from tabnet_core.features.effects.charts.gallery import gallery_chart

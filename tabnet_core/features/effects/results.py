@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from tabnet_core.data.encoding import level_key
-from tabnet_core.display.options import position_of
+from tabnet_core.display.views import position_of
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.effects import sentences
 from tabnet_core.features.effects.api import curve_frame

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from tabnet_core.display.blocks import Block, Chart, Section, Table, Text
-from tabnet_core.display.subject import Subject
+from tabnet_core.display.views import Subject
 from tabnet_core.features.errors import charts, sentences
 from tabnet_core.features.errors.groups import ERROR
 from tabnet_core.features.errors.results import (

@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 
 from tabnet_core.data.encoding import level_key
 from tabnet_core.data.written import free_name
-from tabnet_core.display.options import position_of
+from tabnet_core.display.views import position_of
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.errors import charts, sentences
 from tabnet_core.features.errors.drift import OverTime

@@ -12,7 +12,7 @@ from safetensors import SafetensorError, safe_open
 
 from tabnet_core import __version__
 from tabnet_core.data.written import free_name
-from tabnet_core.display.file_names import file_name
+from tabnet_core.display.labels import file_name
 from tabnet_core.features.train import pretraining_rows, training_summary
 from tabnet_core.runs import files
 from tabnet_core.runs.context import Workspace

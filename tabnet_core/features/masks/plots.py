@@ -5,7 +5,7 @@ from dataclasses import replace
 import plotly.graph_objects as go
 
 from tabnet_core.display.feature import Plot
-from tabnet_core.display.options import position_of
+from tabnet_core.display.views import position_of
 from tabnet_core.features.masks import stages
 from tabnet_core.features.masks.charts import summaries
 from tabnet_core.features.masks.charts.faithfulness import faithfulness_chart

@@ -4,7 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tabnet_core.display.blocks import Block, Chart, Section, Text
-from tabnet_core.display.subject import Subject
+from tabnet_core.display.views import Subject
 from tabnet_core.features.masks import sentences, verdicts
 from tabnet_core.features.masks.charts.faithfulness import faithfulness_chart
 from tabnet_core.features.masks.charts.heatmaps import mask_heatmaps

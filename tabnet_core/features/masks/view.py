@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tabnet_core.data.units import with_unit
-from tabnet_core.display.labels import axis_labels
-from tabnet_core.display.margins import label_width
+from tabnet_core.display.labels import axis_labels, label_width
 from tabnet_core.features.masks.sample import PARTS, MaskFacts, MaskSample, errors_of
 from tabnet_core.measures.cells import as_levels, is_ordered
 from tabnet_core.measures.conditions import Condition, OneOf, Rule, all_of, rows_meeting

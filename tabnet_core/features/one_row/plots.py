@@ -3,7 +3,7 @@
 import plotly.graph_objects as go
 
 from tabnet_core.display.feature import Plot
-from tabnet_core.display.options import position_of
+from tabnet_core.display.views import position_of
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.masks import TYPICAL, collect_masks
 from tabnet_core.features.one_row.charts.overview import overview_charts

@@ -9,7 +9,7 @@ import pandas as pd
 
 from tabnet_core.data.problem import Problem
 from tabnet_core.display.labels import shorten
-from tabnet_core.display.options import position_of
+from tabnet_core.display.views import position_of
 from tabnet_core.features.rankings.findings import Findings
 from tabnet_core.measures.cells import cell_text
 from tabnet_core.measures.metrics import positive_class

@@ -5,7 +5,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from tabnet_core.display.feature import Plot
-from tabnet_core.display.options import position_of
+from tabnet_core.display.views import position_of
 from tabnet_core.features.rankings import charts, stages
 from tabnet_core.features.rankings.direction import ShapView
 from tabnet_core.features.rankings.findings import Findings

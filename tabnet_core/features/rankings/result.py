@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from tabnet_core.display.options import position_of
+from tabnet_core.display.views import position_of
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.rankings import sentences
 from tabnet_core.features.rankings.agreement import agreement_matrix

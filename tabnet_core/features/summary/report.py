@@ -3,7 +3,7 @@
 import plotly.graph_objects as go
 
 from tabnet_core.display.blocks import Block, Chart, Points, Section, Text
-from tabnet_core.display.subject import Subject
+from tabnet_core.display.views import Subject
 from tabnet_core.features.summary.digest import NO_CAUSE, read_digest
 from tabnet_core.features.summary.quality import quality_chart, read_quality
 from tabnet_core.runs.context import Workspace

@@ -7,7 +7,7 @@ from tabnet_core.data.fixes import Fix
 from tabnet_core.data.summaries import ColumnSummary, format_share, summarise
 from tabnet_core.data.units import column_unit, with_unit
 from tabnet_core.display.blocks import Block, Chart, Section, Table, Text
-from tabnet_core.display.subject import Subject
+from tabnet_core.display.views import Subject
 from tabnet_core.features.table.charts import target_chart
 from tabnet_core.measures.cells import cell_text
 from tabnet_core.runs.context import Workspace

@@ -1,7 +1,7 @@
 """Whether the model learned, and the settings, seed and versions behind it."""
 
 from tabnet_core.display.blocks import Block, Chart, Section, Text, facts
-from tabnet_core.display.subject import Subject
+from tabnet_core.display.views import Subject
 from tabnet_core.features.train import sentences
 from tabnet_core.features.train.charts import honesty_chart, loss_curves, metric_curve, trials_note
 from tabnet_core.features.train.stages import pretrain, train, training_summary

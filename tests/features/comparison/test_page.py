@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tabnet_core.display.subject import Subject
+from tabnet_core.display.views import Subject
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.comparison import FEATURE, comparison_of, cross_validate, report
 from tabnet_core.features.comparison.view import View

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from tabnet_core.data.splitting import SplitRule
-from tabnet_core.display.subject import Subject
+from tabnet_core.display.views import Subject
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features import effects, errors
 from tabnet_core.features.errors.results import split_by

@@ -9,7 +9,7 @@ import torch
 
 import tabnet_core
 from tabnet_core.data.splitting import SplitRule
-from tabnet_core.display.file_names import file_name
+from tabnet_core.display.labels import file_name
 from tabnet_core.features.export.report.document import report_html
 from tabnet_core.features.export.script import TABLE_ENDING, run_script, script_table
 from tabnet_core.features.rankings.stages import read_findings

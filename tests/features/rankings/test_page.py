@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from tabnet_core.display.subject import Subject
+from tabnet_core.display.views import Subject
 from tabnet_core.features.rankings import FEATURE, lead, read_findings, report
 from tabnet_core.features.rankings.stages import needed_job
 from tabnet_core.runs.execute import run_here

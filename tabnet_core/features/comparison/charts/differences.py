@@ -3,8 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from tabnet_core.display.labels import axis_labels
-from tabnet_core.display.margins import label_width
+from tabnet_core.display.labels import axis_labels, label_width
 from tabnet_core.display.theme import colour_of, height_for, styled
 from tabnet_core.features.comparison.charts.parts import (
     GUIDE,

@@ -4,10 +4,8 @@ import pandas as pd
 import streamlit as st
 
 from tabnet_core.display.page.address import kept
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.loading import load_table
-from tabnet_core.display.page.screen import is_narrow
-from tabnet_core.display.page.text import safe
+from tabnet_core.display.page.current import load_table
+from tabnet_core.display.page.elements import is_narrow, safe, show_chart
 from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.comparison import differences

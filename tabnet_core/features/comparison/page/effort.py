@@ -6,9 +6,8 @@ import streamlit as st
 
 from tabnet_core.display.labels import duration
 from tabnet_core.display.page.address import kept
-from tabnet_core.display.page.figures import show_chart
+from tabnet_core.display.page.elements import headline, safe, show_chart, show_note
 from tabnet_core.display.page.starting import new_run_button
-from tabnet_core.display.page.text import headline, safe, show_note
 from tabnet_core.display.page.waiting import on_request
 from tabnet_core.features.comparison.charts.effort import learning_curve_chart, tuning_chart
 from tabnet_core.features.comparison.learning_curve import more_data_sentence

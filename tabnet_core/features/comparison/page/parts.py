@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from tabnet_core.display.page.text import safe
+from tabnet_core.display.page.elements import safe
 from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.stage import Stage

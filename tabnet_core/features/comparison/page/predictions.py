@@ -3,9 +3,7 @@
 import streamlit as st
 
 from tabnet_core.display.page.address import kept
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.screen import is_narrow
-from tabnet_core.display.page.text import errors_as_messages, safe
+from tabnet_core.display.page.elements import errors_as_messages, is_narrow, safe, show_chart
 from tabnet_core.features.comparison.charts import classes, regression
 from tabnet_core.features.comparison.page.parts import section
 from tabnet_core.features.comparison.view import View

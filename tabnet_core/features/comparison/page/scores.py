@@ -3,7 +3,7 @@
 import streamlit as st
 
 from tabnet_core.display.page.address import kept
-from tabnet_core.display.page.figures import show_chart
+from tabnet_core.display.page.elements import show_chart
 from tabnet_core.display.page.waiting import on_request
 from tabnet_core.features.comparison import tables
 from tabnet_core.features.comparison.charts import scores as charts

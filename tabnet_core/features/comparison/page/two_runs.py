@@ -6,11 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from tabnet_core.display.page.address import kept
-from tabnet_core.display.page.current import link_to, own_runs
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.loading import load_problem
-from tabnet_core.display.page.screen import is_narrow
-from tabnet_core.display.page.text import errors_as_messages, safe
+from tabnet_core.display.page.current import link_to, load_problem, own_runs
+from tabnet_core.display.page.elements import errors_as_messages, is_narrow, safe, show_chart
 from tabnet_core.features.comparison.charts.differences import shares_chart
 from tabnet_core.features.comparison.importances import importances, rank_moves_sentence, shares_of
 from tabnet_core.features.comparison.page.parts import section, show_table

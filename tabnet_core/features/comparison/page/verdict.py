@@ -6,11 +6,14 @@ import streamlit as st
 
 from tabnet_core.display.page import visitor
 from tabnet_core.display.page.address import keep, kept
-from tabnet_core.display.page.current import link_to
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.loading import load_problem
-from tabnet_core.display.page.screen import is_narrow
-from tabnet_core.display.page.text import headline, show_note, show_warning
+from tabnet_core.display.page.current import link_to, load_problem
+from tabnet_core.display.page.elements import (
+    headline,
+    is_narrow,
+    show_chart,
+    show_note,
+    show_warning,
+)
 from tabnet_core.display.page.waiting import on_request
 from tabnet_core.features.comparison.charts.scores import overview_chart
 from tabnet_core.features.comparison.page.parts import job_in_sight, last_asked

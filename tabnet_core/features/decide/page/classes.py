@@ -7,8 +7,13 @@ import streamlit as st
 
 from tabnet_core.display.page import visitor
 from tabnet_core.display.page.address import kept
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.text import errors_as_messages, headline, safe, show_warning
+from tabnet_core.display.page.elements import (
+    errors_as_messages,
+    headline,
+    safe,
+    show_chart,
+    show_warning,
+)
 from tabnet_core.features.decide import charts, sentences
 from tabnet_core.features.decide.choosing import choose_threshold, usual_budget
 from tabnet_core.features.decide.outcome import Outcome

@@ -7,12 +7,12 @@ import streamlit as st
 
 from tabnet_core.data.spreadsheet import csv_bytes
 from tabnet_core.data.xlsx import xlsx_bytes
-from tabnet_core.display.file_names import file_name
+from tabnet_core.display.labels import file_name
 from tabnet_core.display.page import visitor
 from tabnet_core.display.page.address import kept, unless_polling
-from tabnet_core.display.page.loading import load_table
+from tabnet_core.display.page.current import load_table
+from tabnet_core.display.page.elements import safe
 from tabnet_core.display.page.moving import go_to
-from tabnet_core.display.page.text import safe
 from tabnet_core.display.page.waiting import on_request
 from tabnet_core.features.decide.listing import as_in_the_file, list_table, pick_rows, scopes_of
 from tabnet_core.features.decide.scores import Scores

@@ -3,8 +3,7 @@
 import streamlit as st
 
 from tabnet_core.display.page.address import kept
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.text import headline, safe, show_warning
+from tabnet_core.display.page.elements import headline, safe, show_chart, show_warning
 from tabnet_core.features.decide import charts, sentences
 from tabnet_core.features.decide.page.listing import show_list
 from tabnet_core.features.decide.scores import Scores

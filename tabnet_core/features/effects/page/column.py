@@ -3,9 +3,7 @@
 import streamlit as st
 
 from tabnet_core.display.page.address import asked, kept
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.screen import is_narrow
-from tabnet_core.display.page.text import headline, safe, show_warning
+from tabnet_core.display.page.elements import headline, is_narrow, safe, show_chart, show_warning
 from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.features.effects import sentences
 from tabnet_core.features.effects.charts.column import effect_chart

@@ -5,10 +5,7 @@ import streamlit as st
 
 from tabnet_core.data.spreadsheet import csv_bytes
 from tabnet_core.display.page.address import kept
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.screen import is_narrow
-from tabnet_core.display.page.sections import show_answer, show_tabs
-from tabnet_core.display.page.text import safe
+from tabnet_core.display.page.elements import is_narrow, safe, show_answer, show_chart, show_tabs
 from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.features.effects import sentences
 from tabnet_core.features.effects.charts.column import pair_chart

@@ -3,10 +3,7 @@
 import streamlit as st
 
 from tabnet_core.display.page.address import kept
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.screen import is_narrow
-from tabnet_core.display.page.sections import show_answer
-from tabnet_core.display.page.text import safe
+from tabnet_core.display.page.elements import is_narrow, safe, show_answer, show_chart
 from tabnet_core.features.errors import sentences
 from tabnet_core.features.errors.charts import drift_chart, time_chart
 from tabnet_core.features.errors.stages import Errors

@@ -4,12 +4,8 @@ import streamlit as st
 
 from tabnet_core.data.spreadsheet import csv_bytes
 from tabnet_core.display.page.address import kept
-from tabnet_core.display.page.current import link_to
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.loading import load_table
-from tabnet_core.display.page.screen import is_narrow
-from tabnet_core.display.page.sections import show_answer
-from tabnet_core.display.page.text import headline, safe
+from tabnet_core.display.page.current import link_to, load_table
+from tabnet_core.display.page.elements import headline, is_narrow, safe, show_answer, show_chart
 from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.features.errors import sentences
 from tabnet_core.features.errors.charts import segments_chart

@@ -6,9 +6,9 @@ from typing import Any
 
 import streamlit as st
 
-from tabnet_core.display.file_names import file_name
+from tabnet_core.display.labels import file_name
 from tabnet_core.display.page import visitor
-from tabnet_core.display.page.text import headline
+from tabnet_core.display.page.elements import headline
 from tabnet_core.display.page.waiting import redraw
 from tabnet_core.features.export.report.document import report_html
 from tabnet_core.features.export.script import TABLE_ENDING, run_script, script_table

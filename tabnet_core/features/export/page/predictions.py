@@ -4,11 +4,10 @@ from typing import Any
 
 import streamlit as st
 
-from tabnet_core.display.file_names import file_name
+from tabnet_core.display.labels import file_name
 from tabnet_core.display.page import visitor
 from tabnet_core.display.page.address import keep, kept
-from tabnet_core.display.page.sections import show_answer
-from tabnet_core.display.page.text import safe, show_error, show_warning
+from tabnet_core.display.page.elements import safe, show_answer, show_error, show_warning
 from tabnet_core.display.page.uploads import ask_for_file
 from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.errors import quote_some

@@ -7,7 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from tabnet_core.display.page.address import keep, kept
-from tabnet_core.display.page.text import errors_as_messages, show_note
+from tabnet_core.display.page.elements import errors_as_messages, show_note
 from tabnet_core.features.learn.page.frame import show_lesson
 
 # By address, which teachers link to: the module with its `LESSON`, its tab and its title.

@@ -4,7 +4,7 @@ import zlib
 
 import streamlit as st
 
-from tabnet_core.display.page.loading import load_model, load_problem, load_table
+from tabnet_core.display.page.current import load_model, load_problem, load_table
 from tabnet_core.features.learn.charts.filling import filling_figure, filling_sentence
 from tabnet_core.features.learn.filling import CLOSE, fill_in, hide_cells, seen_and_unseen
 from tabnet_core.features.learn.page.frame import Lesson, Scene

@@ -10,9 +10,7 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.screen import is_narrow
-from tabnet_core.display.page.text import safe
+from tabnet_core.display.page.elements import is_narrow, safe, show_chart
 from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.features.learn.stages import lesson_job
 from tabnet_core.runs.job import Job

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tabnet_core.display.labels import plain, shorten
-from tabnet_core.display.margins import fixed_margins, label_width
+from tabnet_core.display.labels import fixed_margins, label_width, plain, shorten
 from tabnet_core.display.mask_scale import mask_scale
 from tabnet_core.display.theme import styled
 from tabnet_core.features.masks.charts.strip import strip_ticks, strip_trace

@@ -3,7 +3,7 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from tabnet_core.display.margins import fixed_margins
+from tabnet_core.display.labels import fixed_margins
 from tabnet_core.display.mask_scale import category_axis, share_cells
 from tabnet_core.display.theme import BLUE, GREY, category_colour, faded, height_for, styled
 from tabnet_core.features.masks.agreement import overlaps

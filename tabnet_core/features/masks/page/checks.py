@@ -2,9 +2,7 @@
 
 import streamlit as st
 
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.sections import show_answer
-from tabnet_core.display.page.text import safe, show_warning
+from tabnet_core.display.page.elements import safe, show_answer, show_chart, show_warning
 from tabnet_core.display.page.waiting import on_request, wait_for
 from tabnet_core.features.masks import verdicts
 from tabnet_core.features.masks.charts.faithfulness import faithfulness_chart

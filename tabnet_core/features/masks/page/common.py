@@ -3,7 +3,7 @@
 import streamlit as st
 
 from tabnet_core.display.page.address import kept
-from tabnet_core.display.page.text import show_warning
+from tabnet_core.display.page.elements import show_warning
 from tabnet_core.features.masks.stages import collect_masks
 from tabnet_core.features.masks.unseen import CLOSED, TWIN_NOTE, unseen_columns
 from tabnet_core.features.train import training_headline, training_summary

@@ -6,10 +6,14 @@ import numpy as np
 import streamlit as st
 
 from tabnet_core.display.page.address import keep, kept
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.loading import load_table
-from tabnet_core.display.page.screen import is_narrow
-from tabnet_core.display.page.text import errors_as_messages, headline, safe
+from tabnet_core.display.page.current import load_table
+from tabnet_core.display.page.elements import (
+    errors_as_messages,
+    headline,
+    is_narrow,
+    safe,
+    show_chart,
+)
 from tabnet_core.features.masks import sentences
 from tabnet_core.features.masks.charts.heatmaps import mask_heatmaps
 from tabnet_core.features.masks.groups import segment_sides

@@ -8,7 +8,7 @@ import streamlit as st
 
 from tabnet_core.display.labels import shorten
 from tabnet_core.display.page.address import keep, kept
-from tabnet_core.display.page.text import safe
+from tabnet_core.display.page.elements import safe
 from tabnet_core.features.masks.view import MaskView
 from tabnet_core.measures.cells import cell_text, is_ordered
 from tabnet_core.measures.conditions import Condition, OneOf, Within

@@ -5,9 +5,7 @@ import streamlit as st
 
 from tabnet_core.display.mask_scale import share_text
 from tabnet_core.display.page.address import kept
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.sections import show_answer, show_tabs
-from tabnet_core.display.page.text import safe, show_note
+from tabnet_core.display.page.elements import safe, show_answer, show_chart, show_note, show_tabs
 from tabnet_core.display.theme import category_colour
 from tabnet_core.features.masks import sentences
 from tabnet_core.features.masks.charts import summaries

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from tabnet_core.display.labels import axis_labels, plain, shorten
-from tabnet_core.display.margins import fixed_margins
+from tabnet_core.display.labels import axis_labels, fixed_margins, plain, shorten
 from tabnet_core.display.mask_scale import category_axis
 from tabnet_core.display.theme import ORANGE, height_for, styled
 from tabnet_core.features.one_row.explanation import Explained

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tabnet_core.display.labels import axis_labels, plain, shorten
-from tabnet_core.display.margins import label_width
+from tabnet_core.display.labels import axis_labels, label_width, plain, shorten
 from tabnet_core.display.mask_scale import category_axis
 from tabnet_core.display.theme import BLUE, ORANGE, height_for, styled
 from tabnet_core.features.one_row.charts.panels import bars, padded_range

@@ -6,7 +6,7 @@ import streamlit as st
 
 from tabnet_core.data.encoding import Level
 from tabnet_core.display.page.address import keep
-from tabnet_core.display.page.text import show_warning
+from tabnet_core.display.page.elements import show_warning
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.masks import TYPICAL, collect_masks
 from tabnet_core.features.one_row.row import Edits

@@ -6,9 +6,8 @@ import numpy as np
 import streamlit as st
 
 from tabnet_core.display.page.address import kept
-from tabnet_core.display.page.loading import load_model, load_table
-from tabnet_core.display.page.sections import show_answer
-from tabnet_core.display.page.text import safe
+from tabnet_core.display.page.current import load_model, load_table
+from tabnet_core.display.page.elements import safe, show_answer
 from tabnet_core.features.masks import collect_masks
 from tabnet_core.features.one_row.explanation import Explained
 from tabnet_core.features.one_row.page.address import set_edits

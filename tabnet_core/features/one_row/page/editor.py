@@ -10,9 +10,8 @@ import streamlit as st
 from tabnet_core.data.encoding import level_key
 from tabnet_core.display.labels import shorten
 from tabnet_core.display.page.address import kept
-from tabnet_core.display.page.loading import load_table
-from tabnet_core.display.page.screen import is_narrow
-from tabnet_core.display.page.text import safe
+from tabnet_core.display.page.current import load_table
+from tabnet_core.display.page.elements import is_narrow, safe
 from tabnet_core.features.one_row.page.address import set_edits
 from tabnet_core.features.one_row.page.loading import Case
 from tabnet_core.features.one_row.row import as_edit

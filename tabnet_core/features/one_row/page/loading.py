@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from tabnet_core.display.page.loading import load_model, load_table
-from tabnet_core.display.page.text import show_warning
+from tabnet_core.display.page.current import load_model, load_table
+from tabnet_core.display.page.elements import show_warning
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.one_row.explanation import Explained, explain_row
 from tabnet_core.features.one_row.page.address import current_edits

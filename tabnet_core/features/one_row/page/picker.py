@@ -5,8 +5,8 @@ import pandas as pd
 import streamlit as st
 
 from tabnet_core.data.checks.unusable import has_id_name
-from tabnet_core.display.page.loading import load_table
-from tabnet_core.display.page.text import safe
+from tabnet_core.display.page.current import load_table
+from tabnet_core.display.page.elements import safe
 from tabnet_core.features.masks import LEAST_SURE, MOST_WRONG, TYPICAL, collect_masks
 from tabnet_core.features.one_row.page.address import select_row
 from tabnet_core.measures.cells import cell_text

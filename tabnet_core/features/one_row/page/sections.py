@@ -7,11 +7,14 @@ import pandas as pd
 import streamlit as st
 
 from tabnet_core.display.page.address import kept
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.loading import load_model, load_table
-from tabnet_core.display.page.screen import is_narrow
-from tabnet_core.display.page.sections import show_answer, show_tabs
-from tabnet_core.display.page.text import headline
+from tabnet_core.display.page.current import load_model, load_table
+from tabnet_core.display.page.elements import (
+    headline,
+    is_narrow,
+    show_answer,
+    show_chart,
+    show_tabs,
+)
 from tabnet_core.features.masks import collect_masks
 from tabnet_core.features.one_row import sentences
 from tabnet_core.features.one_row.charts.overview import overview_charts

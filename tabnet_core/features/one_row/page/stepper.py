@@ -7,9 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from tabnet_core.display.page.address import keep, kept
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.screen import is_narrow
-from tabnet_core.display.page.text import safe
+from tabnet_core.display.page.elements import is_narrow, safe, show_chart
 from tabnet_core.features.one_row.charts.steps import build_up_chart, step_chart, step_columns
 from tabnet_core.features.one_row.explanation import Explained
 from tabnet_core.features.one_row.moves import Move

@@ -5,9 +5,7 @@ from functools import lru_cache
 import streamlit as st
 
 from tabnet_core.display.page.address import kept
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.screen import is_narrow
-from tabnet_core.display.page.text import safe, show_note
+from tabnet_core.display.page.elements import is_narrow, safe, show_chart, show_note
 from tabnet_core.features.rankings import charts
 from tabnet_core.features.rankings.agreement import MEASURES, default_k
 from tabnet_core.features.rankings.disagreements import largest_disagreements

@@ -6,11 +6,11 @@ from dataclasses import replace
 import streamlit as st
 
 from tabnet_core.data.spreadsheet import csv_bytes
-from tabnet_core.display.file_names import file_name
+from tabnet_core.display.labels import file_name
 from tabnet_core.display.page.address import kept
-from tabnet_core.display.page.loading import load_table
+from tabnet_core.display.page.current import load_table
+from tabnet_core.display.page.elements import safe
 from tabnet_core.display.page.starting import new_run_button
-from tabnet_core.display.page.text import safe
 from tabnet_core.features.rankings.findings import Findings
 from tabnet_core.features.rankings.noise_floor import MATTERS
 from tabnet_core.features.rankings.page.controls import pick_method

@@ -2,9 +2,7 @@
 
 import streamlit as st
 
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.screen import is_narrow
-from tabnet_core.display.page.text import safe, show_note
+from tabnet_core.display.page.elements import is_narrow, safe, show_chart, show_note
 from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.features.rankings import charts, sentences
 from tabnet_core.features.rankings.findings import Findings

@@ -4,9 +4,7 @@ import numpy as np
 import streamlit as st
 
 from tabnet_core.display.page import visitor
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.screen import is_narrow
-from tabnet_core.display.page.text import errors_as_messages, safe
+from tabnet_core.display.page.elements import errors_as_messages, is_narrow, safe, show_chart
 from tabnet_core.features.rankings.arguments import check_together
 from tabnet_core.features.rankings.charts import MOST_BARS, needed_chart
 from tabnet_core.features.rankings.needed import sentences

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from tabnet_core.display.page.address import kept
-from tabnet_core.display.page.loading import load_problem
-from tabnet_core.display.page.text import headline, safe, show_warning
+from tabnet_core.display.page.current import load_problem
+from tabnet_core.display.page.elements import headline, safe, show_warning
 from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.features.rankings import stages
 from tabnet_core.features.rankings.findings import Findings

@@ -10,8 +10,7 @@ import streamlit as st
 
 from tabnet_core.display.labels import shorten
 from tabnet_core.display.page.address import kept
-from tabnet_core.display.page.screen import is_narrow
-from tabnet_core.display.page.text import safe
+from tabnet_core.display.page.elements import is_narrow, safe
 from tabnet_core.display.theme import BLUE, GREY, faded
 from tabnet_core.features.rankings.charts.common import VERDICT_COLOURS
 from tabnet_core.features.rankings.findings import CONSENSUS, Findings

@@ -4,11 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from tabnet_core.display.page.current import link_to
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.loading import load_problem
-from tabnet_core.display.page.screen import is_narrow
-from tabnet_core.display.page.text import headline, safe
+from tabnet_core.display.page.current import link_to, load_problem
+from tabnet_core.display.page.elements import headline, is_narrow, safe, show_chart
 from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.features.summary.digest import NO_CAUSE, Finding, Topic, read_digest
 from tabnet_core.runs.run import Run

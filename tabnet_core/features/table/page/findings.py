@@ -13,7 +13,7 @@ from tabnet_core.data.fixes import Fix
 from tabnet_core.data.reading.options import KINDS
 from tabnet_core.data.reading.result import PLURALS
 from tabnet_core.data.review import Review
-from tabnet_core.display.page.text import safe
+from tabnet_core.display.page.elements import safe
 from tabnet_core.errors import quote_some
 from tabnet_core.features.table.drafts import Draft
 from tabnet_core.features.table.page.reading import overrides

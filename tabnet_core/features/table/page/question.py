@@ -9,8 +9,8 @@ import streamlit as st
 from tabnet_core.data.choices import Choices
 from tabnet_core.data.review import Review
 from tabnet_core.data.splitting import SplitRule
+from tabnet_core.display.page.elements import show_note
 from tabnet_core.display.page.starting import create_run, start_button
-from tabnet_core.display.page.text import show_note
 from tabnet_core.features.table.drafts import Draft
 from tabnet_core.features.table.page.state import bound
 from tabnet_core.features.table.specs import spec_for, with_reading_of, with_settings_of

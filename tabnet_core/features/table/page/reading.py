@@ -12,7 +12,7 @@ from tabnet_core.data.choices import Choices
 from tabnet_core.data.reading.options import ReadOptions
 from tabnet_core.data.reading.result import DECIMAL_NAMES, SEPARATOR_NAMES, FileFormat, Reading
 from tabnet_core.data.reading.text import ENCODINGS
-from tabnet_core.display.page.text import safe
+from tabnet_core.display.page.elements import safe
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.table.drafts import Draft
 from tabnet_core.features.table.page.state import bound, change

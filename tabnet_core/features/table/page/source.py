@@ -7,7 +7,7 @@ from tabnet_core.display.labels import shorten
 from tabnet_core.display.page import visitor
 from tabnet_core.display.page.address import unless_polling
 from tabnet_core.display.page.current import link_to, run_id
-from tabnet_core.display.page.text import safe
+from tabnet_core.display.page.elements import safe
 from tabnet_core.display.page.uploads import ask_for_file
 from tabnet_core.features.table.drafts import Draft, create_draft, drafts_of
 from tabnet_core.features.table.page.state import select_draft

@@ -18,9 +18,9 @@ from tabnet_core.data.reading.result import Reading
 from tabnet_core.data.review import FixedTable, Review, options_like, review_table
 from tabnet_core.display.page import current, visitor
 from tabnet_core.display.page.address import unless_polling
-from tabnet_core.display.page.loading import load_table
+from tabnet_core.display.page.current import load_table
+from tabnet_core.display.page.elements import errors_as_messages, show_note
 from tabnet_core.display.page.moving import go_to, heading_for
-from tabnet_core.display.page.text import errors_as_messages, show_note
 from tabnet_core.features.table.drafts import Draft, open_draft
 from tabnet_core.features.table.specs import choices_of, settled
 from tabnet_core.runs.files import to_json

@@ -9,8 +9,8 @@ import streamlit as st
 
 from tabnet_core.display.labels import shorten
 from tabnet_core.display.page import current, visitor
+from tabnet_core.display.page.elements import errors_as_messages, safe, show_warning
 from tabnet_core.display.page.moving import go_to, keeping_press, this_tab
-from tabnet_core.display.page.text import errors_as_messages, safe, show_warning
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.train.stages import pretrain, train, training_summary
 from tabnet_core.measures.metrics import METRICS

@@ -5,8 +5,7 @@ import streamlit as st
 from tabnet_core.display.labels import duration
 from tabnet_core.display.page import visitor
 from tabnet_core.display.page.current import link_to
-from tabnet_core.display.page.figures import show_chart
-from tabnet_core.display.page.text import headline, safe, show_note, show_warning
+from tabnet_core.display.page.elements import headline, safe, show_chart, show_note, show_warning
 from tabnet_core.display.page.waiting import describe, redraw, show_progress, show_stopped
 from tabnet_core.features.train import sentences
 from tabnet_core.features.train.charts import honesty_chart, loss_curves, metric_curve, trials_note

@@ -1,0 +1,148 @@
+"""A view is one answer, declared once.
+
+A page adds widgets to it. The report, `run.plot`, `run.answers` and the downloads derive from it.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from tabnet_core.display.trust import Trust, read_trust
+from tabnet_core.errors import TabNetLensError, quote_some
+from tabnet_core.runs.context import Workspace
+from tabnet_core.runs.run import Run
+from tabnet_core.runs.stage import Stage
+
+# Messages quote names and cells as Python does.
+_QUOTED = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
+
+
+class Subject(Workspace):
+    """The run that a view is about, and who is looking."""
+
+    def __init__(self, run: Run, include_rows: bool = True, narrow: bool = False) -> None:
+        super().__init__(run)
+        self.include_rows = include_rows  # False: no single row's cell may show
+        self.narrow = narrow  # on a phone
+
+    @property
+    def trust(self) -> Trust | None:
+        return read_trust(self.run)
+
+    @property
+    def warning(self) -> str:
+        """Why no finding is stated, or nothing."""
+        return "" if self.trust is None or self.trust.is_useful else self.trust.warning
+
+    def discreet(self, message: str) -> str:
+        """A message without the cells and lines that it quotes. Column names and classes stay."""
+        if self.include_rows:
+            return message
+        known = {repr(str(name)) for name in (*self.table.columns, *self.problem.classes)}
+        return _QUOTED.sub(lambda found: found[0] if found[0] in known else "[hidden]", message)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """All text is plain. Figures and tables are functions, since most readers want only some."""
+
+    sentence: str = ""
+    figure: Callable[[], go.Figure] | None = None
+    table: Callable[[], pd.DataFrame] | None = None  # to be read; a named index is shown
+    download: Callable[[], pd.DataFrame] | None = None  # in full and unrounded, without its index
+    basis: str = ""  # what the sentence rests on, in small print under it
+    points: Sequence[str] = ()  # a list under the sentence
+    cautions: Sequence[str] = ()
+    notes: Sequence[str] = ()  # small print under the figure
+    title: str = ""  # in place of the view's
+
+
+class DoesNotApply(TabNetLensError):
+    """Raised by a view that has nothing to say on this run, with why. The report passes it over."""
+
+
+@dataclass(frozen=True, order=True)
+class Chapter:
+    """A part of the report. It opens with the sentence of its first view."""
+
+    position: int
+    title: str
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """Declare one with `view`."""
+
+    function: Callable[..., Answer]
+    title: str
+    plot: str
+    answer: str
+    after: tuple[Stage, ...]
+    improved_by: tuple[Stage, ...]
+    chapter: Chapter | None
+    each: Callable[[Subject], Iterable[Mapping[str, Any]]]
+    is_finding: bool
+    shows_rows: bool
+    is_half: bool
+
+    def __call__(self, subject: Subject, *arguments: Any, **options: Any) -> Answer:
+        found = self.function(subject, *arguments, **options)
+        found = replace(found, title=found.title or self.title)
+        return replace(found, sentence="", points=()) if self.is_withheld(subject) else found
+
+    def is_withheld(self, subject: Subject) -> bool:
+        return self.is_finding and bool(subject.warning)
+
+    def is_ready(self, run: Run) -> bool:
+        return all(run.job(stage).status.done for stage in self.after)
+
+
+def view(
+    title: str,
+    *,
+    plot: str = "",
+    answer: str = "",
+    after: tuple[Stage, ...] = (),
+    improved_by: tuple[Stage, ...] = (),
+    chapter: Chapter | None = None,
+    each: Callable[[Subject], Iterable[Mapping[str, Any]]] = lambda subject: [{}],
+    is_finding: bool = True,
+    shows_rows: bool = False,
+    is_half: bool = False,
+) -> Callable[[Callable[..., Answer]], View]:
+    """Make a view of `function(subject, **options)`, whose every option has a default.
+
+    Args:
+        plot: the name of its figure under `run.plot`.
+        answer: the key of its sentence in `run.answers`.
+        after: the stages that it needs. `run.plot` runs these, and those of `improved_by`.
+        chapter: where the report shows it, once for each set of options that `each` gives.
+        is_finding: it rests on the model, so it says nothing when that is of no use.
+        shows_rows: it shows single rows, so a report without rows leaves it out.
+        is_half: it shares a line of the report with its neighbour.
+    """
+    return lambda function: View(
+        function,
+        title,
+        plot,
+        answer,
+        after,
+        improved_by,
+        chapter,
+        each,
+        is_finding,
+        shows_rows,
+        is_half,
+    )
+
+
+def position_of(what: str, value: object, known: list) -> int:
+    """Where an option's `value` is among the `known` ones. `what` names it in the refusal."""
+    if value not in known:
+        remedy = f"Choose from {quote_some(known, 12)}" if any(known) else "Leave it out"
+        raise TabNetLensError(f"There is no {what} {value!r} here. {remedy}.")
+    return known.index(value)
