@@ -1,7 +1,7 @@
 """A table made ready for learning: the one input of every model, ranker and comparison."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -9,13 +9,17 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from tabnet_core.data.design import Design, stratified_sample
 from tabnet_core.data.encoding import Level, TableEncoder, as_frame
-from tabnet_core.data.splitting import Split, make_folds, make_split
-from tabnet_core.data.target import TargetEncoder, Task, as_target, is_labelled, resolve_task
+from tabnet_core.data.intervals import PairedBootstrap
+from tabnet_core.data.metrics import Metric
+from tabnet_core.data.splitting import Split
+from tabnet_core.data.target import Target, Task, as_target, is_labelled, resolve_task
 from tabnet_core.data.weights import as_weights, weight_of_classes
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning
 
 FEWEST_ROWS = 10
+MOST_CLASSES = 50  # in work that takes many fits
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,14 +28,28 @@ class Problem:
 
     X: pd.DataFrame  # column names are text
     y: np.ndarray  # class codes 0..K-1, or floats
-    task: Task
-    classes: list[Level]  # empty for regression
-    weights: np.ndarray | None  # for the loss of every model alike; None when all are equal
+    target: Target
+    design: Design
+    weights: np.ndarray | None  # of the loss: the design's, times the classes'; None if all equal
     split: Split
     source_rows: np.ndarray  # each row's position in the user's table
-    split_kind: str = "random"
-    split_keys: np.ndarray | None = None  # each row's group or time
     excluded: tuple[str, ...] = ()  # columns whose codes are constant, so that nothing uses them
+
+    @property
+    def task(self) -> Task:
+        return self.target.task
+
+    @property
+    def classes(self) -> list[Level]:
+        return self.target.classes
+
+    @property
+    def split_kind(self) -> str:
+        return self.design.kind
+
+    @property
+    def split_keys(self) -> np.ndarray | None:
+        return self.design.keys
 
     @property
     def is_classification(self) -> bool:
@@ -73,15 +91,66 @@ class Problem:
 
     def folds(self, count: int, seed: int) -> list[Self]:
         """The same problem under each cross-validation split, by the same rule."""
-        splits = make_folds(
-            self.y,
-            count,
-            stratify=self.is_classification,
-            kind=self.split_kind,
-            keys=self.split_keys,
-            seed=seed,
-        )
+        splits = self.design.folds(self.target.strata(self.y), count, seed)
         return [self.with_split(split) for split in splits]
+
+    def score(
+        self, outputs: np.ndarray, metric: Metric | None = None, rows: np.ndarray | None = None
+    ) -> float:
+        """Of outputs for the test rows, or for `rows`; by the deciding metric unless given."""
+        rows = self.split.test if rows is None else rows
+        y, weights = self.y[rows], self.design.take(rows).weights
+        metric = metric or self.target.metric_for(y)
+        return metric.score(y, outputs, self.target.default_class, weights)
+
+    def bootstrap(
+        self,
+        outputs: Mapping[str, np.ndarray],
+        metric: Metric | None = None,
+        rows: np.ndarray | None = None,
+    ) -> PairedBootstrap:
+        """As `score`, for several models by name, with intervals for scores and gains."""
+        rows = self.split.test if rows is None else rows
+        y, design = self.y[rows], self.design.take(rows)
+        metric = metric or self.target.metric_for(y)
+        return design.bootstrap(metric, y, outputs, self.target.default_class)
+
+    def sample(
+        self, rows: np.ndarray, most: float, rng: np.random.Generator, least: float = 1
+    ) -> np.ndarray:
+        """About `most` of `rows`. Classes keep their shares, and at least `least` rows each."""
+        return stratified_sample(rows, self.target.strata(self.y[rows]), most, rng, least)
+
+    def take(self, parts: Sequence[np.ndarray]) -> Self:
+        """The problem of these training, validation and test rows."""
+        rows = np.concatenate(parts)
+        ends = np.cumsum([len(part) for part in parts])
+        return replace(
+            self,
+            X=self.X.iloc[rows].reset_index(drop=True),
+            y=self.y[rows],
+            design=self.design.take(rows),
+            weights=self.weights_of(rows),
+            split=Split(*np.split(np.arange(len(rows)), ends[:2])),
+            source_rows=self.source_rows[rows],
+        )
+
+    def thinned(self, *, train: int, held_out: int, rng: np.random.Generator) -> Self:
+        """About `train` training rows at most, and `held_out` each of validation and test rows."""
+        parts = zip(vars(self.split).values(), (train, held_out, held_out), strict=True)
+        return self.take([self.sample(rows, most, rng) for rows, most in parts])
+
+    def commonest_classes(self, most: int = MOST_CLASSES) -> Self:
+        """The rows of that many classes, since every fit costs in proportion to their number."""
+        if len(self.classes) <= most:
+            return self
+        kept = np.sort(np.argsort(-np.bincount(self.y), kind="stable")[:most])
+        parts = [rows[np.isin(self.y[rows], kept)] for rows in vars(self.split).values()]
+        if not all(map(len, parts)):  # classes of a row or two
+            return self
+        small = self.take(parts)
+        y, classes = kept.searchsorted(small.y), [self.classes[code] for code in kept]
+        return replace(small, y=y, target=Target.of(classes, y, self.target.name))
 
 
 def make_problem(
@@ -91,32 +160,39 @@ def make_problem(
     task: str = "auto",
     sample_weight: Any = None,
     class_weight: Any = None,
+    groups: np.ndarray | None = None,
+    times: np.ndarray | None = None,
     split_kind: str = "random",
     split_keys: np.ndarray | None = None,
     seed: int = 0,
 ) -> Problem:
-    """Check a table and its target, drop rows without a target, and split the rest."""
+    """Check a table and its target, drop rows without a target, and split the rest.
+
+    `groups` and `times` hold each row's group code and time rank; see `split_keys`.
+    """
+    if split_keys is not None:
+        groups, times = (None, split_keys) if split_kind == "time" else (split_keys, None)
     frame = as_frame(X)
     if frame.shape[1] == 0:
         raise TabNetLensError(
             "There is no column to learn from. Use at least one beside the target."
         )
-    target = as_target(y, len(frame))
-    resolved = resolve_task(target, task)
-    rows = labelled_rows(target)
-    encoder = TargetEncoder.fit(target.iloc[rows], resolved)
-    values = encoder.transform(target.iloc[rows])
+    cells = as_target(y, len(frame))
+    resolved = resolve_task(cells, task)
+    rows = labelled_rows(cells)
+    target = Target.fit(cells.iloc[rows], resolved)
+    values = target.encode(cells.iloc[rows])
     if len(rows) < FEWEST_ROWS:
         raise TabNetLensError(
             f"Only {len(rows)} rows have a target, and an analysis needs at least {FEWEST_ROWS}. "
             "Add more rows."
         )
-    stratify = resolved == "classification"
-    keys = None if split_keys is None else split_keys[rows]
-    split = make_split(values, stratify=stratify, kind=split_kind, keys=keys, seed=seed)
-    weights = as_weights(sample_weight, len(frame))[rows]
-    if stratify:
-        weights *= weight_of_classes(class_weight, values[split.train], encoder.classes)[values]
+    weights = as_weights(sample_weight, len(frame))
+    design = Design(len(frame), groups, times, weights if np.ptp(weights) else None)
+    design, weights = design.take(rows).following(values), weights[rows]
+    split = design.split(target.strata(values), seed)
+    if target.classes:
+        weights *= weight_of_classes(class_weight, values[split.train], target.classes)[values]
     if not weights[split.train].any():
         raise TabNetLensError(
             "Every training row has a weight of zero. Give more rows a weight, or leave out the "
@@ -125,13 +201,11 @@ def make_problem(
     return Problem(
         X=frame.iloc[rows].rename(columns=str).reset_index(drop=True),
         y=values,
-        task=resolved,
-        classes=encoder.classes,
+        target=target,
+        design=design,
         weights=None if np.ptp(weights) == 0 else weights,
         split=split,
         source_rows=rows,
-        split_kind=split_kind,
-        split_keys=keys,
     )
 
 

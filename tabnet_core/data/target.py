@@ -1,21 +1,293 @@
-"""The target column: which task it sets, and its values as models read them."""
+"""The target: its task, its classes, and how a prediction of it is read and judged.
+
+`y` holds class codes or values. `outputs` is (rows, classes) of probabilities, or (rows, 1).
+"""
 
 import warnings
-from dataclasses import dataclass, field
-from typing import Any, Literal, Self, cast, get_args
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Literal, Self, cast, get_args
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from tabnet_core.data.encoding import NUMBER_OBJECTS, ColumnCoder, Level
+from tabnet_core.data.encoding import NUMBER_OBJECTS, ColumnCoder, Level, level_key
+from tabnet_core.data.metrics import METRICS, Metric, plain_number, row_losses
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning, quote_some
-from tabnet_core.words import counted
+from tabnet_core.words import counted, percent
 
 Task = Literal["classification", "regression"]
 
 _MOST_INTEGER_CLASSES = 10
 _MOST_CLASSES = 1000
+_FEWEST_OF_DEFAULT_CLASS = 50  # rows, so that some are held out
+_DOMINANT_SHARE = 2 / 3  # with a larger class, accuracy hardly sees the others
+_TRUTH_WORDS = {"yes": 1, "y": 1, "true": 1, "1": 1, "no": 0, "n": 0, "false": 0, "0": 0}
+
+
+@dataclass(frozen=True)
+class Budget:
+    rows: int  # that can be acted on
+    out_of: int
+
+    @property
+    def share(self) -> float:
+        return min(self.rows / self.out_of, 1.0)
+
+
+@dataclass(frozen=True)
+class Costs:
+    """Of the two errors, in any one unit."""
+
+    false_alarm: float  # acting on a row that is not of the class sought
+    miss: float  # leaving one that is
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """The probability from which a row is acted on, from a budget or from costs."""
+
+    sought: int  # a class code
+    value: float  # above 1 when no row is worth acting on
+    budget: Budget | None = None
+    costs: Costs | None = None
+
+    def selects(self, outputs: np.ndarray) -> np.ndarray:
+        """Which rows of (rows, classes) probabilities to act on."""
+        return outputs[:, self.sought] >= self.value
+
+    def acts(self, outputs: np.ndarray) -> np.ndarray:
+        """The same for a whole list, of which a budget takes exactly its likeliest rows."""
+        if self.budget is None:
+            return self.selects(outputs)
+        return np.argsort(-outputs[:, self.sought], kind="stable").argsort() < self.budget.rows
+
+    def rule(self, label: str) -> str:
+        """`rows whose probability of yes is 23% or more`, given the sought class's label."""
+        if not 0 < self.value <= 1:
+            return "no row" if self.value else "every row"
+        percent = np.format_float_positional(100 * self.value, 10, trim="-")
+        name = f"class {label}" if label[:1].isdigit() else label
+        return f"rows whose probability of {name} is {percent}% or more"
+
+
+@dataclass(frozen=True)
+class Target(ABC):
+    """Settled once for a table, so that every feature means the same class, score and error."""
+
+    task: ClassVar[Task]
+    loss_name: ClassVar[str]
+    scale: ClassVar[int]  # from an output to what a chart shows: percent, or the value itself
+
+    name: str
+    metric: Metric  # the one that decides
+    classes: list[Level] = field(default_factory=list)  # sorted; empty for regression
+    default_class: int = 0  # the column of `outputs` that is meant when none is named
+    threshold: Threshold | None = None
+
+    @staticmethod
+    def of(classes: Iterable[Any], y: np.ndarray | None = None, name: str = "") -> "Target":
+        """For a model with these classes, or none. The codes `y` tell which classes are rare."""
+        if not (classes := list(classes)):
+            return NumberTarget(name, METRICS["r2"])
+        counts = np.bincount([] if y is None else y[y >= 0].astype(int), minlength=len(classes))
+        is_lopsided = counts.max() > _DOMINANT_SHARE * counts.sum()
+        metric = METRICS["auc" if len(classes) == 2 or is_lopsided else "accuracy"]
+        return ClassTarget(name, metric, classes, _rarest(counts))
+
+    @staticmethod
+    def fit(cells: pd.Series, task: Task) -> "Target":
+        """From cells that all hold a target."""
+        name = "" if cells.name is None else str(cells.name)
+        title = f"The target {name!r}" if name else "The target"
+        if cells.empty:
+            raise TabNetLensError(f"{title} is blank in every row. Choose another column.")
+        if cells.nunique() == 1:
+            what = "one class" if task == "classification" else "one value"
+            raise TabNetLensError(
+                f"{title} has only {what}, {str(cells.iloc[0])!r}, in "
+                f"{counted(len(cells), 'sample')}, so there is nothing to learn. "
+                "Choose a column whose values differ."
+            )
+        if task == "regression":
+            if _holds_durations(cells):
+                message = f"{title} holds durations. Predictions and errors are in seconds."
+                warnings.warn(message, TabNetLensWarning, stacklevel=4)
+            return Target.of([], name=name)
+        classes = ColumnCoder.fit("target", cells.astype("category")).levels
+        if len(classes) > _MOST_CLASSES:
+            raise TabNetLensError(
+                f"{title} has {len(classes):,} classes; the limit is {_MOST_CLASSES:,}. "
+                "Use regression if it is a quantity, or merge the rare classes."
+            )
+        return Target.of(classes, Target.of(classes).encode(cells), name)
+
+    def with_threshold(self, threshold: Threshold | None) -> Self:
+        return replace(self, threshold=threshold)
+
+    @property
+    def sought(self) -> int:
+        """The class that is acted on: the threshold's, or else the default one."""
+        return self.default_class if self.threshold is None else self.threshold.sought
+
+    @property
+    def labels(self) -> list[str]:
+        """The classes as sentences and charts write them."""
+        return [level_key(level) for level in self.classes]
+
+    @property
+    def width(self) -> int:
+        """The number of outputs."""
+        return len(self.classes) or 1
+
+    @property
+    def metrics(self) -> list[Metric]:
+        return [
+            metric for metric in METRICS.values() if metric.for_regression != bool(self.classes)
+        ]
+
+    def metric_for(self, y: np.ndarray) -> Metric:
+        """The deciding metric, or one that stays defined when these rows are all alike."""
+        if len(np.unique(y)) > 1:
+            return self.metric
+        return METRICS["accuracy" if self.classes else "rmse"]
+
+    def find_metric(self, key: str | None) -> Metric:
+        """The metric that a user names, or else the deciding one."""
+        keys = [metric.key for metric in self.metrics]
+        if key is not None and key not in keys:
+            raise TabNetLensError(
+                f"metric={key!r} is not a {self.task} metric. "
+                f"Use one of {quote_some(keys, len(keys))}."
+            )
+        return self.metric if key is None else METRICS[key]
+
+    def losses(self, y: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        """Each row's log loss or squared error."""
+        return row_losses(y, outputs)
+
+    @abstractmethod
+    def encode(self, cells: pd.Series) -> np.ndarray:
+        """Int64 class codes, with -1 for a label that is no class, or float64 values."""
+
+    @abstractmethod
+    def predicted(self, outputs: np.ndarray) -> np.ndarray:
+        """Each row's class code, under the threshold if there is one, or its value."""
+
+    @abstractmethod
+    def errors(self, y: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        """Whether each row's predicted class is wrong, as booleans, or how far its value is off."""
+
+    @abstractmethod
+    def actual(self, y: np.ndarray, code: int | None = None) -> np.ndarray:
+        """What one output estimates: whether each row is of the class, or its value."""
+
+    @abstractmethod
+    def strata(self, y: np.ndarray) -> np.ndarray | None:
+        """What a split or a sample keeps in proportion: the classes, or nothing."""
+
+    @abstractmethod
+    def quantity(self, code: int | None = None) -> str:
+        """What one output is: `probability of yes`, or `price`."""
+
+    @abstractmethod
+    def format(self, output: float) -> str:
+        """`23%`, or `1,250`."""
+
+
+class ClassTarget(Target):
+    task, loss_name, scale = "classification", "log loss", 100
+
+    def encode(self, cells: pd.Series) -> np.ndarray:
+        codes = ColumnCoder("target", "category", self.classes).encode(cells)
+        own = [_TRUTH_WORDS.get(level_key(level).lower()) for level in self.classes]
+        if np.isnan(codes).all() and own in ([0, 1], [1, 0]):  # 1 and 0 for yes and no
+            truths = cells.astype(object).map(lambda c: _TRUTH_WORDS.get(level_key(c).lower()))
+            codes = np.abs(truths.to_numpy(dtype=float, na_value=np.nan) - bool(own[0]))
+        return np.nan_to_num(codes, nan=-1).astype(np.int64)
+
+    def predicted(self, outputs: np.ndarray) -> np.ndarray:
+        if self.threshold is None:
+            return outputs.argmax(axis=1)
+        # A threshold alone decides for or against its own class.
+        decided = outputs.copy()
+        decided[:, self.threshold.sought] = np.where(self.threshold.selects(outputs), 2, -1)
+        return decided.argmax(axis=1)
+
+    def errors(self, y: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        return self.predicted(outputs) != y
+
+    def actual(self, y: np.ndarray, code: int | None = None) -> np.ndarray:
+        return y == (self.default_class if code is None else code)
+
+    def strata(self, y: np.ndarray) -> np.ndarray:
+        return y
+
+    def quantity(self, code: int | None = None) -> str:
+        label = self.labels[self.default_class if code is None else code]
+        return f"probability of class {label}" if label[:1].isdigit() else f"probability of {label}"
+
+    def format(self, output: float) -> str:
+        return percent(output)
+
+
+class NumberTarget(Target):
+    task, loss_name, scale = "regression", "squared error", 1
+
+    def encode(self, cells: pd.Series) -> np.ndarray:
+        if types.is_numeric_dtype(cells) or _holds_amounts(cells):
+            return _amounts(cells)
+        numbers = pd.to_numeric(cells.astype(object), errors="coerce")
+        if numbers.isna().any():
+            raise TabNetLensError(
+                "Regression needs a target of numbers, but it holds "
+                f"{quote_some(list(cells[numbers.isna()].unique()))}. "
+                "Correct those cells, or use classification."
+            )
+        return numbers.to_numpy(dtype=float)
+
+    def predicted(self, outputs: np.ndarray) -> np.ndarray:
+        return outputs[:, 0]
+
+    def errors(self, y: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        misses = np.abs(outputs[:, 0] - y)
+        # An exact model still leaves rounding, which grows with the value.
+        return np.where(misses > 1e-6 * y.std(), misses, 0) if len(y) else misses
+
+    def actual(self, y: np.ndarray, code: int | None = None) -> np.ndarray:
+        return y
+
+    def strata(self, y: np.ndarray) -> None:
+        return None
+
+    def quantity(self, code: int | None = None) -> str:
+        return self.name or "target"
+
+    def format(self, output: float) -> str:
+        return plain_number(output)
+
+
+def decision_margins(target: Target, outputs: np.ndarray) -> np.ndarray:
+    """How far each row is from another predicted class, in log odds. The least sure are near 0."""
+    logs = np.log(outputs.astype(float).clip(1e-12))
+    rule = target.threshold
+    rivals = np.sort(logs if rule is None else np.delete(logs, rule.sought, axis=1), axis=1)
+    lead = rivals[:, -1] - rivals[:, -2] if rivals.shape[1] > 1 else np.full(len(logs), np.inf)
+    if rule is None:
+        return lead
+    shares = np.append(outputs[:, rule.sought], rule.value).astype(float).clip(1e-12, 1 - 1e-12)
+    odds = np.log(shares / (1 - shares))
+    beyond = odds[:-1] - odds[-1]
+    return np.where(beyond >= 0, beyond, np.minimum(-beyond, lead))
+
+
+def _rarest(counts: np.ndarray) -> int:
+    """The rarest class; of many, the rarest with enough rows to judge. A tie goes to the last."""
+    if len(counts) > 2:
+        counts = np.where(counts < min(_FEWEST_OF_DEFAULT_CLASS, counts.max()), np.inf, counts)
+    return int(np.flatnonzero(counts == counts.min())[-1])
 
 
 def as_target(y: Any, rows: int) -> pd.Series:
@@ -74,51 +346,17 @@ def resolve_task(y: pd.Series, task: str) -> Task:
 
 @dataclass(frozen=True)
 class TargetEncoder:
-    """Class labels as codes 0..K-1 in sorted order, or a regression target as floats."""
+    """Replaced by `Target`."""
 
     task: Task
     classes: list[Level] = field(default_factory=list)
 
     @classmethod
     def fit(cls, y: pd.Series, task: Task) -> Self:
-        """Learn the classes from rows that all have a target."""
-        title = "The target" if y.name is None else f"The target {str(y.name)!r}"
-        if y.empty:
-            raise TabNetLensError(f"{title} is blank in every row. Choose another column.")
-        if y.nunique() == 1:
-            what = "one class" if task == "classification" else "one value"
-            raise TabNetLensError(
-                f"{title} has only {what}, {str(y.iloc[0])!r}, in {counted(len(y), 'sample')}, "
-                "so there is nothing to learn. Choose a column whose values differ."
-            )
-        if task == "regression":
-            if _holds_durations(y):
-                message = f"{title} holds durations. Predictions and errors are in seconds."
-                warnings.warn(message, TabNetLensWarning, stacklevel=4)
-            return cls(task)
-        classes = ColumnCoder.fit("target", y.astype("category")).levels
-        if len(classes) > _MOST_CLASSES:
-            raise TabNetLensError(
-                f"{title} has {len(classes):,} classes; the limit is {_MOST_CLASSES:,}. "
-                "Use regression if it is a quantity, or merge the rare classes."
-            )
-        return cls(task, classes)
+        return cls(task, Target.fit(y, task).classes)
 
     def transform(self, y: pd.Series) -> np.ndarray:
-        """Int64 class codes, with -1 for a label unseen in `fit`, or float64 values."""
-        if self.task == "classification":
-            codes = ColumnCoder("target", "category", self.classes).encode(y)
-            return np.nan_to_num(codes, nan=-1).astype(np.int64)
-        if types.is_numeric_dtype(y) or _holds_amounts(y):
-            return _amounts(y)
-        numbers = pd.to_numeric(y.astype(object), errors="coerce")
-        if numbers.isna().any():
-            raise TabNetLensError(
-                "Regression needs a target of numbers, but it holds "
-                f"{quote_some(list(y[numbers.isna()].unique()))}. "
-                "Correct those cells, or use classification."
-            )
-        return numbers.to_numpy(dtype=float)
+        return Target.of(self.classes).encode(y)
 
 
 def _holds_durations(y: pd.Series) -> bool:

@@ -9,10 +9,11 @@ import pandas as pd
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import check_array
 
+from tabnet_core.data.design import Design
 from tabnet_core.data.encoding import TableEncoder, as_frame, plain_level, with_dates
 from tabnet_core.data.problem import Problem, labelled_rows
 from tabnet_core.data.splitting import Split, hold_out
-from tabnet_core.data.target import TargetEncoder, Task, as_target, is_labelled
+from tabnet_core.data.target import Target, TargetEncoder, Task, as_target, is_labelled
 from tabnet_core.data.weights import as_weights, weight_of_classes
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning, quote_some
 from tabnet_core.words import counted
@@ -99,8 +100,8 @@ def problem_of_fit(
     return _GivenProblem(
         X=frame.iloc[:0].set_axis(encoder.names, axis=1),
         y=values,
-        task=task,
-        classes=target.classes,
+        target=Target.of(target.classes, values),
+        design=Design(len(values)),
         weights=weights,
         split=Split(np.flatnonzero(~held), np.flatnonzero(held), given[:0]),
         source_rows=np.arange(len(values)),

@@ -29,7 +29,11 @@ class RunSpec:
     reading: dict[str, Any] = field(default_factory=dict)
     # The SHA-256 of the file that the table was read from, if the run keeps it.
     original: str = ""
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()  # the worst first
+    # Inputs that may give the target away, and that nobody has vouched for.
+    doubtful: tuple[str, ...] = ()
+    # Whether a small table is cross-validated without being asked.
+    auto_folds: bool = False
     # The visitor who started it on a shared server; empty on one's own machine.
     owner: str = ""
     # False keeps a run out of every list, as for the models behind the lessons.
@@ -44,5 +48,6 @@ class RunSpec:
         if not all(isinstance(stored[key], str) for key in ("name", "target", "task", "owner")):
             raise TypeError("name, target, task and owner must be text")
         restored = {key: tuple(stored[key]) for key in ("columns", "exclude", "warnings")}
+        restored["doubtful"] = tuple(stored.get("doubtful", ()))
         settings = {key: dict(stored[key]) for key in ("tabnet", "reading")}
         return cls(**{**stored, **restored, **settings, "split": SplitRule(**stored["split"])})

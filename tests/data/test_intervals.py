@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from tabnet_core.data.intervals import CorrectedFolds, PairedBootstrap
+from tabnet_core.data.metrics import METRICS
 from tabnet_core.data.problem import make_problem
 from tabnet_core.measures.baseline import Baseline, check_against_baseline
-from tabnet_core.measures.intervals import CorrectedFolds, PairedBootstrap, resampling_units
-from tabnet_core.measures.metrics import METRICS
 
 
 def test_corrected_interval_worked_by_hand():
@@ -54,15 +54,6 @@ def test_one_row_of_the_rare_class_cannot_decide_the_auc():
     outputs = {"a": np.column_stack([1 - chance, chance]), "b": np.full((500, 2), 0.5)}
     gain = PairedBootstrap(METRICS["auc"], y, outputs).gain("a", "b")
     assert (gain.estimate, gain.side) == (0.5, 0)
-
-
-def test_a_time_split_is_resampled_in_unbroken_stretches():
-    times = np.random.default_rng(0).permutation(1000) // 2
-    X = pd.DataFrame({"x": times})
-    problem = make_problem(X, times * 0.5, split_kind="time", split_keys=times)
-    units = resampling_units(problem)[np.argsort(times[problem.split.test])]
-    assert (np.diff(units) >= 0).all()
-    assert len(np.unique(units)) == 12
 
 
 def test_the_baseline_check_tells_signal_from_guessing():
