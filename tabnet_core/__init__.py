@@ -7,7 +7,7 @@ use, so that importing the package does not import torch.
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _HOME_OF = {
     "SANClassifier": "models.san",

@@ -1,7 +1,8 @@
 """Runs saved by a release open whole in every later one.
 
-`fixtures/runs-v1` holds runs of commit ed243a4 with every stage done, and what that commit
-printed for them. Never make those files again: a later format gets a folder of its own.
+`fixtures/runs-v1` holds runs of commit ed243a4, and `runs-v2` of commit 271f547, with every stage
+done, and what that commit printed for them. Never make those files again: a later format gets a
+folder of its own.
 """
 
 import json
@@ -15,10 +16,10 @@ from tabnet_core.cli.main import main
 from tabnet_core.features.rankings import read_findings
 from tabnet_core.runs.context import Workspace
 
-FOLDER = Path(__file__).parent / "fixtures" / "runs-v1"
+FOLDER = Path(__file__).parent / "fixtures"
 
 
-@pytest.fixture(params=["classes", "regression"])
+@pytest.fixture(params=[f"runs-v{v}/{task}" for v in (1, 2) for task in ("classes", "regression")])
 def name(request):
     return request.param
 
@@ -84,7 +85,7 @@ def test_masks(results, expected, store):
 def test_every_stage_is_found_and_its_result_loads(results, expected, store):
     run = store.open(results["id"])
     jobs = [job for job in run.jobs() if job.folder.exists()]
-    assert len(jobs) == len(list(run.folder.glob("stages/*"))) == 14
+    assert len(jobs) == len(list(run.folder.glob("stages/*"))) == expected.get("stages", 14)
     assert all(job.status.done and isinstance(job.result, job.stage.result_type) for job in jobs)
     assert_holds(read_findings(run, run.problem()).scores.to_dict("list"), expected["scores"])
 
@@ -95,4 +96,19 @@ def test_the_split_and_the_models_give_the_stored_outputs(results, store):
     for model in ("tabnet", "xgboost"):
         outputs = Workspace(run).models.outputs(model, problem.codes[problem.split.test])
         np.testing.assert_allclose(outputs, stored[model], rtol=1e-4, atol=1e-5)
-    assert load_model(run.model_path("pretrainer")).impute(problem.X).shape == problem.X.shape
+    if run.spec.pretrain:
+        assert load_model(run.model_path("pretrainer")).impute(problem.X).shape == problem.X.shape
+
+
+def test_an_old_run_exported_again_is_the_same_run(results, store, printed, tmp_path):
+    printed("runs", results["id"], "--export", tmp_path / "again.tabnet-run")
+    again = printed("runs", "--import", tmp_path / "again.tabnet-run")
+    for key in ("stages", "test", "ranking", "comparison", "answers"):
+        assert again[key] == results[key]
+    assert len(again["warnings"]) == len(results["warnings"])
+
+
+def test_a_stored_threshold_stays(printed):
+    saved = json.loads((FOLDER / "runs-v2/classes.json").read_text())["results"]["decision"]
+    found = printed("runs", "--import", FOLDER / "runs-v2/classes.tabnet-run")["decision"]
+    assert_holds(found["threshold"], saved["threshold"])

@@ -3,7 +3,6 @@
 A page adds widgets to it. The report, `run.plot`, `run.answers` and the downloads derive from it.
 """
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,17 +14,15 @@ from tabnet_core.display.trust import Trust, read_trust
 from tabnet_core.errors import TabNetLensError, quote_some
 from tabnet_core.runs.context import Workspace
 from tabnet_core.runs.run import Run
+from tabnet_core.runs.sharing import without_cells
 from tabnet_core.runs.stage import Stage
-
-# Messages quote names and cells as Python does.
-_QUOTED = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
 
 
 class Subject(Workspace):
     """The run that a view is about, and who is looking."""
 
     def __init__(self, run: Run, include_rows: bool = True, narrow: bool = False) -> None:
-        super().__init__(run)
+        super().__init__(run if include_rows else run.shared())
         self.include_rows = include_rows  # False: no single row's cell may show
         self.narrow = narrow  # on a phone
 
@@ -42,8 +39,8 @@ class Subject(Workspace):
         """A message without the cells and lines that it quotes. Column names and classes stay."""
         if self.include_rows:
             return message
-        known = {repr(str(name)) for name in (*self.table.columns, *self.problem.classes)}
-        return _QUOTED.sub(lambda found: found[0] if found[0] in known else "[hidden]", message)
+        left_out = self.run.spec.reading.get("ignored", ())
+        return without_cells(message, [*self.table.columns, *left_out, *self.problem.classes])
 
 
 @dataclass(frozen=True)

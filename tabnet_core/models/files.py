@@ -14,10 +14,10 @@ from torch import Tensor
 
 from tabnet_core.data.encoding import plain_level
 from tabnet_core.errors import TabNetLensError
+from tabnet_core.old_formats import FORMAT_VERSION, upgraded_model
 from tabnet_core.writing import write_file
 
 FORMAT = "tabnet-lens-model"
-FORMAT_VERSION = 2
 
 _DESCRIPTION = "description"
 # safetensors refuses a header above 100 MB, which very many levels reach. Quotes double in it.
@@ -71,7 +71,7 @@ def read_model(path: PathLike) -> tuple[dict[str, Any], dict[str, Tensor]]:
     if header.get("sha256") != _checksum(text, tensors):
         raise damaged(path)
     try:
-        description = json.loads(text)
+        description = upgraded_model(json.loads(text), int(version))
         description["parameters"] = {
             name: dict(value["pairs"]) if isinstance(value, dict) else value
             for name, value in description["parameters"].items()

@@ -8,19 +8,18 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pyarrow.parquet as pq
 
 from tabnet_core.data.reading.limits import MEGABYTE, check_shape
 from tabnet_core.errors import TabNetLensError
+from tabnet_core.old_formats import FORMAT_VERSION
 from tabnet_core.runs import files
 from tabnet_core.runs.job import read_status
-from tabnet_core.runs.original import original_of
 from tabnet_core.runs.quota import require_quota
-from tabnet_core.runs.run import Run
-from tabnet_core.runs.spec import FORMAT_VERSION
+from tabnet_core.runs.run import Run, seal_of
 from tabnet_core.runs.store import Store, new_id
 
 SUFFIX = ".tabnet-run"
@@ -39,17 +38,23 @@ _MEMBER = re.compile(
 _BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
 
 
-def pack_run(run: Run) -> bytes:
-    """The table, models and results so far; not the owner, nor new rows and their predictions."""
-    run.table()  # Refuses a damaged table here, where the original can still be found.
+def pack_run(run: Run, *, include_upload: bool = False) -> bytes:
+    """The table, models and results so far; not the owner, nor new rows and their predictions.
+
+    The upload, and the columns that were left out, go along only on request.
+    """
+    run = run if include_upload else run.shared()
+    table = run.table().to_parquet(index=False)
     run.refuse_damage()
     record = files.load_json(run.folder / "run.json")
-    record["format_version"] = FORMAT_VERSION  # An older run may have gained newer results.
-    record["spec"] |= {"owner": "", "listed": True}
-    record["spec"]["reading"].pop("draft", None)  # It is the address of an upload on this server.
+    spec = asdict(replace(run.spec, owner="", listed=True))
+    spec["reading"].pop("draft", None)  # It is the address of an upload on this server.
+    digest = hashlib.sha256(table).hexdigest()
+    record |= {"format_version": FORMAT_VERSION, "spec": spec, "digest": digest}
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr("run.json", files.to_json(record))
+        archive.writestr("run.json", files.to_json(record | {"seal": seal_of(record)}))
+        archive.writestr("table.parquet", table)
         for path in _stored_files(run):
             name = path.relative_to(run.folder).as_posix()
             if _MEMBER.fullmatch(name):
@@ -62,9 +67,8 @@ def pack_run(run: Run) -> bytes:
 
 def _stored_files(run: Run) -> Iterator[Path]:
     """Each status before its results, so that a stage which is done in the file is whole in it."""
-    yield run.folder / "table.parquet"
-    if original := original_of(run):
-        yield original
+    if run.original:
+        yield run.original
     for job in run.jobs():
         status = job.folder / "status.json"
         if not job.stage.private and status.is_file():
@@ -96,6 +100,7 @@ def unpack_run(content: bytes, store: Store, owner: str = "") -> Run:
             require_quota(store, owner, sum(entry.file_size for entry in archive.infolist()))
             record["spec"] |= {"owner": owner, "listed": True}
             with files.atomic(folder) as temporary:
+                files.private_folder(store.folder)
                 _extract(archive, temporary)
                 files.save_json(temporary / "run.json", record)
                 _check_contents(temporary)

@@ -63,8 +63,8 @@ class Workspace:
 
     def _shared_xgboost(self, progress: Callback | None = None) -> Any:
         """Fitted once for all stages, whichever worker runs them, and again if it is damaged."""
-        if self.run.spec.exclude and self.run.versions["tabnet-lens"] == "0.1.0":
-            return self._holder().fit("xgboost", progress)  # Its stored one saw those columns.
+        if "xgboost" in self.run.unusable_models:
+            return self._holder().fit("xgboost", progress)
         path = self.run.model_path("xgboost")
         with FileLock(path.with_name(".xgboost.lock")):
             with suppress(TabNetLensError):

@@ -6,9 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from safetensors import SafetensorError, safe_open
-
 from tabnet_core.errors import TabNetLensError
+from tabnet_core.old_formats import is_whole_model
 from tabnet_core.runs import files
 from tabnet_core.runs.results import STATUS_FILE, result_files
 
@@ -29,7 +28,7 @@ def damaged_files(job: "Job", digests: dict[str, str]) -> list[Path]:
         if not all(path.parent == job.folder or path in _models_of(job) for path in paths):
             return [job.folder / STATUS_FILE]
         return [path for path, digest in paths.items() if files.digest(path) != digest]
-    # Format 1 kept no digests, so all that can be asked is whether the files open.
+    # Without digests, all that can be asked is whether the files open.
     damaged = [path for path in _models_of(job) if not _opens(path, files.stamp(path))]
     with suppress(TabNetLensError):
         if job.result_so_far is not None:
@@ -66,7 +65,4 @@ def _files_of(job: "Job") -> list[Path]:
 
 @lru_cache(maxsize=1024)
 def _opens(model: Path, stamp: tuple[int, ...]) -> bool:
-    """A network is a safetensors file, and XGBoost's is a binary JSON object."""
-    with suppress(OSError, SafetensorError), safe_open(model, "numpy"):
-        return True
-    return model.is_file() and (content := model.read_bytes())[:1] + content[-1:] == b"{}"
+    return is_whole_model(model)

@@ -56,6 +56,15 @@ def atomic(path: Path) -> Iterator[Path]:
     """Give a temporary path that replaces `path` at the end: readers see all of it or nothing."""
     with writing_to(path.parent), replacing(path) as temporary:
         yield temporary
+        temporary.chmod(0o700 if temporary.is_dir() else 0o600)
+
+
+def private_folder(folder: Path) -> None:
+    """Make a folder of the home, which other accounts on this machine cannot enter."""
+    folder.parent.mkdir(0o700, parents=True, exist_ok=True)
+    folder.mkdir(0o700, exist_ok=True)
+    if folder.stat().st_mode & 0o077:
+        folder.chmod(0o700)
 
 
 def is_locked(path: Path) -> bool:

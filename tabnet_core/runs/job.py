@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import threading
 import time
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -29,6 +30,9 @@ State = Literal[
     "interrupted",
     "damaged",
 ]
+
+# A worker that leaves takes this for good, or its stage could still report that it is running.
+WRITING_STATUS = threading.RLock()
 
 
 @dataclass(frozen=True)
@@ -112,7 +116,8 @@ class Job(Generic[Result]):
         return status
 
     def write_status(self, status: Status) -> None:
-        files.save_json(self.folder / STATUS_FILE, replace(status, parameters=self.parameters))
+        with WRITING_STATUS:
+            files.save_json(self.folder / STATUS_FILE, replace(status, parameters=self.parameters))
 
     def request(self) -> None:
         """Queue this job and what it needs, unless done or under way. Saved results are kept."""
@@ -162,7 +167,7 @@ class Job(Generic[Result]):
 
 @lru_cache(maxsize=128)
 def _cached_result(stage: Stage, stamps: tuple[tuple[Path, object], ...]) -> Any:
-    return load_result([path for path, _ in stamps], stage.result_type, stage.from_format_1)
+    return load_result([path for path, _ in stamps], stage.result_type, stage.name)
 
 
 def read_status(folder: Path) -> Status:

@@ -5,17 +5,11 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from tabnet_core.runs import files
 from tabnet_core.runs.run import Run
-
-ORIGINAL = "original"
 
 
 def original_of(run: Run) -> Path | None:
-    """None if the run has none, as one of format 1, or if it is damaged. No result needs it."""
-    path = run.folder / ORIGINAL
-    is_whole = path.is_file() and files.digest(path) == run.spec.original
-    return path if is_whole else None
+    return run.original
 
 
 def link_or_copy(source: Path, target: Path, *, home: Path) -> None:

@@ -71,7 +71,7 @@ class Pool:
     def tick(self) -> None:
         heartbeat = heartbeat_path(self.store)
         with files.writing_to(self.store.home):
-            heartbeat.parent.mkdir(parents=True, exist_ok=True)
+            files.private_folder(heartbeat.parent)
             heartbeat.touch()
         files.require_room(self.store.home)
         if time.monotonic() > self._next_sweep:

@@ -7,7 +7,6 @@ file can be replaced at a stroke, and a zip's checksums show damage.
 import io
 import json
 import zipfile
-from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
@@ -17,8 +16,8 @@ import numpy as np
 import pandas as pd
 from cattrs.preconf.json import make_converter
 from safetensors import SafetensorError
-from safetensors.numpy import load as load_arrays
 
+from tabnet_core import old_formats
 from tabnet_core.runs import files
 from tabnet_core.runs.stage import Result
 from tabnet_core.writing import patiently
@@ -27,11 +26,6 @@ RESULT_FILE, STATUS_FILE = "result.zip", "status.json"
 
 _FIELDS = "result.json"
 _ENTRY = "$entry"
-_FORMAT_1_READERS: dict[str, Callable[[bytes], Any]] = {
-    ".json": json.loads,
-    ".parquet": files.read_parquet,
-    ".safetensors": lambda content: (arrays := load_arrays(content)).get("__array__", arrays),
-}
 _DAMAGE = (OSError, ValueError, LookupError, TypeError, EOFError, RuntimeError, AttributeError)
 _LIBRARY_DAMAGE = (zipfile.BadZipFile, SafetensorError, cattrs.BaseValidationError)
 
@@ -54,6 +48,7 @@ def save_result(folder: Path, result: object) -> None:
             return {_ENTRY: name}
 
         archive.writestr(_FIELDS, json.dumps(result, default=plain))
+        archive.comment = b"%d" % old_formats.FORMAT_VERSION
 
 
 def _as_bytes(value: Any) -> tuple[str, bytes]:
@@ -67,28 +62,24 @@ def _as_bytes(value: Any) -> tuple[str, bytes]:
 
 
 def result_files(folder: Path) -> list[Path]:
-    """The one file, or else those of format 1, which had one for each field."""
-    if (folder / RESULT_FILE).is_file():
-        return [folder / RESULT_FILE]
-    found = (path for path in folder.glob("[!.]*") if path.suffix in _FORMAT_1_READERS)
-    return sorted(path for path in found if path.name != STATUS_FILE)
+    path = folder / RESULT_FILE
+    return [path] if path.is_file() else old_formats.loose_result_files(folder)
 
 
-def load_result(
-    paths: list[Path], kind: type[Result], from_format_1: Callable[[dict[str, Any]], Any]
-) -> Result:
+def load_result(paths: list[Path], kind: type[Result], name: str = "") -> Result:
+    """`name` is that of its stage or choice."""
     try:
         if paths[0].name == RESULT_FILE:
-            return _converter.structure(_unzip(paths[0]), kind)
-        stored = {
-            path.stem: _FORMAT_1_READERS[path.suffix](patiently(path.read_bytes)) for path in paths
-        }
-        return _converter.structure(from_format_1(stored), kind)
+            stored = old_formats.upgraded_result(name, *_unzip(paths[0]))
+        else:
+            stored = old_formats.read_loose_result(name, paths, files.read_parquet)
+        return _converter.structure(stored, kind)
     except _DAMAGE + _LIBRARY_DAMAGE as error:
         raise files.damaged(paths[0].parent) from error
 
 
-def _unzip(path: Path) -> Any:
+def _unzip(path: Path) -> tuple[Any, bytes]:
+    """The fields, and the comment that names their format."""
     with zipfile.ZipFile(io.BytesIO(patiently(path.read_bytes))) as archive:
         entries = {entry: archive.read(entry) for entry in archive.namelist()}
 
@@ -99,4 +90,4 @@ def _unzip(path: Path) -> Any:
         is_frame = stored[_ENTRY].endswith(".parquet")
         return files.read_parquet(content) if is_frame else np.load(io.BytesIO(content))
 
-    return json.loads(entries[_FIELDS], object_hook=revive)
+    return json.loads(entries[_FIELDS], object_hook=revive), archive.comment

@@ -5,6 +5,7 @@ import platform
 import shutil
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from copy import copy
 from dataclasses import replace
 from functools import cache
 from importlib import metadata
@@ -14,22 +15,27 @@ from typing import Any
 import pandas as pd
 from filelock import FileLock
 
-from tabnet_core import __version__
+from tabnet_core import __version__, old_formats
 from tabnet_core.data.problem import Problem, make_problem
 from tabnet_core.data.splitting import split_keys
 from tabnet_core.errors import TabNetLensError
+from tabnet_core.old_formats import FORMAT_VERSION
 from tabnet_core.runs import files
 from tabnet_core.runs.job import Job, read_status
 from tabnet_core.runs.results import load_result, result_files, save_result
-from tabnet_core.runs.spec import FORMAT_VERSION, RunSpec
+from tabnet_core.runs.sharing import shared_spec, shared_table
+from tabnet_core.runs.spec import RunSpec
 from tabnet_core.runs.stage import STAGES, Result, Stage, automatic_stages
 
 SHORT_ID = 8
+ORIGINAL = "original"
 
 _LIBRARIES = ("torch", "numpy", "pandas", "scikit-learn", "xgboost", "xgboost-cpu", "shap")
 
 
 class Run:
+    is_shared = False  # see `shared`
+
     def __init__(self, folder: Path) -> None:
         """Open `<home>/runs/<id>`, refusing a damaged folder or one of a newer format."""
         self.folder = folder
@@ -42,7 +48,8 @@ class Run:
             _refuse_newer(self._record["format_version"])
             if "seal" in self._record and self._record["seal"] != seal_of(self._record):
                 raise files.damaged(path)
-            self.spec = RunSpec.from_dict(self._record["spec"])
+            self.spec = RunSpec.from_dict(old_formats.upgraded_spec(self._record))
+            self.unusable_models = old_formats.unusable_models(self._record)
             self.created = float(self._record["created"])
             self.rows = int(self._record["rows"])
             self.digest = str(self._record["digest"])
@@ -58,7 +65,20 @@ class Run:
         content = path.read_bytes() if path.is_file() else b""
         if hashlib.sha256(content).hexdigest() != self.digest:
             raise files.damaged(path)
-        return files.read_parquet(content)
+        table = files.read_parquet(content)
+        return shared_table(table, self.spec) if self.is_shared else table
+
+    def shared(self) -> "Run":
+        """As anyone but its owner gets it: without the upload and the columns left out."""
+        run = copy(self)
+        run.is_shared, run.spec = True, shared_spec(self.spec)
+        return run
+
+    @property
+    def original(self) -> Path | None:
+        """The file that the table was read from, if it is kept and whole. No result needs it."""
+        path = self.folder / ORIGINAL
+        return path if self.spec.original and files.digest(path) == self.spec.original else None
 
     def problem(self) -> Problem:
         return problem_of(self.table(), self.spec)
@@ -74,7 +94,7 @@ class Run:
         """What the user chose after the run was made, such as a threshold. None until then."""
         if paths := result_files(self._choice_folder(kind)):
             try:
-                return load_result(paths, kind, lambda files: files)
+                return load_result(paths, kind, paths[0].parent.name)
             except TabNetLensError as error:
                 name = kind.__name__.lower()
                 raise TabNetLensError(f"This run's {name} is damaged. Choose it again.") from error
@@ -157,7 +177,7 @@ def queue_lock(home: Path) -> Iterator[None]:
     """Held while any job is queued, claimed or stopped."""
     lock = FileLock(home / "queue" / ".lock")
     with files.writing_to(home):
-        (home / "queue").mkdir(parents=True, exist_ok=True)
+        files.private_folder(home / "queue")
         lock.acquire(poll_interval=0.005)
     try:
         yield

@@ -23,7 +23,6 @@ class Stage(Generic[Result]):
     private: bool
     models: tuple[str, ...]
     applies: Callable[[RunSpec], bool]
-    from_format_1: Callable[[dict[str, Any]], Any]
 
     @property
     def automatic(self) -> bool:
@@ -55,13 +54,10 @@ def stage(
         slow: it takes many fits, so it must leave a worker free for quick stages.
         private: its result belongs to one visitor, and is never exported.
         models: the stored models that it leaves, and rebuilds if they are damaged.
-        from_format_1: turns that format's files, by name, into the fields of the result.
     """
 
     def register(function: Callable[..., Result]) -> Stage[Result]:
-        made = Stage(
-            function, name, title, needs, place, slow, private, models, applies, from_format_1
-        )
+        made = Stage(function, name, title, needs, place, slow, private, models, applies)
         STAGES[name] = made
         return made
 

@@ -14,11 +14,12 @@ import pandas as pd
 from platformdirs import user_data_path
 
 from tabnet_core.errors import TabNetLensError, quote_some
+from tabnet_core.old_formats import FORMAT_VERSION
 from tabnet_core.runs import files
-from tabnet_core.runs.original import ORIGINAL, link_or_copy
+from tabnet_core.runs.original import link_or_copy
 from tabnet_core.runs.quota import require_quota
-from tabnet_core.runs.run import Run, library_versions, queue_lock, seal_of
-from tabnet_core.runs.spec import FORMAT_VERSION, RunSpec
+from tabnet_core.runs.run import ORIGINAL, Run, library_versions, queue_lock, seal_of
+from tabnet_core.runs.spec import RunSpec
 
 _ID = re.compile(r"[0-9a-f]{24}")
 _DOUBLE_CLICK_SECONDS = 10.0
@@ -71,6 +72,7 @@ class Store:
             }
             folder = self.folder / new_id()
             with files.atomic(folder) as temporary:
+                files.private_folder(self.folder)
                 (temporary / "stages").mkdir(parents=True)
                 (temporary / "table.parquet").write_bytes(content)
                 if original:

@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.runs.context import Workspace
 from tabnet_core.runs.execute import begin, execute
-from tabnet_core.runs.job import Job, State, read_status
+from tabnet_core.runs.job import WRITING_STATUS, Job, State, read_status
 from tabnet_core.runs.pool import heartbeat_path, slot_lock_path
 from tabnet_core.runs.run import queue_lock
 from tabnet_core.runs.schedule import Queue
@@ -113,6 +113,7 @@ class Worker:
         for child in psutil.Process().children(recursive=True):
             with suppress(psutil.Error):
                 child.kill()
+        WRITING_STATUS.acquire()
         status = read_status(job.folder)
         if status.state == "running":
             with suppress(TabNetLensError):

@@ -30,7 +30,7 @@ WHOLE = Whole(
 
 
 def loaded(folder):
-    return load_result(result_files(folder), Whole, lambda files: files)
+    return load_result(result_files(folder), Whole)
 
 
 def test_a_result_comes_back_with_its_types(tmp_path):

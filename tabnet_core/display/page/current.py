@@ -50,7 +50,7 @@ def current_run() -> Run | None:
             # A folder copied from another machine arrives without its ticket.
             if any(job.status.state == "queued" for job in run.jobs()):
                 run.mark_queued()
-            return run
+            return run if visitor.owns(run) else run.shared()
     return None
 
 
@@ -115,11 +115,11 @@ class _CachedSubject(Subject):
 
 
 def load_table(run: Run) -> pd.DataFrame:
-    return _table(run.digest, run)
+    return _table(run.digest + run.id * run.is_shared, run)
 
 
 def load_problem(run: Run) -> Problem:
-    return _problem(str(run.folder), run)
+    return _problem(str(run.folder), run.is_shared, run)
 
 
 def load_model(run: Run, name: str = "tabnet") -> Any:
@@ -133,7 +133,7 @@ def _table(digest: str, _run: Run) -> pd.DataFrame:
 
 
 @st.cache_resource(max_entries=12, ttl="30m", show_spinner=False)
-def _problem(folder: str, _run: Run) -> Problem:
+def _problem(folder: str, is_shared: bool, _run: Run) -> Problem:
     return problem_of(load_table(_run), _run.spec)
 
 

@@ -13,7 +13,6 @@ from tabnet_core.display.page.current import load_table, own_runs
 from tabnet_core.display.page.elements import errors_as_messages
 from tabnet_core.display.page.moving import this_tab
 from tabnet_core.runs.naming import distinct_name
-from tabnet_core.runs.original import original_of
 from tabnet_core.runs.run import Run, problem_of
 from tabnet_core.runs.spec import RunSpec
 from tabnet_core.runs.store import Store
@@ -30,9 +29,7 @@ def new_run_button(
 
     def create(owner: str) -> Run:
         chosen = spec() if callable(spec) else spec
-        return create_run(
-            load_table(run), chosen, owner, original_of(run) if visitor.owns(run) else None
-        )
+        return create_run(load_table(run), chosen, owner, run.original)
 
     start_button(label, create, key=key, **options)
 

@@ -5,22 +5,29 @@ import hashlib
 import os
 import secrets
 from typing import Any
+from urllib.parse import urlsplit
 
 import streamlit as st
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from tabnet_core.runs.run import Run
 
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_FORWARDED = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-Ip", "Via")
 _COOKIE = "tabnet_lens_visitor"
 _COOKIE_SECONDS = 365 * 24 * 3600
 
 
 def is_hosted() -> bool:
-    """Whether others can reach this server: directly, or, as the variable says, by a proxy."""
-    is_loopback = st.get_option("server.address") in ("127.0.0.1", "localhost", "::1")
-    return not is_loopback or os.environ.get("TABNET_LENS_HOSTED") == "1"
+    """Whether others can reach this server: directly, or by a proxy, which its requests show."""
+    if st.get_option("server.address") not in _LOOPBACK or os.getenv("TABNET_LENS_HOSTED") == "1":
+        return True
+    headers = st.context.headers if get_script_run_ctx(suppress_warning=True) else {}
+    origin = urlsplit(headers.get("Origin", "http://localhost")).hostname
+    return origin not in _LOOPBACK or any(name in headers for name in _FORWARDED)
 
 
 def poll_seconds(alone: float) -> float:
@@ -63,4 +70,4 @@ class VisitorCookie:
             await send(message)
 
         is_new = scope["type"] == "http" and _COOKIE not in HTTPConnection(scope).cookies
-        await self.app(scope, receive, send_with_cookie if is_new and is_hosted() else send)
+        await self.app(scope, receive, send_with_cookie if is_new else send)

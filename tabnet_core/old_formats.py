@@ -1,0 +1,105 @@
+"""Runs and models of earlier formats, turned into today's as they are opened.
+
+No other module knows of them, and nothing on the disk is rewritten. Each step takes one format to
+the next. `tests/fixtures` has files that each release wrote.
+"""
+
+import base64
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+Fields = dict[str, Any]
+
+FORMAT_VERSION = 3  # of runs and of model files
+
+
+def upgraded_spec(record: Fields) -> Fields:
+    """The spec in a run's `run.json`."""
+    spec = record["spec"]
+    # Release 0.2.0 exported a run of format 1 under the number 2, with its spec as it was.
+    if record["format_version"] > 2 or record["versions"]["tabnet-lens"] != "0.1.0":
+        return spec
+    saw = " and saw the excluded columns" if spec["exclude"] else ""
+    caution = (
+        f"Version 0.1.0 made this run. Its XGBoost tried only one encoding of categories{saw}, "
+        "so train it as a new run for a fair comparison."
+    )
+    return spec | {"warnings": [*spec["warnings"], caution]}
+
+
+def unusable_models(record: Fields) -> tuple[str, ...]:
+    """The stored models that must be fitted afresh for any new result."""
+    saw_excluded = record["versions"]["tabnet-lens"] == "0.1.0" and record["spec"]["exclude"]
+    return ("xgboost",) if saw_excluded else ()
+
+
+def loose_result_files(folder: Path) -> list[Path]:
+    """Format 1 had a file for each field of a result, and no checksums."""
+    found = (p for p in folder.glob("[!.]*") if p.suffix in (".json", ".parquet", ".safetensors"))
+    return sorted(path for path in found if path.name != "status.json")
+
+
+def read_loose_result(
+    stage: str, paths: list[Path], read_parquet: Callable[[bytes], Any]
+) -> Fields:
+    from safetensors.numpy import load
+
+    readers: dict[str, Callable[[bytes], Any]] = {
+        ".json": json.loads,
+        ".parquet": read_parquet,
+        ".safetensors": lambda content: (arrays := load(content)).get("__array__", arrays),
+    }
+    files = {path.stem: readers[path.suffix](path.read_bytes()) for path in paths}
+    return upgraded_result(stage, _result_1_to_2(stage, files), b"")
+
+
+def is_whole_model(path: Path) -> bool:
+    """Without a checksum. A network is a safetensors file, and XGBoost's a JSON object."""
+    from safetensors import SafetensorError, safe_open
+
+    try:
+        with safe_open(path, "numpy"):
+            return True
+    except (OSError, SafetensorError):
+        return path.is_file() and (content := path.read_bytes())[:1] + content[-1:] == b"{}"
+
+
+def _result_1_to_2(stage: str, files: Fields) -> Fields:
+    if stage in ("rankings", "tabnet_rankings", "other_san"):
+        for key, ranking in files["index"]["rankings"].items():
+            ranking |= {"scores": files[key].pop("scores"), "details": files[key]}
+        return files["index"]
+    if stage in ("lesson_layers", "lesson_forming", "lesson_rivals"):
+        return files["result"]
+    if stage in ("tabnet", "pretrain"):
+        return files | {"history": files["history"].assign(trial=0)}
+    if stage == "retraining":
+        return {"by_evaluator": files}
+    return files["faithfulness"] if stage == "faithfulness" else files
+
+
+def upgraded_result(stage: str, fields: Fields, version: bytes) -> Fields:
+    """A result names its own format, from 3 on, since an old run may gain new results."""
+    return fields
+
+
+def upgraded_model(description: Fields, version: int) -> Fields:
+    if version < 2:
+        history = description["history"]
+        history["trial"] = [0] * len(history["epoch"])
+        description["features"] |= {"calendar": [], "trendless": []}
+        description |= {"log_ceiling": None, "closed": [], "ranges": None, "is_calibrated": False}
+    return description
+
+
+def upgraded_xgboost(content: bytes, read_trees: Callable[[bytes], Any]) -> Fields:
+    """The fields of a run's stored XGBoost."""
+    if content.startswith(b'{"'):
+        return json.loads(content)
+    # Format 1: XGBoost's own file, with our fields among its attributes.
+    fields = json.loads(read_trees(content).attr("tabnet_lens"))
+    booster = {name: fields.pop(name) for name in ("centre", "scale")}
+    booster |= {"trees": base64.b64encode(content).decode(), "inputs": {"parts": [], "means": []}}
+    return fields | {"boosters": [booster]}
