@@ -33,14 +33,12 @@ def shared_table(table: pd.DataFrame, spec: RunSpec) -> pd.DataFrame:
 
 def shared_spec(spec: RunSpec) -> RunSpec:
     """With only as much about the upload as reading new rows takes."""
-    used, reading = _needed(spec) - set(spec.exclude), dict(spec.reading)
-    for about_the_upload in ("choices", "draft"):
-        reading.pop(about_the_upload, None)
-    if "format" in reading:
-        facts = reading["format"].items()
-        reading["format"] = {name: fact for name, fact in facts if not name.startswith("Sheet")}
-    reading["types"] = {n: kind for n, kind in reading.get("types", {}).items() if n in used}
-    reading["fixes"] = [fix for fix in reading.get("fixes", ()) if used & set(fix["columns"])]
+    used = _needed(spec) - set(spec.exclude)
+    reading = {key: told for key, told in spec.reading.items() if key not in ("choices", "draft")}
+    if "types" in reading:  # else it was not made from a file
+        reading["format"] = {k: v for k, v in reading["format"].items() if k != "Sheet"}
+        reading["types"] = {name: kind for name, kind in reading["types"].items() if name in used}
+        reading["fixes"] = [fix for fix in reading["fixes"] if used & set(fix["columns"])]
     names = [*_needed(spec), *reading.get("ignored", ())]
     warnings = tuple(without_cells(warning, names) for warning in spec.warnings)
     return replace(spec, reading=reading, original="", warnings=warnings)
