@@ -12,6 +12,7 @@ import pandas as pd
 from filelock import FileLock
 
 from tabnet_core.data.problem import Problem
+from tabnet_core.data.target import Target, Threshold
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.models.fitted import Models
 from tabnet_core.models.registry import load_fitted
@@ -42,6 +43,11 @@ class Workspace:
     @cached_property
     def problem(self) -> Problem:
         return problem_of(self.table, self.run.spec)
+
+    @property
+    def target(self) -> Target:
+        """With the stored threshold, which decides the predicted class."""
+        return self.problem.target.with_threshold(self.run.choice(Threshold))
 
     @cached_property
     def models(self) -> Models:
