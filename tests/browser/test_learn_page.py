@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tabnet_core.features.learn.stages import lesson_job
+from tabnet_core.features.learn.compute.trained import lesson_job
 from tests.browser.controls import picture_of
 from tests.browser.lessons import CONTROLS, wait_for_lesson
 
@@ -39,6 +39,8 @@ def test_the_lessons_that_need_no_training(tab):
     CONTROLS["tree"](page, 0)
     expect(result(tab)).to_contain_text("region I with probability 0.89")  # σ(2.4) × σ(3.6)
     expect(picture).to_contain_text("−2.40")
+    page.reload()
+    expect(result(tab)).to_contain_text("region I with probability 0.89")
 
     picture = go_on(tab, "sparsemax")
     expect(picture).to_contain_text("0.70")

@@ -1,8 +1,8 @@
 """Learn: how does TabNet work?"""
 
 from tabnet_core.display.feature import Feature
-from tabnet_core.features.learn import stages
+from tabnet_core.features.learn.compute import trained
 
-__all__ = ["stages"]  # registers them
+__all__ = ["trained"]  # registers its stages
 
 FEATURE = Feature(page="learn", title="Learn", icon="school", group="Use", position=120)

@@ -5,12 +5,12 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
 
-from tabnet_core.features.learn.charts.prior import prior_sentence
-from tabnet_core.features.learn.charts.selection import selection_sentence
-from tabnet_core.features.learn.charts.tree import tree_sentence
-from tabnet_core.features.learn.prior import run_steps
-from tabnet_core.features.learn.selection import select
-from tabnet_core.features.learn.tree import Tree, run_tree
+from tabnet_core.features.learn.charts.by_hand import (
+    prior_sentence,
+    selection_sentence,
+    tree_sentence,
+)
+from tabnet_core.features.learn.compute.by_hand import Tree, run_steps, run_tree, select
 
 
 def test_tree_layers_for_one_point():

@@ -1,0 +1,1 @@
+"""What the lessons compute. `by_hand` imports torch, and `trained` holds the stages."""
