@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -276,7 +275,7 @@ def lesson_job(store: Store, stage: str) -> Job:
     return store.create(table, spec, reuse_within=float("inf")).job(stage)
 
 
-@stage("lesson_layers", "The lesson's network", from_format_1=itemgetter("result"))
+@stage("lesson_layers", "The lesson's network")
 def layers_lesson(context: Context) -> LayerPass:
     context.report(0, "Preparing the table")
     problem = context.problem
@@ -287,7 +286,7 @@ def layers_lesson(context: Context) -> LayerPass:
     return record_layers(model, codes[row])
 
 
-@stage("lesson_forming", "The lesson's networks", from_format_1=itemgetter("result"))
+@stage("lesson_forming", "The lesson's networks")
 def forming_lesson(context: Context) -> Forming:
     context.report(0, "Preparing the table")
     truth = make_synthetic("syn4").truth.to_numpy()
@@ -310,7 +309,7 @@ def filling_lesson(context: Context) -> Pretrained:
     return Pretrained()
 
 
-@stage("lesson_rivals", "The lesson's models", from_format_1=itemgetter("result"))
+@stage("lesson_rivals", "The lesson's models")
 def rivals_lesson(context: Context) -> Rivals:
     return compare_methods(context.problem.X, _settings(context), context.report)
 
