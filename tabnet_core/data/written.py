@@ -8,12 +8,12 @@ import pyarrow.compute as pc
 
 from tabnet_core.data.reading.dates import iso_dates
 from tabnet_core.data.reading.numbers import plain_numbers
-from tabnet_core.data.reading.result import Cells, Reading
+from tabnet_core.data.reading.result import RawTable, Reading
 
 _NULLABLE = {pa.bool_(): pd.BooleanDtype(), pa.int64(): pd.Int64Dtype()}
 
 
-def as_written(cells: Cells) -> pd.DataFrame:
+def as_written(cells: RawTable) -> pd.DataFrame:
     """Text stays text, and stored values keep their types. Row names come first, as "row"."""
     columns = dict(zip(cells.names, cells.columns, strict=True))
     if cells.row_labels is not None:
@@ -27,7 +27,7 @@ def as_written(cells: Cells) -> pd.DataFrame:
     return pa.table(plain).to_pandas(types_mapper=_NULLABLE.get)
 
 
-def number_columns(cells: Cells, reading: Reading) -> list[str]:
+def number_columns(cells: RawTable, reading: Reading) -> list[str]:
     """The text columns that hold plain numbers, which a sheet or JSON should get as numbers."""
     return [
         name

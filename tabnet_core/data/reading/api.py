@@ -9,14 +9,11 @@ from itertools import islice
 import pandas as pd
 
 from tabnet_core.data.reading import limits
-from tabnet_core.data.reading.arff import read_arff
-from tabnet_core.data.reading.columnar import read_columnar
-from tabnet_core.data.reading.delimited import read_delimited
-from tabnet_core.data.reading.json_records import read_json
 from tabnet_core.data.reading.options import ColumnType, Kind, ReadOptions
-from tabnet_core.data.reading.result import PLURALS, Cells, Note, Reading
+from tabnet_core.data.reading.result import PLURALS, Note, RawTable, Reading
 from tabnet_core.data.reading.source import Source, binary_format, read_bytes, unpack
-from tabnet_core.data.reading.text import detect_encoding, guess_note, to_utf8
+from tabnet_core.data.reading.stored import read_arff, read_columnar, read_json
+from tabnet_core.data.reading.text import detect_encoding, guess_note, read_delimited, to_utf8
 from tabnet_core.data.reading.typed import type_cells
 from tabnet_core.data.reading.workbook import read_workbook
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning, quote_some
@@ -80,7 +77,7 @@ def read(source: Source, options: ReadOptions | None = None) -> Reading:
     return type_cells(read_cells(source, replace(options, keeps_text=False)), options)
 
 
-def read_cells(source: Source, options: ReadOptions) -> Cells:
+def read_cells(source: Source, options: ReadOptions) -> RawTable:
     """The table's cells as the file has them."""
     unpacked = unpack(read_bytes(source), options.sheet)
     is_archive = len(unpacked.members) > 1
@@ -103,7 +100,7 @@ def read_cells(source: Source, options: ReadOptions) -> Cells:
     return cells
 
 
-def _read_text(data: bytes, options: ReadOptions) -> Cells:
+def _read_text(data: bytes, options: ReadOptions) -> RawTable:
     encoding = options.encoding or detect_encoding(data, options.likely_encoding)
     text = to_utf8(data, encoding)
     limits.check_unpacked_size(len(text))

@@ -8,10 +8,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tabnet_core.data.reading.labels import Labels, first_doubt, matches, proven_way
+from tabnet_core.data.reading.cells import Labels, first_doubt, matches, proven_way
 from tabnet_core.data.reading.numbers import sure_numbers
 from tabnet_core.data.reading.options import ColumnType
-from tabnet_core.data.reading.result import Column, Conventions, Remark
+from tabnet_core.data.reading.result import Conventions, Remark, TypedColumn
 
 _MONTH_NAMES = (
     "january jan januar janvier janv enero ene gennaio janeiro januari",
@@ -89,10 +89,10 @@ def iso_dates(cells: pa.Array) -> np.ndarray | None:
         return None
 
 
-def read_dates(labels: Labels, wanted: ColumnType | None, file: Conventions) -> Column:
+def read_dates(labels: Labels, wanted: ColumnType | None, file: Conventions) -> TypedColumn:
     chosen, notation, remarks = file.options.day_first, wanted.notation if wanted else "", []
-    is_old = file.options.is_format_1
-    by_order = _parse(labels.values, _SPELLINGS[len(_PERIODS) if is_old else 0 :])
+    is_strict = not file.options.does("notations")
+    by_order = _parse(labels.values, _SPELLINGS[len(_PERIODS) if is_strict else 0 :])
     proven, doubt = proven_way(by_order), first_doubt(by_order)
     has_points = bool(matches(labels.values[:20], r"^\d+\.").any())
     orders = (chosen, proven, file.day_first, wanted and wanted.day_first, _monthly_order(by_order))
@@ -103,7 +103,7 @@ def read_dates(labels: Labels, wanted: ColumnType | None, file: Conventions) -> 
         values, doubt = np.where(np.isnat(stated), values, stated), None
     if wanted and np.isnat(values).all():
         values = _from_numbers(sure_numbers(labels.values)["."])
-    elif file.is_sheet and not is_old and (is_day := matches(labels.values, _SHEET_DAY)).any():
+    elif file.is_sheet and not is_strict and (is_day := matches(labels.values, _SHEET_DAY)).any():
         values[is_day] = _from_numbers(labels.values.filter(is_day).cast(pa.float64()).to_numpy())
     if file.is_sheet and file.options.does("swapped") and doubt is None:
         is_stored = matches(labels.values, _ISO)
@@ -120,7 +120,7 @@ def read_dates(labels: Labels, wanted: ColumnType | None, file: Conventions) -> 
     order = None if proven is None and doubt is None else day_first
     kind = ColumnType("date", day_first=order, notation=notation)
     misfits = labels.misfits("date", np.isnat(values), file.lines)
-    return Column(labels.spread(values), kind, misfits, ambiguous, proven, remarks=remarks)
+    return TypedColumn(labels.spread(values), kind, misfits, ambiguous, proven, remarks=remarks)
 
 
 def _parse(labels: pa.Array, spellings: list[re.Pattern[str]]) -> dict[bool, np.ndarray]:

@@ -1,19 +1,147 @@
 """Find the header among a file's first rows, by contrast: words above numbers, dates or yes/no."""
 
 import re
-from itertools import pairwise
+from collections import Counter
+from functools import lru_cache
+from itertools import pairwise, zip_longest
+from statistics import mean, median
 from typing import NamedTuple
 
-from tabnet_core.data.reading.body import Body, Row, judge_body, judged_rows, kind_of
-from tabnet_core.data.reading.number_columns import KNOWN_UNIT
+from tabnet_core.data.reading.cells import AMONG_VALUES, ENGLISH_ANSWERS, JUDGED_COLUMNS
+from tabnet_core.data.reading.dates import looks_like_date
+from tabnet_core.data.reading.numbers import KNOWN_UNIT, looks_like_time, looks_numeric
 from tabnet_core.data.reading.result import Record
+
+_JUDGED_ROWS = 40
+_RULER = re.compile(r"[-=+:| ]*[-=]{3}[-=+:| ]*")
+
+
+@lru_cache(maxsize=4096)
+def kind_of(cell: str) -> str:
+    if cell.lower() in AMONG_VALUES:
+        return "blank"
+    if looks_numeric(cell):
+        return "number"
+    if looks_like_date(cell) or (":" in cell and looks_like_time(cell)):
+        return "date"
+    return "boolean" if cell.lower() in ENGLISH_ANSWERS else "text"
+
+
+def is_ruler(cells: list[str]) -> bool:
+    """A drawn line, as under the header of a Markdown or SQL table."""
+    filled = filter(str.strip, cells)
+    first = next(filled, "")
+    return bool(_RULER.fullmatch(first)) and all(map(_RULER.fullmatch, filled))
+
+
+class JudgedRow(NamedTuple):
+    """A record cut down to the columns that are judged."""
+
+    record: Record
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+    def cell(self, index: int) -> str:
+        return self.cells[index] if index < len(self.cells) else ""
+
+    def numbers(self, indexes: list[int]) -> list[float]:
+        try:
+            return [float(cell.replace(",", ".")) for cell in map(self.cell, indexes) if cell]
+        except ValueError:
+            return []
+
+
+class Body:
+    """What the data rows look like, judged from the later rows of the file's head."""
+
+    def __init__(self, rows: list[JudgedRow]) -> None:
+        self.rows, self.usually_filled = rows, median(row.filled for row in rows)
+        self.width = Counter(len(row.record.cells) for row in self.rows).most_common(1)[0][0]
+        columns = zip_longest(*(row.cells for row in self.rows), fillvalue="")
+        filled = {index: cells for index, cells in enumerate(columns) if any(cells)}
+        self.used = len(filled)  # judged columns that hold anything
+        self.kinds: dict[int, str] = {}  # of the columns that are not text
+        for index, cells in filled.items():
+            counts = Counter(kind for kind in map(kind_of, cells) if kind != "blank")
+            for kind, count in counts.most_common(1):
+                if kind != "text" and count >= 0.6 * counts.total():
+                    self.kinds[index] = kind
+
+    def contrast(self, row: JudgedRow) -> tuple[int, int]:
+        """How many of the row's cells over typed columns are of another kind, and of the same."""
+        cells = self._aligned(row)
+        pairs = [(kind_of(cells[i]), kind) for i, kind in self.kinds.items() if i < len(cells)]
+        same = sum(found == kind for found, kind in pairs)
+        return sum(found != "blank" for found, _ in pairs) - same, same
+
+    def _aligned(self, row: JudgedRow) -> list[str]:
+        """R leaves out the name of its first column, which moves the other names left."""
+        is_short = len(row.record.cells) == self.width - 1
+        has_last = any(other.record.cells[-1].strip() for other in self.rows)
+        is_text = all(kind_of(cell) == "text" for cell in row.cells)
+        return ["", *row.cells] if is_short and has_last and is_text else row.cells
+
+    def is_data(self, row: JudgedRow) -> bool:
+        other, same = self.contrast(row)
+        return same >= other and row.filled >= self.usually_filled
+
+    def spans(self, row: JudgedRow) -> bool:
+        """Whether the row reaches across the table, unlike a title."""
+        is_lone = len(row.record.cells) == 1 < self.width
+        return not is_lone and (row.filled > self.used / 2 or self.used <= 2)
+
+    def has_numeric_names(self, row: JudgedRow) -> bool:
+        """Years, positions or wavelengths: a series, or whole numbers over decimals."""
+        indexes = [i for i, kind in self.kinds.items() if kind == "number"]
+        values = row.numbers(indexes)
+        others = [found for r in self.rows if r is not row and (found := r.numbers(indexes))]
+        if not values or not others:
+            return False
+        is_rising = len(values) > 1 and all(a < b for a, b in pairwise(values))
+        are_decimals = not any(value.is_integer() for other in others for value in other)
+        if is_rising and are_decimals and all(value.is_integer() for value in values):
+            return True
+        tests = (_are_years, _is_series)
+        return any(test(values) and sum(map(test, others)) <= len(others) / 10 for test in tests)
+
+    def repeats(self, row: JudgedRow) -> float:
+        """The share of the row's cells that occur again in their columns."""
+        others = [other for other in self.rows if other is not row]
+        filled = [(index, cell) for index, cell in enumerate(row.cells) if cell]
+        return mean(any(other.cell(i) == cell for other in others) for i, cell in filled)
+
+
+def _are_years(values: list[float]) -> bool:
+    return len(set(values) & set(range(1800, 2101))) == len(values)
+
+
+def _is_series(values: list[float]) -> bool:
+    steps = [round(later - earlier, 6) for earlier, later in pairwise(values)]
+    is_sorted = len(steps) >= 2 and (min(steps) > 0 or max(steps) < 0)
+    return is_sorted and (len(set(steps)) == 1 or len(steps) >= 7)
+
+
+def judged_rows(records: list[Record]) -> list[JudgedRow]:
+    rows = [JudgedRow(r, [cell.strip() for cell in r.cells[:JUDGED_COLUMNS]]) for r in records]
+    return [row for row in rows if row.filled and not is_ruler(row.cells)] or rows[:1]
+
+
+def judge_body(rows: list[JudgedRow]) -> Body:
+    wide = [row for row in rows if row.filled > 1]
+    rows = wide if len(wide) > len(rows) / 4 else rows  # notes have one cell
+    later = rows[max(1, len(rows) // 3) :] or rows
+    return Body(later[:: max(1, len(later) // _JUDGED_ROWS)])
+
 
 HEAD_LINES = 400
 _UNIT = re.compile(rf"[(\[].*[)\]]|{KNOWN_UNIT.pattern}")
 _SURVEY_ROW = re.compile(r'\{"?ImportId|Open-Ended Response$')  # of Qualtrics and SurveyMonkey
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     body: Body
     titles: list[Record]
     header: Record | None
@@ -22,7 +150,7 @@ class Layout(NamedTuple):
     first_line: int  # where the data starts
 
 
-def find_layout(head: list[Record], header_row: int | None) -> Layout:
+def find_layout(head: list[Record], header_row: int | None) -> TableLayout:
     """`head` holds at least one record that is not empty."""
     rows = judged_rows(head)
     if header_row is not None:
@@ -31,7 +159,7 @@ def find_layout(head: list[Record], header_row: int | None) -> Layout:
         titles = [row.record for row in rows if row.record.line < header_row]
         names = header.cells if header else []
         first_line = below[0].record.line if below else head[-1].line + 1
-        return Layout(judge_body(below or rows), titles, header, names, [], first_line)
+        return TableLayout(judge_body(below or rows), titles, header, names, [], first_line)
     body = judge_body(rows)
     start = _skip_details(rows, body)
     at = _typed_header(rows, start, body) if body.kinds else _text_header(rows, start, body)
@@ -41,10 +169,12 @@ def find_layout(head: list[Record], header_row: int | None) -> Layout:
         return _around_header(rows, at, body, head[-1].line + 1)
     data = (i for i, row in enumerate(rows) if body.spans(row) or body.contrast(row)[1])
     first = next((index for index in data if index >= start), 0)
-    return Layout(body, [row.record for row in rows[:first]], None, [], [], rows[first].record.line)
+    return TableLayout(
+        body, [row.record for row in rows[:first]], None, [], [], rows[first].record.line
+    )
 
 
-def _skip_details(rows: list[Row], body: Body) -> int:
+def _skip_details(rows: list[JudgedRow], body: Body) -> int:
     """Pass over comments, and `key, value` lines that an empty row sets apart from a header."""
     for index, (row, following) in enumerate(pairwise(rows[:10]), 1):
         if row.filled > 2:
@@ -57,7 +187,7 @@ def _skip_details(rows: list[Row], body: Body) -> int:
     return 0
 
 
-def _typed_header(rows: list[Row], start: int, body: Body) -> int | None:
+def _typed_header(rows: list[JudgedRow], start: int, body: Body) -> int | None:
     """The row with the most different names, among those before the data."""
     ranks: dict[int, tuple[bool, bool, bool, int]] = {}
     for index in range(start, len(rows)):
@@ -76,7 +206,7 @@ def _typed_header(rows: list[Row], start: int, body: Body) -> int | None:
     return max(ranks, key=lambda index: ranks[index], default=None)
 
 
-def _text_header(rows: list[Row], start: int, body: Body) -> int | None:
+def _text_header(rows: list[JudgedRow], start: int, body: Body) -> int | None:
     """With only text there is no contrast, but a header's words do not come again below."""
     spanning = [i for i in range(start, len(rows)) if body.spans(rows[i])]
     full = [i for i in spanning[:10] if len(rows[i].record.cells) >= body.width - 1]
@@ -85,7 +215,7 @@ def _text_header(rows: list[Row], start: int, body: Body) -> int | None:
     return None if len(rows) > 2 and Body(rows[at:][:200]).repeats(rows[at]) > 0.5 else at
 
 
-def _around_header(rows: list[Row], at: int, body: Body, end: int) -> Layout:
+def _around_header(rows: list[JudgedRow], at: int, body: Body, end: int) -> TableLayout:
     header, names = rows[at].record, rows[at].record.cells
     titles, extra, below = [row.record for row in rows[:at]], list[Record](), rows[at + 1 :]
     while len(below) > 1 and len(extra) < 3 and _is_second_header(below, names, body):
@@ -100,10 +230,10 @@ def _around_header(rows: list[Row], at: int, body: Body, end: int) -> Layout:
         if is_groups and is_aligned and not _are_complete(names, body):
             extra, titles = [titles[-1], *extra], titles[:-1]
             names = _joined(extra[0].cells, names)
-    return Layout(body, titles, header, names, extra, below[0].record.line if below else end)
+    return TableLayout(body, titles, header, names, extra, below[0].record.line if below else end)
 
 
-def _is_second_header(below: list[Row], names: list[str], body: Body) -> bool:
+def _is_second_header(below: list[JudgedRow], names: list[str], body: Body) -> bool:
     """Units, sub-headings or a survey's questions: words over typed columns, unlike one typo."""
     row, (other, same) = below[0], body.contrast(below[0])
     questions, later_questions = (sum("?" in cell[1:] for cell in r.cells) for r in below[:2])

@@ -10,6 +10,19 @@ Kind = Literal["number", "category", "boolean", "date"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 # What the reader does on its own, and `undo` switches off.
 MENDS = ("totals", "merged", "swapped")
+# What `off` switches off, for the new rows of a model whose table was read without it.
+RULES = (
+    "merged",
+    "swapped",
+    "sums",  # a total is known by its numbers, and not only by its name
+    "formulas",  # those without stored values are blank
+    "declared",  # the types, orders and periods that a file declares
+    "notations",  # units, flags, limits, times and periods
+    "marks",  # 120.-, $-, 80.50 Dr and 1234p
+    "formats",  # a sheet's percentages and padded numbers are read as it shows them
+    "years",  # the column decides the century of 55, and whether it comes first
+    "clock",  # a time with an offset keeps its clock, and does not become UTC
+)
 
 
 @dataclass(frozen=True)
@@ -22,14 +35,16 @@ class ColumnType:
     # Words that are usually blanks but are labels here, such as NA among country codes.
     labels: tuple[str, ...] = ()
     unit: str = ""
-    # Of times, a key of `times.HOURS`. Of dates, a stated pattern, or "swapped" if a sheet did so.
+    # Of times, a key of `HOURS`. Of dates, a stated pattern, or "swapped" if a sheet did so.
     # Of labels, "text" if 3.0 is not 3.
     notation: str = ""
+    words: tuple[str, ...] = ()  # the file's own for False and True
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
             raise TabNetLensError(f"{self.kind!r} is no column type. Use {quote_some(KINDS)}.")
         object.__setattr__(self, "labels", tuple(self.labels))  # JSON gives a list
+        object.__setattr__(self, "words", tuple(self.words))
 
 
 @dataclass(frozen=True)
@@ -46,9 +61,8 @@ class ReadOptions:
     blanks: tuple[str, ...] | None = None
     types: Mapping[str, ColumnType] = field(default_factory=dict)
     undo: Sequence[str] = ()
-    # For new rows of a run: the encoding of its table, and whether it was saved in format 1, whose
-    # models never met the notations and mends that came later.
-    likely_encoding: str | None = None
+    likely_encoding: str | None = None  # for new rows of a run: that of its table
+    off: Sequence[str] = ()  # of `RULES`
     is_format_1: bool = False
     keeps_text: bool = True  # if not, plain numbers may skip the stage of being text
 
@@ -62,11 +76,12 @@ class ReadOptions:
             if value is not None and (not isinstance(value, int) or value < 0):
                 raise TabNetLensError(f"{name} must be a whole number from 0 up, not {value!r}.")
         object.__setattr__(self, "undo", (self.undo,) if self.undo in MENDS else (*self.undo,))
+        object.__setattr__(self, "off", RULES if self.is_format_1 else tuple(self.off))
         if unknown := [name for name in self.undo if name not in MENDS]:
             raise TabNetLensError(f"undo takes {quote_some(MENDS)}, not {unknown[0]!r}.")
 
-    def does(self, mend: str) -> bool:
-        return not self.is_format_1 and mend not in self.undo
+    def does(self, rule: str) -> bool:
+        return rule not in self.off and rule not in self.undo
 
     def undoing(self, mend: str) -> dict[str, tuple[str, ...]]:
         return {"undo": (*self.undo, mend)}

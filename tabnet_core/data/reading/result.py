@@ -1,4 +1,4 @@
-"""What reading a file yields, at its two stages: untyped `Cells`, then a `Reading`."""
+"""What reading a file yields, at its two stages: an untyped `RawTable`, then a `Reading`."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -63,7 +63,7 @@ class FileFormat:
 
 
 @dataclass
-class Cells:
+class RawTable:
     """A file's columns before typing: text, or typed already where the format stores types."""
 
     names: list[str]
@@ -77,6 +77,9 @@ class Cells:
     declared: dict[str, ColumnType] = field(default_factory=dict)  # types that the file states
     # Columns whose text we wrote from stored numbers, so their decimal mark is a point.
     stored_numbers: set[str] = field(default_factory=set)
+
+
+Cells = RawTable
 
 
 class Misfits(NamedTuple):
@@ -96,14 +99,13 @@ class Remark(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Column:
+class TypedColumn:
     values: Any  # a NumPy or pandas array; None for numbers in too many units
     type: ColumnType
     # Cells that kept the column from a type or, if the type was asked for, became blanks.
     misfits: Misfits | None = None
     ambiguous: tuple[str, str] | None = None  # a cell with two readings, and the one taken
     proven_order: bool | None = None  # whether the day comes first, if only one order fits
-    words: tuple[str, str] | None = None  # for False and True
     remarks: Sequence[Remark] = ()
 
 
@@ -128,8 +130,10 @@ class Reading:
     types: dict[str, ColumnType]
     notes: list[Note]
     misfits: dict[str, Misfits]
-    # The file's own words for the False and True of each yes/no column.
-    boolean_words: dict[str, tuple[str, str]]
+
+    @property
+    def boolean_words(self) -> dict[str, tuple[str, ...]]:
+        return {name: kind.words for name, kind in self.types.items() if kind.words}
 
     def require_columns(self, names: Iterable[str]) -> None:
         for name in names:

@@ -7,20 +7,36 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from tabnet_core.data.reading import result
-from tabnet_core.data.reading.columns import as_booleans, read_column
-from tabnet_core.data.reading.grid import as_text, is_text, map_long
-from tabnet_core.data.reading.numbers import proven_decimal_mark, whole_if_possible
+from tabnet_core.data.reading import dates, numbers, result
+from tabnet_core.data.reading.cells import (
+    USUAL_BLANKS,
+    Labels,
+    among,
+    as_text,
+    blank_among_values,
+    boolean_words,
+    is_text,
+    lookalike_labels,
+    map_long,
+    matches,
+    parse_booleans,
+)
+from tabnet_core.data.reading.numbers import (
+    HOURS,
+    proven_decimal_mark,
+    read_numbers,
+    whole_if_possible,
+)
 from tabnet_core.data.reading.options import ColumnType, ReadOptions
-from tabnet_core.data.reading.result import Cells, Column, Conventions, Note, Reading
-from tabnet_core.data.reading.times import HOURS
+from tabnet_core.data.reading.result import Conventions, Note, RawTable, Reading, TypedColumn
 from tabnet_core.errors import quote_some
 
 _MOST_COPIED_CELLS = 50_000_000
 
 
-def type_cells(cells: Cells, options: ReadOptions) -> Reading:
+def type_cells(cells: RawTable, options: ReadOptions) -> Reading:
     raw, rows = dict(zip(cells.names, cells.columns, strict=True)), len(cells.columns[0])
     text = [c for name, c in raw.items() if is_text(c) and name not in cells.stored_numbers]
     decimal = options.decimal or proven_decimal_mark(text)
@@ -46,11 +62,10 @@ def type_cells(cells: Cells, options: ReadOptions) -> Reading:
     notes = [*cells.notes, *_ambiguity_notes(columns, file), *_conversion_notes(columns, options)]
     types = {name: column.type for name, column in columns.items()}
     misfits = {name: column.misfits for name, column in columns.items() if column.misfits}
-    words = {name: column.words for name, column in columns.items() if column.words}
-    return Reading(table, replace(cells.format, decimal=decimal), types, notes, misfits, words)
+    return Reading(table, replace(cells.format, decimal=decimal), types, notes, misfits)
 
 
-def _read(name: str, column: pa.Array, file: Conventions, cells: Cells) -> Column:
+def _read(name: str, column: pa.Array, file: Conventions, cells: RawTable) -> TypedColumn:
     declared = cells.declared.get(name)
     wanted = file.options.types.get(name) or declared
     if declared and wanted and declared.kind == wanted.kind == "date":
@@ -68,15 +83,15 @@ def _read(name: str, column: pa.Array, file: Conventions, cells: Cells) -> Colum
     return replace(typed, ambiguous=None) if is_stored and typed.type.kind == "number" else typed
 
 
-def _stored(column: pa.Array, wanted: ColumnType | None) -> Column:
+def _stored(column: pa.Array, wanted: ColumnType | None) -> TypedColumn:
     """A column that the file holds as booleans, timestamps, durations or numbers."""
     if pa.types.is_timestamp(column.type):
-        return Column(column.to_numpy(zero_copy_only=False, writable=True), ColumnType("date"))
+        return TypedColumn(column.to_numpy(zero_copy_only=False, writable=True), ColumnType("date"))
     if pa.types.is_duration(column.type):
         seconds = ColumnType("number", unit="s", notation="s")
         kind = wanted if wanted and wanted.notation in HOURS else seconds
         values = column.to_numpy(False) / np.timedelta64(round(3600 * HOURS[kind.notation][1]), "s")
-        return Column(whole_if_possible(values), kind)
+        return TypedColumn(whole_if_possible(values), kind)
     dtype = "int64" if pa.types.is_integer(column.type) and not column.null_count else "double"
     cast = column.cast(dtype, safe=False)
     values = np.frombuffer(cast.buffers()[1], dtype, len(cast), offset=8 * cast.offset)
@@ -84,11 +99,11 @@ def _stored(column: pa.Array, wanted: ColumnType | None) -> Column:
     if cast.null_count:
         values[cast.is_null().to_numpy(False)] = np.nan
     if pa.types.is_boolean(column.type):
-        return Column(as_booleans(values), ColumnType("boolean"))
-    return Column(whole_if_possible(values), ColumnType("number"))
+        return TypedColumn(as_booleans(values), ColumnType("boolean"))
+    return TypedColumn(whole_if_possible(values), ColumnType("number"))
 
 
-def _ambiguity_notes(columns: dict[str, Column], file: Conventions) -> Iterator[Note]:
+def _ambiguity_notes(columns: dict[str, TypedColumn], file: Conventions) -> Iterator[Note]:
     """One note for each reading taken, naming all the columns it applies to."""
     groups: dict[ColumnType, list[tuple[str, tuple[str, str]]]] = {}
     has_points = file.decimal == "." and not file.is_continental
@@ -111,7 +126,7 @@ def _ambiguity_notes(columns: dict[str, Column], file: Conventions) -> Iterator[
             yield Note("decimal", text, True, f"Use a decimal {other}", {"decimal": mark})
 
 
-def _conversion_notes(columns: dict[str, Column], options: ReadOptions) -> Iterator[Note]:
+def _conversion_notes(columns: dict[str, TypedColumn], options: ReadOptions) -> Iterator[Note]:
     """Columns that were converted alike share a note, with an example from the first."""
     groups: dict[str, list[tuple[str, Any]]] = {}
     for name, column in columns.items():
@@ -130,3 +145,103 @@ def _conversion_notes(columns: dict[str, Column], options: ReadOptions) -> Itera
             free = [name for name in names if kind and name not in options.types]
             label = "Read as text" if kind == "category" else "Read as numbers"
             yield Note(topic, text, bool(kind), label, types=dict.fromkeys(free, kind))
+
+
+# Leading zeros mark a code. So does a run of digits too long for a float to hold.
+_CODE = r"^(?:0\d+|-?\d{16,})$"
+_GROUPED = r"^-?[1-9]\d{0,2}\.\d{3}$|^[^.]*$"  # any point may mark thousands
+
+
+def read_column(cells: pa.Array, wanted: ColumnType | None, file: Conventions) -> TypedColumn:
+    """Infer the type of text `cells`, or force them into `wanted`. A dictionary gives an order."""
+    kind, is_ordered = wanted.kind if wanted else None, pa.types.is_dictionary(cells.type)
+    decimal = file.decimal or (wanted and wanted.decimal) or ".,"[file.is_continental]
+    is_number = kind in (None, "number") and not is_ordered
+    values = numbers.plain_numbers(cells, file.options.blanks) if is_number else None
+    may_group = is_number and file.is_continental and matches(cells[:50], _GROUPED).all()
+    is_decimal_point = decimal == "." and not may_group
+    if values is not None and (is_decimal_point or not pc.match_substring(cells, ".").true_count):
+        return TypedColumn(numbers.whole_if_possible(values), ColumnType("number"))
+    is_date = kind in (None, "date") and not (is_ordered or (wanted and wanted.notation))
+    if is_date and not file.options.blanks and (moments := dates.iso_dates(cells)) is not None:
+        return TypedColumn(moments, ColumnType("date"))
+    labels = Labels.of(cells)
+    filled = labels.without(blank_among_values(labels.values, file.options.blanks))
+    if kind is None:
+        return _infer(labels, filled, file)
+    if kind == "category":
+        return _category(labels, wanted, file, is_ordered)
+    readers = {"number": read_numbers, "date": dates.read_dates, "boolean": _read_booleans}
+    return readers[kind](filled, wanted, file)
+
+
+def _infer(labels: Labels, filled: Labels, file: Conventions) -> TypedColumn:
+    if not len(filled.values):
+        text = _category(labels, None, file)
+        blank = TypedColumn(np.full(len(labels.rows), np.nan), ColumnType("number"))
+        return blank if text.values.isna().all() else text
+    if boolean_words(filled.values) and not _has_third_answer(labels, file):
+        return _read_booleans(filled, None, file)
+    tries = [dates.read_dates(filled, None, file)] if filled.seem(dates.looks_like_date) else []
+    is_open = not tries or tries[0].misfits  # 18.00.00 looks like a date, but is a time
+    if is_open and filled.seem(_looks_like_amount) and not _are_codes(filled.values):
+        tries.append(read_numbers(filled, None, file))
+    if not tries:
+        return _category(labels, None, file)
+    tried = min(tries, key=lambda column: column.misfits.share if column.misfits else 0)
+    if tried.misfits:
+        misfits = tried.misfits if tried.misfits.share <= 0.5 else None
+        return replace(_category(labels, None, file), misfits=misfits)
+    is_mixed = tried.values is None
+    return replace(_category(labels, None, file), remarks=tried.remarks) if is_mixed else tried
+
+
+def _looks_like_amount(cell: str) -> bool:
+    return numbers.looks_numeric(cell, any_unit=True) or numbers.looks_like_time(cell)
+
+
+def _are_codes(labels: pa.Array) -> bool:
+    """Whether whole numbers such as 007 are names. Among decimals they are only padded."""
+    return bool(matches(labels, _CODE).any() and matches(labels, r"\d[.,]\d").mean() < 0.5)
+
+
+def _has_third_answer(labels: Labels, file: Conventions) -> bool:
+    """Beside Yes and No, None is an answer. Beside True and False, it is Python's blank."""
+    words = {label.lower() for label in labels.values.to_pylist()}
+    is_said_blank = any(word.lower() == "none" for word in file.options.blanks or ())
+    return "none" in words and not words & {"true", "false"} and not is_said_blank
+
+
+def _category(
+    labels: Labels, wanted: ColumnType | None, file: Conventions, is_ordered: bool = False
+) -> TypedColumn:
+    kept = lookalike_labels(labels.values).union(wanted.labels if wanted else ())
+    blanks = USUAL_BLANKS - kept if file.options.blanks is None else file.options.blanks
+    labels = labels.without(among(labels.values, ("", *blanks)))
+    texts, are_whole = labels.values, matches(labels.values, r"^-?\d+(\.0+)?$")
+    if wanted and not wanted.notation and are_whole.all():  # 3.0 in one file is the 3 of another
+        texts = pc.replace_substring_regex(texts, r"\.0+$", "")
+    rows = pa.array(labels.rows, mask=labels.rows < 0) if labels.rows.min() < 0 else labels.rows
+    is_same = labels.cells is not None and texts is labels.values
+    cells = labels.cells if is_same else pc.take(texts, rows, boundscheck=False)
+    values = pd.array(pc.cast(cells, pa.large_string()), dtype="str")
+    if is_ordered:
+        levels = texts.filter(labels.counts() > 0).unique().to_pylist()
+        values = pd.Categorical(values, levels, ordered=True)
+    notation = "text" if matches(texts.filter(are_whole), r"\.").any() else ""
+    return TypedColumn(
+        values, ColumnType("category", labels=tuple(sorted(kept)), notation=notation)
+    )
+
+
+def _read_booleans(labels: Labels, wanted: ColumnType | None, file: Conventions) -> TypedColumn:
+    parsed = parse_booleans(labels.values)
+    kind = ColumnType("boolean", words=boolean_words(labels.values) or ())
+    misfits = labels.misfits("boolean", np.isnan(parsed), file.lines)
+    return TypedColumn(as_booleans(labels.spread(parsed)), kind, misfits)
+
+
+def as_booleans(values: np.ndarray) -> Any:
+    """Floats 0, 1 and NaN as booleans, nullable only where there are blanks."""
+    is_blank = np.isnan(values)
+    return pd.arrays.BooleanArray(values == 1, is_blank) if is_blank.any() else values == 1
