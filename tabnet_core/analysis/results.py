@@ -100,12 +100,14 @@ def warnings_of(run: Run) -> list[str]:
     return list(dict.fromkeys([*run.spec.warnings, *raised]))
 
 
-def write_files(run: Run, paths: Mapping[str, Path], *, include_rows: bool = False) -> None:
+def write_files(
+    run: Run, paths: Mapping[str, Path], *, include_rows: bool = False, include_upload: bool = False
+) -> None:
     """`paths` are by kind: report, export or model."""
     run.refuse_damage()
     contents = {
         "report": lambda: report_html(run, include_rows=include_rows).encode(),
-        "export": lambda: pack_run(run),
+        "export": lambda: pack_run(run, include_upload=include_upload),
         "model": lambda: require_model(run).read_bytes(),
     }
     with warnings.catch_warnings(action="ignore", category=TabNetLensWarning):

@@ -57,7 +57,7 @@ class Analysis:
         from tabnet_core import load_model
 
         self._after([train])
-        return load_model(require_model(self._run))
+        return load_model(require_model(self._run), device=self._run.device)
 
     @property
     def ranking(self) -> Any:
@@ -119,9 +119,13 @@ class Analysis:
         write_files(self._run, {"report": Path(path)}, include_rows=include_rows)
         return Path(path)
 
-    def export(self, path: PathLike) -> Path:
-        """Write the whole run as one file, which `load_run` and the dashboard open."""
-        write_files(self._run, {"export": Path(path)})
+    def export(self, path: PathLike, *, include_upload: bool = False) -> Path:
+        """Write the run as one file, which `load_run` and the dashboard open.
+
+        It holds every row of the columns that the run uses. `include_upload` adds the columns
+        that were left out, and the file as it was uploaded.
+        """
+        write_files(self._run, {"export": Path(path)}, include_upload=include_upload)
         return Path(path)
 
     def _after(self, stages: Sequence[Stage]) -> Subject:

@@ -14,7 +14,15 @@ def add_destination_flags(parser: argparse.ArgumentParser) -> None:
         "--include-rows", action="store_true", help="let the report show cells of single rows"
     )
     flags.add_argument(
-        "--export", metavar="OUT.tabnet-run", type=Path, help="the whole run, to import elsewhere"
+        "--export",
+        metavar="OUT.tabnet-run",
+        type=Path,
+        help="the run, with every row of the columns that it uses, to import elsewhere",
+    )
+    flags.add_argument(
+        "--include-upload",
+        action="store_true",
+        help="let the exported run hold the file as uploaded, and the columns left out",
     )
     flags.add_argument(
         "--model", metavar="OUT.safetensors", type=Path, help="the model, for load_model"

@@ -12,7 +12,9 @@ from tabnet_core.runs.run import Run
 
 def tell(run: Run, arguments: argparse.Namespace, paths: dict[str, Path]) -> None:
     decide(run, arguments)
-    write_files(run, paths, include_rows=arguments.include_rows)
+    write_files(
+        run, paths, include_rows=arguments.include_rows, include_upload=arguments.include_upload
+    )
     results = results_of(run)
     if arguments.json:
         print_json({**results, "files": {flag: str(path) for flag, path in paths.items()}})

@@ -87,6 +87,11 @@ class Run:
         return self.folder / "models" / name
 
     @property
+    def device(self) -> str:
+        """Where its stored models predict. The card that trained them may be another machine's."""
+        return "cpu" if self.spec.device == "cpu" else "auto"
+
+    @property
     def is_from_other_versions(self) -> bool:
         return self.versions != library_versions()
 

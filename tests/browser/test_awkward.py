@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tabnet_core.features import all_features
-from tabnet_core.features.export.report.document import report_html
+from tabnet_core.features.export.report import report_html
 from tabnet_core.runs.archive import unpack_run
 from tests.awkward import (
     IMAGE,

@@ -1,26 +1,74 @@
-"""Predictions for new rows, with their probabilities or ranges, top columns and reasons."""
+"""Predictions for new rows, with their probabilities or ranges, cautions and reasons."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tabnet_core.data.encoding import level_key
+from tabnet_core.data.fixes import label_key
+from tabnet_core.data.reading.api import read_cells
 from tabnet_core.data.reading.source import Source
+from tabnet_core.data.reading.typed import type_cells
+from tabnet_core.data.review import fixed_like, options_like
+from tabnet_core.data.series import frame_cells
 from tabnet_core.data.spreadsheet import csv_bytes
-from tabnet_core.data.written import free_name, with_numbers
+from tabnet_core.data.summaries import format_number
+from tabnet_core.data.written import as_written, free_name, number_columns, with_numbers
 from tabnet_core.data.xlsx import xlsx_bytes
+from tabnet_core.errors import TabNetLensError, quote_some
 from tabnet_core.features.decide import reasons_in_words
-from tabnet_core.features.export import sentences
-from tabnet_core.features.export.new_rows import read_new_rows, refuse_missing
 from tabnet_core.measures.intervals import COVERAGE
 from tabnet_core.measures.tabnet_shap import background_rows
 from tabnet_core.measures.threshold import Threshold, predicted_classes
 from tabnet_core.runs.context import load_run_model
 from tabnet_core.runs.run import Run
+from tabnet_core.runs.spec import RunSpec
+from tabnet_core.words import counted, percent
+
+
+@dataclass(frozen=True)
+class NewRows:
+    typed: pd.DataFrame  # with the training types and cell fixes: for the model
+    given: pd.DataFrame  # as the user wrote them: for the output
+    warnings: list[str]
+    numbers: Sequence[str] = ()  # the columns of `given` whose text is plain numbers
+
+
+def read_new_rows(
+    source: Source | pd.DataFrame, spec: RunSpec, overrides: Mapping[str, Any]
+) -> NewRows:
+    """`overrides` are fields of `ReadOptions`, for the new file's own format."""
+    options = options_like(spec.reading, **overrides)
+    if isinstance(source, pd.DataFrame):
+        if source.empty:
+            raise TabNetLensError("The table has no rows to predict. Pass at least one.")
+        cells = frame_cells(source, options)
+    else:
+        cells = read_cells(source, options)
+    reading = type_cells(cells, options)
+    typed = fixed_like(reading.table.reset_index(drop=True), spec.reading)
+    warnings = [note.text for note in reading.notes if note.is_warning]
+    if isinstance(source, pd.DataFrame):
+        return NewRows(typed, source.reset_index(drop=True), warnings)
+    return NewRows(typed, as_written(cells), warnings, number_columns(cells, reading))
+
+
+def refuse_missing(missing: list[str], extra: list[str], remedy: str) -> TabNetLensError:
+    by_key = {name.casefold(): name for name in extra}
+    hints = [
+        f" Is {name!r} the one called {by_key[close[0]]!r}?"
+        for name in missing[:3]
+        if (close := get_close_matches(name.casefold(), by_key, 1, 0.8))
+    ]
+    return TabNetLensError(
+        f"The file lacks {quote_some(missing, 20)}, which the model uses.{''.join(hints)} {remedy}"
+    )
+
 
 FORMATS = ("csv", "xlsx")
 
@@ -106,10 +154,10 @@ def score_new_rows(
         cells = new.given.rename(columns=str).reindex(columns=X.columns).where(X.notna())
         found = _reasons(run, model, cells, codes, results, lambda f: report(f, "Finding reasons"))
         results = results.join(found)
-    sentence = sentences.answer(results["prediction"], new, spec)
-    notes = sentences.notes(model, spec, results, threshold)
+    sentence = _sentence(results["prediction"], new, spec)
+    notes = _notes(model, spec, results, threshold)
     results.columns = pd.Index([free_name(name, new.given) for name in results.columns])
-    warnings = [*new.warnings, *sentences.warnings(model, X, codes, missing, unseen)]
+    warnings = [*new.warnings, *_warnings(model, X, codes, missing, unseen)]
     summary = Summary(len(X), list(results), extra, missing, unseen, warnings, sentence, notes)
     return Scored(pd.concat([new.given, results], axis=1), new.numbers, summary)
 
@@ -169,3 +217,74 @@ def _top_columns(model: Any, codes: np.ndarray) -> dict[str, np.ndarray]:
         top[f"top_column_{place}"] = names[np.where(share > 0, column, -1)]
         top[f"top_share_{place}"] = np.where(share > 0, share.round(4), np.nan)
     return top
+
+
+_MOST_UNSEEN_LISTED = 10
+
+
+def _notes(
+    model: Any, spec: RunSpec, results: pd.DataFrame, threshold: Threshold | None
+) -> list[str]:
+    if threshold:
+        rule = threshold.rule(level_key(model.classes[threshold.sought]))
+        acted = f"{int(results['act'].sum()):,} of {counted(len(results), 'row')}"
+        return [f"The run's threshold decides, and acts on {rule}: {acted} here."]
+    if spec.task != "regression":
+        return []
+    if model.has_ranges:
+        return [f"Each range should hold the true {spec.target} {COVERAGE:.0%} of the time."]
+    return [
+        "This model has no ranges: an earlier version saved it, or it had too few rows. Train it "
+        "again to get them."
+    ]
+
+
+def _warnings(
+    model: Any, X: pd.DataFrame, codes: np.ndarray, missing: list[str], unseen: dict[str, int]
+) -> list[str]:
+    texts = []
+    if missing:
+        texts.append(
+            f"The file lacks {quote_some(missing, 20)}: blank in every row, so the predictions "
+            "are likely to be worse than the test score."
+        )
+    for name, count in list(unseen.items())[:_MOST_UNSEEN_LISTED]:
+        levels = X[name][np.isnan(codes[:, model.encoder.names.index(name)])].dropna().unique()
+        texts.append(
+            f"In {name!r}, {counted(count, 'row has', 'rows have')} a level that training never "
+            f"saw, which counts as blank: {quote_some(list(levels))}."
+        )
+    if len(unseen) > _MOST_UNSEEN_LISTED:
+        texts.append(f"The same goes for {quote_some(list(unseen)[_MOST_UNSEEN_LISTED:])}.")
+    return texts
+
+
+def _sentence(predicted: pd.Series, new: NewRows, spec: RunSpec) -> str:
+    if spec.task == "regression":
+        found = f"{format_number(predicted.mean())} on average"
+    else:
+        shares = predicted.map(level_key).value_counts(normalize=True)
+        found = ", ".join(f"{percent(share)} {label}" for label, share in shares.iloc[:4].items())
+        found += " and others" if len(shares) > 4 else ""
+    rows = counted(len(predicted), "row")
+    return f"Predicted {spec.target} for {rows}: {found}.{_against_truth(predicted, new, spec)}"
+
+
+def _against_truth(predicted: pd.Series, new: NewRows, spec: RunSpec) -> str:
+    """Empty unless the file holds the target too."""
+    if spec.target not in new.typed.columns:
+        return ""
+    if spec.task == "regression":
+        truth = pd.to_numeric(new.typed[spec.target], errors="coerce")
+        errors = (predicted - truth).abs().replace(np.inf, np.nan).dropna()
+        verdict = f"the predictions are off by {format_number(errors.mean())} on average"
+    else:
+        known = new.typed[spec.target].notna()
+        truth = new.given.rename(columns=str)[spec.target][known].astype(object)
+        errors = truth.map(_spelling) != predicted[known].astype(object).map(_spelling)
+        verdict = f"{1 - errors.mean():.1%} are right"
+    return f" Of the {len(errors):,} with a known {spec.target}, {verdict}." if len(errors) else ""
+
+
+def _spelling(label: object) -> str:
+    return label_key(level_key(label))

@@ -108,7 +108,7 @@ def run_script(run: Run) -> str:
 
 def script_table(run: Run) -> bytes:
     """The Parquet file that the script reads."""
-    workspace, (*beside, part) = Workspace(run), _beside_inputs(run)
+    workspace, (*beside, part) = Workspace(run.shared()), _beside_inputs(run)
     problem, parts = workspace.problem, np.full(run.rows, "unused", dtype=object)
     parts[pretraining_rows(workspace)] = "unlabelled"
     for name, rows in vars(problem.split).items():

@@ -16,7 +16,7 @@ from tabnet_core.data.review import review_file, written_rows
 from tabnet_core.data.spreadsheet import csv_bytes
 from tabnet_core.data.units import with_unit
 from tabnet_core.data.xlsx import xlsx_bytes
-from tabnet_core.features.export.new_rows import read_new_rows
+from tabnet_core.features.export.predictions import read_new_rows
 from tests.data.reading.helpers import values, workbook
 
 HEAD = "id,engine,lap,quarter,day,price,heat,sold\r\n"

@@ -11,9 +11,9 @@ import pytest
 
 from tabnet_core import TabNetLensError, load_model
 from tabnet_core.data.xlsx import xlsx_bytes
-from tabnet_core.features.export import predictions, sentences
+from tabnet_core.features.export import predictions
 from tabnet_core.features.export import stages as stage
-from tabnet_core.features.export.new_rows import NewRows
+from tabnet_core.features.export.predictions import NewRows
 from tabnet_core.runs.execute import run_here
 from tests import awkward
 from tests.awkward import CLASSES, FORMULA, IMAGE, LINK, MATHS, QUOTES, TARGET
@@ -59,7 +59,7 @@ def test_one_row_is_read_with_the_training_types(saved_run):
 
 def test_a_rare_class_does_not_read_as_none(saved_run):
     new = NewRows(pd.DataFrame(), pd.DataFrame(), [])
-    said = sentences.answer(pd.Series(["no"] * 999 + ["yes"]), new, saved_run.spec)
+    said = predictions.answer(pd.Series(["no"] * 999 + ["yes"]), new, saved_run.spec)
     assert said.endswith("for 1,000 rows: 99.9% no, 0.1% yes.")
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from tabnet_core.features.comparison.verdict import verdict
 from tabnet_core.features.comparison.view import scored_jobs
-from tabnet_core.features.export.report.document import report_html
+from tabnet_core.features.export.report import report_html
 from tabnet_core.features.rankings.sentences import answer
 from tabnet_core.features.rankings.stages import read_findings
 from tabnet_core.features.train import training_headline

@@ -10,7 +10,7 @@ import torch
 import tabnet_core
 from tabnet_core.data.splitting import SplitRule
 from tabnet_core.display.labels import file_name
-from tabnet_core.features.export.report.document import report_html
+from tabnet_core.features.export.report import report_html
 from tabnet_core.features.export.script import TABLE_ENDING, run_script, script_table
 from tabnet_core.features.rankings.stages import read_findings
 from tabnet_core.features.train.stages import training_summary
