@@ -13,13 +13,18 @@ from typing import Any
 Fields = dict[str, Any]
 
 FORMAT_VERSION = 3  # of runs and of model files
+_RULES_OF_FORMAT_2 = ["merged", "swapped", "sums", "formulas", "declared", "notations"]
+_RULES_OF_FORMAT_3 = ["marks", "formats", "years", "clock"]
 
 
 def upgraded_spec(record: Fields) -> Fields:
     """The spec in a run's `run.json`."""
     spec = record["spec"]
-    # Release 0.2.0 exported a run of format 1 under the number 2, with its spec as it was.
-    if record["format_version"] > 2 or record["versions"]["tabnet-lens"] != "0.1.0":
+    if record["format_version"] > 2:
+        return spec
+    spec = spec | {"reading": _reading_to_3(spec["reading"])}
+    # Not by its format: release 0.2.0 exported such a run as format 2, with its spec as it was.
+    if record["versions"]["tabnet-lens"] != "0.1.0":
         return spec
     saw = " and saw the excluded columns" if spec["exclude"] else ""
     caution = (
@@ -27,6 +32,18 @@ def upgraded_spec(record: Fields) -> Fields:
         "so train it as a new run for a fair comparison."
     )
     return spec | {"warnings": [*spec["warnings"], caution]}
+
+
+def _reading_to_3(reading: Fields) -> Fields:
+    """New rows must be read as the table was, so the rules that the reader gained are off."""
+    off = _RULES_OF_FORMAT_3 if "undo" in reading else _RULES_OF_FORMAT_2 + _RULES_OF_FORMAT_3
+    if choices := reading.get("choices"):
+        options = {
+            key: set_to for key, set_to in choices["options"].items() if key != "is_format_1"
+        }
+        off = _RULES_OF_FORMAT_2 + off if choices["options"].get("is_format_1") else off
+        reading = reading | {"choices": choices | {"options": options | {"off": off}}}
+    return reading | {"off": off}
 
 
 def unusable_models(record: Fields) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ import pytest
 from tabnet_core import TabNetLensError
 from tabnet_core.data.choices import Choices
 from tabnet_core.data.fixes import Fix
+from tabnet_core.data.reading.options import RULES
 from tabnet_core.data.review import review_file, written_rows
 from tabnet_core.data.spreadsheet import csv_bytes
 from tabnet_core.data.units import with_unit
@@ -75,7 +76,7 @@ def test_a_run_of_format_1_reads_new_rows_as_it_always_did():
     types = {
         n: {"kind": k, "decimal": None, "day_first": None, "labels": []} for n, k in kinds.items()
     }
-    old = spec_of({"types": types, "blanks": None, "fixes": []})
+    old = spec_of({"types": types, "blanks": None, "fixes": [], "off": RULES})
     text = "engine,lap,rate,quarter\n998 CC,1:30:00,<0.5,2017.2/4\n12 CC,0:10,2.5 p,2017Q1\n"
     new = read_new_rows(io.StringIO(text + "9 CC,0:20,3 kg,2017-05-06\n"), old, {})
     assert values(new.typed) == {
