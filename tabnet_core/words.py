@@ -1,4 +1,4 @@
-"""Pieces of sentences. All of it is plain text, which may hold the user's names."""
+"""Pieces of sentences, and the formats of numbers. All is plain text, with the user's names."""
 
 from collections.abc import Sequence
 
@@ -35,8 +35,60 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def percent(share: float) -> str:
-    """With decimals where rounding would hide a rate: never 0% or 100% for what is not."""
+def number_text(value: float, digits: int = 4, *, signed: bool = False) -> str:
+    """In the user's units: `digits` significant ones, and never less than the whole part.
+
+    Thousands marks start at 10,000, so that a year has none.
+    """
+    if np.isnan(value):
+        return "–"
+    size = abs(float(value))
+    is_long = min(10**digits, 1e15) <= size + 0.5 < 1e15
+    text = f"{size:,.0f}" if is_long else f"{size:,.{digits}g}"
+    return _with_sign(text.replace(",", "") if size < 9999.5 else text, value, signed)
+
+
+def rounded_text(value: float, digits: int = 3, *, signed: bool = False) -> str:
+    """An estimate, with no more than `digits` significant ones: 501,632 is 502,000."""
+    return number_text(float(f"{value:.{digits}g}"), 12, signed=signed)
+
+
+def fixed_text(value: float, decimals: int = 2, *, signed: bool = False) -> str:
+    """A score or a weight, whose size is known."""
+    return "–" if np.isnan(value) else _with_sign(f"{abs(value):.{decimals}f}", value, signed)
+
+
+def distinct_texts(values: Sequence[float], digits: int = 4) -> list[str]:
+    """`number_text` with the fewest digits, from `digits` up, that tell the values apart."""
+    tried = ([number_text(value, more) for value in values] for more in range(digits, 15))
+    found = (texts for texts in tried if len(set(texts)) == len(set(values)))
+    return next(found, None) or [number_text(value, 15) for value in values]
+
+
+def percent(share: float, decimals: int | None = None) -> str:
+    """Never 0% or 100% for what is not. Without `decimals`, a small rate gets those it needs."""
+    if np.isnan(share):
+        return "–"
     edge = min(share, 1 - share)
-    digits = 3 if 0 < edge < 0.001 else int(0 < share < 0.0995 or 0 < edge < 0.01)
-    return f"{share:.{digits}%}"
+    if decimals is None:
+        decimals = 3 if 0 < edge < 0.001 else int(0 < share < 0.0995 or 0 < edge < 0.01)
+    least = 10.0 ** -(decimals + 2)
+    if 0 < edge <= least / 2:
+        return f"<{least:.{decimals}%}" if share < 0.5 else f">{1 - least:.{decimals}%}"
+    return f"{fixed_text(100 * share, decimals)}%"
+
+
+def points_text(difference: float, decimals: int | None = None, *, signed: bool = False) -> str:
+    """A difference between two shares: `16 points`, `0.4 points`."""
+    points = 100 * difference
+    if decimals is None:
+        decimals = 0 if abs(points) >= 2 or not points else 1 if abs(points) >= 0.1 else 2
+    text = fixed_text(points, decimals, signed=signed)
+    return f"{text} point{'' if text.lstrip('+−') == '1' else 's'}"
+
+
+def _with_sign(size: str, value: float, signed: bool) -> str:
+    """With a real minus, and none before a zero."""
+    if not size.strip("0."):
+        return size
+    return f"−{size}" if value < 0 else f"+{size}" if signed else size

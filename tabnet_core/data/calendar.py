@@ -1,10 +1,8 @@
 """A date's place in the day, the week and the year, which its count of days hides from a model."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-
-from tabnet_core.data.encoding import TableEncoder
 
 # In days. Until a cycle comes round again it only repeats the trend, and misleads on later dates.
 _SHORTEST_SPAN = {"hour": 1, "weekday": 7, "month": 400, "day of year": 400}
@@ -37,16 +35,16 @@ class CalendarPart(NamedTuple):
         return np.where(np.isnan(cells), np.nan, values).astype(np.float32)
 
 
-def calendar_parts(codes: np.ndarray, encoder: TableEncoder) -> list[CalendarPart]:
-    """The parts of all date columns that these training rows have something to say about."""
-    parts = [
-        CalendarPart(index, name, column.offset)
-        for index, column in enumerate(encoder.columns)
-        if column.kind == "date"
-        for name, shortest in _SHORTEST_SPAN.items()
-        if _span(codes[:, index]) > shortest
-    ]
+def parts_of_dates(codes: np.ndarray, column: int, offset: float) -> list[CalendarPart]:
+    """The parts that these training rows have something to say about."""
+    span = _span(codes[:, column])
+    names = [name for name, shortest in _SHORTEST_SPAN.items() if span > shortest]
+    parts = [CalendarPart(column, name, offset) for name in names]
     return [part for part in parts if _span(part.of(codes)) > 0]
+
+
+def calendar_parts(codes: np.ndarray, encoder: Any) -> list[CalendarPart]:
+    return encoder.parts(codes)
 
 
 def with_calendar(codes: np.ndarray, parts: list[CalendarPart]) -> np.ndarray:

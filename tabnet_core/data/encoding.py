@@ -1,32 +1,32 @@
 """Turn a table into one float matrix that every model reads: one column in, one column out."""
 
-import re
 from collections.abc import Collection
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pandas.api import types
 from scipy import sparse
 
+from tabnet_core.data.calendar import CalendarPart
+from tabnet_core.data.cells import Level as Level
+from tabnet_core.data.cells import level_key as level_key
+from tabnet_core.data.cells import plain_level as plain_level
+from tabnet_core.data.columns import NUMBER_OBJECTS as NUMBER_OBJECTS
+from tabnet_core.data.columns import (
+    Category,
+    Column,
+    Number,
+    Record,
+    YesNo,
+    column_of,
+    column_spelled_by,
+)
 from tabnet_core.errors import TabNetLensError, quote_some
 from tabnet_core.words import counted
 
-Level = str | bool | int | float
-
-_EPOCH = pd.Timestamp("1970-01-01")
-_DAY = pd.Timedelta(days=1)
-# Leaves room to add such values up without overflowing float32.
-_LARGEST = 1e30
-NUMBER_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal"}
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ].*)?")
-# With fewer, a model learns each date's own effect well enough.
-_MOST_DATES_AS_LEVELS = 20
 _MOST_SPARSE_CELLS = 200_000_000
-# A flag is the same flag as True, 1 or "true".
-_FLAG_SPELLINGS = (("False", "0", "false", "FALSE"), ("True", "1", "true", "TRUE"))
 
 
 def as_frame(X: Any) -> pd.DataFrame:
@@ -48,15 +48,6 @@ def as_frame(X: Any) -> pd.DataFrame:
     return X
 
 
-def with_dates(frame: pd.DataFrame) -> pd.DataFrame:
-    """Text that spells many ISO dates, as dates. Not for runs, whose types the user has set."""
-    frame = frame.copy(deep=False)
-    for position in np.flatnonzero([dtype.kind in "OU" for dtype in frame.dtypes]):
-        if (dates := _spelled_dates(frame.iloc[:, position])) is not None:
-            frame.isetitem(position, dates)
-    return frame
-
-
 def _dense(matrix: Any) -> np.ndarray:
     if np.prod(matrix.shape, dtype=float) > _MOST_SPARSE_CELLS:
         raise TabNetLensError(
@@ -66,191 +57,67 @@ def _dense(matrix: Any) -> np.ndarray:
     return matrix.toarray()
 
 
-def plain_level(value: object) -> Level:
-    """A level as JSON can hold it."""
-    if isinstance(value, np.bool_ | np.integer | np.floating):
-        value = value.item()
-    return value if isinstance(value, str | bool | int | float) else str(value)
+def typed_table(X: Any) -> pd.DataFrame:
+    """`X` with its text read as a file's would be. Not for runs, whose types the user has set."""
+    frame = as_frame(X).copy(deep=False)
+    for position in np.flatnonzero([dtype.kind in "OU" for dtype in frame.dtypes]):
+        cells = frame.iloc[:, position]
+        frame.isetitem(position, column_spelled_by(cells).read(cells))
+    return frame
 
 
-def level_key(value: object) -> str:
-    """What makes two cells the same level: 1, 1.0 and "1" are."""
-    if type(value) is str:
-        return value
-    level = plain_level(value)
-    return str(int(level)) if isinstance(level, float) and level.is_integer() else str(level)
+def with_words(table: pd.DataFrame, reading: Record) -> pd.DataFrame:
+    """A run's table with the file's own words in place of True and False. Its codes are alike."""
+    table = table.copy(deep=False)
+    for name, written in reading.get("types", {}).items():
+        if written.get("words") and written["kind"] == "boolean" and name in table:
+            table[name] = YesNo(name, written=written).read(table[name]).astype("str")
+    return table
 
 
-@dataclass(frozen=True)
-class ColumnCoder:
-    """How one column maps to numbers."""
+with_dates = typed_table
 
-    name: str
-    kind: Literal["number", "date", "category"]
-    levels: list[Level] = field(default_factory=list)
-    # Subtracted before the cast to float32, where that would merge values (timestamps, dates).
-    offset: float = 0.0
-    unused: bool = False  # excluded, or blank in training: whatever it holds is read as blank
+
+class ColumnCoder(Category):
+    def __init__(self, name: str, kind: str, levels: list[Level]) -> None:
+        super().__init__(name, levels=levels)
 
     @classmethod
-    def fit(cls, name: str, cells: pd.Series) -> Self:
-        kind = _kind_of(cells)
-        if not cells.notna().any():
-            return cls(name, kind, unused=True)
-        if kind == "category":
-            by_key = {level_key(value): plain_level(value) for value in cells.dropna().unique()}
-            levels = sorted(by_key.values(), key=lambda level: (isinstance(level, str), level))
-            return cls(name, kind, levels)
-        values = cls(name, kind).encode(cells)
-        values = values[~np.isnan(values)]
-        crowded = values.size > 0 and (
-            kind == "date" or abs(values.min()) > 1e4 * np.ptp(values) > 0
-        )
-        return cls(name, kind, offset=float(values.min()) if crowded else 0.0)
-
-    def encode(self, cells: pd.Series) -> np.ndarray:
-        """Float64 codes, with NaN for blank, infinite and unseen cells."""
-        if self.unused:
-            return np.full(len(cells), np.nan)
-        if self.kind == "category":
-            _refuse_nested(cells)
-            positions, found = pd.factorize(cells)
-            code_of = self._code_of_level()
-            keys = [level_key(value) for value in found.tolist()]
-            if keys and cells.dtype.kind in "fiuM" and code_of.keys().isdisjoint(keys):
-                code_of = self._code_of_reading()
-            codes = [code_of.get(key, np.nan) for key in keys]
-            return np.array([*codes, np.nan], dtype=float)[positions]  # a blank's position is -1
-        values = self._days(cells) if self.kind == "date" else self._numbers(cells)
-        return np.where(np.isinf(values), np.nan, values - self.offset).clip(-_LARGEST, _LARGEST)
-
-    def decode(self, codes: np.ndarray) -> pd.Series:
-        """Codes back in the user's own units and levels."""
-        if self.kind == "category":
-            levels = np.array([*self.levels, None], dtype=object)
-            return pd.Series(levels[np.nan_to_num(codes, nan=-1).astype(int)], name=self.name)
-        values = pd.Series(codes.astype(float) + self.offset, name=self.name)
-        if self.kind == "date":
-            return _EPOCH + pd.to_timedelta((values * 86_400).round(), unit="s")
-        return values
-
-    def _code_of_level(self) -> dict[str, int]:
-        code_of = {level_key(level): code for code, level in enumerate(self.levels)}
-        if all(any(key in spellings for spellings in _FLAG_SPELLINGS) for key in code_of):
-            for spellings in _FLAG_SPELLINGS:
-                if known := [key for key in spellings if key in code_of]:
-                    code_of = dict.fromkeys(spellings, code_of[known[0]]) | code_of
-        return code_of
-
-    def _code_of_reading(self) -> dict[str, int]:
-        """Levels such as "23.4 kmpl" by the number that `read_table` makes of them."""
-        from tabnet_core.data.series import read_series
-
-        values = read_series(pd.Series(self.levels))[0].dropna()
-        return {level_key(value): code for code, value in values.items()}
-
-    def _numbers(self, cells: pd.Series) -> np.ndarray:
-        if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf":
-            return np.asarray(cells, dtype=float)
-        content = _content(cells)
-        if content in ("timedelta", "time"):
-            cells = _seconds(cells, content)
-        elif not types.is_numeric_dtype(cells):
-            parsed = pd.to_numeric(cells.astype(object), errors="coerce")
-            cells = self._refuse_unparsed(cells, parsed)
-        return cells.to_numpy(dtype=float, na_value=np.nan)
-
-    def _days(self, cells: pd.Series) -> np.ndarray:
-        if isinstance(cells.dtype, pd.PeriodDtype):
-            cells = cells.dt.to_timestamp()
-        parsed = pd.to_datetime(cells, errors="coerce", utc=True, format="ISO8601")
-        dates = self._refuse_unparsed(cells, parsed).dt.tz_localize(None)
-        return ((dates - _EPOCH) / _DAY).to_numpy(dtype=float, na_value=np.nan)
-
-    def _refuse_unparsed(self, cells: pd.Series, parsed: pd.Series) -> pd.Series:
-        failed = cells[parsed.isna().to_numpy() & cells.notna().to_numpy()]
-        offenders = [text for text in failed.astype(str).unique() if text.strip()]
-        if offenders:
-            raise TabNetLensError(
-                f"Column {self.name!r} held {self.kind}s in training, but here it holds "
-                f"{quote_some(offenders)}. Correct those cells or leave them blank."
-            )
-        return parsed
-
-
-def _kind_of(cells: pd.Series) -> Literal["number", "date", "category"]:
-    if types.is_complex_dtype(cells):
-        raise TabNetLensError(
-            f"Complex data not supported: split column {cells.name!r} into real-valued ones."
-        )
-    if types.is_bool_dtype(cells) or isinstance(cells.dtype, pd.CategoricalDtype):
-        return "category"
-    if types.is_numeric_dtype(cells):
-        return "number"
-    content = _content(cells)
-    if content in ("date", "datetime", "datetime64", "period"):
-        return "date"
-    _refuse_nested(cells)
-    return "number" if content in (*NUMBER_OBJECTS, "timedelta", "time") else "category"
-
-
-def _content(cells: pd.Series) -> str:
-    """pandas' word for what the cells hold, whether as objects, in NumPy or in Arrow."""
-    if cells.dtype.kind == "m":
-        return "timedelta"
-    is_arrow = isinstance(cells.dtype, pd.ArrowDtype)
-    return types.infer_dtype(cells.dropna().head(1).tolist() if is_arrow else cells.dropna())
-
-
-def _seconds(cells: pd.Series, content: str) -> pd.Series:
-    """A duration's length, or the time since midnight."""
-    if content == "timedelta":
-        return pd.to_timedelta(cells).dt.total_seconds()
-    return cells.astype(object).map(
-        lambda t: 3600 * t.hour + 60 * t.minute + t.second + t.microsecond / 1e6, na_action="ignore"
-    )
-
-
-def _spelled_dates(cells: pd.Series) -> pd.Series | None:
-    if _content(cells) != "string":
-        return None
-    texts = cells.dropna().unique()
-    if len(texts) <= _MOST_DATES_AS_LEVELS or not all(map(_ISO_DATE.fullmatch, texts)):
-        return None
-    dates = pd.to_datetime(cells, errors="coerce", utc=True, format="ISO8601")
-    return dates.dt.tz_localize(None) if dates.count() == cells.count() else None
-
-
-def _refuse_nested(cells: pd.Series) -> None:
-    is_mixed = cells.dtype.kind == "O" and _content(cells).startswith("mixed")
-    if is_mixed and not all(map(types.is_hashable, cells.tolist())):
-        raise TabNetLensError(
-            f"Column {cells.name!r} holds lists or dictionaries. "
-            "Spread it over columns of single values, or leave it out."
-        )
+    def fit(cls, name: str, cells: pd.Series) -> Column:  # type: ignore[override]
+        return column_of(cells.rename(name))
 
 
 @dataclass(frozen=True)
 class TableEncoder:
-    """Numbers stay numbers, dates become days, durations and times seconds, and the rest codes.
+    """A table's columns, as fitted on its training rows. `encoder[name]` is one of them."""
 
-    The dtype decides. Blank cells, infinities and levels unseen in `fit` become NaN.
-    """
-
-    columns: list[ColumnCoder]
+    columns: list[Column]
 
     @classmethod
-    def fit(cls, X: pd.DataFrame, unused: Collection[str] = ()) -> Self:
-        def coder(name: str, cells: pd.Series) -> ColumnCoder:
-            if name in unused:
-                return ColumnCoder(name, "number", unused=True)
-            return ColumnCoder.fit(name, cells)
+    def fit(cls, X: pd.DataFrame, reading: Record | None = None) -> Self:
+        """For a typed table. With its `reading`, new rows may come as the file spelled them."""
+        return cls([column_of(cells, reading) for _, cells in X.items()])
 
-        return cls([coder(str(name), cells) for name, cells in X.items()])
+    @classmethod
+    def infer(cls, X: pd.DataFrame, unused: Collection[str] = ()) -> Self:
+        """For a table as a caller has it, whose text may spell numbers or dates."""
+        return cls(
+            [
+                Number(str(name), unused=True) if str(name) in unused else column_spelled_by(cells)
+                for name, cells in X.items()
+            ]
+        )
 
     @cached_property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    def __getitem__(self, name: str) -> Column:
+        return self.columns[self.names.index(name)]
+
+    def parts(self, codes: np.ndarray) -> list[CalendarPart]:
+        """The inputs that every model gets beside these training codes."""
+        return [part for i, column in enumerate(self.columns) for part in column.parts(i, codes)]
 
     @property
     def is_category(self) -> np.ndarray:
@@ -273,17 +140,19 @@ class TableEncoder:
         suspects = np.flatnonzero(self.is_category & np.isnan(codes).any(axis=0))
         matched = self._matched(X) if len(suspects) else []
         counts = {
-            self.columns[i].name: int(np.isnan(codes[:, i]).sum() - matched[i].isna().sum())
+            self.columns[i].name: int(
+                np.isnan(codes[:, i]).sum() - self.columns[i].read(matched[i]).isna().sum()
+            )
             for i in suspects
         }
         return {name: count for name, count in counts.items() if count}
 
     def to_json(self) -> list[dict[str, Any]]:
-        return [asdict(column) for column in self.columns]
+        return [column.to_json() for column in self.columns]
 
     @classmethod
     def from_json(cls, columns: list[dict[str, Any]]) -> Self:
-        return cls([ColumnCoder(**column) for column in columns])
+        return cls([Column.from_json(column) for column in columns])
 
     def _matched(self, X: pd.DataFrame) -> list[pd.Series]:
         given = {str(name): cells for name, cells in X.items()}

@@ -11,7 +11,9 @@ from typing import Any, Self
 import numpy as np
 
 from tabnet_core.data.calendar import CalendarPart
-from tabnet_core.data.encoding import ColumnCoder, TableEncoder, level_key
+from tabnet_core.data.cells import level_key
+from tabnet_core.data.columns import Column
+from tabnet_core.data.encoding import TableEncoder
 from tabnet_core.data.knots import choose_knots, normal_scores
 
 _KNOT_ROWS = 50_000
@@ -27,7 +29,7 @@ class LevelAxis:
     counts: list[int]  # training rows in slot 1, 2, …
 
     @classmethod
-    def fit(cls, codes: np.ndarray, column: ColumnCoder, most_levels: int) -> Self:
+    def fit(cls, codes: np.ndarray, column: Column, most_levels: int) -> Self:
         counts = np.bincount(codes.astype(int), minlength=len(column.levels))
         kept = np.sort(np.argsort(-counts, kind="stable")[:most_levels])
         kept = kept[counts[kept] >= (2 if len(counts) > _MANY_LEVELS else 1)]
@@ -39,7 +41,7 @@ class LevelAxis:
         codes = np.where((codes >= 0) & (codes < len(self.slots)), codes, -1)
         return np.array([*self.slots, 0])[codes.astype(int)]
 
-    def moved(self, old: ColumnCoder, new: ColumnCoder) -> Self:
+    def moved(self, old: Column, new: Column) -> Self:
         slot_of = dict(zip(map(level_key, old.levels), self.slots, strict=True))
         return replace(self, slots=[slot_of.get(level_key(level), 0) for level in new.levels])
 
@@ -63,7 +65,7 @@ class KnotAxis:
         positions = np.interp(values, self.knots, np.arange(1, len(self.knots) + 1))
         return np.where(np.isnan(values), 0, positions)
 
-    def moved(self, old: ColumnCoder, new: ColumnCoder) -> Self:
+    def moved(self, old: Column, new: Column) -> Self:
         return replace(self, knots=[knot + (old.offset - new.offset) for knot in self.knots])
 
 
@@ -93,7 +95,7 @@ class StandardAxis:
         values = (deviations.astype(float) * self.spread + self.mean).clip(self.low, self.high)
         return values.round() if self.whole else values
 
-    def moved(self, old: ColumnCoder, new: ColumnCoder) -> Self:
+    def moved(self, old: Column, new: Column) -> Self:
         shift = old.offset - new.offset
         return replace(self, mean=self.mean + shift, low=self.low + shift, high=self.high + shift)
 

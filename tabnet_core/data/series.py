@@ -1,5 +1,8 @@
 """Type the text of a DataFrame as a file's would be."""
 
+from dataclasses import replace
+from typing import Any
+
 import pandas as pd
 import pyarrow as pa
 
@@ -9,11 +12,11 @@ from tabnet_core.data.reading.options import ColumnType, ReadOptions
 from tabnet_core.data.reading.result import Cells, Conventions
 
 
-def read_series(cells: pd.Series, like: ColumnType | None = None) -> tuple[pd.Series, ColumnType]:
+def read_series(cells: pd.Series, like: ColumnType | None = None) -> Any:
     """`like` is the type that earlier rows of the column were given."""
     text = pa.table({"": cells.astype("str")})[0].combine_chunks().cast(pa.string())
     column = read_column(text.fill_null(""), like, Conventions(ReadOptions()))
-    return pd.Series(column.values, cells.index, name=cells.name), column.type
+    return replace(column, values=pd.Series(column.values, cells.index, name=cells.name))
 
 
 def frame_cells(frame: pd.DataFrame, options: ReadOptions) -> Cells:

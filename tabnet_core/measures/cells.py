@@ -1,22 +1,11 @@
-"""Cells of the user's table as text."""
+"""Earlier names of what is now in `data.cells` and `data.columns`."""
 
-import numpy as np
 import pandas as pd
-from pandas.api import types
 
-BLANK = "(blank)"
-
-
-def cell_text(cell: object, digits: int = 6) -> str:
-    """Whole numbers in full, others to `digits` significant ones, dates without a midnight."""
-    if pd.isna(cell):
-        return BLANK
-    if isinstance(cell, float | np.floating):
-        is_long = 10**digits <= abs(float(cell)) + 1 < 1e15
-        return f"{cell:.0f}" if is_long else f"{float(cell) + 0.0:.{digits}g}"
-    if isinstance(cell, pd.Timestamp):
-        return f"{cell:%Y-%m-%d %H:%M:%S}".removesuffix(" 00:00:00").removesuffix(":00")
-    return str(cell)
+from tabnet_core.data.cells import BLANK as BLANK
+from tabnet_core.data.cells import as_levels as as_levels
+from tabnet_core.data.cells import cell_text as cell_text
+from tabnet_core.data.columns import column_of
 
 
 def quantity_text(value: float, digits: int = 6) -> str:
@@ -25,13 +14,4 @@ def quantity_text(value: float, digits: int = 6) -> str:
 
 
 def is_ordered(cells: pd.Series) -> bool:
-    """Numbers and dates, as opposed to categories."""
-    is_number = types.is_numeric_dtype(cells) and not types.is_bool_dtype(cells)
-    return is_number or types.is_datetime64_any_dtype(cells)
-
-
-def as_levels(cells: pd.Series) -> pd.Series:
-    """A categorical of text, commonest level first. A blank is a level too."""
-    codes, found = pd.factorize(cells, use_na_sentinel=False)
-    texts = pd.Series(np.array([cell_text(cell, 15) for cell in found], dtype=object)[codes])
-    return pd.Series(pd.Categorical(texts, texts.value_counts().index), name=cells.name)
+    return column_of(cells.iloc[:0]).is_ordered

@@ -1,21 +1,17 @@
 """Conditions on rows: the user's filters, and the rules that describe a cluster."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from tabnet_core.data.cells import as_levels, cell_text
+from tabnet_core.data.columns import Category
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.measures.cells import as_levels, cell_text, is_ordered
 from tabnet_core.words import in_words
-
-_CUTS = np.linspace(0.02, 0.98, 49)
-_COMMONEST_LEVELS = 12
-# A second condition must raise the F1 score by this much to be worth reading.
-_LEAST_GAIN = 0.04
 
 
 @dataclass(frozen=True)
@@ -52,7 +48,11 @@ class OneOf:
     negated: bool = False
 
     def holds(self, cells: pd.Series) -> np.ndarray:
-        return cells.isin(self.levels).to_numpy() != self.negated
+        inside = cells.isin(self.levels).to_numpy()
+        if not inside.any():  # a yes may have been stored as True
+            spelled = Category(self.name, levels=list(self.levels))
+            inside = ~np.isnan(spelled.encode(cells))
+        return inside != self.negated
 
     def __str__(self) -> str:
         levels = [in_words([level]) for level in self.levels[:3]]
@@ -95,7 +95,7 @@ def conditions_text(conditions: Sequence[Condition]) -> str:
 
 
 def _plain_limit(limit: Any) -> Any:
-    return limit.isoformat() if isinstance(limit, pd.Timestamp) else limit.item()
+    return limit.isoformat() if isinstance(limit, pd.Timestamp | pd.Timedelta) else limit.item()
 
 
 def read_conditions(text: str) -> list[Condition]:
@@ -111,8 +111,13 @@ def _read_condition(
 ) -> Condition:
     if levels is not None:
         return OneOf(str(name), tuple(map(str, levels)), bool(negated))
-    typed = {key: pd.Timestamp(v) if isinstance(v, str) else v + 0 for key, v in limits.items()}
-    return Within(str(name), **typed)
+    return Within(str(name), **{key: _read_limit(limit) for key, limit in limits.items()})
+
+
+def _read_limit(limit: float | str) -> Any:
+    if not isinstance(limit, str):
+        return limit + 0
+    return pd.Timedelta(limit) if limit.startswith("P") else pd.Timestamp(limit)
 
 
 @dataclass(frozen=True)
@@ -123,43 +128,13 @@ class Rule:
 
 
 class RuleFinder:
-    """Finds the one or two conditions on a table's columns that best pick out a group of rows."""
+    """The earlier name of `rules.describe_group`."""
 
     def __init__(self, table: pd.DataFrame) -> None:
-        self._conditions: list[Condition] = []
-        held = []
-        for name, raw in table.items():
-            cells = raw if is_ordered(raw) else as_levels(raw)
-            for condition in _candidates(str(name), cells):
-                self._conditions.append(condition)
-                held.append(condition.holds(cells))
-        self._held = np.array(held)  # (conditions, rows)
+        self._table = table
 
     def describe(self, group: np.ndarray) -> Rule:
-        first, alone = self._best(self._held, group)
-        second, together = self._best(self._held & self._held[first], group)
-        chosen = [first, second] if together > alone + _LEAST_GAIN else [first]
-        meets = self._held[chosen].all(axis=0)
-        hits = int((meets & group).sum())
-        text = all_of([self._conditions[index] for index in chosen])
-        return Rule(text, hits / max(int(meets.sum()), 1), hits / int(group.sum()))
+        from tabnet_core.measures.rules import describe_group
 
-    @staticmethod
-    def _best(held: np.ndarray, group: np.ndarray) -> tuple[int, float]:
-        f1 = 2 * held[:, group].sum(axis=1) / (held.sum(axis=1) + group.sum())
-        return int(f1.argmax()), float(f1.max())
-
-
-def _candidates(name: str, cells: pd.Series) -> Iterator[Condition]:
-    if not is_ordered(cells):
-        for negated in (False, True):
-            for level in cells.cat.categories[:_COMMONEST_LEVELS]:
-                yield OneOf(name, (level,), negated)
-        return
-    yield Within(name)
-    cuts = cells.dropna().quantile(_CUTS, interpolation="nearest").dropna().unique()
-    for cut in cuts:
-        # Rounded before it is tried, so that the rule as written is the rule as scored.
-        limit = float(cell_text(cut, 3)) if isinstance(cut, float) else cut
-        yield Within(name, high=limit)
-        yield Within(name, low=limit)
+        found = describe_group(self._table, group)
+        return Rule(found.text, found.precision, found.recall)

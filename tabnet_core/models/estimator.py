@@ -13,12 +13,13 @@ from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from tabnet_core.data.cells import as_labels
 from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensWarning
 from tabnet_core.models.arguments import seed_from
 from tabnet_core.models.files import PathLike
 from tabnet_core.models.inputs import Header, problem_of_fit, scored_rows
-from tabnet_core.models.shap_values import explain_with_shap
+from tabnet_core.models.shapley import explain_with_shap
 from tabnet_core.words import counted
 
 _SHARED_FIELDS = ("network", "encoder", "features", "history", "device", "threads", "fit_seconds")
@@ -130,8 +131,7 @@ class Classifier(ClassifierMixin, _Supervised):
     @property
     def classes_(self) -> np.ndarray:
         """The labels, sorted, in the order of `predict_proba`'s columns."""
-        classes = self.model_.classes
-        return np.array(classes, dtype=object if any(isinstance(c, str) for c in classes) else None)
+        return as_labels(self.model_.classes)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Class probabilities, (rows, classes)."""

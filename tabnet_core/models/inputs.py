@@ -10,7 +10,7 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import check_array
 
 from tabnet_core.data.design import Design
-from tabnet_core.data.encoding import TableEncoder, as_frame, plain_level, with_dates
+from tabnet_core.data.encoding import TableEncoder, as_frame, plain_level
 from tabnet_core.data.problem import Problem, labelled_rows
 from tabnet_core.data.splitting import Split, hold_out
 from tabnet_core.data.target import Target, TargetEncoder, Task, as_target, is_labelled
@@ -35,7 +35,7 @@ class Header:
     @classmethod
     def read(cls, X: Any) -> tuple[Self, pd.DataFrame]:
         frame = _as_table(X, fitting=True)
-        return cls([_label(name) for name in frame.columns], _has_names(X)), with_dates(frame)
+        return cls([_label(name) for name in frame.columns], _has_names(X)), frame
 
     @classmethod
     def from_json(cls, labels: list[Any], matches_by_name: bool) -> Self:
@@ -83,7 +83,7 @@ def problem_of_fit(
     if task == "classification":
         _refuse_continuous(labels)
     excluded = excluded_names(exclude, [str(name) for name in frame.columns])
-    target, encoder = TargetEncoder.fit(labels, task), TableEncoder.fit(frame, unused=excluded)
+    target, encoder = TargetEncoder.fit(labels, task), TableEncoder.infer(frame, unused=excluded)
     codes, values, given = encoder.transform(frame), target.transform(labels), np.arange(len(frame))
     if eval_set is None or (isinstance(eval_set, list | tuple) and not eval_set):
         held = validation_rows(values, seed)

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
@@ -54,3 +55,29 @@ def test_a_classifier_without_probabilities_gives_ones_and_zeros():
 def test_refusals(model, table, words):
     with pytest.raises(TabNetLensError, match=words):
         AnyModel(model, table)
+
+
+class Recorder:
+    def predict(self, rows):
+        self.seen = rows
+        return np.zeros(rows.shape[0])
+
+
+def test_text_that_spells_numbers_or_dates_is_typed_and_goes_back_as_written():
+    days = pd.date_range("2024-01-01", periods=30, freq="2D")
+    frame = pd.DataFrame(
+        {"use": [f"{n}.5 kmpl" for n in range(30)], "day": days.astype(str), "born": days.date}
+    )
+    model = AnyModel(recorder := Recorder(), frame)
+    assert model.table.iloc[1].tolist() == [1.5, days[1], days[1]]
+    model.outputs(model.table)
+    pd.testing.assert_frame_equal(recorder.seen, frame)
+    between = pd.Timestamp("2024-01-02")
+    model.outputs(model.table.head(1).assign(use=7.4, day=between, born=between))
+    assert recorder.seen.iloc[0].tolist() == ["7.5 kmpl", "2024-01-02", between.date()]
+
+
+def test_a_model_of_a_sparse_matrix_gets_one():
+    model = AnyModel(recorder := Recorder(), sparse.csr_matrix(np.eye(3)))
+    model.outputs(model.table)
+    assert recorder.seen.nnz == 3

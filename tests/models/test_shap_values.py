@@ -6,7 +6,7 @@ import pytest
 from sklearn.base import is_classifier
 
 from tabnet_core import TabNetLensError, TabNetRegressor, load_model
-from tabnet_core.models.shap_values import explain_with_shap, likely_rows
+from tabnet_core.models.shapley import explain_with_shap, likely_rows
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "models-v1"
 
