@@ -99,7 +99,23 @@ def _result_1_to_2(stage: str, files: Fields) -> Fields:
 
 def upgraded_result(stage: str, fields: Fields, version: bytes) -> Fields:
     """A result names its own format, from 3 on, since an old run may gain new results."""
-    return fields
+    convert = None if version else _RESULTS_2_TO_3.get(stage)
+    return fields | convert(fields) if convert else fields
+
+
+def _masks_2_to_3(fields: Fields) -> Fields:
+    """It held every member's masks."""
+    sample, facts = fields["sample"], fields["facts"]
+    typical = {name: sample[name][facts["member"]] for name in ("masks", "step_shares")}
+    return {"steps": sample | facts | typical | {"aggregate": sample["aggregates"].mean(axis=0)}}
+
+
+# By stage: the fields that are new or changed.
+_RESULTS_2_TO_3: dict[str, Callable[[Fields], Fields]] = {
+    "masks": _masks_2_to_3,
+    # It also held SHAP's choice, and controls.
+    "faithfulness": lambda fields: {"changes": fields["moves"][[0, 2, 3]]},
+}
 
 
 def upgraded_model(description: Fields, version: int) -> Fields:

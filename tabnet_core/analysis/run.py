@@ -36,7 +36,7 @@ class Analysis:
     @property
     def table(self) -> pd.DataFrame:
         """As read and corrected, with the columns that were left out."""
-        return self._workspace.table.copy()
+        return self._run.table()
 
     @property
     def stages(self) -> pd.DataFrame:

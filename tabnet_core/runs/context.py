@@ -11,6 +11,7 @@ from typing import Any, Generic
 import pandas as pd
 from filelock import FileLock
 
+from tabnet_core.data.encoding import with_words
 from tabnet_core.data.problem import Problem
 from tabnet_core.data.target import Target, Threshold
 from tabnet_core.errors import TabNetLensError
@@ -38,7 +39,7 @@ class Workspace:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        return self.run.table()
+        return with_words(self.run.table(), self.run.spec.reading)
 
     @cached_property
     def problem(self) -> Problem:

@@ -11,7 +11,7 @@ from tabnet_core.display.page import visitor
 from tabnet_core.display.page.elements import errors_as_messages, is_narrow, show_error
 from tabnet_core.display.page.moving import link_query
 from tabnet_core.display.views import Subject
-from tabnet_core.runs.context import load_run_model
+from tabnet_core.runs.context import Workspace, load_run_model
 from tabnet_core.runs.pool import Pool
 from tabnet_core.runs.run import Run, problem_of
 from tabnet_core.runs.schedule import capacity
@@ -99,7 +99,7 @@ def load_subject(run: Run) -> Subject:
 class _CachedSubject(Subject):
     """Every visitor gets the same objects, so never change one in place.
 
-    Keys are digests and folders: Streamlit's own hashing reads only a sample of a large table.
+    Keys are folders: Streamlit's own hashing reads only a sample of a large table.
     """
 
     @property
@@ -115,7 +115,7 @@ class _CachedSubject(Subject):
 
 
 def load_table(run: Run) -> pd.DataFrame:
-    return _table(run.digest + run.id * run.is_shared, run)
+    return _table(str(run.folder), run.is_shared, run)
 
 
 def load_problem(run: Run) -> Problem:
@@ -128,8 +128,8 @@ def load_model(run: Run, name: str = "tabnet") -> Any:
 
 
 @st.cache_resource(max_entries=12, ttl="30m", show_spinner=False)
-def _table(digest: str, _run: Run) -> pd.DataFrame:
-    return _run.table()
+def _table(folder: str, is_shared: bool, _run: Run) -> pd.DataFrame:
+    return Workspace(_run).table
 
 
 @st.cache_resource(max_entries=12, ttl="30m", show_spinner=False)
