@@ -37,20 +37,25 @@ def thread_count() -> int:
 
 
 def fan_out(
-    work: Callable[[Item, Tick], Result], items: Sequence[Item], tick: Tick = lambda *_: None
+    work: Callable[[Item, Tick], Result],
+    items: Sequence[Item],
+    tick: Tick = lambda *_: None,
+    *,
+    brief: bool = False,
 ) -> Iterator[Result]:
     """Yield `work(item, tick)` for each item, in order, as they finish.
 
     `work` is a `partial` that holds the table, so that it travels to a cluster once. It may run
     twice, so it must change nothing, and it must return no tensors. `tick` reaches it only when it
     runs in this process; elsewhere it gets one that raises once nobody waits for the result.
+    `brief` work takes less than starting processes would, so only a cluster shares it out.
     """
     if len(items) < 2 or _is_in_task.get():
         yield from (work(item, tick) for item in items)
         return
     with _cluster_of_environment():
         parallel, client = _parallel()
-        if client is None and parallel.n_jobs == 1:
+        if client is None and (brief or parallel.n_jobs == 1):
             yield from (work(item, tick) for item in items)
             return
         # Inside a partial, since Dask rebuilds the containers among a task's arguments.
