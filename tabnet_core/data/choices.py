@@ -55,4 +55,5 @@ class Choices:
 def options_from_json(saved: Mapping[str, Any]) -> ReadOptions:
     types = {name: ColumnType(**entry) for name, entry in saved["types"].items()}
     blanks = None if saved["blanks"] is None else tuple(saved["blanks"])
-    return ReadOptions(**{**saved, "types": types, "blanks": blanks})
+    known = {key: saved[key] for key in vars(ReadOptions()) if key in saved}
+    return ReadOptions(**{**known, "types": types, "blanks": blanks})

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tabnet_core.words import number_text
+
 Formula = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 # One confident mistake must not make the log loss infinite.
@@ -174,13 +176,8 @@ class Metric:
         if np.isnan(value):
             return "undefined"
         if self.key in ("rmse", "mae"):
-            return plain_number(value)
+            return number_text(value)
         return f"{value:.4f}" if 0.999 < value < 1 else f"{value:z.3f}"
-
-
-def plain_number(value: float) -> str:
-    """A value in the user's units, which may be of any size."""
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
 _ONE_CLASS = "the scored rows all have the same class"

@@ -2,15 +2,17 @@
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from tabnet_core.data.cells import Level
+from tabnet_core.data.columns import Record
 from tabnet_core.data.design import Design, stratified_sample
-from tabnet_core.data.encoding import Level, TableEncoder, as_frame
+from tabnet_core.data.encoding import TableEncoder, as_frame
 from tabnet_core.data.intervals import PairedBootstrap
 from tabnet_core.data.metrics import Metric
 from tabnet_core.data.splitting import Split
@@ -33,6 +35,7 @@ class Problem:
     weights: np.ndarray | None  # of the loss: the design's, times the classes'; None if all equal
     split: Split
     source_rows: np.ndarray  # each row's position in the user's table
+    reading: Record = field(default_factory=dict)  # how the table was read, for new rows
     excluded: tuple[str, ...] = ()  # columns whose codes are constant, so that nothing uses them
 
     @property
@@ -62,7 +65,7 @@ class Problem:
     @cached_property
     def encoder(self) -> TableEncoder:
         """Fitted on the training rows, and shared with the models fitted on them."""
-        return TableEncoder.fit(self.X.iloc[self.split.train])
+        return TableEncoder.fit(self.X.iloc[self.split.train], self.reading)
 
     @cached_property
     def codes(self) -> np.ndarray:
@@ -164,6 +167,8 @@ def make_problem(
     times: np.ndarray | None = None,
     split_kind: str = "random",
     split_keys: np.ndarray | None = None,
+    set_aside: Sequence[int] = (),
+    reading: Record | None = None,
     seed: int = 0,
 ) -> Problem:
     """Check a table and its target, drop rows without a target, and split the rest.
@@ -177,9 +182,9 @@ def make_problem(
         raise TabNetLensError(
             "There is no column to learn from. Use at least one beside the target."
         )
-    cells = as_target(y, len(frame))
+    cells = as_target(y, frame)
     resolved = resolve_task(cells, task)
-    rows = labelled_rows(cells)
+    rows = np.setdiff1d(labelled_rows(cells), set_aside)
     target = Target.fit(cells.iloc[rows], resolved)
     values = target.encode(cells.iloc[rows])
     if len(rows) < FEWEST_ROWS:
@@ -206,6 +211,7 @@ def make_problem(
         weights=None if np.ptp(weights) == 0 else weights,
         split=split,
         source_rows=rows,
+        reading=reading or {},
     )
 
 

@@ -92,6 +92,7 @@ class Review:
             "types": {name: asdict(kind) for name, kind in self.reading.types.items()},
             "blanks": self.choices.options.blanks,
             "undo": self.choices.options.undo,
+            "off": self.choices.options.off,
             "fixes": [asdict(fix) for fix in self.choices.fixes],
             "ignored": self.ignored,
         }
@@ -141,7 +142,7 @@ def options_like(record: Mapping[str, Any], **overrides: Any) -> ReadOptions:
         "blanks": record.get("blanks"),
         "undo": record.get("undo", ()),
         "likely_encoding": record.get("format", {}).get("Encoding"),
-        "is_format_1": "undo" not in record,
+        "off": record.get("off", ()),
     }
     options = options_from_json(saved)
     given = replace(options, **overrides)

@@ -12,15 +12,38 @@ import numpy as np
 import pandas as pd
 
 from tabnet_core.errors import TabNetLensError, quote_some
+from tabnet_core.words import in_words
 
 HELD_OUT_SHARE = 0.15
 _GROUPS_TO_STRATIFY = 10  # for each class
+_NEIGHBOURS = 8
 
 
 @dataclass(frozen=True)
 class SplitRule:
     kind: Literal["random", "group", "time"] = "random"
     column: str | None = None
+    # For groups that no column names: the rows that agree in these columns, or whose
+    # percentiles in them all lie within `near` of each other.
+    alike: tuple[str, ...] = ()
+    near: float = 0.0
+    by_row_order: bool = False  # for a series without a column of times
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "alike", tuple(self.alike))  # JSON gives a list
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The columns that it reads."""
+        return self.alike if self.column is None else (self.column,)
+
+    def describe(self) -> str:
+        """To follow "split": `at random`, `by patient`, `in order of day`."""
+        if self.kind == "random":
+            return "at random"
+        if self.kind == "time":
+            return f"in order of {in_words(self.names) or 'the rows'}"
+        return f"by {'rows alike in ' * bool(self.alike)}{in_words(self.names, 3)}"
 
 
 @dataclass(frozen=True)
@@ -90,17 +113,40 @@ def split_keys(table: pd.DataFrame, rule: SplitRule) -> np.ndarray | None:
     """
     if rule.kind == "random":
         return None
-    if rule.column is None:
+    if rule.by_row_order:
+        return np.arange(len(table))
+    if not rule.names:
         raise TabNetLensError(f"A split by {rule.kind} needs a {rule.kind} column. Choose one.")
-    if rule.column not in table.columns:
+    if missing := [name for name in rule.names if name not in table.columns]:
         raise TabNetLensError(
-            f"The split is by {rule.kind}, but the table has no column {rule.column!r}. "
+            f"The split is by {rule.kind}, but the table has no column {missing[0]!r}. "
             "Choose another column to split by."
         )
-    cells = table[rule.column]
+    if rule.alike:
+        keys = table.groupby(list(rule.alike), sort=False, dropna=False).ngroup().to_numpy()
+        if not rule.near:
+            return keys
+        points = percentiles(table[list(rule.alike)])[np.unique(keys, return_index=True)[1]]
+        return _near_groups(points, rule.near)[keys]
+    cells = table[rule.names[0]]
     if rule.kind == "group":
         return pd.factorize(cells)[0]
     return pd.factorize(_as_times(cells), sort=True)[0]
+
+
+def percentiles(numbers: pd.DataFrame) -> np.ndarray:
+    """From 0 to 1, with blanks at -1."""
+    return numbers.rank(pct=True).to_numpy(float, na_value=-1)
+
+
+def _near_groups(points: np.ndarray, radius: float) -> np.ndarray:
+    from scipy.sparse import coo_array, csgraph
+    from scipy.spatial import KDTree
+
+    found = KDTree(points).query(points, _NEIGHBOURS, p=np.inf, distance_upper_bound=radius)[1]
+    rows, turns = np.nonzero(found < len(points))
+    links = coo_array((np.ones(len(rows)), (rows, found[rows, turns])), (len(points),) * 2)
+    return csgraph.connected_components(links, directed=False)[1]
 
 
 def _as_times(cells: pd.Series) -> pd.Series:

@@ -13,10 +13,11 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from tabnet_core.data.encoding import NUMBER_OBJECTS, ColumnCoder, Level, level_key
-from tabnet_core.data.metrics import METRICS, Metric, plain_number, row_losses
+from tabnet_core.data.cells import Level, level_key
+from tabnet_core.data.columns import NUMBER_OBJECTS, Category
+from tabnet_core.data.metrics import METRICS, Metric, row_losses
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning, quote_some
-from tabnet_core.words import counted, percent
+from tabnet_core.words import counted, number_text, percent
 
 Task = Literal["classification", "regression"]
 
@@ -24,7 +25,6 @@ _MOST_INTEGER_CLASSES = 10
 _MOST_CLASSES = 1000
 _FEWEST_OF_DEFAULT_CLASS = 50  # rows, so that some are held out
 _DOMINANT_SHARE = 2 / 3  # with a larger class, accuracy hardly sees the others
-_TRUTH_WORDS = {"yes": 1, "y": 1, "true": 1, "1": 1, "no": 0, "n": 0, "false": 0, "0": 0}
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ class Target(ABC):
                 message = f"{title} holds durations. Predictions and errors are in seconds."
                 warnings.warn(message, TabNetLensWarning, stacklevel=4)
             return Target.of([], name=name)
-        classes = ColumnCoder.fit("target", cells.astype("category")).levels
+        classes = Category(name).fit(cells).levels
         if len(classes) > _MOST_CLASSES:
             raise TabNetLensError(
                 f"{title} has {len(classes):,} classes; the limit is {_MOST_CLASSES:,}. "
@@ -201,11 +201,7 @@ class ClassTarget(Target):
     task, loss_name, scale = "classification", "log loss", 100
 
     def encode(self, cells: pd.Series) -> np.ndarray:
-        codes = ColumnCoder("target", "category", self.classes).encode(cells)
-        own = [_TRUTH_WORDS.get(level_key(level).lower()) for level in self.classes]
-        if np.isnan(codes).all() and own in ([0, 1], [1, 0]):  # 1 and 0 for yes and no
-            truths = cells.astype(object).map(lambda c: _TRUTH_WORDS.get(level_key(c).lower()))
-            codes = np.abs(truths.to_numpy(dtype=float, na_value=np.nan) - bool(own[0]))
+        codes = Category(self.name, levels=self.classes).encode(cells)
         return np.nan_to_num(codes, nan=-1).astype(np.int64)
 
     def predicted(self, outputs: np.ndarray) -> np.ndarray:
@@ -266,7 +262,7 @@ class NumberTarget(Target):
         return self.name or "target"
 
     def format(self, output: float) -> str:
-        return plain_number(output)
+        return number_text(output)
 
 
 def decision_margins(target: Target, outputs: np.ndarray) -> np.ndarray:
@@ -290,10 +286,13 @@ def _rarest(counts: np.ndarray) -> int:
     return int(np.flatnonzero(counts == counts.min())[-1])
 
 
-def as_target(y: Any, rows: int) -> pd.Series:
-    """Return `y` as a Series of one value a row. Rows match by position, never by index."""
+def as_target(y: Any, X: pd.DataFrame | int) -> pd.Series:
+    """Return `y` as a Series of one value for each of the rows `X`, which match by position."""
+    rows = X if isinstance(X, int) else len(X)
     if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
         y = y.iloc[:, 0]
+    if isinstance(y, pd.Series) and isinstance(X, pd.DataFrame):
+        _warn_of_another_order(X.index, y.index)
     if not isinstance(y, pd.Series):
         values = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
         if values.ndim == 0 or values.size != len(values):
@@ -311,6 +310,17 @@ def as_target(y: Any, rows: int) -> pd.Series:
             f"X has {rows:,} rows but the target has {len(y):,}. Pass one target value a row."
         )
     return y.reset_index(drop=True)
+
+
+def _warn_of_another_order(rows: pd.Index, labels: pd.Index) -> None:
+    is_alike = len(rows) == len(labels) and rows.nlevels == labels.nlevels and rows.is_unique
+    if is_alike and not rows.equals(labels) and rows.isin(labels).all():
+        warnings.warn(
+            "X and y have the same index in another order, but rows are matched by position. "
+            "If X was sorted or shuffled after y was taken from it, pass y.loc[X.index].",
+            TabNetLensWarning,
+            stacklevel=5,
+        )
 
 
 def is_labelled(y: pd.Series) -> np.ndarray:

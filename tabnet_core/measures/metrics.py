@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from tabnet_core.data.metrics import METRICS, Metric, log_losses, plain_number
+from tabnet_core.data.metrics import METRICS, Metric, log_losses
 from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensError, quote_some
+from tabnet_core.words import number_text as plain_number
 
 __all__ = ["METRICS", "Metric", "plain_number"]
 

@@ -16,15 +16,14 @@ import pandas as pd
 from filelock import FileLock
 
 from tabnet_core import __version__, old_formats
-from tabnet_core.data.problem import Problem, make_problem
-from tabnet_core.data.splitting import split_keys
+from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.old_formats import FORMAT_VERSION
 from tabnet_core.runs import files
 from tabnet_core.runs.job import Job, read_status
 from tabnet_core.runs.results import load_result, result_files, save_result
 from tabnet_core.runs.sharing import shared_spec, shared_table
-from tabnet_core.runs.spec import RunSpec
+from tabnet_core.runs.spec import RunSpec, problem_of
 from tabnet_core.runs.stage import STAGES, Result, Stage, automatic_stages
 
 SHORT_ID = 8
@@ -188,19 +187,6 @@ def queue_lock(home: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
-
-
-def problem_of(table: pd.DataFrame, spec: RunSpec) -> Problem:
-    """Raises when the table cannot be analysed this way, so callers can check before storing."""
-    return make_problem(
-        table[list(spec.columns)],
-        table[spec.target],
-        task=spec.task,
-        class_weight="balanced" if spec.balance_classes else None,
-        split_kind=spec.split.kind,
-        split_keys=split_keys(table, spec.split),
-        seed=spec.seed,
-    )
 
 
 def seal_of(record: dict[str, Any]) -> str:

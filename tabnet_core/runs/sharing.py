@@ -20,8 +20,8 @@ def without_cells(message: str, known: Iterable[object]) -> str:
 
 def shared_table(table: pd.DataFrame, spec: RunSpec) -> pd.DataFrame:
     """Without the columns that were left out. It splits and trains as the whole table does."""
-    table = table[[name for name in table.columns if name in _needed(spec)]]
-    for name in set(spec.exclude) - {spec.split.column}:
+    table = table[[name for name in table.columns if name in spec.needed]]
+    for name in set(spec.exclude) - set(spec.split.names):
         table[name] = float("nan")
     group = spec.split.column
     if spec.split.kind == "group" and group and group not in set(spec.columns) - set(spec.exclude):
@@ -33,16 +33,12 @@ def shared_table(table: pd.DataFrame, spec: RunSpec) -> pd.DataFrame:
 
 def shared_spec(spec: RunSpec) -> RunSpec:
     """With only as much about the upload as reading new rows takes."""
-    used = _needed(spec) - set(spec.exclude)
+    used = set(spec.needed) - set(spec.exclude)
     reading = {key: told for key, told in spec.reading.items() if key not in ("choices", "draft")}
     if "types" in reading:  # else it was not made from a file
         reading["format"] = {k: v for k, v in reading["format"].items() if k != "Sheet"}
         reading["types"] = {name: kind for name, kind in reading["types"].items() if name in used}
         reading["fixes"] = [fix for fix in reading["fixes"] if used & set(fix["columns"])]
-    names = [*_needed(spec), *reading.get("ignored", ())]
+    names = [*spec.needed, *reading.get("ignored", ())]
     warnings = tuple(without_cells(warning, names) for warning in spec.warnings)
     return replace(spec, reading=reading, original="", warnings=warnings)
-
-
-def _needed(spec: RunSpec) -> set[str]:
-    return {name for name in (spec.target, *spec.columns, spec.split.column) if name}

@@ -3,10 +3,12 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from tabnet_core.data.splitting import SplitRule
-from tabnet_core.data.target import Task
+import pandas as pd
 
-FORMAT_VERSION = 2
+from tabnet_core.data.encoding import with_words
+from tabnet_core.data.problem import Problem, make_problem
+from tabnet_core.data.splitting import SplitRule, split_keys
+from tabnet_core.data.target import Task
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +19,8 @@ class RunSpec:
     # The inputs. The stored table may hold more: ids, the split's column, ignored columns.
     columns: tuple[str, ...]
     split: SplitRule = field(default_factory=SplitRule)
+    # The positions of the rows whose target is wild, which no model or score sees.
+    set_aside: tuple[int, ...] = ()
     balance_classes: bool = False
     seed: int = 0
     # Keyword arguments of the estimator, such as preset or n_steps.
@@ -39,6 +43,11 @@ class RunSpec:
     # False keeps a run out of every list, as for the models behind the lessons.
     listed: bool = True
 
+    @property
+    def needed(self) -> list[str]:
+        """The columns of the table that the run cannot do without."""
+        return list(dict.fromkeys([*self.columns, self.target, *self.split.names]))
+
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
@@ -47,7 +56,22 @@ class RunSpec:
         """Raises KeyError, TypeError or ValueError when `stored` is not a spec."""
         if not all(isinstance(stored[key], str) for key in ("name", "target", "task", "owner")):
             raise TypeError("name, target, task and owner must be text")
-        restored = {key: tuple(stored[key]) for key in ("columns", "exclude", "warnings")}
-        restored["doubtful"] = tuple(stored.get("doubtful", ()))
+        restored = {key: tuple(value) for key, value in stored.items() if isinstance(value, list)}
         settings = {key: dict(stored[key]) for key in ("tabnet", "reading")}
         return cls(**{**stored, **restored, **settings, "split": SplitRule(**stored["split"])})
+
+
+def problem_of(table: pd.DataFrame, spec: RunSpec) -> Problem:
+    """Raises when the table cannot be analysed this way, so callers can check before storing."""
+    keys, is_by_time = split_keys(table, spec.split), spec.split.kind == "time"
+    return make_problem(
+        with_words(table[list(spec.columns)], spec.reading),
+        table[spec.target],
+        task=spec.task,
+        class_weight="balanced" if spec.balance_classes else None,
+        groups=None if is_by_time else keys,
+        times=keys if is_by_time else None,
+        set_aside=spec.set_aside,
+        reading=spec.reading,
+        seed=spec.seed,
+    )

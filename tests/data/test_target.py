@@ -1,8 +1,11 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from tabnet_core.data.target import Target, Threshold, decision_margins
+from tabnet_core.data.target import Target, Threshold, as_target, decision_margins
+from tabnet_core.errors import TabNetLensWarning
 
 
 @pytest.mark.parametrize(
@@ -38,3 +41,11 @@ def test_mostly_zero_counts_are_judged_by_a_score_that_sees_the_rest():
     outputs = np.column_stack([np.exp(-rates) * rates**k / [1, 1, 2, 6][k] for k in range(4)])
     assert Target.of(range(4), y).metric.score(y, outputs) > 0.75
     assert Target.of(range(4), np.arange(40) % 4).metric.key == "accuracy"
+
+
+def test_a_target_in_another_order_than_the_table_is_pointed_out():
+    X = pd.DataFrame({"a": [3, 1, 2]})
+    with pytest.warns(TabNetLensWarning, match="same index in another order"):
+        as_target(X["a"], X.sort_values("a"))
+    with warnings.catch_warnings(action="error"):
+        assert as_target(X["a"], X.set_axis([7, 8, 9])).tolist() == [3, 1, 2]

@@ -123,6 +123,6 @@ def _reading(key: str, _draft: Draft) -> Reading:
         labels = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
         types = dict.fromkeys(labels, ColumnType("category")) | dict(options.types)
         # A column whose type is changed must be read as it will be in new rows.
-        is_old = options_like(_draft.origin.reading).is_format_1
-        options = replace(options, types=types, blanks=(), undo=MENDS, is_format_1=is_old)
+        off = options_like(_draft.origin.reading).off
+        options = replace(options, types=types, blanks=(), undo=MENDS, off=off)
     return read(_draft.file, options)
