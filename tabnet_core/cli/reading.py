@@ -4,7 +4,8 @@ import argparse
 from typing import Any
 
 _SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " ", "spaces": " "}
-_OPTIONS = ("sheet", "encoding", "separator", "decimal", "header_row", "footer_rows", "day_first")
+_OPTIONS = ("sheet", "encoding", "separator", "decimal", "header_row", "footer_rows", "undo")
+_DATE_OPTIONS = ("day_first", "year_first", "last_year")
 
 
 def add_reading_flags(parser: argparse.ArgumentParser) -> None:
@@ -20,11 +21,10 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     flags.add_argument("--decimal", metavar="MARK", help="a point or a comma")
     flags.add_argument("--header-row", metavar="N", type=int, help="counted from 1; 0 for none")
     flags.add_argument("--footer-rows", metavar="N", type=int, help="last rows that are not data")
-    flags.add_argument(
-        "--day-first",
-        action=argparse.BooleanOptionalAction,
-        help="whether 03/04/2024 is the 3rd of April",
-    )
+    either = argparse.BooleanOptionalAction
+    flags.add_argument("--day-first", action=either, help="whether 03/04/2024 is the 3rd of April")
+    flags.add_argument("--year-first", action=either, help="whether 23-05-17 is in 2023")
+    flags.add_argument("--last-year", metavar="YEAR", type=int, help="that two digits stand for")
     flags.add_argument(
         "--type",
         metavar="COLUMN=TYPE",
@@ -44,7 +44,7 @@ def reading_overrides(arguments: argparse.Namespace) -> dict[str, Any]:
     """The fields of `ReadOptions` that the flags set."""
     from tabnet_core.data.reading.options import ColumnType
 
-    given = {name: getattr(arguments, name) for name in (*_OPTIONS, "undo")}
+    given = {name: getattr(arguments, name) for name in (*_OPTIONS, *_DATE_OPTIONS)}
     pairs = (pair.rpartition("=") for pair in arguments.column_types or ())
     given["types"] = {name: ColumnType(kind) for name, _, kind in pairs} or None
     return {name: value for name, value in given.items() if value is not None}

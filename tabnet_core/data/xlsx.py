@@ -4,19 +4,21 @@ import io
 import math
 import re
 from collections.abc import Callable, Collection
-from datetime import datetime
+from datetime import date, datetime, time, timedelta
+from functools import cache
 from typing import Any
 
 import pandas as pd
 from xlsxwriter import Workbook
 
+from tabnet_core.data.reading.cells import Formatted
 from tabnet_core.errors import TabNetLensError
 
 _MOST_ROWS, _MOST_COLUMNS = 1_048_575, 16_384
 _MOST_DIGITS = 15  # that a spreadsheet keeps of a number
 _MOST_CHARACTERS = 32_767
 _REPORT_ROWS = 500
-_NUMERAL = re.compile(r"\s*[-+]?\d+(?:\.(\d{1,15})\d*)?(?:[eE][-+]?\d\d?)?\s*")
+_NUMERAL = re.compile(r"\s*-?(?:0|[1-9]\d{0,14})(?:\.(\d{1,15})\d*)?(?:[eE][-+]\d\d)?\s*")
 
 
 def check_fits_sheet(rows: int, columns: int) -> None:
@@ -54,8 +56,7 @@ def xlsx_bytes(
     content = io.BytesIO()
     book = Workbook(content, {"constant_memory": True, "remove_timezone": True, "use_zip64": True})
     sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
-    day, moment = (book.add_format({"num_format": f"yyyy-mm-dd{t}"}) for t in ("", " hh:mm:ss"))
-    places = [book.add_format({"num_format": "0." + "0" * n}) for n in range(_MOST_DIGITS + 1)]
+    style = cache(lambda code: book.add_format({"num_format": code}))
     sheet.freeze_panes(1, 0)
     for column, name in enumerate(map(str, table.columns)):
         sheet.set_column(column, column, min(max(len(name) + 2, 12), 40))
@@ -64,17 +65,31 @@ def xlsx_bytes(
         if row % _REPORT_ROWS == 0:
             report(row / len(table))
         for column, cell in enumerate(cells):
-            if isinstance(cell, datetime) and cell is not pd.NaT and cell.year >= 1900:
-                has_time = cell.time() != datetime.min.time()
-                sheet.write_datetime(row, column, cell, moment if has_time else day)
-            elif is_numeral[column] and (found := _NUMERAL.fullmatch(str(cell))):
-                decimals = found[1] or ""
-                style = places[len(decimals)] if decimals.endswith("0") else None
-                sheet.write_number(row, column, float(cell), style)
-            elif pd.isna(cell) is not True:
+            if pd.isna(cell) is True:
+                continue
+            if isinstance(cell, Formatted):
+                sheet.write_number(row, column, cell.value, style(cell.number_format))
+            elif code := _time_format(cell):
+                sheet.write_datetime(row, column, cell, style(code))
+            elif (
+                is_numeral[column] and isinstance(cell, str) and (found := _NUMERAL.fullmatch(cell))
+            ):
+                shown = (
+                    style("0." + "0" * len(found[1])) if (found[1] or "").endswith("0") else None
+                )
+                sheet.write_number(row, column, float(cell), shown)
+            else:
                 _write_cell(sheet, row, column, cell)
     book.close()
     return content.getvalue()
+
+
+def _time_format(cell: Any) -> str:
+    """Empty unless it is a date, time or duration that a sheet can hold."""
+    if isinstance(cell, date) and cell.year >= 1900:
+        return "yyyy-mm-dd" + " hh:mm:ss" * (isinstance(cell, datetime) and cell.time() != time())
+    is_duration = isinstance(cell, timedelta) and cell >= timedelta()
+    return "[h]:mm:ss" if is_duration else "hh:mm:ss" * isinstance(cell, time)
 
 
 def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:

@@ -134,14 +134,15 @@ def first_doubt(readings: dict[Any, np.ndarray]) -> int | None:
     return next(map(int, np.flatnonzero((one != other) & pd.notna(one) & pd.notna(other))), None)
 
 
-def change_non_ascii(values: pa.Array, change: Callable[[str], str]) -> pa.Array:
-    is_odd = pc.invert(pc.string_is_ascii(values))
+def change_some(values: pa.Array, change: Callable[[str], str], marks: Any = None) -> pa.Array:
+    """Only the marked values pass through Python: by default, those that are not ASCII."""
+    is_odd = pc.invert(pc.string_is_ascii(values)) if marks is None else pa.array(marks)
     changed = pa.array(map(change, values.filter(is_odd).to_pylist()), pa.string())
     return pc.replace_with_mask(values, is_odd, changed) if len(changed) else values
 
 
 def _tidy(values: pa.Array) -> pa.Array:
-    values = change_non_ascii(values, tidy_text)
+    values = change_some(values, tidy_text)
     if pc.any(pc.starts_with(values, '="')).as_py():  # how exports shield 007 from Excel
         values = pc.replace_substring_regex(values, '^="([^"]*)"$', r"\1")
     return pc.ascii_trim_whitespace(values)
@@ -212,7 +213,7 @@ USUAL_BLANKS = frozenset(
 AMONG_VALUES = frozenset(
     {word.lower() for word in USUAL_BLANKS}
     | {"none", "nil", "missing", "n.a.", "n.a", "nat", "(null)", "(blank)", "#nv", "-nan"}
-    | {".", "..", "...", "--", "---", "–", "—", "$-", "$ -", "- €", ":"}
+    | {".", "..", "...", "--", "---", "–", "—", ":"}
 )
 _COUNTRY_CODES = (
     "AD AE AF AG AI AL AM AO AQ AR AS AT AU AW AX AZ BA BB BD BE BF BG BH BI BJ BL BM BN BO BQ BR "
@@ -274,6 +275,13 @@ LONGEST_EXACT = 1e15
 NO_ROWS = "The file has a header but no rows of data. Export it with its rows."
 
 
+class Formatted(str):
+    """A sheet's number as its format shows it, such as 00100 or 37.9%."""
+
+    value: float
+    number_format: str
+
+
 def cell_text(value: Any) -> str:
     if isinstance(value, str) or value is None:
         return value or ""
@@ -288,7 +296,8 @@ def cell_text(value: Any) -> str:
 
 def has_fraction(value: Any) -> bool:
     """Whether `cell_text` writes a decimal point that no locale chose."""
-    return isinstance(value, float) and not value.is_integer()
+    is_percentage = isinstance(value, Formatted) and value.endswith("%")
+    return is_percentage or (isinstance(value, float) and not value.is_integer())
 
 
 def tidy_name(name: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from functools import lru_cache
 from itertools import pairwise, zip_longest
+from math import prod
 from statistics import mean, median
 from typing import NamedTuple
 
@@ -107,6 +108,11 @@ class Body:
         tests = (_are_years, _is_series)
         return any(test(values) and sum(map(test, others)) <= len(others) / 10 for test in tests)
 
+    def novelty(self, index: int) -> float:
+        """Good and Turing's estimate of the probability that a column's next cell is a new one."""
+        counts = Counter(row.cell(index) for row in self.rows)
+        return (list(counts.values()).count(1) + 1) / (len(self.rows) + 1)
+
     def repeats(self, row: JudgedRow) -> float:
         """The share of the row's cells that occur again in their columns."""
         others = [other for other in self.rows if other is not row]
@@ -115,7 +121,7 @@ class Body:
 
 
 def _are_years(values: list[float]) -> bool:
-    return len(set(values) & set(range(1800, 2101))) == len(values)
+    return all(value in range(1800, 2101) for value in values)
 
 
 def _is_series(values: list[float]) -> bool:
@@ -138,6 +144,7 @@ def judge_body(rows: list[JudgedRow]) -> Body:
 
 HEAD_LINES = 400
 _UNIT = re.compile(rf"[(\[].*[)\]]|{KNOWN_UNIT.pattern}")
+_QUESTION = re.compile(".[?？؟]")
 _SURVEY_ROW = re.compile(r'\{"?ImportId|Open-Ended Response$')  # of Qualtrics and SurveyMonkey
 
 
@@ -201,7 +208,10 @@ def _typed_header(rows: list[JudgedRow], start: int, body: Body) -> int | None:
             names = len(set(filter(None, row.cells))) + (not row.cells[0])
             fits = not any(map(str.strip, row.record.cells[body.width :]))
             ranks[index] = (spans, other > same or is_numeric, fits, names)
-        if body.is_data(row) and not is_numeric:
+        # Numbers right above a row of names are the names of groups.
+        below = [body.contrast(later) for later in rows[index + 1 : index + 2] if not ranks]
+        is_groups = index < start + 3 and any(words > 1 and not typed for words, typed in below)
+        if body.is_data(row) and not is_numeric and not is_groups:
             break
     return max(ranks, key=lambda index: ranks[index], default=None)
 
@@ -216,27 +226,32 @@ def _text_header(rows: list[JudgedRow], start: int, body: Body) -> int | None:
 
 
 def _around_header(rows: list[JudgedRow], at: int, body: Body, end: int) -> TableLayout:
-    header, names = rows[at].record, rows[at].record.cells
-    titles, extra, below = [row.record for row in rows[:at]], list[Record](), rows[at + 1 :]
+    header, levels = rows[at].record, [rows[at].record.cells]
+    names, extra, below, top = header.cells, list[Record](), rows[at + 1 :], at
     while len(below) > 1 and len(extra) < 3 and _is_second_header(below, names, body):
         if len(names) <= 3 and not extra and _are_names(below[0].cells, names):
             return _around_header(rows, at + 1, body, end)  # every column has a group of its own
         extra, below = [*extra, below[0].record], below[1:]
-        if not _are_complete(names, body):
-            names = _joined(names, extra[-1].cells)
-    if at and rows[at - 1].record.line == header.line - 1:
-        is_groups = rows[at - 1].filled > 1 or not rows[at - 1].cells[0]  # a title starts its row
-        is_aligned = abs(len(titles[-1].cells) - len(names)) <= (not titles[-1].cells[0])
-        if is_groups and is_aligned and not _are_complete(names, body):
-            extra, titles = [titles[-1], *extra], titles[:-1]
-            names = _joined(extra[0].cells, names)
+        first, *rest = cells = extra[-1].cells
+        is_level = levels[1:] and not first and not all(map(_UNIT.fullmatch, filter(None, rest)))
+        if is_level or not _are_complete(names, body):
+            names = _joined(levels := [*levels, cells])
+    for row in [] if _are_complete(names, body) else reversed(rows[max(0, at - 3) : at]):
+        # A title starts its row, and a line of details ends in the second cell.
+        is_groups = not row.cells[0] or any(row.cells[1 if top == at else 2 :])
+        is_aligned = abs(len(row.record.cells) - len(names)) <= (not row.cells[0])
+        if not (is_groups and is_aligned and row.record.line == rows[top].record.line - 1):
+            break
+        extra, top = [row.record, *extra], top - 1
+        names = _joined(levels := [row.record.cells, *levels])
+    titles = [row.record for row in rows[:top]]
     return TableLayout(body, titles, header, names, extra, below[0].record.line if below else end)
 
 
 def _is_second_header(below: list[JudgedRow], names: list[str], body: Body) -> bool:
     """Units, sub-headings or a survey's questions: words over typed columns, unlike one typo."""
     row, (other, same) = below[0], body.contrast(below[0])
-    questions, later_questions = (sum("?" in cell[1:] for cell in r.cells) for r in below[:2])
+    questions, later_questions = (sum(map(bool, map(_QUESTION.search, r.cells))) for r in below[:2])
     is_asking = questions >= max(2, row.filled / 2) and not later_questions
     is_dashes = set(row.cells) <= {"", "-"}  # a row of units, where none has one
     if (is_asking or is_dashes or any(map(_SURVEY_ROW.match, row.cells))) and not same:
@@ -249,6 +264,12 @@ def _is_second_header(below: list[JudgedRow], names: list[str], body: Body) -> b
         return False
     text = {i: c for i, c in enumerate(row.cells) if i not in body.kinds and kind_of(c) != "blank"}
     is_new = not any(later.cell(i) == text[i] for i in text for later in below[1:50])
+    # In any language: how likely is a row of data to have a word seen nowhere else in each column?
+    likelihood = 0.05**other * prod(body.novelty(index) for index in text)
+    if is_new and likelihood < 0.02 and (other or len(text) > 2):
+        return True
+    if other and not row.cells[0] and not _are_complete(names, body):
+        return True
     if not other:  # the sub-headings of columns of text
         is_under_gap = any(not "".join(names[i:][:1]).strip() for i in text)
         return bool(body.kinds) and is_new and is_under_gap and row.filled > 1 and not row.cells[0]
@@ -264,19 +285,24 @@ def _is_second_header(below: list[JudgedRow], names: list[str], body: Body) -> b
 def _are_names(cells: list[str], above: list[str]) -> bool:
     """Unlike units, or the questions of a survey."""
     is_short = all(0 < len(cell.split()) <= 3 and not _UNIT.fullmatch(cell) for cell in cells)
-    return is_short and len({*cells, *above}) == 2 * len(cells)
+    return (
+        is_short
+        and not any(map(_QUESTION.search, cells))
+        and len({*cells, *above}) == 2 * len(cells)
+    )
 
 
 def _are_complete(names: list[str], body: Body) -> bool:
     return len({name.strip() for name in names} - {""}) >= body.used
 
 
-def _joined(upper: list[str], lower: list[str]) -> list[str]:
-    """Names from two rows. A merged upper cell is written once and reaches to the right."""
-    names, group = [], ""
-    for index, name in enumerate(lower):
-        above = upper[index].strip() if index < len(upper) else ""
-        group = above or (group if name.strip() else "")
-        name = re.sub("^(Open-Ended )?Response$", "", name.strip())
-        names.append(group if name == group else f"{group} {name}".strip())
-    return names + upper[len(lower) :]
+def _joined(levels: list[list[str]]) -> list[str]:
+    """A merged cell is written once. It reaches to the right, until a new one starts above it."""
+    names, groups = [], [""] * len(levels)
+    for written in zip_longest(*levels, fillvalue=""):
+        cells = [cell.strip() for cell in written]
+        first = next((level for level, cell in enumerate(cells) if cell), 0)
+        groups = groups[:first] + cells[first:]
+        parts = (re.sub("^(Open-Ended )?Response$", "", part) for part in groups[1:])
+        names.append(" ".join(filter(None, dict.fromkeys([groups[0], *parts]))))
+    return names

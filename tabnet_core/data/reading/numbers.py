@@ -13,12 +13,12 @@ from tabnet_core.data.reading.cells import (
     LONGEST_EXACT,
     Labels,
     blank_among_values,
-    change_non_ascii,
+    change_some,
     first_doubt,
     matches,
     proven_way,
 )
-from tabnet_core.data.reading.options import ColumnType
+from tabnet_core.data.reading.options import ColumnType, ReadOptions
 from tabnet_core.data.reading.result import Conventions, Remark, TypedColumn
 
 CURRENCY = r"(?:US|NZ|HK|NT|[RACS])?\$|[€£¥₹₩₽₺₪₫฿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|kr\.?"
@@ -26,12 +26,14 @@ CURRENCY = r"(?:US|NZ|HK|NT|[RACS])?\$|[€£¥₹₩₽₺₪₫฿]|USD|EUR|GB
 SURE_UNIT = re.compile(
     rf"|{CURRENCY}|[%‰元円]|zł|Kč|°[CF]?|[mk]?g|[mck]?m|ml|lbs?|oz|ft|ms|min|kWh?|km/h|mph|[KMG]B"
 )
-_RARER_CURRENCY = r"Rs\.?|Rp\.?|[₱₦₴₸]|AED|SAR|BRL|MXN|ZAR|NOK|DKK|PLN|CZK|RUB|RMB|NZD|SGD|HKD"
+_RARER_CURRENCY = (
+    r"(?:Rs|Rp|S?Fr)\.?|[₱₦₴₸]|AED|SAR|BRL|MXN|ZAR|NOK|DKK|PLN|CZK|RUB|RMB|NZD|SGD|HKD"
+)
 FLAG = r"[*†‡#^]+|\([A-Za-z]{1,3}\.?\)|\[(?:note )?\w{1,3}\]|@[A-Z]|± ?[\d.,]+"
 _TAIL = r"100 ?(?:km|g|m[lL])| old| of \d+(?: stars)?| CO2(?:/km)?"  # as in l/100 km
 _WORD = r"(?:[A-Za-z%$/.\"']|[^\x00-\x7f†‡])+[23]?"
 _PARTS = (
-    rf"^(?P<bound>[<>]=?|[≤≥~≈])? ?(?P<outer>[-+(])? ?(?P<before>{CURRENCY}|{_RARER_CURRENCY})? ?"
+    rf"^(?P<bound>[<>]=?|[≤≥~≈])? ?(?P<outer>[-+(])? ?(?P<before>{CURRENCY}|{_RARER_CURRENCY})? *"
     r"(?P<inner>[-+(])?(?P<digits>[.,]?\d(?:[\d.,' ]*[\d.])?(?:[eE][-+]?\d+)?|(?i:inf|infinity))"
     rf"(?P<early>[-)])?(?P<plus>\+)?(?P<gap> *)(?P<after>(?:(?i:sq|square|fl|cu|deg)\.? )?{_WORD}"
     rf"(?:(?: per | / ){_WORD}| (?:{CURRENCY})|{_TAIL})?)?(?P<late>[-)])? ?(?P<flag>{FLAG})?$"
@@ -47,18 +49,60 @@ _PARTS_PATTERN = re.compile(_PARTS, re.ASCII)
 _SHAPE_PATTERN = re.compile("|".join(_SHAPES.values()), re.ASCII)
 _TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "’": "'"})
 _BLOCK_ROWS = 50_000
+_NO_CENTS = re.compile(r"(?<=\d)([.,:])[-–—]{1,2}(?!\d)")
+_MONEY = rf"(?:{CURRENCY}|{_RARER_CURRENCY}|zł|Kč)"
+_NO_AMOUNT = re.compile(rf"{_MONEY} *[-–—]|[-–—] *{_MONEY}")
+# A lone letter counts only after cents. S and H are Soll and Haben.
+_SIDES = {
+    "Dr": r"(\d ?(?i:dr|debit)\.?|[.,]\d\d ?(DB|D|S))$",
+    "Cr": r"(\d ?(?i:cr|credit)\.?|[.,]\d\d ?[CH])$",
+}
 
 
 def looks_numeric(cell: str, any_unit: bool = False) -> bool:
-    parts = len(cell) < 400 and _PARTS_PATTERN.match(_plain_characters(cell))
+    parts = len(cell) < 400 and _PARTS_PATTERN.match(_plain_characters(_dashes_as_zeros(cell)))
     if not parts or not _SHAPE_PATTERN.match(parts["digits"]):
         return False
     return any_unit or bool(not parts["bound"] and SURE_UNIT.fullmatch(parts["after"] or ""))
 
 
+def _dashes_as_zeros(cell: str) -> str:
+    """In 120.- a dash stands for the cents, and in the accounting format's $- for the amount."""
+    if "-" not in cell and cell.isascii():
+        return cell
+    if _NO_AMOUNT.fullmatch(cell):
+        return re.sub(" *[-–—] *", "0", cell)
+    return _NO_CENTS.sub(lambda found: "" if found[1] == ":" else f"{found[1]}00", cell)
+
+
+def _negative_side(labels: pa.Array) -> str:
+    """Debits, beside credits; else the only side that is marked. "" if the letters are no sides."""
+    debits, credits = (matches(labels, pattern) for pattern in _SIDES.values())
+    if debits.any() and credits.any():
+        return "Dr"
+    is_bare, is_marked = matches(labels, r"\d$"), matches(labels, r"[.,]\d\d ?[A-Za-z]{2}")
+    is_marked &= debits | credits
+    if is_bare.any() and is_marked.any() and (is_bare | is_marked).all():
+        return "Dr" if debits.any() else "Cr"
+    return ""
+
+
+def _from_ledger(labels: pa.Array, wanted: ColumnType | None) -> tuple[pa.Array, str, np.ndarray]:
+    """The labels without bookkeepers' marks, the negative side, and each label's sign."""
+    if not matches(labels, r"[-–—](\D|$)|[\d ][CDHScd][A-Za-z.]*$").any():
+        return labels, "", np.ones(len(labels))
+    labels = change_some(labels, _dashes_as_zeros, matches(labels, r"[-–—](\D|$)"))
+    side = wanted.notation if wanted and wanted.notation in _SIDES else _negative_side(labels)
+    if not side:
+        return labels, "", np.ones(len(labels))
+    bare = pc.replace_substring_regex(labels, r" ?[A-Za-z]+\.?$", "")
+    signs = np.where(matches(labels, _SIDES[side]), -1.0, 1.0)
+    return pc.if_else(matches(labels, "|".join(_SIDES.values())), bare, labels), side, signs
+
+
 def parse_numbers(labels: pa.Array) -> tuple[dict[str, np.ndarray], pa.StructArray]:
     """Trimmed cells under each decimal mark, NaN where they are no number; and their parts."""
-    labels = change_non_ascii(labels, _plain_characters)
+    labels = change_some(labels, _plain_characters)
     parts = pc.extract_regex(labels, _PARTS)
     marks = pc.binary_join_element_wise(*map(parts.field, ("outer", "inner", "early", "late")), "")
     position = pc.index_in(marks, value_set=pa.array(list(_SIGNS))).fill_null(len(_SIGNS))
@@ -240,17 +284,21 @@ KNOWN_UNIT = re.compile(
     r"(?:sec|second|min|minute|hr|hour|day|week|month|yr|year|mile|acre|ton|kg|km)s?))[23]?(/.+)?"
 )
 _NO_UNIT = re.compile(r"(?i)st|nd|rd|th|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|[./]+")
-# Eurostat's flags. Other letters count only after decimals, since 12a is a house.
-_FLAG, _FLAG_OF_DECIMALS = re.compile("[bcdefinprsuz]{1,3}"), re.compile("[a-fprsuA-FJPRU]{1,2}")
+# Eurostat's flags. Other letters count only after decimals or long numbers, since 12a is a house.
+_FLAG, _FLAG_OF_AMOUNTS = re.compile("[bcdefinprsuz]{1,3}"), re.compile("[a-fprsuA-FJPRU]{1,2}")
 
 
 def read_numbers(labels: Labels, wanted: ColumnType | None, file: Conventions) -> TypedColumn:
     is_strict, chosen = not file.options.does("notations"), file.options.decimal
     if not is_strict and (column := _read_times(labels, wanted, file)):
         return column
-    by_mark, parts = parse_numbers(labels.values)
-    units, factors, changes = _surroundings(labels, parts, wanted, is_strict)
-    by_mark = {mark: values * factors for mark, values in by_mark.items()}
+    texts, side, signs = labels.values, "", np.ones(len(labels.values))
+    if file.options.does("marks"):
+        texts, side, signs = _from_ledger(texts, wanted)
+    by_mark, parts = parse_numbers(texts)
+    units, factors, changes = _surroundings(labels, parts, wanted, file.options)
+    changes[f"{'credits' if side == 'Cr' else 'debits'} were given a minus sign"] = signs < 0
+    by_mark = {mark: values * factors * signs for mark, values in by_mark.items()}
     by_mark = sure_numbers(labels.values) if is_strict else by_mark
     proven, doubt = proven_way(by_mark), first_doubt(by_mark)
     mark = chosen or proven or file.decimal or (wanted and wanted.decimal) or _likely(labels, file)
@@ -271,7 +319,9 @@ def read_numbers(labels: Labels, wanted: ColumnType | None, file: Conventions) -
     if doubt is not None and not (proven or chosen):
         ambiguous = (labels.values[doubt].as_py(), f"{values[doubt]:.15g}")
     misfits = labels.misfits("number", ~is_read & ~is_blank, file.lines)
-    kind = ColumnType("number", mark if proven or doubt is not None else None, unit=unit)
+    kind = ColumnType(
+        "number", mark if proven or doubt is not None else None, unit=unit, notation=side
+    )
     if is_other.any():  # 5 kg and 5 lb are not the same number
         text = f"the units differ: {all_units}, as in {labels.example(is_other)}. "
         if not wanted and labels.share(is_other) > _MOST_IN_OTHER_UNITS:
@@ -289,7 +339,7 @@ def _read_times(labels: Labels, wanted: ColumnType | None, file: Conventions) ->
     notation, unit = (wanted.notation, wanted.unit) if wanted else ("", "")
     if not (notation or unit) and labels.seem(looks_like_time):
         notation, unit = find_notation(labels.values.to_pylist())
-    if not notation:
+    if notation not in (*HOURS, *_DOZENS):
         return None
     values = np.array([parse_time(cell, notation) for cell in labels.values.to_pylist()])
     is_read, kind = ~np.isnan(values), ColumnType("number", unit=unit, notation=notation)
@@ -300,15 +350,17 @@ def _read_times(labels: Labels, wanted: ColumnType | None, file: Conventions) ->
 
 
 def _surroundings(
-    labels: Labels, parts: pa.StructArray, wanted: ColumnType | None, is_strict: bool
+    labels: Labels, parts: pa.StructArray, wanted: ColumnType | None, options: ReadOptions
 ) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
     """Each label's unit, its factor or NaN if it is not understood, and what changes its sense."""
     after, is_number = parts.field("after").dictionary_encode(), parts.is_valid().to_numpy(False)
     words, at = after.dictionary.to_pylist(), after.indices.to_numpy()
     known = {word: (word, 1.0) for word in words if SURE_UNIT.fullmatch(word)}
-    if any(words) and not is_strict:
+    if any(words) and options.does("notations"):
         rows = dict(zip(words, np.bincount(at, labels.counts() * is_number), strict=True))
-        known |= _meanings(parts, rows, wanted.unit if wanted else None)
+        known |= _meanings(parts, rows, wanted.unit if wanted else None, options.does("marks"))
+    if wanted and wanted.notation == "share" and not wanted.unit:
+        known["%"] = ("", 0.01)
     found = np.array([known.get(word, ("", np.nan)) for word in words], object).reshape(-1, 2)[at]
     factors = found[:, 1].astype(float)
     factors[matches(labels.values, r"\d-[A-Za-z]")] = np.nan  # 6-pack
@@ -321,6 +373,7 @@ def _surroundings(
         "flags beside the numbers were left off": is_flagged,
         "a limit stands for the value beyond it": is_limit,
         "thousands and millions were written out": factors > 1,
+        "percentages became shares, which the training table had": factors < 1,
     }
     return parts.field("before").to_numpy(False) + found[:, 0], factors, changes
 
@@ -353,10 +406,12 @@ def _unit_key(unit: str) -> str:
     return key.rstrip("s.") if len(key) > 2 and "/" not in key else key
 
 
-def _meanings(parts: pa.StructArray, rows: dict[str, float], unit: str | None) -> _Meanings:
+def _meanings(
+    parts: pa.StructArray, rows: dict[str, float], unit: str | None, joins: bool
+) -> _Meanings:
     """Of the words that are understood. `rows` counts the cells by word, "" among them.
 
-    `unit` is given for a column that is known to hold numbers.
+    `unit` is given for a column that is known to hold numbers. `joins` allows flags as in 1234p.
     """
     words = sorted(filter(None, rows), key=lambda word: -rows[word])
     digits, bare = parts.field("digits").filter(parts.is_valid()), rows.get("", 0)
@@ -367,7 +422,9 @@ def _meanings(parts: pa.StructArray, rows: dict[str, float], unit: str | None) -
     is_spaced = matches(parts.field("gap"), " ")[matches(parts.field("after"), ".")].all()
     are_known = all(map(KNOWN_UNIT.fullmatch, words))
 
-    flags = [_FLAG] * int(is_spaced) + [_FLAG_OF_DECIMALS] * int(has_decimals)
+    are_few = joins and (bare > sum(rows.values()) / 2 or unit == "")
+    is_long = are_few and matches(digits, r"\d.*\d.*\d.*\d").mean() > 0.5
+    flags = [_FLAG] * int(is_spaced or are_few) + [_FLAG_OF_AMOUNTS] * int(has_decimals or is_long)
     are_flags = all(any(flag.fullmatch(word) for flag in flags) for word in words)
     if are_flags and (bare or words[1:] or unit is not None) and not (is_expected or are_known):
         return dict.fromkeys(words, ("", 1))

@@ -36,9 +36,12 @@ class ColumnType:
     labels: tuple[str, ...] = ()
     unit: str = ""
     # Of times, a key of `HOURS`. Of dates, a stated pattern, or "swapped" if a sheet did so.
-    # Of labels, "text" if 3.0 is not 3.
+    # Of labels, "text" if 3.0 is not 3. Of amounts, the negative one of "Dr" and "Cr". Of other
+    # numbers, "share" if they lie between -1 and 1.
     notation: str = ""
     words: tuple[str, ...] = ()  # the file's own for False and True
+    year_first: bool | None = None
+    last_year: int | None = None
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
@@ -61,9 +64,11 @@ class ReadOptions:
     blanks: tuple[str, ...] | None = None
     types: Mapping[str, ColumnType] = field(default_factory=dict)
     undo: Sequence[str] = ()
+    year_first: bool | None = None
+    last_year: int | None = None
+    gmt_as_utc: bool = False  # whether 14:00 GMT+2 is 12:00
     likely_encoding: str | None = None  # for new rows of a run: that of its table
     off: Sequence[str] = ()  # of `RULES`
-    is_format_1: bool = False
     keeps_text: bool = True  # if not, plain numbers may skip the stage of being text
 
     def __post_init__(self) -> None:
@@ -75,8 +80,10 @@ class ReadOptions:
             value = getattr(self, name)
             if value is not None and (not isinstance(value, int) or value < 0):
                 raise TabNetLensError(f"{name} must be a whole number from 0 up, not {value!r}.")
+        if self.last_year is not None and self.last_year not in range(1000, 3000):
+            raise TabNetLensError(f"last_year must be a year like 2030, not {self.last_year!r}.")
         object.__setattr__(self, "undo", (self.undo,) if self.undo in MENDS else (*self.undo,))
-        object.__setattr__(self, "off", RULES if self.is_format_1 else tuple(self.off))
+        object.__setattr__(self, "off", tuple(self.off))
         if unknown := [name for name in self.undo if name not in MENDS]:
             raise TabNetLensError(f"undo takes {quote_some(MENDS)}, not {unknown[0]!r}.")
 

@@ -71,15 +71,14 @@ class RawTable:
     format: FileFormat
     notes: list[Note] = field(default_factory=list)
     lines: Any = None  # where each row starts, in a file that has lines
-    positions: list[int] = field(default_factory=list)  # of the columns in a sheet or a line
+    positions: list[int] = field(default_factory=list)  # in a sheet, of row labels and columns
     row_labels: pa.Array | None = None  # an unnamed first column of row names or numbers
     has_row_names: bool = False
     declared: dict[str, ColumnType] = field(default_factory=dict)  # types that the file states
     # Columns whose text we wrote from stored numbers, so their decimal mark is a point.
     stored_numbers: set[str] = field(default_factory=set)
-
-
-Cells = RawTable
+    # Where each cell has a type of its own: the values of the row labels, then of each column.
+    originals: list[list[Any]] = field(default_factory=list)
 
 
 class Misfits(NamedTuple):
@@ -91,11 +90,13 @@ class Misfits(NamedTuple):
 
 
 class Remark(NamedTuple):
-    """A note on one column, to follow "In 'price', ". It is a warning if it offers another type."""
+    """A note on one column, to follow "In 'price', ". It is a warning if it offers another way."""
 
     topic: str
     text: str
     other_kind: Any = None
+    other_label: str = ""
+    other: Mapping[str, Any] = {}  # as in a `Note`
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,11 @@ from tabnet_core.errors import TabNetLensError
 
 
 def table_width(layout: TableLayout) -> int:
+    """A last column without a name counts if the header and the rows both have a cell for it."""
+    return max(_named_width(layout), min(len(layout.names), layout.body.width))
+
+
+def _named_width(layout: TableLayout) -> int:
     """How many columns the table has, leaving out what trailing separators add."""
     if layout.header is None:
         return layout.body.width
@@ -113,11 +118,14 @@ def _without_footer(
 
 def _without_ragged(grid: Grid, layout: TableLayout, notes: list[Note]) -> Grid:
     """Keep short rows, padded. Leave out long ones, whose cells cannot be matched to columns."""
-    width = len(grid.columns)
+    width = min(len(grid.columns), _named_width(layout))
     is_comment = (grid.widths == 1) & (width > 2)
     if (grid.widths < width).any():
         is_comment |= (grid.widths < width) & matches(as_text(grid.columns[0]), "^# ")
     is_long, is_short = grid.overflows, (grid.widths < width) & ~is_comment
+    is_wider = grid.widths > max(len(layout.names), layout.body.width)
+    for unnamed in grid.columns[_reach(layout.names) : len(layout.names)] if is_wider.any() else ():
+        is_long = is_long | (is_wider & matches(unnamed, r"\S"))
     is_padded = (grid.widths > max(width, layout.body.width)) & ~is_long
     for marks, text in (
         (is_long, "Left out {}: more cells than the table's {} columns. A cell that holds the "
@@ -142,13 +150,13 @@ def _named(grid: Grid, layout: TableLayout, found: FileFormat) -> RawTable:
     kept = [at for at, cells in enumerate(columns) if names[at] or matches(cells, r"\S").any()]
     is_first_unnamed = len(kept) > 1 and not names[kept[0]] and names[kept[1]]
     kind = is_first_unnamed and _row_label_kind(columns[kept[0]])
-    labels = columns[kept.pop(0)] if kind else None
+    positions, labels = kept[:], columns[kept.pop(0)] if kind else None
     cells = named_cells([names[at] for at in kept], [columns[at] for at in kept], found)
     if kind:
         text = f"The unnamed first column holds row {kind}, so it is not a column of the table."
         cells.notes.append(Note("names", text, is_warning=False))
     cells.row_labels, cells.has_row_names = labels, kind == "names"
-    return replace(cells, lines=grid.lines, positions=kept)
+    return replace(cells, lines=grid.lines, positions=positions)
 
 
 def _row_label_kind(cells: pa.Array) -> str | None:
@@ -185,12 +193,31 @@ def footer_start(tail: list[Record], body: Body) -> int | None:
         if not data.kinds or any(_fits(row, data) for row in rows[gap:]):
             break
         start, rows = rows[gap].record.line, rows[:gap]
+    is_among_notes = start is not None
     for index in range(len(rows) - 1, 0, -1):
-        if _is_note(rows[index], data, index in gaps):
-            start = rows[index].record.line
-        elif not _is_sparse(rows[index], data):
+        oddness = _oddness(row := rows[index], data)
+        if _is_note(row, data, index in gaps) or (oddness > 0 and is_among_notes):
+            start = row.record.line
+        elif oddness < 0 and not _is_sparse(row, data):
             break
+        is_among_notes |= start is not None or oddness > 0
     return start
+
+
+def _oddness(row: JudgedRow, body: Body) -> int:
+    """The cells that are unlike their columns, less those that are like them; -1 for data."""
+    (other, same), filled = body.contrast(row), {i: c for i, c in enumerate(row.cells) if c}
+    columns = {index: {data.cell(index) for data in body.rows} for index in (0, *filled)}
+    prose = {
+        index
+        for index, cell in filled.items()
+        if cell.endswith(":") or len(cell.split()) > max(len(c.split()) for c in columns[index])
+    }
+    text = filled.keys() - body.kinds.keys()
+    unlike = other + len(prose & text) + (not row.cells[0] and "" not in columns[0])
+    like = same + sum(filled[index] in columns[index] for index in text)
+    is_loose = row.filled < body.used or (prose and len(set(filled.values())) == row.filled)
+    return unlike - like if body.kinds and unlike and is_loose else -1
 
 
 def _fits(row: JudgedRow, body: Body) -> bool:

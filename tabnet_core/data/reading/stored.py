@@ -123,7 +123,7 @@ def table_cells(table: pa.Table, format_name: str, options: ReadOptions) -> RawT
 
 
 def _plain(chunks: pa.ChunkedArray, options: ReadOptions) -> pa.Array:
-    """Booleans, numbers, durations, timestamps in UTC, ordered labels, or else text."""
+    """Booleans, numbers, durations, timestamps, ordered labels, or else text."""
     kind, types, column = chunks.type, pa.types, chunks.combine_chunks()
     if types.is_dictionary(kind):
         levels = _plain(pa.chunked_array([column.dictionary]), options)
@@ -134,7 +134,10 @@ def _plain(chunks: pa.ChunkedArray, options: ReadOptions) -> pa.Array:
         periods = kind.to_pandas_dtype().__from_arrow__(column).astype("str")
         return pc.replace_substring_regex(pa.array(periods, pa.string()), "/.*", "").fill_null("")
     if types.is_timestamp(kind) or types.is_date(kind):
-        return column.cast(pa.timestamp("us"), safe=False)
+        zone = getattr(kind, "tz", None) if options.does("clock") else None
+        column = column.cast(pa.timestamp("us", zone), safe=False)
+        pc.local_timestamp(column[:1])  # an unknown zone is damage
+        return column
     if types.is_duration(kind):
         return column.cast(pa.duration("us"), safe=False)
     if types.is_integer(kind):
@@ -249,7 +252,7 @@ def read_json(text: bytes) -> RawTable:
     cells = named_cells(list(columns), texts, FileFormat("JSON Lines" if is_lines else "JSON"))
     named = zip(cells.names, columns.values(), strict=True)
     cells.stored_numbers = {name for name, values in named if any(map(has_fraction, values))}
-    cells.notes[:0] = notes
+    cells.notes[:0], cells.originals = notes, list(columns.values())
     return cells
 
 

@@ -30,7 +30,14 @@ from tabnet_core.data.reading.numbers import (
     whole_if_possible,
 )
 from tabnet_core.data.reading.options import ColumnType, ReadOptions
-from tabnet_core.data.reading.result import Conventions, Note, RawTable, Reading, TypedColumn
+from tabnet_core.data.reading.result import (
+    Conventions,
+    Note,
+    RawTable,
+    Reading,
+    Remark,
+    TypedColumn,
+)
 from tabnet_core.errors import quote_some
 
 _MOST_COPIED_CELLS = 50_000_000
@@ -52,6 +59,7 @@ def type_cells(cells: RawTable, options: ReadOptions) -> Reading:
             if column.ambiguous and column.type.kind == "date":
                 columns[name] = _read(name, raw[name], file, cells)
 
+    columns = {name: _with_scale(c, options.types.get(name)) for name, c in columns.items()}
     # Copying joins the columns into blocks, without which pandas is slow on a wide table.
     values = {name: column.values for name, column in columns.items()}
     table = pd.DataFrame(values, copy=len(raw) > 50 and rows * len(raw) < _MOST_COPIED_CELLS)
@@ -83,9 +91,28 @@ def _read(name: str, column: pa.Array, file: Conventions, cells: RawTable) -> Ty
     return replace(typed, ambiguous=None) if is_stored and typed.type.kind == "number" else typed
 
 
+def _with_scale(column: TypedColumn, wanted: ColumnType | None) -> TypedColumn:
+    """Record what tells 0.379 from 37.9, since one program writes as 37.9% what another stores."""
+    kind, values = column.type, column.values
+    if kind.kind != "number" or kind.notation or not 0 < np.fmax.reduce(abs(values[:1000])) <= 1:
+        return column
+    if wanted and wanted.unit == "%" and not (wanted.notation or kind.unit):
+        text = (
+            "the training table had percentages such as 37.9%, and these cells are all 1 or less. "
+        )
+        text += "If they are shares, multiply them by 100."
+        column = replace(column, remarks=[*column.remarks, Remark("shares", text)])
+    return (
+        replace(column, type=replace(kind, notation="share"))
+        if values.dtype.kind == "f"
+        else column
+    )
+
+
 def _stored(column: pa.Array, wanted: ColumnType | None) -> TypedColumn:
     """A column that the file holds as booleans, timestamps, durations or numbers."""
     if pa.types.is_timestamp(column.type):
+        column = pc.local_timestamp(column)
         return TypedColumn(column.to_numpy(zero_copy_only=False, writable=True), ColumnType("date"))
     if pa.types.is_duration(column.type):
         seconds = ColumnType("number", unit="s", notation="s")
@@ -111,7 +138,8 @@ def _ambiguity_notes(columns: dict[str, TypedColumn], file: Conventions) -> Iter
         # A plain 1.234 raises no doubt among decimal points, unless the file has semicolons.
         is_plain = column.ambiguous and "," not in column.ambiguous[0] and has_points
         if column.ambiguous and not (is_plain and column.type.kind == "number"):
-            groups.setdefault(replace(column.type, unit=""), []).append((name, column.ambiguous))
+            taken = ColumnType(column.type.kind, column.type.decimal, column.type.day_first)
+            groups.setdefault(taken, []).append((name, column.ambiguous))
     for taken, members in groups.items():
         cell, value = members[0][1]
         where = f"In {quote_some([name for name, _ in members])}, {cell!r} was read as {value}"
@@ -131,16 +159,16 @@ def _conversion_notes(columns: dict[str, TypedColumn], options: ReadOptions) -> 
     groups: dict[str, list[tuple[str, Any]]] = {}
     for name, column in columns.items():
         for remark in column.remarks:
-            key = remark.text if "units" in remark.topic else remark.topic
+            key = remark.text if "units" in remark.topic else remark.topic + remark.other_label
             groups.setdefault(key, []).append((name, remark))
         if (misfits := column.misfits) and column.type.kind != "category":
             text = f"In {name!r}, cells that are not {result.PLURALS[misfits.kind]} became blanks"
             yield Note("blanked", f"{text}: {misfits.listed}.")
     for members in groups.values():
-        names, (topic, text, kind) = [name for name, _ in members], members[0][1]
+        names, (topic, text, kind, label, other) = [name for name, _ in members], members[0][1]
         text = f"In {quote_some(names)}, {text}"
-        if topic == "swapped":
-            yield Note(topic, text, True, "Undo", options.undoing(topic))
+        if other or topic == "shares":
+            yield Note(topic, text, True, label, other)
         else:
             free = [name for name in names if kind and name not in options.types]
             label = "Read as text" if kind == "category" else "Read as numbers"
@@ -149,6 +177,7 @@ def _conversion_notes(columns: dict[str, TypedColumn], options: ReadOptions) -> 
 
 # Leading zeros mark a code. So does a run of digits too long for a float to hold.
 _CODE = r"^(?:0\d+|-?\d{16,})$"
+_ACCOUNTING_ZERO = " -   "  # as spreadsheets pad it where there is no currency sign
 _GROUPED = r"^-?[1-9]\d{0,2}\.\d{3}$|^[^.]*$"  # any point may mark thousands
 
 
@@ -167,6 +196,10 @@ def read_column(cells: pa.Array, wanted: ColumnType | None, file: Conventions) -
         return TypedColumn(moments, ColumnType("date"))
     labels = Labels.of(cells)
     filled = labels.without(blank_among_values(labels.values, file.options.blanks))
+    has_blanks = filled is not labels and file.options.blanks is None
+    if has_blanks and file.options.does("marks") and pc.equal(cells, _ACCOUNTING_ZERO).true_count:
+        zeros = Labels(pc.replace_substring_regex(labels.values, "^-$", "0"), labels.rows)
+        filled = zeros.without(blank_among_values(zeros.values, None))
     if kind is None:
         return _infer(labels, filled, file)
     if kind == "category":

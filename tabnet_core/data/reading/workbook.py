@@ -4,9 +4,11 @@ import io
 import re
 import struct
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import product
+from functools import lru_cache
+from itertools import product, takewhile
 from typing import IO, Any
 from xml.etree import ElementTree
 from xml.parsers import expat
@@ -14,7 +16,7 @@ from xml.parsers import expat
 from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum
 
 from tabnet_core.data.reading import limits
-from tabnet_core.data.reading.cells import Grid, cell_text, has_fraction
+from tabnet_core.data.reading.cells import Formatted, Grid, cell_text, has_fraction
 from tabnet_core.data.reading.layout import HEAD_LINES, find_layout
 from tabnet_core.data.reading.options import ReadOptions
 from tabnet_core.data.reading.result import FileFormat, Note, RawTable, Record
@@ -22,6 +24,8 @@ from tabnet_core.data.reading.rows import assemble
 from tabnet_core.data.reading.source import ZIP_SIGNATURE, pick
 from tabnet_core.errors import TabNetLensError, quote_some
 
+_Formats = dict[int, dict[int, str]]  # number formats by column and row
+_FORMAT_TOKEN = re.compile(r'"[^"]*"|\[[^]]*]|[\\_*]?.')
 _FRONT_MATTER = r"(?i)read ?me|notes?|info(rmation)?|about|cover|contents|metadata|instructions?"
 
 
@@ -32,11 +36,14 @@ def read_workbook(data: bytes, options: ReadOptions) -> RawTable:
         limits.check_shape(sheet.total_height, sheet.total_width, is_sheet=True)
         rows, merges = sheet.to_python(skip_empty_area=False), sheet.merged_cell_ranges
         merges = merged_ranges(data, name) if merges is None else merges
-        formulas = uncomputed_formulas(data, name) if options.does("formulas") else []
+        book, styles, part = _xlsx_parts(data, name)
+        formulas = _uncomputed_formulas(book, part) if options.does("formulas") else []
+        formats = _number_formats(styles, part) if styles else {}
     for row, column in formulas:
         if row < len(rows) and column < len(rows[row]):
             rows[row][column] = ""
-    cells = _sheet_cells(rows, merges, FileFormat("Workbook", sheet=name, sheets=sheets), options)
+    found = FileFormat("Workbook", sheet=name, sheets=sheets)
+    cells = _sheet_cells(rows, merges, formats, found, options)
     if names := _names_at(cells, {column for row, column in formulas if row + 1 >= cells.lines[0]}):
         text = f"In {names}, formulas have no stored values, so their cells are blank. Open the "
         text += "workbook in a spreadsheet program, recalculate it and save it."
@@ -45,7 +52,8 @@ def read_workbook(data: bytes, options: ReadOptions) -> RawTable:
 
 
 def _names_at(cells: RawTable, columns: set[int]) -> str:
-    return quote_some([cells.names[i] for i, at in enumerate(cells.positions) if at in columns])
+    named = zip(cells.names, cells.positions[-len(cells.names) :], strict=True)
+    return quote_some([name for name, at in named if at in columns])
 
 
 @contextmanager
@@ -85,7 +93,9 @@ def _first_table(workbook: CalamineWorkbook, sheets: tuple[str, ...]) -> str | i
     return max(sizes, key=sizes.__getitem__, default=0)
 
 
-def _sheet_cells(rows: list[Any], merges: Any, found: FileFormat, options: ReadOptions) -> RawTable:
+def _sheet_cells(
+    rows: list[Any], merges: Any, formats: _Formats, found: FileFormat, options: ReadOptions
+) -> RawTable:
     first = next((i for i, row in enumerate(rows) if any(str(cell).strip() for cell in row)), None)
     if first is None:
         remedy = "Choose another sheet." if len(found.sheets) > 1 else "Save it with its table."
@@ -97,11 +107,17 @@ def _sheet_cells(rows: list[Any], merges: Any, found: FileFormat, options: ReadO
     head_end = min(len(rows), max(first, options.header_row or 0) + HEAD_LINES)
     layout = find_layout([record(index) for index in range(first, head_end)], options.header_row)
     filled = _fill_merged(rows, merges, layout.first_line - 1) if options.does("merged") else set()
+    shown = [row[:] for row in rows] if formats and not options.does("formats") else rows
+    for column, by_row in formats.items():
+        _apply_formats(shown, column, by_row, layout.first_line - 1)
     grid = Grid.of(map(record, range(layout.first_line - 1, len(rows))), len(rows[0]))
     cells = assemble(grid, layout, found, options)
-    for name, at in zip(cells.names, cells.positions, strict=True):
+    if options.keeps_text:
+        kept = [shown[line - 1] for line in cells.lines]
+        cells.originals = [[row[at] for row in kept] for at in cells.positions]
+    for name, at in zip(cells.names, cells.positions[-len(cells.names) :], strict=True):
         start = [rows[line - 1][at] for line in cells.lines[:HEAD_LINES]]
-        if any(map(has_fraction, start)) and not any("." in c for c in start if isinstance(c, str)):
+        if any(map(has_fraction, start)) and not any("." in c for c in start if type(c) is str):
             cells.stored_numbers.add(name)
     if names := _names_at(cells, filled):
         text = f"In {names}, a merged cell's value was given to all that it covers."
@@ -165,16 +181,61 @@ def merged_ranges(data: bytes, sheet: str) -> list[Merge]:
     return [((top, left), (bottom, right)) for top, bottom, left, right in ranges]
 
 
-def uncomputed_formulas(data: bytes, sheet: str) -> list[tuple[int, int]]:
-    """The row and column of each. Programs that write xlsx store no value, or 0 for all."""
+def _xlsx_parts(data: bytes, sheet: str) -> tuple[bytes, bytes, bytes]:
+    """The XML of the workbook, its styles and the sheet. All are empty for another format."""
     archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(ZIP_SIGNATURE) else None
     if not archive or "xl/workbook.xml" not in archive.namelist():
-        return []
+        return b"", b"", b""
     book = archive.read("xl/workbook.xml")
+    styles = archive.read("xl/styles.xml") if "xl/styles.xml" in archive.namelist() else b""
     entries = ElementTree.fromstring(book).iterfind(".//{*}sheet")
     entry = next(entry for entry in entries if entry.get("name") == sheet)
     link = next(value for key, value in entry.items() if key.endswith("}id"))
-    part = _linked_part(archive, "workbook.xml", link)
+    return book, styles, _linked_part(archive, "workbook.xml", link)
+
+
+def _number_formats(styles: bytes, part: bytes) -> _Formats:
+    """Only those that change what a number says: percentages, and digits that are padded."""
+    tree, formats = ElementTree.fromstring(styles), defaultdict[int, dict[int, str]](dict)
+    codes = {"9": "0%", "10": "0.00%"}  # built in
+    codes |= {f.attrib["numFmtId"]: f.attrib["formatCode"] for f in tree.iterfind("*/{*}numFmt")}
+    used = (codes.get(xf.get("numFmtId", ""), "") for xf in tree.iterfind("{*}cellXfs/{*}xf"))
+    by_style = {b"%d" % style: code for style, code in enumerate(used) if _template(code)}
+    cell = rb'c r="([A-Z]+)(\d+)"[^>]*? s="(%b)"' % b"|".join(by_style)
+    for letters, row, style in re.findall(cell, part) if by_style else ():
+        formats[_column_number(letters) - 1][int(row) - 1] = by_style[style]
+    return formats
+
+
+@lru_cache(maxsize=256)
+def _template(code: str) -> str:
+    """Such as "%" for a percentage, "{}{}-{}{}" for 00-00, and "" for any other number format."""
+    tokens = list(takewhile(";".__ne__, _FORMAT_TOKEN.findall(code)))
+    if "%" in tokens or tokens.count("0") < 2 or set(tokens) & set(".,#?/Ee{}"):
+        return "%" * ("%" in tokens)
+    shown = (t for t in tokens if t[0] not in "[_*" and not set(t) & set("{}"))
+    return "".join("{}" if t == "0" else t.strip('"').removeprefix("\\") for t in shown)
+
+
+def _apply_formats(rows: list[Any], column: int, codes: dict[int, str], first_row: int) -> None:
+    """A column holds percentages as a whole, if most of it does, so that it has one scale."""
+    in_sheet = range(first_row, len(rows)) if column < len(rows[0]) else ()
+    numbers = [row for row in in_sheet if type(rows[row][column]) in (int, float)]
+    are_percent = sum(_template(codes.get(row, "")) == "%" for row in numbers) > len(numbers) / 2
+    for row in numbers:
+        value, code = rows[row][column], codes.get(row, "General")
+        if are_percent:
+            cell = Formatted(f"{100 * value:.15g}%")
+        elif (places := _template(code).count("{}")) and value >= 0 and value % 1 == 0:
+            digits = f"{value:0{places}.0f}"
+            cell = Formatted(_template(code).format(digits[: 1 - places], *digits[1 - places :]))
+        else:
+            continue
+        cell.value, cell.number_format, rows[row][column] = value, code, cell
+
+
+def _uncomputed_formulas(book: bytes, part: bytes) -> list[tuple[int, int]]:
+    """The row and column of each. Programs that write xlsx store no value, or 0 for all."""
     found = _FORMULA.findall(part) if b"</f>" in part else []
     are_zero = b"fullCalcOnLoad" in book and all(value == b"0" for *_, value in found)
     return [

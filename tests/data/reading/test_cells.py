@@ -1,9 +1,13 @@
 """Numbers, dates, yes/no, blanks and encodings."""
 
+import io
+
 import pandas as pd
 import pytest
 
 from tabnet_core import TabNetLensError
+from tabnet_core.data.reading import api
+from tabnet_core.data.reading.options import RULES, ColumnType, ReadOptions
 from tests.data.reading.helpers import column, read, values
 
 
@@ -42,7 +46,8 @@ def test_cells(cells, expected):
     [
         "2024-01-31", "2024/1/31", "31/01/2024", "1/31/24", "31.01.2024", "31-Jan-24",
         "Jan 31, 2024", "Wednesday, January 31st, 2024", "31. Januar 2024", "2024年1月31日",
-        "1/31/2024 12:00 AM", "2024-01-31T05:30:00+05:30", "2024-01-30 19:00:00.000-0500",
+        "1/31/2024 12:00 AM", "2024-01-31T00:00:00+05:30", "2024-01-31 00:00:00.000-0500",
+        "2024/01/31 12:00:00 a.m. EST", "2024-01-31T00:00+01:00[Europe/Paris]",
     ],
 )  # fmt: skip
 def test_date_spellings(written):
@@ -54,6 +59,71 @@ def test_an_ambiguous_date_says_which_reading_was_taken_and_can_be_changed():
     assert dates[0] == pd.Timestamp("2024-03-04")
     assert "4 March 2024" in warned and "day_first=True" in warned
     assert column(["03/04/2024"], day_first=True) == ([pd.Timestamp("2024-04-03")], "")
+
+
+def years_from_now(*steps):
+    return [pd.Timestamp.now().year + step for step in steps]
+
+
+@pytest.mark.parametrize(
+    ("years", "is_doubtful"),
+    [
+        ([1955, 1988, 1961, 2003], True),
+        (years_from_now(*range(-97, -18)), True),  # births
+        (years_from_now(*range(0, 30, 2)), True),  # due dates
+        (years_from_now(-50, -30, -3, 1), False),
+    ],
+)
+def test_the_column_decides_the_century(years, is_doubtful):
+    dates, warned = column([f"03/14/{year % 100:02}" for year in years])
+    assert [day.year for day in dates] == years
+    assert ("century" in warned and "last_year=" in warned) == is_doubtful
+
+
+def test_the_century_can_be_chosen():
+    assert column(["03/14/55"], last_year=2060) == ([pd.Timestamp("2055-03-14")], "")
+
+
+@pytest.mark.parametrize("is_shuffled", [False, True])
+@pytest.mark.parametrize("form", ["%y-%m-%d", "%y/%m/%d", "%d-%m-%y", "%d.%m.%y", "%y-%b-%d"])
+def test_the_column_decides_whether_the_year_comes_first(form, is_shuffled):
+    days = pd.Series(pd.date_range("2023-05-17", periods=56))
+    days = days.sample(frac=1, random_state=0) if is_shuffled else days
+    dates, warned = column(days.dt.strftime(form))
+    assert dates == days.tolist()
+    assert ("year_first=False" in warned) == form.startswith("%y")
+
+
+@pytest.mark.parametrize("step", ["MS", "ME", "YE", "YS"])
+def test_monthly_and_yearly_figures_keep_their_year_last(step):
+    days = pd.date_range("2005-01-01", "2020-12-31", freq=step)[::-1]
+    assert column(days.strftime("%d/%m/%y"), day_first=True)[0] == days.tolist()
+
+
+def test_the_year_can_be_put_first():
+    assert column(["23-05-17"], year_first=True) == ([pd.Timestamp("2023-05-17")], "")
+
+
+def test_a_time_keeps_its_clock_across_a_change_of_offset():
+    times = pd.date_range("2024-03-08 17:00", periods=4, freq="D", tz="America/Los_Angeles")
+    clocks = times.tz_localize(None).tolist()
+    assert column(times.astype(str)) == (clocks, "")
+    assert read(pd.DataFrame({"at": times}).to_parquet())[0]["at"].tolist() == clocks
+
+
+def test_a_time_stated_against_gmt_is_analysed_by_its_clock_and_read_table_says_that_it_gives_utc():
+    cell, clock = "2024/03/05 2:07:31 PM GMT+5:30", pd.Timestamp("2024-03-05 14:07:31")
+    assert api.read(io.StringIO(f"sent,n\n{cell},1\n")).table["sent"][0] == clock
+    assert column([cell], undo="utc") == ([clock], "")
+    times, warned = column([cell])
+    assert times == [pd.Timestamp("2024-03-05 08:37:31")] and "undo=('utc',)" in warned
+
+
+def test_rules_that_are_off_leave_cells_as_they_were_read_before():
+    text = "price,rebate,born,at\n120.-,$-,03/14/55,2024-01-31T05:30+05:30\n5.5,$3,03/14/88,\n"
+    options = ReadOptions(off=RULES, types={"rebate": ColumnType("number")})
+    first = [cells[0] for cells in values(api.read(io.StringIO(text), options).table).values()]
+    assert first == [-120, None, pd.Timestamp("2055-03-14"), pd.Timestamp("2024-01-31")]
 
 
 def test_other_columns_settle_the_date_order_and_the_decimal_mark():

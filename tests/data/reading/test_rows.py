@@ -28,6 +28,9 @@ CLEAN = HEAD + "".join(ROWS)
         "Source,Depot survey,,\nUnit,Parcels a day,,\nProvisional figures,,,\n",
         ",,,\nExported,2024-05-01,,\nSample size,9,,\n",
         "\nKey,Meaning\nn,north\ns,south\n",
+        ",Checked by Ann,,on Monday\nSee also,,the annex,page 4\n,,Draft,\n",
+        "Counted by hand,,,twice a day\n,Depots open:,9,\n* estimated,,,\n",
+        "Stand,,Mai,vorläufig\nAngaben ohne Gewähr,,,\n",
         "(1) Estimated.,,,\n(2) Closed in May.,,,\n",
     ],
 )
@@ -59,6 +62,17 @@ def test_last_rows_of_data_stay(end):
     assert (len(table), warned) == (10, "")
 
 
+def test_rows_with_words_for_numbers_stay_above_a_note():
+    assert len(read(CLEAN + "D9,s,closed,closed\nD10,n,closed,\nSource: our survey\n")[0]) == 11
+
+
+def test_a_last_column_without_a_name_keeps_its_few_cells():
+    rows = [row.replace("\n", ",late\n" if row == ROWS[3] else ",\n") for row in ROWS]
+    table, warned = read(HEAD.replace("\n", ",\n") + "".join(rows) + "D9,n,far,3,4,\n")
+    assert values(table)["column_5"] == [None] * 3 + ["late"] + [None] * 5
+    assert "Left out line 11" in warned
+
+
 def test_a_company_called_total_stays_with_a_word():
     text = "company,revenue\nShell,380\nBP,240\nEni,130\nTotal,260\nSource: reports\n"
     table, warned = read(text)
@@ -72,6 +86,7 @@ def test_doublings_and_running_sums_are_no_totals():
 
 
 ANSWERS = "".join(f"{i},2024-05-0{i},{i * 3 % 5},{['road', 'trail'][i % 2]}\n" for i in range(1, 9))
+FIGURES = "p,2,5,3\nq,1,4,4\nr,2,6,1\ns,7,3,3\n"
 READINGS = "".join(f"{['well', 'spring'][i % 2]},{i * 7 % 10}.5\n" for i in range(12))
 
 
@@ -99,6 +114,19 @@ READINGS = "".join(f"{['well', 'spring'][i % 2]},{i * 7 % 10}.5\n" for i in rang
         ("Pressure,\nhigh,low\n120,80\n131,85\n118,77\n", ["high", "low"], 3),
         ("Report\n\nprice\n$\n5\n7\n2\n", ["price"], 3),
         (f"site,depth\nwell,dry\n{READINGS}", None, 13),
+        (f"Ort,Tiefe\nWo liegt die Stelle (1 von 2),Tiefe in Metern\n{READINGS}", None, 12),
+        (f"Q1,Q2\n采样地点？,深度（1到10）？\n回答,数值\n{READINGS}", None, 12),
+        (
+            "Q1,Q2,Q3\nLa ville où vous habitez,Votre âge,Votre avis\n"
+            + "Lyon,jeune,bon\nNice,âgé,nul\n" * 6,
+            None,
+            12,
+        ),
+        (f"id,2022,2022,2023\n,lo,hi,lo\n{FIGURES}", ["id", "2022 lo", "2022 hi", "2023 lo"], 4),
+        (f",2022,2022,2023\nid,lo,hi,lo\n{FIGURES}", ["id", "2022 lo", "2022 hi", "2023 lo"], 4),
+        (f"id,5,5,10\n,lo,hi,lo\n{FIGURES}", ["id", "5 lo", "5 hi", "10 lo"], 4),
+        (f"id,A,,B\n,x,y,\n,n,n,kg\n{FIGURES}", ["id", "A x n", "A y n", "B kg"], 4),
+        (f"Source,Survey,,\n,A,,B\nid,lo,hi,lo\n{FIGURES}", ["id", "A lo", "A hi", "B lo"], 4),
         ("id,depth\nW0,dry\nW1,5\nW2,7\nW3,2\n", None, 4),
     ],
 )

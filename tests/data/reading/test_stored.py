@@ -1,6 +1,7 @@
 """What workbooks, Parquet, ARFF and statistics files store beside plain values."""
 
 import datetime as dt
+import io
 import struct
 
 import openpyxl
@@ -12,7 +13,8 @@ import pytest
 from odf import opendocument, table, text
 
 from tabnet_core import TabNetLensError
-from tabnet_core.data.reading import limits
+from tabnet_core.data.reading import api, limits
+from tabnet_core.data.reading.options import ReadOptions
 from tests.data.reading.helpers import read, values, workbook, written, zipped
 
 
@@ -27,6 +29,28 @@ def test_a_merged_cell_fills_its_rows_but_a_merged_title_stays_a_title():
     assert values(found)["field"] == ["north", "north", "north", "east", None]
     assert "merged" in warned
     assert values(read(written(book.save), undo=["merged"])[0])["field"][1] is None
+
+
+def test_a_sheet_is_read_like_the_csv_that_it_shows():
+    book = openpyxl.Workbook()
+    for row in [["id", "code", "margin"], [100, 12345678, 0.379], [12345, 87, 0.07], [7, 5, 1]]:
+        book.active.append(row)
+    for cells, code in zip(book.active.columns, ("00000", '"N"000\\-000', "0.0%"), strict=True):
+        for cell in cells:
+            cell.number_format = code
+    shown = "id,code,margin\n00100,N12345-678,37.9%\n12345,N000-087,7%\n00007,N000-005,100%\n"
+    assert values(read(written(book.save))[0]) == values(read(shown)[0])
+
+
+def test_new_rows_are_brought_to_the_scale_of_the_training_table():
+    def read_like(training, new):
+        types = api.read(io.StringIO(training)).types
+        return api.read(io.StringIO(new), ReadOptions(types=types))
+
+    shares, percentages = "margin\n0.379\n0.07\n", "margin\n37.9%\n7%\n"
+    assert read_like(shares, percentages).table["margin"].tolist() == pytest.approx([0.379, 0.07])
+    assert "multiply them by 100" in read_like(percentages, shares).notes[0].text
+    assert not read_like("margin\n0.4%\n0.1%\n", shares).notes
 
 
 def test_merged_cells_of_an_ods_sheet():

@@ -9,8 +9,8 @@ from tests.data.reading.helpers import column
 
 
 def typed(cells, like=None):
-    values, kind = read_series(pd.Series(cells.split("|")), like)
-    return [None if pd.isna(value) else value for value in values], kind
+    found = read_series(pd.Series(cells.split("|")), like)
+    return [None if pd.isna(value) else value for value in found.values], found.type
 
 
 @pytest.mark.parametrize(
@@ -57,6 +57,21 @@ def typed(cells, like=None):
         ("72 F|65 F", [72, 65], "F"),
         ("Rp 15.000|Rp 1.500.000", [15_000, 1_500_000], "Rp"),
         ("12.1 ± 0.5|9.8 (est.)|7.7 [note 3]|ND (<0.5)", [12.1, 9.8, 7.7, None], ""),
+        ("CHF 120.-|CHF 45.50|CHF 1'250.–|CHF 99.10-", [120, 45.5, 1250, -99.1], "CHF"),
+        ("Fr. 8.--|Fr. 12.50", [8, 12.5], "Fr."),
+        ("1.250,- €|3,- €", [1250, 3], "€"),
+        ("120:-|45:-", [120, 45], ""),
+        ("$-|$15.00|$ -|$  (3.50)", [0, 15, 0, -3.5], "$"),
+        ("- €|2,50 €", [0, 2.5], "€"),
+        (" -   | 15.00 |NA", [0, 15, None], ""),
+        ("250.00 Cr|80.50 Dr|0.00", [250, -80.5, 0], ""),
+        ("$1,250CR|$80DR", [1250, -80], "$"),
+        ("12,50 S|8,00 H", [-12.5, 8], ""),
+        ("12.50|8.00 CR|3.10", [12.5, -8, 3.1], ""),
+        ("Rs. 1.25 Cr|Rs. 2.50 Cr", [12_500_000, 25_000_000], "Rs."),
+        ("80.50 dB|61.25 dB|70.00 dB", [80.5, 61.25, 70], "dB"),
+        ("1234p|998|:|1410|87e|1200", [1234, 998, None, 1410, 87, 1200], ""),
+        ("1234P|2998|1410|1200", [1234, 2998, 1410, 1200], ""),
         ("<1%|12%|>99%|45%", [1, 12, 99, 45], "%"),
     ],
 )
@@ -71,6 +86,7 @@ def test_numbers_and_their_units(cells, expected, unit):
         "12A|14B|3C|22F",
         "32B|34B|36B",
         "12|14|12a|7b",
+        "12|14|16|18|12a|7b",
         "1012 AB|3511 AB|9711 AB",
         "1012 AB|3511 CE|9711 LM",
         "007 AB|012 AB|150 AB",
@@ -140,6 +156,10 @@ def test_what_changes_a_value_is_said_with_its_control():
         ("1.7|3.2", "<0.5", 0.5),
         ("1.7|3.2", "2.5 e", 2.5),
         ("950|1.2K|3.4M", "2M", 2e6),
+        ("250.00 Cr|80.50 Dr", "1.50 Cr", 1.5),
+        ("250.00 Cr|80.50 Dr", "7 Dr", -7),
+        ("03/14/55|11/22/88", "01/20/49", pd.Timestamp("1949-01-20")),
+        ("|".join(f"23-05-{day}" for day in range(17, 29)), "23-06-01", pd.Timestamp("2023-06-01")),
         ("1.10|2.0|beta|rc", "2.0", "2.0"),
     ],
 )
