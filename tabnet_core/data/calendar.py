@@ -17,6 +17,10 @@ class CalendarPart(NamedTuple):
     name: str  # "hour" (0 to 23), "weekday" (Monday is 0), "month" or "day of year" (from 1)
     offset: float  # the day, counted from 1970, that a code of 0 stands for
 
+    @property
+    def is_cycle(self) -> bool:
+        return self.name in _SHORTEST_SPAN
+
     def of(self, codes: np.ndarray) -> np.ndarray:
         """Float32 (rows,) from a table's codes. A blank date has blank parts."""
         cells = codes[:, self.column].astype(np.float32)
@@ -45,11 +49,6 @@ def parts_of_dates(codes: np.ndarray, column: int, offset: float) -> list[Calend
 
 def calendar_parts(codes: np.ndarray, encoder: Any) -> list[CalendarPart]:
     return encoder.parts(codes)
-
-
-def with_calendar(codes: np.ndarray, parts: list[CalendarPart]) -> np.ndarray:
-    """The codes, followed by one column of numbers for each part."""
-    return np.column_stack([codes, *(part.of(codes) for part in parts)]) if parts else codes
 
 
 def _span(values: np.ndarray) -> float:

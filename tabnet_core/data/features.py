@@ -105,7 +105,7 @@ _AXES: dict[str, type[Axis]] = {"level": LevelAxis, "knot": KnotAxis, "standard"
 
 
 @dataclass(frozen=True)
-class Features:
+class NetworkInputs:
     """The columns that a network sees, and the axis on which each input is placed.
 
     The inputs are the columns, followed by the calendar parts of the dates among them.
@@ -212,11 +212,12 @@ class Features:
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
         axes = [_AXES[name](**fields) for name, fields in saved["axes"]]
-        calendar = [CalendarPart(*part) for part in saved.get("calendar", [])]
+        calendar = [CalendarPart(*part) for part in saved["calendar"]]
         count = len(saved["columns"])
-        return cls(
-            saved["columns"], axes[:count], calendar, axes[count:], saved.get("trendless", [])
-        )
+        return cls(saved["columns"], axes[:count], calendar, axes[count:], saved["trendless"])
+
+
+Features = NetworkInputs
 
 
 def _cells(

@@ -20,7 +20,7 @@ class Baseline(Model):
     def fit(cls, problem: Problem, seed: int = 0, progress: Callback | None = None) -> Self:
         rows = problem.split.train
         y, weights = problem.y[rows], problem.weights_of(rows)
-        if not problem.is_classification:
+        if not problem.classes:
             return cls(np.array([np.average(y, weights=weights)]))
         totals = np.bincount(y, weights, minlength=len(problem.classes))
         return cls(totals / totals.sum())

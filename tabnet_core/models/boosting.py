@@ -1,30 +1,196 @@
-"""The rival: XGBoost, which tries what a competent user would and keeps what validation favours."""
+"""XGBoost, which tries what a competent user would and keeps what validation favours.
 
+It sees only arrays of our own codes: given a DataFrame it rejects some column names and unseen
+levels, and silently misreads category labels outside ASCII.
+"""
+
+import base64
 import json
+import sys
 import time
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import exprel, softmax
 
+from tabnet_core.data.metrics import row_losses
 from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.models.booster import (
-    VARIANTS,
-    Booster,
-    BoostingSettings,
-    outputs_of,
-    read_trees,
-    xgboost_threads,
-)
-from tabnet_core.models.booster import import_xgboost as import_xgboost
 from tabnet_core.models.contract import Model
-from tabnet_core.models.tree_inputs import level_counts, many_levels
-from tabnet_core.training.held_out import training_losses
+from tabnet_core.models.derived import DerivedInputs, level_counts, many_levels
+from tabnet_core.old_formats import upgraded_xgboost
+from tabnet_core.parallel import thread_count
 from tabnet_core.training.progress import Callback, Progress
 from tabnet_core.words import listed
+
+VARIANTS = {
+    "native": "native categories",
+    "codes": "integer codes",
+    "means": "each level's mean target",
+    "log": "a log link",
+}
+
+
+@dataclass(frozen=True)
+class BoostingSettings:
+    """Slow learning with early stopping: a much harder opponent than XGBoost's own defaults."""
+
+    learning_rate: float = 0.05
+    max_depth: int = 6
+    min_child_weight: float = 1.0
+    subsample: float = 0.8
+    colsample_bytree: float = 1.0
+    reg_lambda: float = 1.0
+    max_rounds: int = 2000
+    patience: int = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Booster:
+    """Cut back to its best round."""
+
+    trees: Any  # an xgboost.Booster
+    # The trees fit (y − centre) / scale, since float32 and XGBoost's least gain spoil other scales.
+    centre: float
+    scale: float
+    variant: str = "native"
+    inputs: DerivedInputs = field(default_factory=DerivedInputs)
+
+    @classmethod
+    def fit(
+        cls,
+        problem: Problem,
+        rows: tuple[np.ndarray, np.ndarray],
+        variant: str,
+        settings: BoostingSettings,
+        seed: int,
+        each_round: Callable[[int, float], None],
+    ) -> Self:
+        """`rows` train and validate. `each_round` gets its number and the log loss or RMSE."""
+        train, valid = rows
+        centre, scale = 0.0, 1.0
+        if not problem.classes:
+            centre = 0.0 if variant == "log" else float(problem.y[train].mean())
+            scale = float(problem.y[train].std()) or 1.0
+        inputs, values = DerivedInputs.fit(problem, train, means=variant == "means", seed=seed)
+        is_category = np.zeros(values.shape[1], dtype=bool)
+        is_category[np.flatnonzero(level_counts(problem))] = variant == "native"
+
+        def labelled(values: np.ndarray, rows: np.ndarray) -> Any:
+            y = (problem.y[rows] - centre) / scale
+            return tree_matrix(values, is_category, y, relative_weights(problem, rows))
+
+        pair = labelled(values, train), labelled(inputs(problem.codes[valid]), valid)
+        parameters = asdict(settings) | {"seed": seed}
+        rounds, patience, losses = parameters.pop("max_rounds"), parameters.pop("patience"), []
+        if variant == "log":
+            # Tweedie's loss has a log link and takes zeros, and its prediction is still a mean.
+            parameters["objective"] = "reg:tweedie"
+        for (trees,) in grow_trees(parameters, len(problem.classes), [pair], rounds):
+            losses.append(float(trees.eval(pair[1]).rpartition(":")[2]) * scale)
+            each_round(len(losses), losses[-1])
+            if len(losses) - 1 - np.argmin(losses) >= patience:
+                break
+        return cls(trees[: int(np.argmin(losses)) + 1], centre, scale, variant, inputs)
+
+    def margins(self, codes: np.ndarray) -> np.ndarray:
+        """(rows, k): the target, the log-odds of the second of two classes, or softmax scores."""
+        raw = self.trees.inplace_predict(self.inputs(codes), predict_type="margin")
+        return self._in_units(raw.astype(float).reshape(len(codes), -1))
+
+    def shap_values(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """TreeSHAP by the user's columns: values (rows, columns, k) and the base value (k,)."""
+        inputs = self.inputs(codes)
+        matrix = tree_matrix(inputs, [kind == "c" for kind in self.trees.feature_types])
+        raw = self.trees.predict(matrix, pred_contribs=True)
+        parts = raw.astype(float).reshape(len(codes), -1, inputs.shape[1] + 1).transpose(0, 2, 1)
+        values, base = self.inputs.folded(parts[:, :-1]), parts[0, -1]
+        if self.variant == "log":
+            # Each column keeps its share of the move in logs, now of the move in the target.
+            values *= np.exp(base) * exprel(values.sum(axis=1, keepdims=True))
+        return values * self.scale, self._in_units(base)
+
+    def _in_units(self, raw: np.ndarray) -> np.ndarray:
+        return (np.exp(raw) if self.variant == "log" else raw) * self.scale + self.centre
+
+    def to_json(self) -> dict[str, Any]:
+        trees = base64.b64encode(self.trees.save_raw()).decode()
+        return vars(self) | {"trees": trees, "inputs": self.inputs.to_json()}
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        trees = read_trees(base64.b64decode(saved["trees"]))
+        restored: dict[str, Any] = {
+            "trees": trees,
+            "inputs": DerivedInputs.from_json(saved["inputs"]),
+        }
+        return cls(**saved | restored)
+
+
+def outputs_of(margins: np.ndarray, n_outputs: int) -> np.ndarray:
+    """Probabilities from the log-odds of two classes or the scores of more. A number stays."""
+    if n_outputs == 1:
+        return margins
+    return softmax(np.hstack([0 * margins, margins]) if n_outputs == 2 else margins, axis=1)
+
+
+def relative_weights(problem: Problem, rows: np.ndarray) -> np.ndarray | None:
+    """With a mean of 1, since a booster's regularisation is in units of weight."""
+    weights = problem.weights_of(rows)
+    return weights / weights.mean() if weights is not None and weights.any() else None
+
+
+def read_trees(content: bytes) -> Any:
+    if not content:  # XGBoost would abort the process
+        raise ValueError("no content")
+    return import_xgboost().Booster({"nthread": xgboost_threads()}, model_file=bytearray(content))
+
+
+def import_xgboost() -> Any:
+    try:
+        import xgboost
+    except (ImportError, ValueError) as error:  # its own error for a missing OpenMP is a ValueError
+        raise TabNetLensError(
+            "XGBoost could not be loaded. Install it with `pip install xgboost`; "
+            "on macOS it also needs `brew install libomp`."
+        ) from error
+    return xgboost
+
+
+def xgboost_threads() -> int:
+    """One on macOS, where XGBoost's OpenMP and torch's can crash a process that holds both."""
+    return 1 if sys.platform == "darwin" else thread_count()
+
+
+def tree_matrix(
+    values: np.ndarray, is_category: Any, y: Any = None, weights: np.ndarray | None = None
+) -> Any:
+    kinds, threads = ["c" if marked else "q" for marked in is_category], xgboost_threads()
+    return import_xgboost().DMatrix(
+        values, y, weight=weights, feature_types=kinds, enable_categorical=True, nthread=threads
+    )
+
+
+def grow_trees(
+    parameters: dict[str, Any], classes: int, pairs: list[Any], looks: int, rounds_a_look: int = 1
+) -> Iterator[list[Any]]:
+    """A booster for each pair of training and checking matrices, given again after each look."""
+    task: dict[str, Any] = {"objective": "reg:squarederror", "eval_metric": "rmse"}
+    if classes:
+        many = {"objective": "multi:softprob", "num_class": classes}
+        task = many if classes > 2 else {"objective": "binary:logistic"}
+    parameters = task | {"nthread": xgboost_threads()} | parameters
+    boosters = [import_xgboost().Booster(parameters, list(pair)) for pair in pairs]
+    for look in range(looks):
+        for booster, (train, _) in zip(boosters, pairs, strict=True):
+            for step in range(rounds_a_look):
+                booster.update(train, look * rounds_a_look + step)
+        yield boosters
+
 
 _MOST_CLASSES_FOR_MEANS = 10
 _LEAST_SKEW = 1.5
@@ -55,7 +221,7 @@ class BoostedTrees(Model):
         **changes: Any,
     ) -> Self:
         """A `variant` is the only one tried. `changes` are fields of `BoostingSettings`."""
-        start, n_outputs = time.perf_counter(), len(problem.classes) or 1
+        start, n_outputs = time.perf_counter(), problem.target.width
         settings = replace(_settings_for(n_outputs), **changes)
         train, valid = problem.given_rows, problem.split.valid
         variants = [variant] if variant else variants_for(problem)
@@ -128,18 +294,12 @@ class BoostedTrees(Model):
         path.write_text(json.dumps(fields))
 
     @classmethod
-    def load(cls, path: Path) -> Self:
+    def load(cls, path: Path, device: str = "auto") -> Self:
         import_xgboost()
         content = path.read_bytes()
         try:
-            if content.startswith(b'{"'):
-                fields = json.loads(content)
-                boosters = [Booster.from_json(saved) for saved in fields["boosters"]]
-            else:  # format 1: XGBoost's own file, with our fields among its attributes
-                trees = read_trees(content)
-                fields = json.loads(trees.attr("tabnet_lens"))
-                trees.set_attr(tabnet_lens=None)
-                boosters = [Booster(trees, fields.pop("centre"), fields.pop("scale"))]
+            fields = upgraded_xgboost(content, read_trees)
+            boosters = [Booster.from_json(saved) for saved in fields["boosters"]]
             history = pd.DataFrame(fields["history"])
             return cls(**fields | {"boosters": boosters, "history": history})
         except (ValueError, TypeError, KeyError) as error:
@@ -157,7 +317,7 @@ def variants_for(problem: Problem) -> list[str]:
         variants.append("codes")
     if has_many_levels and classes <= _MOST_CLASSES_FOR_MEANS:
         variants.append("means")
-    if not problem.is_classification:
+    if not problem.classes:
         y = problem.y[np.concatenate([problem.split.train, problem.split.valid])]
         if y.min() >= 0 and pd.Series(y / (y.max() or 1)).skew() > _LEAST_SKEW:
             variants.append("log")
@@ -176,9 +336,9 @@ def _tied_with_the_best(tried: list[Booster], problem: Problem, valid: np.ndarra
     """Those within two standard errors of it: on few rows, the very best is mostly the luckiest."""
     if len(tried) == 1:
         return tried
-    y, weights, n_outputs = problem.y[valid], problem.weights_of(valid), len(problem.classes) or 1
+    y, weights, n_outputs = problem.y[valid], problem.weights_of(valid), problem.target.width
     outputs = [outputs_of(booster.margins(problem.codes[valid]), n_outputs) for booster in tried]
-    by_row = np.array([training_losses(y, each) for each in outputs]) / tried[0].scale ** 2
+    by_row = np.array([row_losses(y, each) for each in outputs]) / tried[0].scale ** 2
     by_row *= 1 if weights is None else weights
     order = np.argsort(by_row.mean(axis=1), kind="stable")
     gaps = by_row - by_row[order[0]]

@@ -45,5 +45,5 @@ class Model(ABC):
         raise NotImplementedError
 
     @classmethod
-    def load(cls, path: Path) -> Self:
+    def load(cls, path: Path, device: str = "auto") -> Self:
         raise NotImplementedError

@@ -8,6 +8,7 @@ import numpy as np
 
 from tabnet_core.data.problem import Problem
 from tabnet_core.models.contract import Model
+from tabnet_core.models.derived import DerivedInputs
 from tabnet_core.parallel import thread_count
 from tabnet_core.training.progress import Callback, Progress
 
@@ -23,6 +24,7 @@ _VERY_MANY_CLASSES, _FEW_TREES = 200, 30
 @dataclass(frozen=True, kw_only=True)
 class Forest(Model):
     estimator: Any  # scikit-learn's RandomForestClassifier or RandomForestRegressor
+    inputs: DerivedInputs
     n_outputs: int
     rows_a_tree: int
     fit_seconds: float
@@ -33,13 +35,14 @@ class Forest(Model):
         from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
         start, train = time.perf_counter(), problem.split.train
+        inputs, values = DerivedInputs.fit(problem, train)
         shared = {
             "n_estimators": 200 if len(train) <= _SMALL_TABLE_ROWS else 100,
             "max_samples": _MOST_ROWS_A_TREE if len(train) > _MOST_ROWS_A_TREE else None,
             "n_jobs": thread_count(),
             "random_state": seed,
         }
-        if problem.is_classification:
+        if problem.classes:
             classes = len(problem.classes)
             leaves = _LEAVES_TIMES_CLASSES // classes if classes > _MANY_CLASSES else None
             if classes > _VERY_MANY_CLASSES:
@@ -47,18 +50,17 @@ class Forest(Model):
             estimator = RandomForestClassifier(min_samples_leaf=2, max_leaf_nodes=leaves, **shared)
         else:
             # Breiman's third of the columns a split, but not so many that wide tables crawl.
-            columns = len(problem.names)
+            columns = values.shape[1]
             tried = int(np.ceil(min(columns / 3, 2 * np.sqrt(columns))))
             estimator = RandomForestRegressor(min_samples_leaf=3, max_features=tried, **shared)
-        estimator.fit(
-            problem.codes[train], problem.y[train], sample_weight=problem.weights_of(train)
-        )
+        estimator.fit(values, problem.y[train], sample_weight=problem.weights_of(train))
         seconds = time.perf_counter() - start
         if progress:
             progress(Progress(1, 1.0, seconds))
         return cls(
             estimator=estimator,
-            n_outputs=len(problem.classes) or 1,
+            inputs=inputs,
+            n_outputs=problem.target.width,
             rows_a_tree=min(len(train), _MOST_ROWS_A_TREE),
             fit_seconds=seconds,
             threads=thread_count(),
@@ -69,9 +71,14 @@ class Forest(Model):
         states = (tree.tree_.__getstate__() for tree in self.estimator.estimators_)
         return sum(state["nodes"].nbytes + state["values"].nbytes for state in states)
 
+    @property
+    def feature_importances(self) -> np.ndarray:
+        """The mean decrease in impurity, by the user's columns."""
+        return self.inputs.folded(self.estimator.feature_importances_[None])[0]
+
     def outputs(self, codes: np.ndarray) -> np.ndarray:
         if self.n_outputs == 1:
-            return self.estimator.predict(codes)[:, None]
+            return self.estimator.predict(self.inputs(codes))[:, None]
         probabilities = np.zeros((len(codes), self.n_outputs))  # a class may have no training row
-        probabilities[:, self.estimator.classes_] = self.estimator.predict_proba(codes)
+        probabilities[:, self.estimator.classes_] = self.estimator.predict_proba(self.inputs(codes))
         return probabilities

@@ -9,11 +9,12 @@ import pandas as pd
 from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import check_array
 
+from tabnet_core.data.cells import plain_level
 from tabnet_core.data.design import Design
-from tabnet_core.data.encoding import TableEncoder, as_frame, plain_level
+from tabnet_core.data.encoding import TableEncoder, as_frame
 from tabnet_core.data.problem import Problem, labelled_rows
 from tabnet_core.data.splitting import Split, hold_out
-from tabnet_core.data.target import Target, TargetEncoder, Task, as_target, is_labelled
+from tabnet_core.data.target import Target, Task, as_target, is_labelled
 from tabnet_core.data.weights import as_weights, weight_of_classes
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning, quote_some
 from tabnet_core.words import counted
@@ -83,8 +84,8 @@ def problem_of_fit(
     if task == "classification":
         _refuse_continuous(labels)
     excluded = excluded_names(exclude, [str(name) for name in frame.columns])
-    target, encoder = TargetEncoder.fit(labels, task), TableEncoder.infer(frame, unused=excluded)
-    codes, values, given = encoder.transform(frame), target.transform(labels), np.arange(len(frame))
+    target, encoder = Target.fit(labels, task), TableEncoder.infer(frame, unused=excluded)
+    codes, values, given = encoder.transform(frame), target.encode(labels), np.arange(len(frame))
     if eval_set is None or (isinstance(eval_set, list | tuple) and not eval_set):
         held = validation_rows(values, seed)
     else:
@@ -100,7 +101,7 @@ def problem_of_fit(
     return _GivenProblem(
         X=frame.iloc[:0].set_axis(encoder.names, axis=1),
         y=values,
-        target=Target.of(target.classes, values),
+        target=target,
         design=Design(len(values)),
         weights=weights,
         split=Split(np.flatnonzero(~held), np.flatnonzero(held), given[:0]),
@@ -120,9 +121,9 @@ def scored_rows(
     rows = labelled_rows(labels)
     if not len(rows):
         raise TabNetLensError("The target is blank in every row, so there is nothing to score.")
-    target = TargetEncoder("classification" if classes else "regression", classes)
+    target = Target.of(classes)
     weights = as_weights(sample_weight, len(labels))
-    return target.transform(labels.iloc[rows]), outputs[rows], weights[rows]
+    return target.encode(labels.iloc[rows]), outputs[rows], weights[rows]
 
 
 def validation_rows(y: np.ndarray, seed: int) -> np.ndarray:
@@ -208,12 +209,12 @@ def _unpack_eval_set(eval_set: Any) -> list[Any]:
 
 
 def _eval_rows(
-    codes: np.ndarray, target: TargetEncoder, y: Any, weights: Any = None
+    codes: np.ndarray, target: Target, y: Any, weights: Any = None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Validation rows, without those whose target is blank or a class that training lacks."""
     labels = as_target(y, len(codes))
     rows = np.flatnonzero(is_labelled(labels))
-    values = target.transform(labels.iloc[rows])
+    values = target.encode(labels.iloc[rows])
     known = values >= 0 if target.classes else np.ones(len(rows), dtype=bool)
     if not known.any():
         raise TabNetLensError(
@@ -240,7 +241,7 @@ def _refuse_continuous(target: pd.Series) -> None:
         )
 
 
-def _warn_of_lone_classes(y: np.ndarray, target: TargetEncoder) -> None:
+def _warn_of_lone_classes(y: np.ndarray, target: Target) -> None:
     lone = [target.classes[code] for code in np.flatnonzero(np.bincount(y) == 1)]
     if lone:
         warnings.warn(

@@ -3,18 +3,24 @@
 import time
 import warnings
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.special import softmax
 
+from tabnet_core.data.cells import BLANK
+from tabnet_core.data.encoding import TableEncoder
+from tabnet_core.data.metrics import row_losses
 from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.models.contract import Model
+from tabnet_core.models.derived import DerivedInputs, level_counts
 from tabnet_core.parallel import thread_count
-from tabnet_core.training.held_out import training_losses
 from tabnet_core.training.progress import Callback, Progress
+from tabnet_core.words import counted
 
 _PENALTIES = (1000.0, 100.0, 10.0, 1.0, 0.1)
 _MOST_LEVELS = 100  # rarer levels share one indicator
@@ -23,49 +29,73 @@ _MANY_CLASSES = 50
 
 
 @dataclass(frozen=True, eq=False)
-class _Design:
-    """Standardised numbers with flags for blanks, and an indicator for each level."""
+class _Terms:
+    """Standardised numbers with flags for blanks, and an indicator for each level.
 
-    is_category: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
+    No number is held to its training range, so a trend goes on. Hours, weekdays and months are
+    levels, since they come round.
+    """
+
+    inputs: DerivedInputs
+    is_level: np.ndarray  # of each input
     mean: np.ndarray
     spread: np.ndarray
     has_blanks: np.ndarray
     one_hot: Any
 
     @classmethod
-    def fit(cls, codes: np.ndarray, is_category: np.ndarray) -> Self:
+    def fit(cls, problem: Problem, rows: np.ndarray) -> Self:
         from sklearn.preprocessing import OneHotEncoder
 
-        numbers = codes[:, ~is_category].astype(float)
+        # The months say what the day of the year would, and a line through it says nothing.
+        parts = problem.encoder.parts(problem.codes[rows])
+        inputs = DerivedInputs([part for part in parts if part.name != "day of year"])
+        values = inputs(problem.codes[rows])
+        # As a number, an excluded column is constant, and gets no coefficient.
+        is_level = np.r_[level_counts(problem), [part.is_cycle for part in inputs.parts]] > 0
+        numbers = values[:, ~is_level].astype(float)
         blank = np.isnan(numbers)
         numbers[:, blank.all(0)] = 0
-        low, high, mean, spread = (
-            f(numbers, axis=0) for f in (np.nanmin, np.nanmax, np.nanmean, np.nanstd)
-        )
+        mean, spread = np.nanmean(numbers, axis=0), np.nanstd(numbers, axis=0)
         one_hot = OneHotEncoder(handle_unknown="ignore", max_categories=_MOST_LEVELS)
-        if is_category.any():
-            one_hot.fit(codes[:, is_category])
-        return cls(is_category, low, high, mean, np.where(spread, spread, 1), blank.any(0), one_hot)
+        if is_level.any():
+            one_hot.fit(np.nan_to_num(values[:, is_level], nan=-1))
+        return cls(inputs, is_level, mean, np.where(spread, spread, 1), blank.any(0), one_hot)
 
     def __call__(self, codes: np.ndarray) -> Any:
-        # Clipped to the training range, so that one wild cell cannot ruin a whole score.
-        numbers = codes[:, ~self.is_category].clip(self.low, self.high)
+        values = self.inputs(codes)
+        numbers = values[:, ~self.is_level]
         scaled = np.nan_to_num((numbers - self.mean) / self.spread)
         dense = np.hstack([scaled, np.isnan(numbers[:, self.has_blanks])])
-        if not self.is_category.any():
+        if not self.is_level.any():
             return dense
-        levels = self.one_hot.transform(codes[:, self.is_category])
+        levels = self.one_hot.transform(np.nan_to_num(values[:, self.is_level], nan=-1))
         return sparse.hstack([sparse.csr_array(dense), levels], format="csr")
+
+    def named(self, encoder: TableEncoder) -> list[tuple[str, str, str, float]]:
+        """Each term's column, part and level, and how many of its units make one of the term."""
+        sources = [(column, "") for column in encoder.columns]
+        sources += [(encoder.columns[part.column], part.name) for part in self.inputs.parts]
+        numbers = list(compress(sources, ~self.is_level))
+        terms = [(c.name, part, "", s) for (c, part), s in zip(numbers, self.spread, strict=True)]
+        terms += [(c.name, part, BLANK, 1) for c, part in compress(numbers, self.has_blanks)]
+        for index, (column, part) in enumerate(compress(sources, self.is_level)):
+            rare = self.one_hot.infrequent_categories_[index]
+            codes = np.setdiff1d(self.one_hot.categories_[index], [] if rare is None else rare)
+            cells = np.where(codes < 0, np.nan, codes) if part else column.decode(codes)
+            levels = [column.text(cell) for cell in cells]
+            levels += [] if rare is None else [f"({counted(len(rare), 'rare level')})"]
+            terms += [(column.name, part, level, 1) for level in levels]
+        return terms
 
 
 @dataclass(frozen=True, eq=False)
 class LinearModel(Model):
     """Logistic or ridge regression, with the penalty that suits the validation rows best."""
 
-    design: _Design
-    slopes: np.ndarray  # (design columns, outputs)
+    encoder: TableEncoder
+    terms: _Terms
+    slopes: np.ndarray  # (terms, outputs)
     intercepts: np.ndarray  # (outputs,)
     fit_seconds: float
     threads: int
@@ -82,16 +112,14 @@ class LinearModel(Model):
             raise TabNetLensError(
                 f"With {classes:,} classes and {len(train):,} rows it would take many minutes."
             )
-        # As a number, an excluded column is clipped to its one value whatever codes come later.
-        is_category = problem.encoder.is_category & ~problem.X.columns.isin(problem.excluded)
-        design = _Design.fit(problem.codes[train], is_category)
-        inputs, checks = design(problem.codes[train]), design(problem.codes[valid])
+        terms = _Terms.fit(problem, train)
+        inputs, checks = terms(problem.codes[train]), terms(problem.codes[valid])
         weights = problem.weights_of(train)
         weights = None if weights is None else weights / weights.mean()
         logistic = LogisticRegression(max_iter=200, warm_start=True)
 
         def solve(penalty: float) -> tuple[np.ndarray, np.ndarray]:
-            if not problem.is_classification:
+            if not problem.classes:
                 ridge = Ridge(penalty).fit(inputs, problem.y[train], weights)
                 return ridge.coef_[:, None], np.array([ridge.intercept_])
             logistic.set_params(C=1 / penalty)
@@ -104,14 +132,29 @@ class LinearModel(Model):
             if progress:
                 progress(Progress(done, done / len(_PENALTIES), time.perf_counter() - start))
         slopes, intercepts = min(solutions, key=lambda s: _valid_loss(problem, _link(checks, *s)))
-        return cls(design, slopes, intercepts, time.perf_counter() - start, thread_count())
+        seconds = time.perf_counter() - start
+        return cls(problem.encoder, terms, slopes, intercepts, seconds, thread_count())
 
     @property
     def size_bytes(self) -> int:
         return self.slopes.nbytes + self.intercepts.nbytes
 
     def outputs(self, codes: np.ndarray) -> np.ndarray:
-        return _link(self.design(codes), self.slopes, self.intercepts)
+        return _link(self.terms(codes), self.slopes, self.intercepts)
+
+    def coefficients(self, output: int = 0) -> pd.DataFrame:
+        """One row a term: `column`, `part` of a date, `level`, `coefficient` and `spread`.
+
+        A number's `level` is empty. Its coefficient is for one unit (of a date, one day), and
+        `spread` is its standard deviation. Levels count only against each other. For classes,
+        coefficients are log-odds of `output` against the mean of the other classes.
+        """
+        terms = pd.DataFrame(self.terms.named(self.encoder))
+        terms = terms.set_axis(["column", "part", "level", "spread"], axis=1)
+        others = np.delete(self.slopes, output, axis=1)
+        own = self.slopes[:, output] - (others.mean(axis=1) if others.size else 0)
+        terms.insert(3, "coefficient", own / terms["spread"])
+        return terms
 
 
 def _solve_logistic(
@@ -135,5 +178,5 @@ def _link(inputs: Any, slopes: np.ndarray, intercepts: np.ndarray) -> np.ndarray
 
 def _valid_loss(problem: Problem, outputs: np.ndarray) -> float:
     y, weights = problem.y[problem.split.valid], problem.weights_of(problem.split.valid)
-    losses = training_losses(y, outputs)
+    losses = row_losses(y, outputs)
     return float(losses.sum() if weights is None else losses @ weights)

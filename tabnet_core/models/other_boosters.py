@@ -11,14 +11,14 @@ import numpy as np
 import pandas as pd
 
 from tabnet_core.data.problem import Problem
-from tabnet_core.models.booster import (
+from tabnet_core.models.boosting import (
     BoostingSettings,
     outputs_of,
     relative_weights,
     xgboost_threads,
 )
 from tabnet_core.models.contract import Model
-from tabnet_core.models.tree_inputs import TreeInputs, level_counts
+from tabnet_core.models.derived import DerivedInputs, level_counts
 from tabnet_core.training.progress import Callback, Progress
 
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray | None]  # inputs, targets, weights
@@ -29,7 +29,7 @@ _SETTINGS = BoostingSettings()
 
 @dataclass(kw_only=True, eq=False)
 class _OtherBooster(Model):
-    inputs: TreeInputs
+    inputs: DerivedInputs
     categories: list[int]
     n_outputs: int
     centre: float
@@ -40,7 +40,7 @@ class _OtherBooster(Model):
     @classmethod
     def fit(cls, problem: Problem, seed: int = 0, progress: Callback | None = None) -> Self:
         start, train, valid = time.perf_counter(), problem.given_rows, problem.split.valid
-        inputs, y = TreeInputs.fit(problem, train)[0], problem.y[train]
+        inputs, y = DerivedInputs.fit(problem, train)[0], problem.y[train]
         centre, scale = (0.0, 1.0) if problem.classes else (y.mean(), y.std() or 1.0)
         model = cls(
             inputs=inputs,

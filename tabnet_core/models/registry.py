@@ -11,7 +11,7 @@ from tabnet_core.training.progress import Callback
 
 
 @dataclass(frozen=True)
-class Entry:
+class ModelEntry:
     label: str
     home: str  # "module:Class" of a `contract.Model`, under this package
     settings: dict[str, Any] = field(default_factory=dict)
@@ -27,20 +27,22 @@ class Entry:
 
 
 MODELS = {
-    "tabnet": Entry("TabNet", "tabnet.model:FittedTabNet"),
-    "xgboost": Entry("XGBoost", "boosting:BoostedTrees"),
-    "catboost": Entry("CatBoost", "other_boosters:CatBoost", needs="catboost"),
-    "lightgbm": Entry("LightGBM", "other_boosters:LightGBM", needs="lightgbm"),
-    "tabnet_paper": Entry("TabNet, paper preset", "tabnet.model:FittedTabNet", {"preset": "paper"}),
-    "san": Entry("SAN", "san:FittedSAN"),
-    "forest": Entry("Random forest", "forest:Forest"),
-    "linear": Entry("Linear model", "linear:LinearModel"),
-    "baseline": Entry("Trivial baseline", "baseline:Baseline"),
+    "tabnet": ModelEntry("TabNet", "tabnet.model:FittedTabNet"),
+    "xgboost": ModelEntry("XGBoost", "boosting:BoostedTrees"),
+    "catboost": ModelEntry("CatBoost", "other_boosters:CatBoost", needs="catboost"),
+    "lightgbm": ModelEntry("LightGBM", "other_boosters:LightGBM", needs="lightgbm"),
+    "tabnet_paper": ModelEntry(
+        "TabNet, paper preset", "tabnet.model:FittedTabNet", {"preset": "paper"}
+    ),
+    "san": ModelEntry("SAN", "san:FittedSAN"),
+    "forest": ModelEntry("Random forest", "forest:Forest"),
+    "linear": ModelEntry("Linear model", "linear:LinearModel"),
+    "baseline": ModelEntry("Trivial baseline", "baseline:Baseline"),
 }
 MODEL_LABELS = {name: entry.label for name, entry in MODELS.items()}
 
 # It has no target and so no outputs, but a run stores it like a model.
-_PRETRAINER = Entry("Pretrainer", "tabnet.pretrainer:FittedPretrainer")
+_PRETRAINER = ModelEntry("Pretrainer", "tabnet.pretrainer:FittedPretrainer")
 
 
 def fit_model(
@@ -50,6 +52,6 @@ def fit_model(
     return entry.kind.fit(problem, seed, progress, **entry.settings | settings)
 
 
-def load_fitted(name: str, path: Path) -> Any:
+def load_fitted(name: str, path: Path, device: str = "auto") -> Any:
     """Open what the `save` of that model, or of "pretrainer", wrote."""
-    return (_PRETRAINER if name == "pretrainer" else MODELS[name]).kind.load(path)
+    return (_PRETRAINER if name == "pretrainer" else MODELS[name]).kind.load(path, device)

@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tabnet_core.data.calendar import calendar_parts, with_calendar
 from tabnet_core.data.encoding import TableEncoder
 
 
@@ -10,7 +9,7 @@ def coded(dates):
     table = pd.DataFrame({"size": 1.0, "when": dates})
     encoder = TableEncoder.fit(table)
     codes = encoder.transform(table)
-    return encoder, codes, calendar_parts(codes, encoder)
+    return encoder, codes, encoder.parts(codes)
 
 
 @pytest.mark.parametrize("start", ["1931-03-05 07:00", "2019-12-31 23:00"])
@@ -19,11 +18,11 @@ def test_parts_agree_with_pandas_over_a_century_of_whole_hours_and_beyond_it(sta
     dates = pd.Series(pd.Timestamp(start) + pd.to_timedelta(hours, unit="h")).mask(hours % 50 == 0)
     encoder, _, parts = coded(dates[hours < 365 * 24 * 50])
 
-    wide = with_calendar(encoder.transform(pd.DataFrame({"size": 1.0, "when": dates})), parts)
+    codes = encoder.transform(pd.DataFrame({"size": 1.0, "when": dates}))
 
     at = dates.dt
     expected = np.column_stack([at.hour, at.day_of_week, at.month, at.day_of_year])
-    np.testing.assert_array_equal(wide[:, 2:], expected)
+    np.testing.assert_array_equal(np.column_stack([part.of(codes) for part in parts]), expected)
     assert [part.column for part in parts] == [1] * 4
 
 

@@ -10,7 +10,7 @@ from sklearn.metrics import r2_score
 from tabnet_core.data.problem import make_problem
 from tabnet_core.data.splitting import Split
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.models import booster
+from tabnet_core.models import boosting
 from tabnet_core.models.boosting import BoostedTrees
 from tabnet_core.models.registry import fit_model
 
@@ -147,7 +147,7 @@ def test_weights_move_the_prediction_whatever_their_unit():
 
 def test_one_thread_on_macos(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "4")
-    monkeypatch.setattr(booster.sys, "platform", "darwin")
+    monkeypatch.setattr(boosting.sys, "platform", "darwin")
     assert BoostedTrees.fit(make_problem(*table(2)), **QUICK).threads == 1
 
 

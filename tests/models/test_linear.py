@@ -4,6 +4,7 @@ import pytest
 
 from tabnet_core.data.problem import make_problem
 from tabnet_core.data.splitting import Split
+from tabnet_core.models.forest import Forest
 from tabnet_core.models.linear import LinearModel
 
 
@@ -26,3 +27,28 @@ def test_classes_missing_from_the_training_rows_get_no_probability(known):
     outputs = LinearModel.fit(problem).outputs(problem.codes)
     assert outputs[:, known].sum(1) == pytest.approx(1)
     assert outputs[known].argmax(1).tolist() == known
+
+
+def test_coefficients_are_by_unit_and_a_trend_goes_on():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {"day": pd.date_range("2024-01-01", periods=300), "kg": rng.uniform(0, 9, 300)}
+    )
+    X["city"] = rng.choice(["a", "b"], 300)
+    y = 0.5 * X.index + 3 * X["kg"] + 7 * (X["city"] == "b") + 20 * (X["day"].dt.day_of_week == 6)
+    problem = make_problem(X, y, times=np.arange(300))
+    model, test = LinearModel.fit(problem), problem.split.test
+    assert model.outputs(problem.codes[test])[:, 0] == pytest.approx(y[test], abs=0.5)
+    of = model.coefficients().set_index(["column", "part", "level"])["coefficient"].to_dict()
+    assert [of["day", "", ""], of["kg", "", ""]] == pytest.approx([0.5, 3], rel=0.01)
+    assert of["city", "", "b"] - of["city", "", "a"] == pytest.approx(7, rel=0.01)
+    assert of["day", "weekday", "6"] - of["day", "weekday", "0"] == pytest.approx(20, rel=0.01)
+
+
+def test_the_forest_sees_weekdays_and_credits_their_date():
+    days = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(300) * 5, "D")
+    X = pd.DataFrame({"noise": np.random.default_rng(0).normal(size=300), "day": days})
+    problem = make_problem(X, days.day_of_week > 4)
+    forest, test = Forest.fit(problem), problem.split.test
+    assert (forest.outputs(problem.codes[test]).argmax(axis=1) == problem.y[test]).all()
+    assert forest.feature_importances[1] > 0.85

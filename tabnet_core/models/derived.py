@@ -1,11 +1,11 @@
-"""What boosted trees read: the codes, then the parts of dates, then perhaps means of the target."""
+"""What the rivals read: the codes, then the parts of dates, then perhaps means of the target."""
 
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
-from tabnet_core.data.calendar import CalendarPart, calendar_parts, with_calendar
+from tabnet_core.data.calendar import CalendarPart
 from tabnet_core.data.problem import Problem
 
 _FEW_LEVELS = 8
@@ -13,7 +13,7 @@ _FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class TreeInputs:
+class DerivedInputs:
     parts: list[CalendarPart] = field(default_factory=list)
     # A column, and the target's mean for each of its levels. The last mean is for blanks.
     means: list[tuple[int, np.ndarray]] = field(default_factory=list)
@@ -27,22 +27,21 @@ class TreeInputs:
         A mean that held the row's own target would make a column of rare levels look perfect.
         """
         codes = problem.codes[rows]
-        parts = calendar_parts(codes, problem.encoder)
+        parts = problem.encoder.parts(codes)
         weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
         weights, fold = weights / weights.mean(), _folds(problem, rows, seed)
-        tables, held_out = [], []
+        folds, tables, held_out = [(fold != k, fold == k) for k in range(_FOLDS)], [], []
         for column in many_levels(problem) if means else []:
             size = len(problem.encoder.columns[column].levels) + 1
             slots = _slots(codes[:, column], size)
             for target in _targets(problem, rows):
-                tables.append((column, _means(slots, size, target, weights)))
-                folded = [_means(slots, size, target, weights * (fold != k)) for k in range(_FOLDS)]
-                held_out.append(np.array(folded, dtype=np.float32)[fold, slots])
-        return cls(parts, tables), _beside(with_calendar(codes, parts), held_out)
+                tables.append((column, level_means(slots, size, target, weights)))
+                held_out.append(out_of_fold_means(slots, target, weights, folds))
+        return cls(parts, tables), _beside(codes, parts, held_out)
 
     def __call__(self, codes: np.ndarray) -> np.ndarray:
         means = [table[_slots(codes[:, column], len(table))] for column, table in self.means]
-        return _beside(with_calendar(codes, self.parts), means)
+        return _beside(codes, self.parts, means)
 
     def folded(self, values: np.ndarray) -> np.ndarray:
         """(rows, inputs, …) → (rows, columns, …): each added input counts for its own column."""
@@ -80,7 +79,7 @@ def _targets(problem: Problem, rows: np.ndarray) -> list[np.ndarray]:
 
 def _folds(problem: Problem, rows: np.ndarray, seed: int) -> np.ndarray:
     """A group's rows share a fold, as they share a side of the split."""
-    keys = problem.split_keys if problem.split_kind == "group" else None
+    keys = problem.design.groups
     units = np.arange(len(rows)) if keys is None else np.unique_inverse(keys[rows])[1]
     return np.random.default_rng(seed).permutation(units.max() + 1)[units] % _FOLDS
 
@@ -89,12 +88,29 @@ def _slots(codes: np.ndarray, size: int) -> np.ndarray:
     return np.where((codes >= 0) & (codes < size), codes, size - 1).astype(int)
 
 
-def _means(slots: np.ndarray, size: int, target: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Each level's mean, with one more row at the mean of all."""
+def level_means(
+    slots: np.ndarray, size: int, target: np.ndarray, weights: np.ndarray, prior: float = 1
+) -> np.ndarray:
+    """Each level's mean, with `prior` more rows at the mean of all."""
     overall = target @ weights / (weights.sum() or 1.0)
     totals = np.bincount(slots, weights * target, size)
-    return (totals + overall) / (np.bincount(slots, weights, size) + 1)
+    return (totals + prior * overall) / (np.bincount(slots, weights, size) + prior)
 
 
-def _beside(inputs: np.ndarray, columns: list[np.ndarray]) -> np.ndarray:
-    return np.column_stack([inputs, *columns]).astype(np.float32) if columns else inputs
+def out_of_fold_means(
+    slots: np.ndarray,
+    target: np.ndarray,
+    weights: np.ndarray,
+    folds: list[tuple[np.ndarray, np.ndarray]],
+    prior: float = 1,
+) -> np.ndarray:
+    """Each row's `level_means`. A fold is a mask of the rows to learn from, and one of its own."""
+    means, size = np.zeros(len(slots), dtype=np.float32), slots.max(initial=0) + 1
+    for others, own in folds:
+        means[own] = level_means(slots, size, target, weights * others, prior)[slots[own]]
+    return means
+
+
+def _beside(codes: np.ndarray, parts: list[CalendarPart], means: list[np.ndarray]) -> np.ndarray:
+    added = [*(part.of(codes) for part in parts), *means]
+    return np.column_stack([codes, *added]).astype(np.float32) if added else codes
