@@ -43,7 +43,8 @@ def _reading_to_3(reading: Fields) -> Fields:
         }
         off = _RULES_OF_FORMAT_2 + off if choices["options"].get("is_format_1") else off
         reading = reading | {"choices": choices | {"options": options | {"off": off}}}
-    return reading | {"off": off}
+    # Its models know the codes of that time: offsets are not rounded, and text is a category.
+    return reading | {"off": off, "plain_codes": True}
 
 
 def unusable_models(record: Fields) -> tuple[str, ...]:

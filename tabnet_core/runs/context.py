@@ -92,7 +92,7 @@ def load_run_model(run: Run, name: str) -> Any:
     path = run.model_path(name)
     if not path.exists():
         raise files.damaged(path)
-    return load_fitted(name, path)
+    return load_fitted(name, path, run.device)
 
 
 class Context(Generic[Result]):

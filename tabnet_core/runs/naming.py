@@ -26,10 +26,7 @@ def distinct_name(spec: RunSpec, others: Sequence[RunSpec]) -> str:
 
 
 def split_in_words(spec: RunSpec) -> str:
-    if spec.split.kind == "random":
-        return "split at random"
-    how = "by" if spec.split.kind == "group" else "in order of"
-    return f"split {how} {in_words([str(spec.split.column)])}"
+    return f"split {spec.split.describe()}"
 
 
 def _traits(spec: RunSpec) -> list[str]:
