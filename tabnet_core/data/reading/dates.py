@@ -198,10 +198,11 @@ def _last_year(two_digits: Iterable[int]) -> int:
     now = date.today().year
     ahead = np.array(sorted({0, 200, *((year - now) % 100 for year in two_digits)}))
     end = int((np.diff(ahead) > 6).argmax())
-    reaches_back = ((ahead > 40) & (ahead < 65)).any()
-    if ahead[end] > (3 if reaches_back else 40):
+    latest, resumed = map(int, ahead[end : end + 2])
+    # The further back the other years reach, the likelier these belong with them.
+    if latest > (40 if resumed >= 65 else 3 if resumed > 40 else 0):
         return now
-    return now + min(41, int(ahead[end] + ahead[end + 1]) // 2)  # with room for new rows
+    return now + min(41, (latest + resumed) // 2)  # with room for new rows
 
 
 def _is_year_first(turned: np.ndarray, by_order: dict[bool, np.ndarray]) -> tuple[bool, bool]:
@@ -212,18 +213,20 @@ def _is_year_first(turned: np.ndarray, by_order: dict[bool, np.ndarray]) -> tupl
         known = days[~np.isnat(days)].astype("M8[D]").astype(int)
         steps = np.sign(np.diff(known))
         is_shuffled = len(steps) < 7 or bool(abs(steps.sum()) < len(steps))
-        return -len(known), is_shuffled, np.ptp(known) / 365 if len(known) else 0
+        return -len(known), is_shuffled, float(np.ptp(known)) / 365 if len(known) else 0
 
     first, last = fit(turned), min(map(fit, by_order.values()))
-    if first[0] != last[0] or last[2] < 5:
+    if first[0] != last[0]:
         return first[0] < last[0], True
-    if first[1] != last[1]:
+    if first[1] != last[1] and last[2] >= 5:
         return last[1], first[1]
     # Figures for the first or last day of each month would seem to lie within a year or two.
     leading = set(pd.DatetimeIndex(turned).dropna().year % 100)
     is_monthly = leading == {1} or (31 in leading and min(leading) >= 28)
-    year_first = bool(first[2] < last[2] / 2) and not is_monthly
-    return year_first, not year_first and (is_monthly or bool(last[2] < 20))
+    is_closer = first[2] < last[2] / 2
+    return is_closer and last[2] >= 5 and not is_monthly, is_monthly or not (
+        is_closer or last[2] > 20
+    )
 
 
 def _day(fields: dict[str, str], day_first: bool, last_year: int) -> date | None:

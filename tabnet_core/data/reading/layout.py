@@ -144,6 +144,7 @@ def judge_body(rows: list[JudgedRow]) -> Body:
 
 HEAD_LINES = 400
 _UNIT = re.compile(rf"[(\[].*[)\]]|{KNOWN_UNIT.pattern}")
+_YEARS = re.compile(r"((19|20)\d\d){2,}")
 _QUESTION = re.compile(".[?？؟]")
 _SURVEY_ROW = re.compile(r'\{"?ImportId|Open-Ended Response$')  # of Qualtrics and SurveyMonkey
 
@@ -238,7 +239,7 @@ def _around_header(rows: list[JudgedRow], at: int, body: Body, end: int) -> Tabl
             names = _joined(levels := [*levels, cells])
     for row in [] if _are_complete(names, body) else reversed(rows[max(0, at - 3) : at]):
         # A title starts its row, and a line of details ends in the second cell.
-        is_groups = not row.cells[0] or any(row.cells[1 if top == at else 2 :])
+        is_groups = not row.cells[0] or any(row.cells[2 if top < at and names[0] else 1 :])
         is_aligned = abs(len(row.record.cells) - len(names)) <= (not row.cells[0])
         if not (is_groups and is_aligned and row.record.line == rows[top].record.line - 1):
             break
@@ -257,7 +258,8 @@ def _is_second_header(below: list[JudgedRow], names: list[str], body: Body) -> b
     if (is_asking or is_dashes or any(map(_SURVEY_ROW.match, row.cells))) and not same:
         return True
     if body.used > 2 and not _are_complete(names, body):
-        are_years = not row.cells[0] and re.fullmatch(r"((19|20)\d\d){2,}", "".join(row.cells))
+        levels = ("".join(row.cells), "".join(names[1:]))
+        are_years = not row.cells[0] and any(map(_YEARS.fullmatch, levels))
         if are_years or (row.filled == 1 and row.cells[0] and not (names[0] or same)):
             return True  # the latter is pandas' name for its index
     if same or len(row.record.cells) < body.width - 1:

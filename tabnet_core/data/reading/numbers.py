@@ -54,8 +54,8 @@ _MONEY = rf"(?:{CURRENCY}|{_RARER_CURRENCY}|zł|Kč)"
 _NO_AMOUNT = re.compile(rf"{_MONEY} *[-–—]|[-–—] *{_MONEY}")
 # A lone letter counts only after cents. S and H are Soll and Haben.
 _SIDES = {
-    "Dr": r"(\d ?(?i:dr|debit)\.?|[.,]\d\d ?(DB|D|S))$",
-    "Cr": r"(\d ?(?i:cr|credit)\.?|[.,]\d\d ?[CH])$",
+    "Dr": r"(\d ?\(?(?i:dr|debit)\.?\)?|[.,]\d\d ?(DB|D|S))$",
+    "Cr": r"(\d ?\(?(?i:cr|credit)\.?\)?|[.,]\d\d ?[CH])$",
 }
 
 
@@ -89,13 +89,13 @@ def _negative_side(labels: pa.Array) -> str:
 
 def _from_ledger(labels: pa.Array, wanted: ColumnType | None) -> tuple[pa.Array, str, np.ndarray]:
     """The labels without bookkeepers' marks, the negative side, and each label's sign."""
-    if not matches(labels, r"[-–—](\D|$)|[\d ][CDHScd][A-Za-z.]*$").any():
+    if not matches(labels, r"[-–—](\D|$)|[\d (][CDHScd][A-Za-z.)]*$").any():
         return labels, "", np.ones(len(labels))
     labels = change_some(labels, _dashes_as_zeros, matches(labels, r"[-–—](\D|$)"))
     side = wanted.notation if wanted and wanted.notation in _SIDES else _negative_side(labels)
     if not side:
         return labels, "", np.ones(len(labels))
-    bare = pc.replace_substring_regex(labels, r" ?[A-Za-z]+\.?$", "")
+    bare = pc.replace_substring_regex(labels, r" ?\(?[A-Za-z.]+\)?$", "")
     signs = np.where(matches(labels, _SIDES[side]), -1.0, 1.0)
     return pc.if_else(matches(labels, "|".join(_SIDES.values())), bare, labels), side, signs
 
@@ -423,8 +423,10 @@ def _meanings(
     are_known = all(map(KNOWN_UNIT.fullmatch, words))
 
     are_few = joins and (bare > sum(rows.values()) / 2 or unit == "")
-    is_long = are_few and matches(digits, r"\d.*\d.*\d.*\d").mean() > 0.5
-    flags = [_FLAG] * int(is_spaced or are_few) + [_FLAG_OF_AMOUNTS] * int(has_decimals or is_long)
+    is_long = joins and bare > 0 and matches(digits, r"\d.*\d.*\d.*\d").mean() > 0.5
+    flags = [_FLAG] * int(is_spaced or are_few or is_long) + [_FLAG_OF_AMOUNTS] * int(
+        has_decimals or is_long
+    )
     are_flags = all(any(flag.fullmatch(word) for flag in flags) for word in words)
     if are_flags and (bare or words[1:] or unit is not None) and not (is_expected or are_known):
         return dict.fromkeys(words, ("", 1))

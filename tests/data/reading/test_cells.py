@@ -70,6 +70,7 @@ def years_from_now(*steps):
     [
         ([1955, 1988, 1961, 2003], True),
         (years_from_now(*range(-97, -18)), True),  # births
+        (years_from_now(-98, -96, -82, -65), True),
         (years_from_now(*range(0, 30, 2)), True),  # due dates
         (years_from_now(-50, -30, -3, 1), False),
     ],

@@ -124,6 +124,8 @@ READINGS = "".join(f"{['well', 'spring'][i % 2]},{i * 7 % 10}.5\n" for i in rang
         ),
         (f"id,2022,2022,2023\n,lo,hi,lo\n{FIGURES}", ["id", "2022 lo", "2022 hi", "2023 lo"], 4),
         (f",2022,2022,2023\nid,lo,hi,lo\n{FIGURES}", ["id", "2022 lo", "2022 hi", "2023 lo"], 4),
+        (f"id,2022,2022,2023\n,1,2,1\n{FIGURES}", ["id", "2022 1", "2022 2", "2023 1"], 4),
+        (f"id,A,,\n,x,,y\n,lo,hi,lo\n{FIGURES}", ["id", "A x lo", "A x hi", "A y lo"], 4),
         (f"id,5,5,10\n,lo,hi,lo\n{FIGURES}", ["id", "5 lo", "5 hi", "10 lo"], 4),
         (f"id,A,,B\n,x,y,\n,n,n,kg\n{FIGURES}", ["id", "A x n", "A y n", "B kg"], 4),
         (f"Source,Survey,,\n,A,,B\nid,lo,hi,lo\n{FIGURES}", ["id", "A lo", "A hi", "B lo"], 4),
