@@ -1,7 +1,7 @@
 """Turn a table into one float matrix that every model reads: one column in, one column out."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from tabnet_core.data.calendar import CalendarPart
 from tabnet_core.data.cells import Level as Level
 from tabnet_core.data.cells import level_key as level_key
 from tabnet_core.data.cells import plain_level as plain_level
@@ -19,10 +18,13 @@ from tabnet_core.data.columns import (
     Column,
     Number,
     Record,
+    Supervision,
     YesNo,
+    column_from_json,
     column_of,
     column_spelled_by,
 )
+from tabnet_core.data.parts import Part
 from tabnet_core.errors import TabNetLensError, quote_some
 from tabnet_core.words import counted
 
@@ -92,21 +94,36 @@ class TableEncoder:
     """A table's columns, as fitted on its training rows. `encoder[name]` is one of them."""
 
     columns: list[Column]
+    # By position, for the columns that learned from the target: the training rows' codes.
+    held_out: dict[int, np.ndarray] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
-    def fit(cls, X: pd.DataFrame, reading: Record | None = None) -> Self:
+    def fit(
+        cls, X: pd.DataFrame, reading: Record | None = None, unused: Collection[str] = ()
+    ) -> Self:
         """For a typed table. With its `reading`, new rows may come as the file spelled them."""
-        return cls([column_of(cells, reading) for _, cells in X.items()])
+        return cls._of(X, lambda cells: column_of(cells, reading), unused)
 
     @classmethod
     def infer(cls, X: pd.DataFrame, unused: Collection[str] = ()) -> Self:
         """For a table as a caller has it, whose text may spell numbers or dates."""
-        return cls(
-            [
-                Number(str(name), unused=True) if str(name) in unused else column_spelled_by(cells)
-                for name, cells in X.items()
-            ]
-        )
+        return cls._of(X, column_spelled_by, unused)
+
+    @classmethod
+    def _of(
+        cls, X: pd.DataFrame, column: Callable[[pd.Series], Column], unused: Collection[str]
+    ) -> Self:
+        def own(name: str, cells: pd.Series) -> Column:
+            return Number(name, unused=True) if name in unused else column(cells)
+
+        return cls([own(str(name), cells) for name, cells in X.items()])
+
+    def learn(self, X: pd.DataFrame, target: Supervision) -> Self:
+        """With what columns such as free text learn from the target of these training rows."""
+        cells = self.matched(X)
+        learned = [column.learn(cells[i], target) for i, column in enumerate(self.columns)]
+        held_out = {i: codes for i, (_, codes) in enumerate(learned) if codes is not None}
+        return type(self)([column for column, _ in learned], held_out)
 
     @cached_property
     def names(self) -> list[str]:
@@ -115,7 +132,7 @@ class TableEncoder:
     def __getitem__(self, name: str) -> Column:
         return self.columns[self.names.index(name)]
 
-    def parts(self, codes: np.ndarray) -> list[CalendarPart]:
+    def parts(self, codes: np.ndarray) -> list[Part]:
         """The inputs that every model gets beside these training codes."""
         return [part for i, column in enumerate(self.columns) for part in column.parts(i, codes)]
 
@@ -123,11 +140,20 @@ class TableEncoder:
     def is_category(self) -> np.ndarray:
         return np.array([column.kind == "category" for column in self.columns], dtype=bool)
 
-    def transform(self, X: pd.DataFrame) -> np.ndarray:
-        """Float32 (rows, columns). Columns match by name, and extra ones are ignored."""
+    def transform(self, X: pd.DataFrame, learned: np.ndarray | None = None) -> np.ndarray:
+        """Float32 (rows, columns). Columns match by name, and extra ones are ignored.
+
+        `learned` holds the positions of the rows that `learn` had. Their codes must not come from
+        their own target, or a column of noise would look perfect.
+        """
         codes = np.empty((len(X), len(self.columns)), dtype=np.float32)
-        for index, cells in enumerate(self._matched(X)):
-            codes[:, index] = self.columns[index].encode(cells)
+        for index, cells in enumerate(self.matched(X)):
+            if learned is not None and index in self.held_out:
+                others = np.setdiff1d(np.arange(len(X)), learned)
+                codes[learned, index] = self.held_out[index]
+                codes[others, index] = self.columns[index].encode(cells.iloc[others])
+            else:
+                codes[:, index] = self.columns[index].encode(cells)
         return codes
 
     def decode(self, codes: np.ndarray) -> pd.DataFrame:
@@ -138,7 +164,7 @@ class TableEncoder:
     def count_unseen(self, X: pd.DataFrame, codes: np.ndarray) -> dict[str, int]:
         """For each column that has any, how many rows hold a level that `fit` never saw."""
         suspects = np.flatnonzero(self.is_category & np.isnan(codes).any(axis=0))
-        matched = self._matched(X) if len(suspects) else []
+        matched = self.matched(X) if len(suspects) else []
         counts = {
             self.columns[i].name: int(
                 np.isnan(codes[:, i]).sum() - self.columns[i].read(matched[i]).isna().sum()
@@ -152,9 +178,9 @@ class TableEncoder:
 
     @classmethod
     def from_json(cls, columns: list[dict[str, Any]]) -> Self:
-        return cls([Column.from_json(column) for column in columns])
+        return cls([column_from_json(column) for column in columns])
 
-    def _matched(self, X: pd.DataFrame) -> list[pd.Series]:
+    def matched(self, X: pd.DataFrame) -> list[pd.Series]:
         given = {str(name): cells for name, cells in X.items()}
         if missing := [name for name in self.names if name not in given]:
             raise TabNetLensError(

@@ -9,12 +9,12 @@ from itertools import compress
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
-from tabnet_core.data.calendar import CalendarPart
-from tabnet_core.data.cells import level_key
 from tabnet_core.data.columns import Column
 from tabnet_core.data.encoding import TableEncoder
 from tabnet_core.data.knots import choose_knots, normal_scores
+from tabnet_core.data.parts import Part
 
 _KNOT_ROWS = 50_000
 _MANY_LEVELS = 64
@@ -42,8 +42,7 @@ class LevelAxis:
         return np.array([*self.slots, 0])[codes.astype(int)]
 
     def moved(self, old: Column, new: Column) -> Self:
-        slot_of = dict(zip(map(level_key, old.levels), self.slots, strict=True))
-        return replace(self, slots=[slot_of.get(level_key(level), 0) for level in new.levels])
+        return replace(self, slots=self.place(old.encode(pd.Series(new.levels))).tolist())
 
 
 @dataclass(frozen=True)
@@ -113,7 +112,7 @@ class NetworkInputs:
 
     columns: list[int]  # positions in the table's codes
     axes: list[Axis]
-    calendar: list[CalendarPart] = field(default_factory=list)
+    calendar: list[Part] = field(default_factory=list)
     calendar_axes: list[Axis] = field(default_factory=list)
     trendless: list[int] = field(default_factory=list)  # dates that speak only through their parts
 
@@ -127,7 +126,7 @@ class NetworkInputs:
         knots: bool,
         signal: np.ndarray | None = None,
         most_levels: int = 5000,
-        calendar: Sequence[CalendarPart] = (),
+        calendar: Sequence[Part] = (),
     ) -> Self:
         """Numbers get a `KnotAxis` if `knots`, else a `StandardAxis`. See `choose_knots`."""
         axes: list[Axis] = []
@@ -212,16 +211,18 @@ class NetworkInputs:
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
         axes = [_AXES[name](**fields) for name, fields in saved["axes"]]
-        calendar = [CalendarPart(*part) for part in saved["calendar"]]
+        calendar = [Part(*part) for part in saved.get("calendar", [])]
         count = len(saved["columns"])
-        return cls(saved["columns"], axes[:count], calendar, axes[count:], saved["trendless"])
+        return cls(
+            saved["columns"], axes[:count], calendar, axes[count:], saved.get("trendless", [])
+        )
 
 
 Features = NetworkInputs
 
 
 def _cells(
-    codes: np.ndarray, columns: list[int], calendar: list[CalendarPart]
+    codes: np.ndarray, columns: list[int], calendar: list[Part]
 ) -> Iterator[tuple[int, np.ndarray]]:
     """Each input's column and values."""
     yield from ((index, codes[:, index]) for index in columns)

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from tabnet_core.data.calendar import CalendarPart
+from tabnet_core.data.parts import Part
 from tabnet_core.data.problem import Problem
 
 _FEW_LEVELS = 8
@@ -14,7 +14,7 @@ _FOLDS = 5
 
 @dataclass(frozen=True, eq=False)
 class DerivedInputs:
-    parts: list[CalendarPart] = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)
     # A column, and the target's mean for each of its levels. The last mean is for blanks.
     means: list[tuple[int, np.ndarray]] = field(default_factory=list)
 
@@ -58,7 +58,7 @@ class DerivedInputs:
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
         means = [(column, np.array(table)) for column, table in saved["means"]]
-        return cls([CalendarPart(*part) for part in saved["parts"]], means)
+        return cls([Part(*part) for part in saved["parts"]], means)
 
 
 def level_counts(problem: Problem) -> list[int]:
@@ -111,6 +111,6 @@ def out_of_fold_means(
     return means
 
 
-def _beside(codes: np.ndarray, parts: list[CalendarPart], means: list[np.ndarray]) -> np.ndarray:
+def _beside(codes: np.ndarray, parts: list[Part], means: list[np.ndarray]) -> np.ndarray:
     added = [*(part.of(codes) for part in parts), *means]
     return np.column_stack([codes, *added]).astype(np.float32) if added else codes

@@ -17,10 +17,10 @@ from tabnet_core.data.cells import as_labels
 from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensWarning
 from tabnet_core.models.arguments import seed_from
+from tabnet_core.models.cautions import find_cautions
 from tabnet_core.models.files import PathLike
 from tabnet_core.models.inputs import Header, problem_of_fit, scored_rows
 from tabnet_core.models.shapley import explain_with_shap
-from tabnet_core.words import counted
 
 _SHARED_FIELDS = ("network", "encoder", "features", "history", "device", "threads", "fit_seconds")
 
@@ -96,19 +96,11 @@ class Estimator(BaseEstimator):
         return self._header.match(X, type(self).__name__)
 
     def _codes(self, X: Any) -> np.ndarray:
-        """New rows as codes, with a warning that counts rows of levels unseen in training."""
+        """New rows as codes, with a warning if some are unlike the training rows."""
         frame = self._table(X)
-        encoder = self.model_.encoder
-        codes = encoder.transform(frame)
-        seen = {encoder.names[index] for index in self.model_.features.columns}
-        counts = encoder.count_unseen(frame, codes)
-        unseen = [f"{counted(n, 'row')} in {name!r}" for name, n in counts.items() if name in seen]
-        if unseen:
-            warnings.warn(
-                f"Levels that training never saw are read as blank: {', '.join(unseen)}.",
-                TabNetLensWarning,
-                stacklevel=3,
-            )
+        codes = self.model_.encoder.transform(frame)
+        if sentence := find_cautions(self.model_, frame, codes).sentence:
+            warnings.warn(sentence, TabNetLensWarning, stacklevel=3)
         return codes
 
     def _by_column(self, values: Any, X: Any) -> pd.DataFrame:

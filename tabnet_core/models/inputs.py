@@ -10,6 +10,7 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.utils import check_array
 
 from tabnet_core.data.cells import plain_level
+from tabnet_core.data.columns import Supervision
 from tabnet_core.data.design import Design
 from tabnet_core.data.encoding import TableEncoder, as_frame
 from tabnet_core.data.problem import Problem, labelled_rows
@@ -84,8 +85,11 @@ def problem_of_fit(
     if task == "classification":
         _refuse_continuous(labels)
     excluded = excluded_names(exclude, [str(name) for name in frame.columns])
-    target, encoder = Target.fit(labels, task), TableEncoder.infer(frame, unused=excluded)
-    codes, values, given = encoder.transform(frame), target.encode(labels), np.arange(len(frame))
+    target = Target.fit(labels, task)
+    values, given = target.encode(labels), np.arange(len(frame))
+    encoder = TableEncoder.infer(frame, unused=excluded)
+    encoder = encoder.learn(frame, Supervision(values, len(target.classes), weights))
+    codes = encoder.transform(frame, learned=given)
     if eval_set is None or (isinstance(eval_set, list | tuple) and not eval_set):
         held = validation_rows(values, seed)
     else:
@@ -183,7 +187,7 @@ def _labelled(
         raise TabNetLensError(
             "fit requires y to be passed, but the target y is None. Pass one target value a row."
         )
-    labels = as_target(y, len(frame))
+    labels = as_target(y, frame)
     if not isinstance(y, pd.Series | pd.DataFrame) and np.asarray(y).ndim == 2:
         message = "A column-vector y was passed when a 1d array was expected."
         warnings.warn(message, DataConversionWarning, stacklevel=5)

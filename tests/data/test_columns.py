@@ -9,7 +9,7 @@ import pytest
 
 from tabnet_core import words
 from tabnet_core.data.cells import round_grid
-from tabnet_core.data.columns import Column, column_of, column_spelled_by
+from tabnet_core.data.columns import column_from_json, column_of, column_spelled_by
 from tabnet_core.data.encoding import TableEncoder, typed_table, with_words
 from tabnet_core.data.reading.api import read
 from tabnet_core.errors import TabNetLensError
@@ -22,7 +22,7 @@ FILE = """mileage,price,day,member,town,wait
 
 
 def saved(column):
-    return Column.from_json(json.loads(json.dumps(column.to_json())))
+    return column_from_json(json.loads(json.dumps(column.to_json())))
 
 
 def test_a_file_and_its_text_in_a_frame_give_the_same_codes():
@@ -42,7 +42,7 @@ def test_a_file_and_its_text_in_a_frame_give_the_same_codes():
     np.testing.assert_array_equal(
         of_estimator.transform(text), np.delete(of_run.transform(text), 4, axis=1)
     )
-    assert of_run.count_unseen(text, of_run.transform(text)) == {}
+    assert of_run["town"].read(text["town"]).fillna("").tolist() == ["Bern", "Oslo", ""]
     # Alone, this row's date could be read either way.
     assert of_estimator.transform(text[1:2])[0, 2] == 1
     assert typed_table(text)["mileage"].tolist()[:2] == [23.4, 18]
@@ -94,7 +94,7 @@ def test_offsets_in_training_and_none_in_new_rows_are_one_clock():
 
 
 def test_a_model_that_was_saved_without_a_zone_keeps_utc():
-    column = Column.from_json({"name": "at", "kind": "date", "offset": 0.0})
+    column = column_from_json({"name": "at", "kind": "date", "offset": 0.0})
     assert column.encode(pd.Series(["1970-01-01 12:00-06:00"])).tolist() == [0.75]
 
 
@@ -145,3 +145,21 @@ def test_a_grid_never_shows_the_one_highest_cell():
 )
 def test_number_formats(text, expected):
     assert text == expected
+
+
+def test_a_saved_encoder_holds_no_one_row_s_cell_and_still_knows_every_level():
+    table = pd.DataFrame(
+        {
+            "born": pd.date_range("1931-03-05", periods=100, freq="97D"),
+            "pay": np.r_[np.arange(3011, 3110), 77_123],
+            "account": 912_345_678 + np.arange(100) * 7,
+            "illness": ["none"] * 99 + ["Huntington"],
+        }
+    )
+    encoder = TableEncoder.fit(table)
+    text = json.dumps(encoder.to_json())
+    born = (table["born"][0] - pd.Timestamp(0)).days
+    assert not [cell for cell in (born, 77_123, 912_345_678, "Huntington") if str(cell) in text]
+    again = TableEncoder.from_json(json.loads(text))
+    np.testing.assert_array_equal(again.transform(table), encoder.transform(table))
+    assert TableEncoder.fit(table, {"plain_codes": True})["born"].offset == born
