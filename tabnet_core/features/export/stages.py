@@ -109,6 +109,8 @@ def predict(
     with files.atomic(output_path(context.job)) as temporary:
         temporary.write_bytes(content)
     table, summary = scored.written.head(_PREVIEW_ROWS), scored.summary
+    # A sheet's column may mix numbers and text, which Parquet cannot.
+    table = table.astype({name: "str" for name, dtype in table.dtypes.items() if dtype == "object"})
     ids = id_columns(context.spec, table)
     theirs = [name for name in table.columns[: -len(summary.added)] if name not in ids]
     ours = sorted(summary.added, key=lambda name: name.startswith("top_"))
