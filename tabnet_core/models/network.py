@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from tabnet_core.data.encoding import Level, TableEncoder
-from tabnet_core.data.features import Features
+from tabnet_core.data.features import NetworkInputs
 from tabnet_core.models.contract import Model
 from tabnet_core.models.files import PathLike, damaged, read_model, write_model
 from tabnet_core.nn.layers import block_rows
@@ -32,7 +32,7 @@ class FittedNetwork:
 
     arguments: dict[str, Any]  # of the public estimator that would fit the same
     encoder: TableEncoder
-    features: Features
+    features: NetworkInputs
     network: Any = None
     history: pd.DataFrame = field(default_factory=pd.DataFrame)  # a `Progress` an epoch
     device: str = "cpu"  # where it was trained
@@ -103,7 +103,7 @@ class FittedNetwork:
         return {
             "arguments": description["parameters"],
             "encoder": TableEncoder.from_json(description["encoder"]),
-            "features": Features.from_json(description["features"]),
+            "features": NetworkInputs.from_json(description["features"]),
             "history": pd.DataFrame(description["history"]),
             **{name: description[name] for name in ("device", "threads", "fit_seconds")},
         }
@@ -134,9 +134,8 @@ class Predictor(FittedNetwork, Model):
             return (Path(folder) / "model").stat().st_size
 
     def curve(self) -> pd.DataFrame:
-        # Without the trial fits, which were discarded. Format 1 had none.
-        kept = self.history.query("trial == 0") if "trial" in self.history else self.history
-        curve = kept[["seconds", "valid_loss"]]
+        """Without the trial fits, which were discarded."""
+        curve = self.history.query("trial == 0")[["seconds", "valid_loss"]]
         if self.classes:
             return curve
         return curve.assign(valid_loss=np.sqrt(curve["valid_loss"]) * self.target_spread)

@@ -21,8 +21,8 @@ from tabnet_core.models.screening import WIDEST_UNSCREENED, screen_columns
 from tabnet_core.nn.san import SAN, UnitEmbedding
 from tabnet_core.training.devices import choose_device, with_cpu_fallback
 from tabnet_core.training.loop import train
+from tabnet_core.training.optimizer import Schedule
 from tabnet_core.training.progress import Callback
-from tabnet_core.training.schedule import Schedule
 from tabnet_core.training.supervised import SupervisedObjective
 
 _PLANNED_UPDATES = 1000

@@ -12,8 +12,8 @@ from scipy.special import softmax
 from torch import Tensor
 
 from tabnet_core.nn.embeddings import CurveEmbedding
-from tabnet_core.nn.kernel import BLOCK, Layout, Tile, Weights, fill_logits
-from tabnet_core.nn.kernel_gradient import Batch, Goal, Slopes, add_gradient
+from tabnet_core.nn.kernel import BLOCK, Tile, Weights, Wiring, fill_logits
+from tabnet_core.nn.kernel_gradient import Batch, Goal, Gradients, add_gradient
 from tabnet_core.nn.lanes import TILE
 from tabnet_core.nn.tabnet import LOG_SPAN, TabNet
 
@@ -37,14 +37,14 @@ class CompiledTabNet:
             [each.linear for each in encoder.attentive],
             [network.head],
         )
-        self._layout = Layout(
+        self._wiring = Wiring(
             self._embedding.first_slot.numpy(),
             encoder.feature_of.numpy(),
             encoder.features,
             np.float32(self._shape.gamma),
             np.float32(self._shape.input_scale),
         )
-        self._rooms: dict[int, tuple[Tile, Slopes]] = {}  # one a thread
+        self._rooms: dict[int, tuple[Tile, Gradients]] = {}  # one a thread
 
     def outputs(self, inputs: np.ndarray) -> np.ndarray:
         """(rows, inputs) → (rows, outputs): the members' mean probabilities, or value."""
@@ -58,8 +58,8 @@ class CompiledTabNet:
         tiles = _tiled(inputs if inputs.ndim == 3 else inputs[None])
         logits = np.empty((members, self._outputs, *tiles.shape[1:3]), np.float32)
 
-        def work(m: int, tile: Tile, _: Slopes) -> None:
-            fill_logits(tiles[m % len(tiles)], weights, m, self._layout, tile, logits[m])
+        def work(m: int, tile: Tile, _: Gradients) -> None:
+            fill_logits(tiles[m % len(tiles)], weights, m, self._wiring, tile, logits[m])
 
         self._for_each_member(work, weights, inputs.shape[-2])
         logits, top = logits.reshape(members, self._outputs, -1), self._network.log_ceiling
@@ -82,8 +82,10 @@ class CompiledTabNet:
         sums = Weights(np.zeros_like(packed.table), *map(_turned_zeros, packed[1:]))
         losses = np.zeros(len(batches))
 
-        def work(m: int, tile: Tile, slopes: Slopes) -> None:
-            losses[m] = add_gradient(batches[m], goal, packed, m, self._layout, tile, slopes, sums)
+        def work(m: int, tile: Tile, gradients: Gradients) -> None:
+            losses[m] = add_gradient(
+                batches[m], goal, packed, m, self._wiring, tile, gradients, sums
+            )
 
         self._for_each_member(work, packed, targets.shape[1])
         layers = [layer for group in self._layers for layer in group]
@@ -104,9 +106,9 @@ class CompiledTabNet:
         )
 
     def _unpack(self, sums: Weights) -> list[np.ndarray]:
-        """The slopes of the table, then those of each layer's weight and bias."""
+        """The gradients of the table, then those of each layer's weight and bias."""
         table = sums.table[:, :-1].swapaxes(0, 1)
-        slopes = [table.reshape(len(table), -1)]
+        gradients = [table.reshape(len(table), -1)]
         sums.attentive[:] *= self._shape.score_scale
         for layers, turned in zip(self._layers, sums[1:], strict=True):
             blocks, columns = turned.shape[-3:-1]
@@ -114,11 +116,11 @@ class CompiledTabNet:
             matrices = turned.swapaxes(-1, -2).reshape(shape).swapaxes(0, 1)
             for layer, matrix in zip(layers, matrices, strict=True):
                 outputs, inputs = layer.weight.shape[1:]
-                slopes += [matrix[:, :outputs, :inputs], matrix[:, :outputs, -1:]]
-        return slopes
+                gradients += [matrix[:, :outputs, :inputs], matrix[:, :outputs, -1:]]
+        return gradients
 
     def _for_each_member(
-        self, work: Callable[[int, Tile, Slopes], None], weights: Weights, rows: int
+        self, work: Callable[[int, Tile, Gradients], None], weights: Weights, rows: int
     ) -> None:
         members = self._shape.n_members
         threads = min(torch.get_num_threads(), members, members * rows // _FEWEST_ROWS_A_THREAD)
@@ -136,16 +138,16 @@ class CompiledTabNet:
 
 
 class _KnownGradient(torch.autograd.Function):
-    """A loss whose slopes with respect to `sources` are worked out already."""
+    """A loss whose gradients with respect to `sources` are worked out already."""
 
     @staticmethod
-    def forward(ctx: Any, loss: float, slopes: list[np.ndarray], *sources: Tensor) -> Tensor:
-        ctx.slopes = slopes
+    def forward(ctx: Any, loss: float, gradients: list[np.ndarray], *sources: Tensor) -> Tensor:
+        ctx.gradients = gradients
         return sources[0].new_tensor(loss)
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        return None, None, *(torch.from_numpy(slope * float(grad)) for slope in ctx.slopes)
+        return None, None, *(torch.from_numpy(gradient * float(grad)) for gradient in ctx.gradients)
 
 
 def _tiled(values: np.ndarray) -> np.ndarray:
@@ -157,7 +159,7 @@ def _tiled(values: np.ndarray) -> np.ndarray:
     return tiles.reshape(members, count, TILE, *rest)
 
 
-def _room_for(weights: Weights) -> tuple[Tile, Slopes]:
+def _room_for(weights: Weights) -> tuple[Tile, Gradients]:
     _, passes, later, both, _ = weights.later.shape
     inputs, features = weights.first.shape[3] - 1, weights.attentive.shape[2]
     outputs, decision = weights.head.shape[1], weights.head.shape[2] - 1
@@ -165,7 +167,7 @@ def _room_for(weights: Weights) -> tuple[Tile, Slopes]:
     masks = [(passes - 1, features), (passes - 1, features), (passes, features)]
     tile = _zeros([(passes, inputs), *layers, *masks, (decision,), (outputs,)])
     channels = (inputs, inputs, both, both // 2, features, features, decision, TILE)
-    return Tile(*tile), Slopes(*_zeros([(count,) for count in channels]))
+    return Tile(*tile), Gradients(*_zeros([(count,) for count in channels]))
 
 
 def _turned_zeros(matrices: np.ndarray) -> np.ndarray:

@@ -6,6 +6,9 @@ them. Every tile is full, so a row's result never depends on its place.
 Importing this compiles it, or loads the machine code that an earlier import left on disk.
 """
 
+import zlib
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numba
@@ -23,6 +26,22 @@ OPTIONS: Any = {"nogil": True, "_nrt": False, "error_model": "numpy", "fastmath"
 part = numba.njit(**OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True})
 
 
+def cached(*signature: Any) -> Callable[[Any], Any]:
+    """Compiles a kernel that Python calls, and keeps its machine code on disk.
+
+    numba renews that only when the kernel's own file changes. So the name under which it is kept
+    includes a checksum of the files that all kernels are built from.
+    """
+    sources = (Path(__file__).with_name(name).read_bytes() for name in ("kernel.py", "lanes.py"))
+    checksum = zlib.crc32(b"".join(sources))
+
+    def compile_kernel(function: Any) -> Any:
+        function.__qualname__ += f"_{checksum:08x}"
+        return numba.njit(signature, cache=True, **OPTIONS)(function)
+
+    return compile_kernel
+
+
 class Weights(NamedTuple):
     """Members come first. A matrix is (outputs, inputs + 1): its last column is the bias."""
 
@@ -33,7 +52,7 @@ class Weights(NamedTuple):
     head: np.ndarray  # (members, matrix)
 
 
-class Layout(NamedTuple):
+class Wiring(NamedTuple):
     first_slot: np.ndarray  # (inputs,)
     feature_of: np.ndarray  # (inputs,): the mask entry of each
     features: int
@@ -139,27 +158,27 @@ def _embed(inputs: np.ndarray, table: np.ndarray, first_slot: np.ndarray, out: n
 
 
 @part
-def _attend(step: int, width: int, layout: Layout, tile: Tile) -> None:
+def _attend(step: int, width: int, wiring: Wiring, tile: Tile) -> None:
     """From a step's scores to its mask, its masked inputs and the next prior."""
     scores, mask, priors = lanes(tile.scores)[step], lanes(tile.masks)[step], lanes(tile.priors)
     whole, masked = lanes(tile.masked)[0], lanes(tile.masked)[step + 1]
-    for f in range(layout.features):
+    for f in range(wiring.features):
         mask[f] = scores[f] * priors[step, f]
-    _sparsemax(mask[: layout.features])
-    for f in range(layout.features):
-        priors[step + 1, f] = priors[step, f] * (layout.gamma - mask[f])
-    for i in range(len(layout.feature_of)):
-        entry = mask[layout.feature_of[i]] * layout.input_scale
+    _sparsemax(mask[: wiring.features])
+    for f in range(wiring.features):
+        priors[step + 1, f] = priors[step, f] * (wiring.gamma - mask[f])
+    for i in range(len(wiring.feature_of)):
+        entry = mask[wiring.feature_of[i]] * wiring.input_scale
         for channel in range(i * width, (i + 1) * width):
             masked[channel] = entry * whole[channel]
 
 
 @part
-def forward(inputs: np.ndarray, weights: Weights, member: int, layout: Layout, tile: Tile) -> None:
+def forward(inputs: np.ndarray, weights: Weights, member: int, wiring: Wiring, tile: Tile) -> None:
     """Fills `tile` from `inputs`, which is (TILE, inputs)."""
     first, later = weights.first[member], weights.later[member]
     both, hidden, decision = lanes(tile.both), lanes(tile.hidden), lanes(tile.decision)
-    _embed(inputs, weights.table[member], layout.first_slot, tile.masked[0])
+    _embed(inputs, weights.table[member], wiring.first_slot, tile.masked[0])
     fill(lanes(tile.priors)[0], 1.0)
     fill(decision, 0.0)
     for step in range(len(later)):
@@ -174,7 +193,7 @@ def forward(inputs: np.ndarray, weights: Weights, member: int, layout: Layout, t
                 decision[k] += max(x[k], 0.0)
         if step < len(tile.scores):
             _linear(weights.attentive[member, step], x[len(decision) :], lanes(tile.scores)[step])
-            _attend(step, weights.table.shape[2], layout, tile)
+            _attend(step, weights.table.shape[2], wiring, tile)
     _linear(weights.head[member], decision, lanes(tile.logits))
 
 
@@ -183,16 +202,16 @@ def floats(*dimensions: int) -> list[types.Array]:
 
 
 WEIGHTS = types.NamedTuple(floats(3, 4, 5, 4, 3), Weights)
-LAYOUT = types.NamedTuple((int64[::1], int64[::1], int64, float32, float32), Layout)
+WIRING = types.NamedTuple((int64[::1], int64[::1], int64, float32, float32), Wiring)
 ACTIVATIONS = types.NamedTuple(floats(3, 4, 4, 3, 3, 3, 2, 2), Tile)
 
 
-@numba.njit((*floats(3), WEIGHTS, int64, LAYOUT, ACTIVATIONS, *floats(3)), cache=True, **OPTIONS)
+@cached(*floats(3), WEIGHTS, int64, WIRING, ACTIVATIONS, *floats(3))
 def fill_logits(
-    inputs: np.ndarray, weights: Weights, member: int, layout: Layout, tile: Tile, out: np.ndarray
+    inputs: np.ndarray, weights: Weights, member: int, wiring: Wiring, tile: Tile, out: np.ndarray
 ) -> None:
     """`inputs` is (tiles, TILE, inputs) and `out` is (outputs, tiles, TILE)."""
     for t in range(len(inputs)):
-        forward(inputs[t], weights, member, layout, tile)
+        forward(inputs[t], weights, member, wiring, tile)
         for o in range(len(out)):
             lanes(out)[o, t] = lanes(tile.logits)[o]

@@ -1,18 +1,13 @@
-"""The backward pass of `kernel.py`: one member's loss on its batch, and the gradient of that.
-
-numba renews the machine code on disk only when this file changes, so touch it after changing
-`kernel.py` or `lanes.py`.
-"""
+"""The backward pass of `kernel.py`: one member's loss on its batch, and the gradient of that."""
 
 import math
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from numba import float64, int64, types, uintp
 
 from tabnet_core.nn import kernel
-from tabnet_core.nn.kernel import ROOT_HALF, Layout, Tile, Weights, add_product, fill, floats, part
+from tabnet_core.nn.kernel import ROOT_HALF, Tile, Weights, Wiring, add_product, fill, floats, part
 from tabnet_core.nn.lanes import TILE, lanes, spread, sqrt
 
 
@@ -30,7 +25,7 @@ class Goal(NamedTuple):
     log_ceiling: float
 
 
-class Slopes(NamedTuple):
+class Gradients(NamedTuple):
     """The loss's gradient with respect to the activations in hand, each (channels, TILE)."""
 
     embedded: np.ndarray
@@ -45,7 +40,7 @@ class Slopes(NamedTuple):
 
 @part
 def _loss(logits: np.ndarray, goal: Goal, y: np.ndarray, w: np.ndarray) -> float:
-    """As in `training/supervised.py`. The logits give way to their slopes."""
+    """As in `training/supervised.py`. The logits give way to their gradients."""
     total = 0.0
     for j in range(TILE):
         z = logits[: goal.outputs, j]
@@ -75,7 +70,7 @@ def _loss(logits: np.ndarray, goal: Goal, y: np.ndarray, w: np.ndarray) -> float
 def _linear(
     matrix: np.ndarray, x: np.ndarray, out: np.ndarray, into_x: Any, into: np.ndarray, turned: Any
 ) -> None:
-    """From the slopes `out` of a layer's outputs, add to those of its input `x` and its matrix.
+    """From the gradients `out` of a layer's outputs, add to those of its input `x` and its matrix.
 
     `into` is (blocks, inputs + 1, TILE), with a block's outputs in the lanes.
     """
@@ -108,28 +103,28 @@ def _log(x: Any) -> Any:
 
 
 @part
-def _attend(step: int, width: int, sparsity: Any, layout: Layout, tile: Tile, d: Slopes) -> None:
-    """From the slopes of a step's masked inputs to those of its scores, left in `d.mask`."""
+def _attend(step: int, width: int, sparsity: Any, wiring: Wiring, tile: Tile, d: Gradients) -> None:
+    """From the gradients of a step's masked inputs to those of its scores, left in `d.mask`."""
     mask, prior = lanes(tile.masks)[step], lanes(tile.priors)[step]
     scores, whole = lanes(tile.scores)[step], lanes(tile.masked)[0]
     d_mask, d_prior, d_masked = lanes(d.mask), lanes(d.prior), lanes(d.masked)
-    for f in range(layout.features):
+    for f in range(wiring.features):
         d_mask[f] = 0.0 - sparsity * _log(mask[f]) - d_prior[f] * prior[f]
-    for i in range(len(layout.feature_of)):
-        f, total = layout.feature_of[i], spread(0.0)
+    for i in range(len(wiring.feature_of)):
+        f, total = wiring.feature_of[i], spread(0.0)
         for channel in range(i * width, (i + 1) * width):
             total += d_masked[channel] * whole[channel]
-            lanes(d.embedded)[channel] += d_masked[channel] * (mask[f] * layout.input_scale)
-        d_mask[f] += total * layout.input_scale
+            lanes(d.embedded)[channel] += d_masked[channel] * (mask[f] * wiring.input_scale)
+        d_mask[f] += total * wiring.input_scale
     total = count = spread(0.0)
-    for f in range(layout.features):
+    for f in range(wiring.features):
         total += (mask[f] > 0.0) * d_mask[f]
         count += mask[f] > 0.0
     mean = total / count
-    for f in range(layout.features):
-        slope = (mask[f] > 0.0) * (d_mask[f] - mean)
-        d_prior[f] = d_prior[f] * (layout.gamma - mask[f]) + slope * scores[f]
-        d_mask[f] = slope * prior[f]
+    for f in range(wiring.features):
+        gradient = (mask[f] > 0.0) * (d_mask[f] - mean)
+        d_prior[f] = d_prior[f] * (wiring.gamma - mask[f]) + gradient * scores[f]
+        d_mask[f] = gradient * prior[f]
 
 
 @part
@@ -145,8 +140,8 @@ def _embed(inputs: np.ndarray, first_slot: np.ndarray, out: np.ndarray, into: np
 
 
 @part
-def _transformer(step: int, w: Weights, m: int, tile: Tile, d: Slopes, into: Weights) -> None:
-    """From the slopes in `d.hidden` to those of the step's inputs."""
+def _transformer(step: int, w: Weights, m: int, tile: Tile, d: Gradients, into: Weights) -> None:
+    """From the gradients in `d.hidden` to those of the step's inputs."""
     hidden, both = lanes(d.hidden), lanes(tile.both)[step]
     for layer in range(w.later.shape[2] - 1, -1, -1):
         _glu(both[layer + 1], hidden, lanes(d.both), ROOT_HALF)
@@ -158,47 +153,44 @@ def _transformer(step: int, w: Weights, m: int, tile: Tile, d: Slopes, into: Wei
     _linear(w.first[m, which], tile.masked[step], d.both, inputs, into.first[m, which], d.turned)
 
 
-_ARGUMENTS = (
+@kernel.cached(
     types.NamedTuple(floats(3, 2, 2, 2), Batch),
     types.NamedTuple((int64, float64, float64, float64), Goal),
     kernel.WEIGHTS,
     int64,
-    kernel.LAYOUT,
+    kernel.WIRING,
     kernel.ACTIVATIONS,
-    types.NamedUniTuple(floats(2)[0], len(Slopes._fields), Slopes),
+    types.NamedUniTuple(floats(2)[0], len(Gradients._fields), Gradients),
     types.NamedTuple(floats(3, 5, 6, 5, 4), Weights),
 )
-
-
-@numba.njit(_ARGUMENTS, cache=True, **kernel.OPTIONS)
 def add_gradient(
     batch: Batch,
     goal: Goal,
     w: Weights,
     m: int,
-    layout: Layout,
+    wiring: Wiring,
     tile: Tile,
-    d: Slopes,
+    d: Gradients,
     into: Weights,
 ) -> float:
     """Adds member `m`'s gradient to `into`, and returns its loss without the sparsity term."""
     hidden, decision, loss = lanes(d.hidden), lanes(d.decision), 0.0
     steps, n_d, width = len(tile.scores), len(decision), w.table.shape[2]
     for t in range(len(batch.inputs)):
-        kernel.forward(batch.inputs[t], w, m, layout, tile)
+        kernel.forward(batch.inputs[t], w, m, wiring, tile)
         loss += _loss(tile.logits, goal, batch.targets[t], batch.weights[t])
-        for slopes in (d.decision, d.prior, d.embedded):
-            fill(lanes(slopes), 0.0)
+        for gradients in (d.decision, d.prior, d.embedded):
+            fill(lanes(gradients), 0.0)
         _linear(w.head[m], tile.decision, tile.logits, decision, into.head[m], d.turned)
         for step in range(steps, -1, -1):
             output = tile.hidden[step, -1]
             fill(hidden, 0.0)
             if step < steps:
-                _attend(step, width, lanes(batch.sparsity)[t], layout, tile, d)
+                _attend(step, width, lanes(batch.sparsity)[t], wiring, tile, d)
                 sums = into.attentive[m, step]
                 _linear(w.attentive[m, step], output[n_d:], d.mask, hidden[n_d:], sums, d.turned)
             for k in range(n_d if step else 0):
                 hidden[k] = decision[k] * (lanes(output)[k] > 0.0)
             _transformer(step, w, m, tile, d, into)
-        _embed(batch.inputs[t], layout.first_slot, d.embedded, into.table[m])
+        _embed(batch.inputs[t], wiring.first_slot, d.embedded, into.table[m])
     return loss

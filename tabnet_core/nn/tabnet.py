@@ -21,7 +21,7 @@ LOG_SPAN = 30.0  # from the logarithm of the least value to that of the greatest
 
 
 @dataclass
-class Steps:
+class StepOutputs:
     """What each decision step computed. The prediction and every picture come from these."""
 
     scores: list[Tensor] = field(default_factory=list)  # each (members, features, rows)
@@ -78,9 +78,9 @@ class TabNetEncoder(nn.Module):
             FeatureTransformer(inputs, width, shape, generator) for _ in range(shape.n_steps)
         )
 
-    def forward(self, inputs: Tensor, hidden: Tensor | None = None) -> Steps:
+    def forward(self, inputs: Tensor, hidden: Tensor | None = None) -> StepOutputs:
         """`hidden` (rows, features) marks cells to withhold: they get exactly zero attention."""
-        shape, steps = self.shape, Steps()
+        shape, steps = self.shape, StepOutputs()
         embedded = self.embedding(inputs)  # (members, features, width, rows)
         features = self.input_norm(embedded.flatten(1, 2)).view_as(embedded)
         prior = torch.ones_like(features[:, : self.features, 0])
@@ -135,7 +135,7 @@ class TabNet(nn.Module):
         self.encoder, self.log_ceiling = encoder, log_ceiling
         self.head = MemberLinear(encoder.shape.n_members, encoder.shape.n_d, outputs, generator)
 
-    def forward(self, inputs: Tensor) -> tuple[Tensor, Steps]:
+    def forward(self, inputs: Tensor) -> tuple[Tensor, StepOutputs]:
         steps = self.encoder(inputs)
         return self.link(self.head(sum(steps.decisions[1:], steps.decisions[0]))), steps
 
@@ -169,7 +169,7 @@ class TabNetAutoencoder(nn.Module):
             MemberLinear(shape.n_members, width, outputs, generator) for _ in range(shape.n_steps)
         )
 
-    def forward(self, inputs: Tensor, hidden: Tensor) -> tuple[Tensor, Steps]:
+    def forward(self, inputs: Tensor, hidden: Tensor) -> tuple[Tensor, StepOutputs]:
         steps = self.encoder(inputs, hidden)
         decoder = zip(self.transformers, self.head, steps.decisions, strict=True)
         parts = [

@@ -1,21 +1,32 @@
-"""Which device to compute on, and what to do when its memory runs out."""
+"""Where to compute: the device, compiled code on a CPU, and what to do when memory runs out."""
 
+import logging
 import shutil
 import sys
 import warnings
 from collections.abc import Callable
 from functools import cache
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import torch
 
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning, is_out_of_memory
+from tabnet_core.nn.embeddings import CurveEmbedding
+from tabnet_core.nn.tabnet import TabNet
+
+if TYPE_CHECKING:
+    from tabnet_core.nn.compiled import CompiledTabNet
 
 Result = TypeVar("Result")
 
 CPU = torch.device("cpu")
 
-_OTHER_BUILD = "install a build of PyTorch for your card: https://pytorch.org/get-started/locally/"
+_OTHER_BUILD = (
+    "update its driver, or install a build of PyTorch for your card and driver: "
+    "https://pytorch.org/get-started/locally/"
+)
+# Such as a driver that is too old. torch tells of them once a process, but every fit should.
+_start_up_faults: list[str] = []
 
 
 def choose_device(name: str | torch.device) -> torch.device:
@@ -36,13 +47,19 @@ def choose_device(name: str | torch.device) -> torch.device:
             "Use device='auto', or install a PyTorch build that supports it."
         )
     if kind == "cuda" and (fault := _fault_of(str(name))):
-        raise TabNetLensError(f"{fault} Use device='cpu', or {_OTHER_BUILD}")
+        raise TabNetLensError(f"{fault} Use device='cpu'. For the GPU, {_OTHER_BUILD}")
     return torch.device(name)
 
 
 def _automatic_device() -> torch.device:
-    if torch.cuda.is_available():
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        is_available = torch.cuda.is_available()
+    _start_up_faults.extend(str(warning.message) for warning in caught or [])
+    if is_available:
         fault = _fault_of("cuda")
+    elif _start_up_faults:
+        reason = _start_up_faults[-1].removeprefix("CUDA initialization: ").partition(". ")[0]
+        fault = f"PyTorch cannot start CUDA: {reason.rstrip('.')}."
     elif torch.version.cuda is None and sys.platform == "win32" and shutil.which("nvidia-smi"):
         # On Windows, pip's default torch has no CUDA, so nobody chose this.
         fault = "This computer has an NVIDIA driver, but its PyTorch was built for the CPU alone."
@@ -84,3 +101,30 @@ def with_cpu_fallback(work: Callable[[torch.device], Result], device: torch.devi
         stacklevel=2,
     )
     return work(CPU)
+
+
+def compiled_form(network: TabNet) -> "CompiledTabNet | None":
+    """None where torch must do the work."""
+    shape, weight = network.encoder.shape, network.head.weight
+    is_covered = (
+        (weight.device.type, weight.dtype) == ("cpu", torch.float32)
+        and isinstance(network.encoder.embedding, CurveEmbedding)
+        and shape.virtual_batch_size is None
+        and shape.mask_type == "sparsemax"
+        and shape.n_d % 4 == shape.n_a % 4 == 0  # the kernel's BLOCK
+    )
+    kind = load_kernels() if is_covered else None
+    return kind(network) if kind else None
+
+
+@cache
+def load_kernels() -> "type[CompiledTabNet] | None":
+    try:
+        import numba
+
+        from tabnet_core.nn.compiled import CompiledTabNet
+    except Exception as error:
+        # numba may be missing, or its cache read-only, full or damaged. Only speed is lost.
+        logging.getLogger(__name__).info("Working with torch, without numba: %s", error)
+        return None
+    return None if numba.config.DISABLE_JIT else CompiledTabNet  # type: ignore[attr-defined]

@@ -1,9 +1,14 @@
-"""Predictions for rows that their members never trained on, and how good they are."""
+"""Predictions for rows that their members never trained on: their scores, and calibration."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import torch
+from scipy.optimize import minimize_scalar
 from scipy.special import softmax
+
+from tabnet_core.data.metrics import row_losses
+from tabnet_core.nn.layers import MemberLinear
 
 
 @dataclass(frozen=True)
@@ -20,7 +25,7 @@ class HeldOut:
         return each.mean(axis=0).T.astype(float)
 
     def losses(self) -> np.ndarray:
-        return training_losses(self.targets, self.outputs)
+        return row_losses(self.targets, self.outputs)
 
     def loss(self) -> float:
         loss = np.average(self.losses(), weights=self.weights)
@@ -36,13 +41,6 @@ class HeldOut:
         return float(np.mean(self.outputs.argmax(1) == y))
 
 
-def training_losses(y: np.ndarray, outputs: np.ndarray) -> np.ndarray:
-    """Each row's squared error or log loss: what every model here stops on."""
-    if outputs.shape[1] == 1:
-        return (outputs[:, 0] - y) ** 2
-    return -np.log(outputs[np.arange(len(y)), y].clip(min=1e-9))
-
-
 def _auc(y: np.ndarray, scores: np.ndarray) -> float:
     """By ranks, so that one class alone or a diverged network gives NaN instead of an error."""
     from scipy.stats import rankdata
@@ -51,3 +49,44 @@ def _auc(y: np.ndarray, scores: np.ndarray) -> float:
     if not positives or not negatives:
         return np.nan
     return (rankdata(scores)[y == 1].mean() - (positives + 1) / 2) / negatives
+
+
+_MOST_LOGITS = 400_000
+_SHARPNESS = (0.5, 2.0)
+_SHIFTING_PASSES = 3
+_LEAST_GAIN = 2.0  # in log loss summed over rows, for each number that is fitted
+
+
+def calibrate(head: MemberLinear, held: HeldOut) -> bool:
+    """Scale and shift the logits in `head` itself, so that the steps still add up to them.
+
+    False where chance could explain the gain, so that nothing was changed.
+    """
+    classes = held.logits.shape[1]
+    some = slice(None, None, 1 + held.logits.size // _MOST_LOGITS)
+    held = HeldOut(held.rows[some], held.logits[..., some], held.targets[some], held.weights[some])
+    weights = held.weights / held.weights.mean()
+    seen = np.bincount(held.targets, weights, minlength=classes)
+
+    def adjusted(sharpness: float) -> tuple[HeldOut, np.ndarray]:
+        """With the shifts that bring each class's expected rows near those seen."""
+        shift = np.zeros((classes, 1), np.float32)
+        for _ in range(_SHIFTING_PASSES):
+            expected = weights @ replace(held, logits=held.logits * sharpness + shift).outputs
+            shift[:, 0] += np.log((seen + 1) / (expected + 1))
+        return replace(held, logits=held.logits * sharpness + shift), shift
+
+    best = minimize_scalar(
+        lambda sharpness: adjusted(float(sharpness))[0].loss(),
+        bounds=_SHARPNESS,
+        options={"xatol": 0.02},
+    )
+    sharpness, before, after = float(best.x), held.loss(), float(best.fun)
+    effective_rows = weights.sum() ** 2 / (weights**2).sum()
+    helps = bool((before - after) * effective_rows > _LEAST_GAIN * classes)
+    if helps:
+        assert head.bias is not None
+        shift = torch.from_numpy(adjusted(sharpness)[1]).to(head.bias.device)
+        head.weight.data.mul_(sharpness)
+        head.bias.data.mul_(sharpness).add_(shift)
+    return helps

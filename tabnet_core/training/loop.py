@@ -8,9 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.training.optimizer import Optimizer
+from tabnet_core.training.optimizer import Optimizer, Schedule
 from tabnet_core.training.progress import Callback, Progress
-from tabnet_core.training.schedule import Schedule
 
 
 class Objective(Protocol):

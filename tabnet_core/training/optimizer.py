@@ -1,4 +1,4 @@
-"""AdamW, Muon and weight averaging over one flat vector of parameters.
+"""AdamW, Muon and weight averaging over one flat vector of parameters, and their schedule.
 
 These networks are so small that the number of operations sets the time. Here an update takes a
 handful, however many layers there are. torch's own Muon takes no member axis.
@@ -6,12 +6,33 @@ handful, however many layers there are. torch's own Muon takes no member axis.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import groupby
 
 import torch
 from torch import Tensor, nn
 
-from tabnet_core.training.schedule import Schedule
+
+@dataclass(frozen=True)
+class Schedule:
+    max_epochs: int
+    batch_size: int
+    patience: int  # epochs without progress on the validation rows before training stops
+    learning_rate: float  # Adam's
+    tolerance: float = 0.0  # a smaller relative fall in validation loss is no progress
+    matrix_rate: float | None = None  # Muon's, for hidden layers; None leaves them to Adam
+    weight_decay: float = 0.0
+    second_moment: float = 0.999  # Adam's β₂
+    warmup: int = 0  # updates over which the rates rise from zero
+    decay_factor: float = 1.0  # multiplies the rates every `decay_every` updates
+    decay_every: int = 1
+    averaging: float = 0.0  # the model kept averages the weights over about this share of the run
+
+    def rate_factor(self, update: int) -> float:
+        """What multiplies the learning rates at an update, counted from 1."""
+        warm = min(1.0, update / max(self.warmup, 1))
+        return warm * self.decay_factor ** ((update - 1) // self.decay_every)
+
 
 _MOMENTUM = 0.9
 _NEWTON_SCHULZ_STEPS = 4

@@ -11,7 +11,7 @@ from tabnet_core.nn.layers import block_rows
 
 
 @dataclass(frozen=True)
-class Cells:
+class PretrainingRows:
     inputs: np.ndarray  # float32 (rows, features)
     # float32 (rows, features): standardised numbers, and levels from 0; NaN where there is none.
     targets: np.ndarray
@@ -45,8 +45,8 @@ class ReconstructionObjective:
     def __init__(
         self,
         network: nn.Module,
-        train: Cells,
-        valid: Cells | None,
+        train: PretrainingRows,
+        valid: PretrainingRows | None,
         layout: OutputLayout,
         hidden_share: float,
         seed: int,

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from tabnet_core.models.tabnet.calibration import calibrate
 from tabnet_core.nn.layers import MemberLinear
-from tabnet_core.training.held_out import HeldOut
+from tabnet_core.training.held_out import HeldOut, calibrate
 
 
 @pytest.mark.parametrize(("boldness", "tilt"), [(1, 0), (1.6, 0), (0.7, 0), (1, 0.8)])

@@ -6,9 +6,8 @@ import pytest
 import torch
 
 from tabnet_core import TabNetClassifier, TabNetRegressor
-from tabnet_core.models.tabnet.compiling import compiled_form
-from tabnet_core.training.cross_fitting import TabNetObjective
-from tabnet_core.training.supervised import Examples, average_members
+from tabnet_core.training.devices import compiled_form
+from tabnet_core.training.supervised import Examples, TabNetObjective, average_members
 
 
 def table(rows, columns=5, seed=0):
@@ -128,3 +127,17 @@ def test_other_networks_are_left_to_torch(settings):
     assert compiled_form(model.network_) is None
     expected = average_members(model.network_(torch.tensor(inputs_of(model, X)))[0]).detach()
     np.testing.assert_allclose(model.predict_proba(X), expected, atol=1e-5)
+
+
+def test_machine_code_is_kept_under_a_name_that_follows_the_shared_sources(tmp_path, monkeypatch):
+    from tabnet_core.nn import kernel
+
+    def kept_as(kernel_text, lanes_text):
+        (tmp_path / "kernel.py").write_text(kernel_text)
+        (tmp_path / "lanes.py").write_text(lanes_text)
+        return kernel.cached()(lambda: None).__qualname__  # numba names its files by this
+
+    monkeypatch.setattr(kernel, "__file__", str(tmp_path / "kernel.py"))
+    monkeypatch.setattr(kernel.numba, "njit", lambda *_, **__: lambda function: function)
+    assert kept_as("a", "b") == kept_as("a", "b")
+    assert len({kept_as("a", "b"), kept_as("A", "b"), kept_as("a", "B")}) == 3

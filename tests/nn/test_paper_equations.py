@@ -6,7 +6,7 @@ import torch
 
 from tabnet_core.models.tabnet.settings import Settings
 from tabnet_core.nn.embeddings import ScalarEmbedding
-from tabnet_core.nn.tabnet import Steps, TabNet, TabNetEncoder
+from tabnet_core.nn.tabnet import StepOutputs, TabNet, TabNetEncoder
 
 N_D, STEPS, GAMMA, GHOST = 12, 3, 1.3, 5
 
@@ -103,5 +103,5 @@ def test_hidden_cells_get_no_attention_and_have_no_influence(mask_type):
 
 def test_a_row_whose_steps_are_all_silent_still_sums_to_one():
     masks = [torch.tensor([[[1.0], [0.0]]]), torch.tensor([[[0.5], [0.5]]])]
-    steps = Steps(masks=masks, decisions=[torch.zeros(1, 3, 1)] * 2)
+    steps = StepOutputs(masks=masks, decisions=[torch.zeros(1, 3, 1)] * 2)
     assert steps.aggregate().flatten().tolist() == [0.75, 0.25]

@@ -3,7 +3,7 @@ import torch
 
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.training.loop import train
-from tabnet_core.training.schedule import Schedule
+from tabnet_core.training.optimizer import Schedule
 
 
 class Scripted:

@@ -4,8 +4,7 @@ import pytest
 import torch
 
 from tabnet_core.nn.layers import MemberLinear
-from tabnet_core.training.optimizer import Optimizer, orthogonalise
-from tabnet_core.training.schedule import Schedule
+from tabnet_core.training.optimizer import Optimizer, Schedule, orthogonalise
 
 GENERATOR = torch.Generator().manual_seed(0)
 X = torch.randn(2, 5, 30, generator=GENERATOR)

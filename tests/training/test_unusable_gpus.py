@@ -1,5 +1,7 @@
 """The logic around cards that cannot be used. Their errors are played, as torch words them."""
 
+import warnings
+
 import pytest
 import torch
 
@@ -24,6 +26,20 @@ def test_a_card_without_kernels_is_passed_over_or_refused(old_card):
         assert devices.choose_device("auto").type == "cpu"
     with pytest.raises(TabNetLensError, match=r"no kernel image.*device='cpu'"):
         devices.choose_device("cuda")
+
+
+def test_every_fit_tells_of_an_old_driver_though_torch_does_so_once(monkeypatch):
+    once = [
+        "CUDA initialization: The NVIDIA driver on your system is too old (found version 11040). "
+        "Please update your GPU driver."
+    ]
+    monkeypatch.setattr(
+        torch.cuda, "is_available", lambda: once and warnings.warn(once.pop(), stacklevel=1)
+    )
+    monkeypatch.setattr(devices, "_start_up_faults", [])
+    for _ in range(2):
+        with pytest.warns(TabNetLensWarning, match=r"too old \(found version 11040\)\. Training"):
+            assert devices.choose_device("auto").type == "cpu"
 
 
 def test_windows_is_told_when_its_torch_cannot_see_the_card(monkeypatch):

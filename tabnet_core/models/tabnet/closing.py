@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tabnet_core.data.features import Features
-from tabnet_core.training.cross_fitting import TabNetObjective, deviance
+from tabnet_core.data.features import NetworkInputs
+from tabnet_core.training.supervised import TabNetObjective, deviance
 
 _MOST_TRIALS = 4
 # Shares of the harm that shuffling does to all inputs, which those closed may hold at worst.
@@ -14,7 +14,9 @@ _CLEAR, _SURE = 1.5, 4.0  # standard errors
 _LUCK = 0.02  # of the loss: what another seed moves it by
 
 
-def open_inputs(features: Features, try_out: Callable[[np.ndarray], TabNetObjective]) -> np.ndarray:
+def open_inputs(
+    features: NetworkInputs, try_out: Callable[[np.ndarray], TabNetObjective]
+) -> np.ndarray:
     """Marks the inputs to keep. `try_out` trains afresh on the inputs that it is given marked.
 
     Weak inputs are closed if a fit without them is clearly better: the rows that picked them also
@@ -30,19 +32,19 @@ def open_inputs(features: Features, try_out: Callable[[np.ndarray], TabNetObject
             break
         trial, only_idle = try_out(weak), (weak == idle).all()
         gains = losses - _row_losses(trial)
-        chance = max(_CLEAR * _standard_error(gains), _LUCK * losses.mean())
-        if gains.mean() >= (chance if kept.all() else 0):
+        margin = max(_CLEAR * _standard_error(gains), _LUCK * losses.mean())
+        if gains.mean() >= (margin if kept.all() else 0):
             kept, losses = weak, losses - gains
             weak, idle = _doubted(trial, losses, kept, features)
         elif only_idle:
-            return weak if gains.mean() >= -chance else kept
+            return weak if gains.mean() >= -margin else kept
         else:
             weak = idle
     return kept
 
 
 def _doubted(
-    trial: TabNetObjective, losses: np.ndarray, kept: np.ndarray, features: Features
+    trial: TabNetObjective, losses: np.ndarray, kept: np.ndarray, features: NetworkInputs
 ) -> tuple[np.ndarray, np.ndarray]:
     """What is left of `kept` without its weak inputs, and without only its idle ones.
 

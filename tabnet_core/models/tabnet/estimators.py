@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from tabnet_core.data.encoding import TableEncoder
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.models.arguments import check_whole, seed_from
 from tabnet_core.models.estimator import Classifier, Estimator, Regressor
@@ -18,7 +19,7 @@ from tabnet_core.training.progress import Callback
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class _Arguments:
+class _TabNetArguments:
     preset: str = "default"
     n_d: int | None = None
     n_a: int | None = None
@@ -42,7 +43,7 @@ class _Arguments:
     random_state: Any = None
 
 
-class _TabNet(_Arguments, Estimator):
+class _TabNet(_TabNetArguments, Estimator):
     _kind = FittedTabNet
     _shown = ("settings", "feature_importances", "member", "screened_out", "closed")
 
@@ -141,7 +142,7 @@ class TabNetRegressor(_TabNet, Regressor):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class TabNetPretrainer(_Arguments, Estimator):
+class TabNetPretrainer(_TabNetArguments, Estimator):
     """Learns from rows that need no target. Pass it to `fit(pretrained=...)`, or call `impute`.
 
     It takes `TabNetClassifier`'s arguments but `class_weight`, and:
@@ -159,9 +160,9 @@ class TabNetPretrainer(_Arguments, Estimator):
         """Train afresh on `X`, stopping on some held-out rows. `y` is ignored."""
         with self._fitting():
             self._header, frame = Header.read(X)
-            seed = seed_from(self.random_state)
+            seed, encoder = seed_from(self.random_state), TableEncoder.infer(frame)
             options = {"watch": self._hold, **self.get_params()}
-            self._hold(FittedPretrainer.fit(frame, seed, callback, **options))
+            self._hold(FittedPretrainer.fit(frame, seed, callback, encoder=encoder, **options))
         return self
 
     def impute(self, X: Any) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from tabnet_core.nn.sparsemax import mask_threshold
-from tabnet_core.nn.tabnet import Steps
+from tabnet_core.nn.tabnet import StepOutputs
 from tabnet_core.training.supervised import average_members
 from tabnet_core.words import counted
 
@@ -140,7 +140,7 @@ def summarise(model: "FittedTabNet", codes: np.ndarray) -> tuple[np.ndarray, int
 
 def _aggregates(
     model: "FittedTabNet", codes: np.ndarray
-) -> Iterator[tuple[slice, Steps, np.ndarray]]:
+) -> Iterator[tuple[slice, StepOutputs, np.ndarray]]:
     for rows, _, steps in model.passes(codes):
         by_member = _unpadded(steps.aggregate(), rows).astype(float)  # (members, seen, rows)
         yield rows, steps, by_member / by_member.sum(axis=1, keepdims=True)

@@ -13,19 +13,23 @@ from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.models.network import Predictor
 from tabnet_core.models.tabnet import explanation
-from tabnet_core.models.tabnet.calibration import calibrate
 from tabnet_core.models.tabnet.closing import open_inputs
-from tabnet_core.models.tabnet.compiling import compiled_form, load_kernels
 from tabnet_core.models.tabnet.plan import Plan
 from tabnet_core.models.tabnet.pretrainer import FittedPretrainer
 from tabnet_core.models.tabnet.ranges import FEWEST_ROWS, Ranges
 from tabnet_core.models.tabnet.settings import Settings
 from tabnet_core.nn.layers import block_rows
 from tabnet_core.nn.tabnet import TabNet
-from tabnet_core.training.cross_fitting import TabNetObjective
-from tabnet_core.training.devices import choose_device, with_cpu_fallback
+from tabnet_core.training.devices import (
+    choose_device,
+    compiled_form,
+    load_kernels,
+    with_cpu_fallback,
+)
+from tabnet_core.training.held_out import calibrate
 from tabnet_core.training.loop import train
 from tabnet_core.training.progress import Callback, Course
+from tabnet_core.training.supervised import TabNetObjective
 
 _SHARE_OF_A_TRIAL = 0.15  # of the work still to do
 
@@ -89,7 +93,7 @@ class FittedTabNet(Predictor):
             kept = np.ones(len(plan.features.input_axes), dtype=bool)
             if plan.may_close:
                 kept = open_inputs(plan.features, lambda some: learn(device, some, next(trials)))
-            model._judge(learn(device, kept), plan, problem)
+            model._calibrate(learn(device, kept), plan, problem)
 
         with_cpu_fallback(fit_on, choose_device(arguments.get("device", "auto")))
         model.record(course.epochs)
@@ -119,10 +123,10 @@ class FittedTabNet(Predictor):
             seed,
         )
 
-    def _judge(self, objective: TabNetObjective, plan: Plan, problem: Problem) -> None:
+    def _calibrate(self, objective: TabNetObjective, plan: Plan, problem: Problem) -> None:
         """Learn how far to trust the trained network, from rows that it did not train on."""
         # Screening has seen every fold, and by time only later rows show the errors to come.
-        looks_ahead = problem.split_kind == "time" and len(plan.validation) >= FEWEST_ROWS
+        looks_ahead = problem.design.kind == "time" and len(plan.validation) >= FEWEST_ROWS
         if plan.folds is None or self.screened_out or looks_ahead:
             held, source = objective.held_out(), plan.validation
         else:
@@ -153,8 +157,7 @@ class FittedTabNet(Predictor):
         """(rows, 2): a low and a high value that hold about `coverage` of new rows."""
         if self.ranges is None:
             raise TabNetLensError(
-                "This model has no ranges: an earlier version saved it, or it had too few rows to "
-                "hold any out. Refit it, on 100 rows or more."
+                "This model has no ranges, which need held-out rows. Refit it, on 100 rows or more."
             )
         return self.ranges.around(codes, self.outputs(codes)[:, 0], coverage)
 
@@ -187,14 +190,11 @@ class FittedTabNet(Predictor):
 
     @classmethod
     def read(cls, description: dict[str, Any]) -> dict[str, Any]:
-        ranges = description.get("ranges")
+        ranges = description["ranges"]
         return super().read(description) | {
             "settings": Settings(**description["settings"]),
             "feature_importances": np.array(description["importances"]),
-            "member": description["member"],
-            # Format 1 has none of these.
-            "log_ceiling": description.get("log_ceiling"),
-            "closed": description.get("closed", []),
             "ranges": ranges and Ranges.from_json(ranges),
-            "is_calibrated": description.get("is_calibrated", False),
+            **{name: description[name] for name in ("member", "log_ceiling", "closed")},
+            "is_calibrated": description["is_calibrated"],
         }

@@ -7,16 +7,18 @@ from typing import Any, Self
 import numpy as np
 from scipy.stats import skew
 
-from tabnet_core.data.calendar import calendar_parts
-from tabnet_core.data.features import Features, varying_columns
+from tabnet_core.data.features import NetworkInputs, varying_columns
 from tabnet_core.data.problem import Problem
-from tabnet_core.data.splitting import Split, fold_of_rows
+from tabnet_core.data.splitting import Split
 from tabnet_core.models.rows import Rows, learning_rows, usable_columns
 from tabnet_core.models.screening import WIDEST_UNSCREENED, screen_columns
 from tabnet_core.models.tabnet.presets import CROSS_FITTED, FOLDS
-from tabnet_core.models.tabnet.pretrainer import FittedPretrainer
+from tabnet_core.models.tabnet.pretrainer import (
+    FittedPretrainer,
+    inherited_features,
+    inherited_settings,
+)
 from tabnet_core.models.tabnet.settings import Settings, checked_arguments
-from tabnet_core.models.tabnet.transfer import inherited_features, inherited_settings
 
 # With fewer rows, the held-out ones would steer by chance.
 _FEWEST_ROWS_FOR_FOLDS = 30
@@ -40,7 +42,7 @@ class Plan:
     log_ceiling: float | None  # None unless the steps add up to the target's logarithm
     folds: np.ndarray | None  # of each training row
     usable: list[int]  # the columns that vary
-    features: Features  # before any is closed
+    features: NetworkInputs  # before any is closed
 
     @classmethod
     def of(
@@ -71,13 +73,13 @@ class Plan:
             if not is_paper and len(columns) > WIDEST_UNSCREENED:
                 columns = screen_columns(training, columns, seed)
             shape = Settings.choose(arguments, len(training), len(columns), outputs)
-            features = Features.fit(
+            features = NetworkInputs.fit(
                 training.codes,
                 problem.encoder,
                 columns,
                 knots=shape.embedding_width > 0,
                 signal=signal,
-                calendar=[] if is_paper else calendar_parts(training.codes, problem.encoder),
+                calendar=[] if is_paper else problem.encoder.parts(training.codes),
             )
         return cls(
             arguments=arguments,
@@ -104,7 +106,7 @@ class Plan:
             and self.arguments.get("max_epochs") is None
         )
 
-    def settings(self, features: Features, *, is_trial: bool = False) -> Settings:
+    def settings(self, features: NetworkInputs, *, is_trial: bool = False) -> Settings:
         rows = len(self.training)
         rows -= 0 if self.folds is None else rows // FOLDS
         chosen = Settings.choose(self.arguments, rows, len(features.columns), self.outputs)
@@ -135,14 +137,8 @@ def _split_and_folds(problem: Problem, seed: int) -> tuple[Split, np.ndarray | N
         rows = rows[problem.weights[rows] > 0]
     if len(rows) < _FEWEST_ROWS_FOR_FOLDS:
         return split, None
-    folds = fold_of_rows(
-        problem.y[rows],
-        FOLDS,
-        stratify=problem.is_classification,
-        kind=problem.split_kind,
-        keys=None if problem.split_keys is None else problem.split_keys[rows],
-        seed=seed,
-    )
+    strata = problem.target.strata(problem.y[rows])
+    folds = problem.design.take(rows).fold_of_rows(strata, FOLDS, seed)
     if folds is None:
         return split, None
     return replace(split, train=rows, valid=np.setdiff1d(split.valid, rows)), folds

@@ -1,4 +1,4 @@
-"""Self-supervised TabNet: it learns a table's structure by rebuilding hidden cells."""
+"""Self-supervised TabNet, which learns by rebuilding hidden cells, and what a model takes over."""
 
 import time
 from collections.abc import Callable
@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 import torch
 
-from tabnet_core.data.encoding import ColumnCoder, TableEncoder
-from tabnet_core.data.features import Features, LevelAxis, StandardAxis
-from tabnet_core.data.problem import blank_out
-from tabnet_core.errors import TabNetLensError
+from tabnet_core.data.columns import Column
+from tabnet_core.data.encoding import TableEncoder
+from tabnet_core.data.features import LevelAxis, NetworkInputs, StandardAxis
+from tabnet_core.data.problem import Problem, blank_out
+from tabnet_core.errors import TabNetLensError, quote_some
 from tabnet_core.models.arguments import check_number
 from tabnet_core.models.inputs import excluded_names, validation_rows
 from tabnet_core.models.network import FittedNetwork
@@ -22,7 +23,11 @@ from tabnet_core.nn.tabnet import TabNetAutoencoder
 from tabnet_core.training.devices import choose_device, with_cpu_fallback
 from tabnet_core.training.loop import train
 from tabnet_core.training.progress import Callback
-from tabnet_core.training.reconstruction import Cells, OutputLayout, ReconstructionObjective
+from tabnet_core.training.reconstruction import (
+    OutputLayout,
+    PretrainingRows,
+    ReconstructionObjective,
+)
 
 DEFAULT_RATIO = 0.2
 
@@ -34,7 +39,7 @@ _MOST_REBUILT_LEVELS = 100
 class FittedPretrainer(FittedNetwork):
     estimator_name = "TabNetPretrainer"
     settings: Settings
-    rebuilt: Features  # the axes of what the decoder gives
+    rebuilt: NetworkInputs  # the axes of what the decoder gives
     typical: list[float | None]  # a code for each column of the table
 
     @classmethod
@@ -44,6 +49,7 @@ class FittedPretrainer(FittedNetwork):
         seed: int = 0,
         progress: Callback | None = None,
         *,
+        encoder: TableEncoder | None = None,
         watch: Callable[[Any], object] = lambda model: None,
         **arguments: Any,
     ) -> Self:
@@ -52,7 +58,7 @@ class FittedPretrainer(FittedNetwork):
         arguments = {"preset": "default", "random_state": seed} | arguments
         ratio = arguments.get("pretraining_ratio", DEFAULT_RATIO)
         ratio = check_number("pretraining_ratio", ratio, least=0.01, below=1)
-        encoder = TableEncoder.fit(table)
+        encoder = encoder or TableEncoder.fit(table)
         codes = encoder.transform(table)
         typical = [_typical(codes[:, i], column) for i, column in enumerate(encoder.columns)]
         excluded = excluded_names(arguments.get("exclude"), encoder.names)
@@ -67,9 +73,11 @@ class FittedPretrainer(FittedNetwork):
         model = cls(
             arguments=arguments,
             encoder=encoder,
-            features=Features.fit(codes, encoder, columns, knots=arguments["preset"] != "paper"),
+            features=NetworkInputs.fit(
+                codes, encoder, columns, knots=arguments["preset"] != "paper"
+            ),
             settings=settings,
-            rebuilt=Features.fit(
+            rebuilt=NetworkInputs.fit(
                 codes, encoder, columns, knots=False, most_levels=_MOST_REBUILT_LEVELS
             ),
             typical=typical,
@@ -101,7 +109,7 @@ class FittedPretrainer(FittedNetwork):
         for index, column in enumerate(self.encoder.columns):
             label = label_of[column.name]
             if filled[label].isna().any() and self.typical[index] is not None:
-                filled[label] = _fill(filled[label], column.decode(guesses[:, index]))
+                filled[label] = _fill(filled[label], column, guesses[:, index])
         return filled
 
     @property
@@ -112,14 +120,14 @@ class FittedPretrainer(FittedNetwork):
         encoder = self.settings.build_encoder(self.features, generator)
         return TabNetAutoencoder(encoder, max(self._layout.outputs, 1), generator)
 
-    def _cells(self, codes: np.ndarray) -> Cells:
+    def _cells(self, codes: np.ndarray) -> PretrainingRows:
         targets = self.rebuilt.transform(codes)
         for position, axis in enumerate(self.rebuilt.axes):
             if isinstance(axis, LevelAxis):
                 slots = targets[:, position]
                 targets[:, position] = np.where(slots > 0, slots - 1, np.nan)
         blank = np.isnan(codes[:, self.features.columns])
-        return Cells(self.features.transform(codes), targets, blank)
+        return PretrainingRows(self.features.transform(codes), targets, blank)
 
     def _reconstruct(self, codes: np.ndarray) -> np.ndarray:
         """Codes for every cell, each row's from the cells that are not blank."""
@@ -153,12 +161,12 @@ class FittedPretrainer(FittedNetwork):
     def read(cls, description: dict[str, Any]) -> dict[str, Any]:
         return super().read(description) | {
             "settings": Settings(**description["settings"]),
-            "rebuilt": Features.from_json(description["rebuilt"]),
+            "rebuilt": NetworkInputs.from_json(description["rebuilt"]),
             "typical": description["typical"],
         }
 
 
-def _typical(codes: np.ndarray, column: ColumnCoder) -> float | None:
+def _typical(codes: np.ndarray, column: Column) -> float | None:
     """The code of the commonest level, or the median; None for a column of blanks."""
     present = codes[~np.isnan(codes)]
     if not len(present):
@@ -168,21 +176,56 @@ def _typical(codes: np.ndarray, column: ColumnCoder) -> float | None:
     return float(np.quantile(present, 0.5, method="nearest"))
 
 
-def _fill(cells: pd.Series, guesses: pd.Series) -> pd.Series:
-    """`cells` with its blanks taken from `guesses`, in the same dtype."""
+def _fill(cells: pd.Series, column: Column, codes: np.ndarray) -> pd.Series:
+    """`cells` with its blanks taken from `codes`, in the same dtype."""
     blank = cells.isna().to_numpy()
-    guesses = guesses[blank]
+    guesses = column.decode(codes)[blank]
     if isinstance(cells.dtype, pd.CategoricalDtype):
         cells = cells.cat.add_categories(
             pd.Index(guesses.unique()).difference(cells.cat.categories)
         )
     elif isinstance(cells.dtype, pd.DatetimeTZDtype):
-        guesses = guesses.dt.tz_localize("UTC").dt.tz_convert(cells.dt.tz)
+        zone = getattr(column, "zone", "") or cells.dt.tz
+        guesses = guesses.dt.tz_localize(zone, ambiguous=False, nonexistent="shift_forward")
     elif pd.api.types.is_timedelta64_dtype(cells):
-        guesses = pd.to_timedelta(guesses.round(), unit="s")
+        guesses = guesses.dt.round("s")
     elif pd.api.types.is_integer_dtype(cells) and pd.api.types.is_float_dtype(guesses):
         guesses = guesses.round()
     values = cells.to_numpy(dtype=object, copy=True)
     values[blank] = guesses.to_numpy(dtype=object)
     filled = pd.Series(values, index=cells.index, dtype=object)
     return filled.infer_objects() if blank.all() else filled.astype(cells.dtype)
+
+
+def inherited_features(pretrained: FittedPretrainer, problem: Problem) -> NetworkInputs:
+    """The pretrainer's inputs, read from the problem's codes."""
+    seen = [pretrained.encoder.columns[index] for index in pretrained.features.columns]
+    kinds = {column.name: column.kind for column in problem.encoder.columns}
+    unlike = [column.name for column in seen if kinds.get(column.name) != column.kind]
+    if unlike:
+        raise TabNetLensError(
+            f"The pretrainer learned from {quote_some(unlike)}, which X lacks or holds as another "
+            "type. Pretrain on the same columns that you train on."
+        )
+    forbidden = [column.name for column in seen if column.name in problem.excluded]
+    if forbidden:
+        raise TabNetLensError(
+            f"The pretrainer learned from {quote_some(forbidden)}, which this model excludes. "
+            "Give the pretrainer the same exclude."
+        )
+    return pretrained.features.moved(pretrained.encoder, problem.encoder)
+
+
+def inherited_settings(pretrained: FittedPretrainer, arguments: dict[str, Any]) -> dict[str, Any]:
+    """The pretrainer's network settings, which no argument may contradict."""
+    inherited = pretrained.settings.network_settings()
+    fixed = dict(inherited)
+    if "paper" in (pretrained.arguments["preset"], arguments["preset"]):
+        fixed["preset"] = pretrained.arguments["preset"]
+    for name, value in fixed.items():
+        if arguments.get(name) not in (None, value):
+            raise TabNetLensError(
+                f"{name}={arguments[name]!r}, but the pretrainer has {name}={value!r}. "
+                "Give both the same value."
+            )
+    return inherited

@@ -66,8 +66,10 @@ class Ranges:
         for _ in range(min(_MOST_FACTORS, len(columns))):
             ratios = sizes / ranges._scales(codes, predictions)
             ratios = ratios.clip(max=np.quantile(ratios, 0.99))  # so that no one row widens a bin
-            chance, column = min((_chance(ratios, bins), column) for column, bins in binned.items())
-            if chance > 0.01 / len(columns):
+            p_value, column = min(
+                (_p_value(ratios, bins), column) for column, bins in binned.items()
+            )
+            if p_value > 0.01 / len(columns):
                 break
             bins, count = binned.pop(column), len(cuts[column]) + 2
             sums = np.bincount(bins, ratios / ratios.mean(), count) + _PRIOR_ROWS
@@ -123,7 +125,7 @@ def _bins(values: np.ndarray, cuts: list[float]) -> np.ndarray:
     return np.where(np.isnan(values), len(cuts) + 1, np.searchsorted(cuts, values))
 
 
-def _chance(ratios: np.ndarray, bins: np.ndarray) -> float:
+def _p_value(ratios: np.ndarray, bins: np.ndarray) -> float:
     """Of bins that differ this much, were errors alike in all of them."""
     counts, sums = np.bincount(bins), np.bincount(bins, ratios - ratios.mean())
     if (counts > 0).sum() < 2 or not ratios.var():

@@ -6,14 +6,14 @@ from typing import Any, Self
 
 import torch
 
-from tabnet_core.data.features import Features
+from tabnet_core.data.features import NetworkInputs
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.models.arguments import check_choice, check_number, check_whole
 from tabnet_core.models.tabnet.presets import PRESETS, preset_settings
 from tabnet_core.nn.blocks import Architecture
 from tabnet_core.nn.embeddings import CurveEmbedding, ScalarEmbedding
 from tabnet_core.nn.tabnet import TabNetEncoder
-from tabnet_core.training.schedule import Schedule
+from tabnet_core.training.optimizer import Schedule
 
 _LEAST_WHOLE = {
     "n_d": 1,
@@ -66,7 +66,7 @@ class Settings(Schedule, Architecture):
         names += ["embedding_width", "roughness", "variance_floor"]
         return {name: everything[name] for name in names}
 
-    def build_encoder(self, features: Features, generator: torch.Generator) -> TabNetEncoder:
+    def build_encoder(self, features: NetworkInputs, generator: torch.Generator) -> TabNetEncoder:
         if not self.embedding_width:
             scalars = ScalarEmbedding(features.level_counts, self.n_members, generator)
             return TabNetEncoder(scalars, self, generator)
