@@ -24,9 +24,10 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # which \w lacks
 _WORD = rf"[{_UNSPACED}]|(?:[^\W{_UNSPACED}]|[{_MARKS}])+"
 _LONGEST = 2_000  # characters that are read of a text
-_MOST_WORDS, _MOST_RUNS, _MOST_ROWS, _MOST_CHARACTERS = 20_000, 20_000, 50_000, 5_000_000
+_MOST_WORDS, _MOST_RUNS, _MOST_ROWS, _MOST_CHARACTERS = 20_000, 20_000, 50_000, 3_000_000
 _FOLDS, _PENALTY, _EMPHASIS, _PRIOR_ROWS = 5, 4.0, 0.35, 5
-_ROWS_AT_ONCE, _REMEMBERED = 20_000, 4
+_CHARACTERS_AT_ONCE, _REMEMBERED = 1_000_000, 4
+_PAIR_SHARE = 0.3  # of a pair's push that must be its own, and not its two words'
 _recent: dict[bytes, tuple[dict[str, Any], np.ndarray]] = {}  # stages ask for the same fit again
 
 
@@ -119,7 +120,7 @@ class Text(Column):
         if not self.packed or cells.empty:
             return np.full(len(cells), np.nan)
         positions, texts = pd.factorize(_prepared(cells))
-        blocks = np.split(texts, range(_ROWS_AT_ONCE, len(texts), _ROWS_AT_ONCE))
+        blocks = np.array_split(texts, 1 + sum(map(len, texts)) // _CHARACTERS_AT_ONCE)
         fit = self._table, np.array(self.intercepts)
         return np.concatenate([self._coded(self._counts(b), *fit) for b in blocks])[positions]
 
@@ -150,8 +151,12 @@ class Text(Column):
         factor for the text's length. It is the text model's view, before the other columns.
         """
         shown = [re.sub(rf"(?<=[{_UNSPACED}]) (?=[{_UNSPACED}])", "", word) for word in self.words]
-        pushes = self._counts(np.array(shown, object)) @ self._slopes(output) if shown else []
-        found = pd.DataFrame({"word": shown, "rows": self.rows, "push": pushes})
+        if not shown:
+            return pd.DataFrame({"word": [], "rows": [], "push": []})
+        counts, slopes = self._counts(np.array(shown, object)), self._slopes(output)
+        found = pd.DataFrame({"word": shown, "rows": self.rows, "push": counts @ slopes})
+        own = counts.diagonal() * slopes[: len(shown)]
+        found = found[~found["word"].str.contains(" ") | (own / found["push"] >= _PAIR_SHARE)]
         return found.sort_values("push", ascending=False, kind="stable", ignore_index=True)
 
     def marks(self, cell: Any, output: int = 0) -> list[tuple[int, int, float]]:
@@ -206,8 +211,8 @@ def _count_runs(texts: np.ndarray, vocabulary: list[str] | None) -> tuple[Any, A
     """Each different stretch between spaces is cut into runs only once, which saves most time."""
     stretches = [text.split() or [""] for text in texts]
     places, distinct = pd.factorize(np.array([s for own in stretches for s in own], dtype=object))
-    ends = np.cumsum([0, *map(len, stretches)])
-    by_text = sparse.csr_array((np.ones(len(places), np.float32), places, ends))
+    ends = np.cumsum([0, *map(len, stretches)], dtype=np.int32)
+    by_text = sparse.csr_array((np.ones(len(places), np.float32), places.astype(np.int32), ends))
     counter = _counter(vocabulary, is_runs=True)
     return by_text @ sparse.csr_array(counter.fit_transform(distinct)), counter
 
