@@ -61,7 +61,7 @@ def test_a_frame_is_read_like_a_file(spec):
 def test_a_sheets_dates_and_row_numbers_come_back(spec):
     book = workbook(S=[[None, "day", "sold"], [0, dt.datetime(2024, 3, 25), True]])
     given = read_new_rows(io.BytesIO(book), spec, {}).given
-    assert values(given) == {"row": ["0"], "day": [pd.Timestamp("2024-03-25")], "sold": [True]}
+    assert values(given) == {"row": [0], "day": [pd.Timestamp("2024-03-25")], "sold": [True]}
 
 
 def test_a_few_new_rows_get_the_encoding_of_the_table(spec):
