@@ -17,10 +17,9 @@ import pandas as pd
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from tabnet_core.data.intervals import CorrectedFolds, PairedBootstrap
+from tabnet_core.data.metrics import METRICS, Metric
 from tabnet_core.data.problem import Problem, make_problem
-from tabnet_core.features.comparison.scoreboard import bootstrap
-from tabnet_core.measures.intervals import CorrectedFolds, PairedBootstrap
-from tabnet_core.measures.metrics import METRICS, Metric
 
 BLOCKS = {"first": slice(0, 3), "second": slice(3, 6)}
 Model = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
@@ -50,24 +49,23 @@ def simulate(seed: int, rows: int, regression: bool, kind: str) -> Problem:
         x = 0.3 * x + rng.normal(size=(rows, 6))[keys]
     signal = x.sum(1) + rng.normal(size=rows)
     y = signal if regression else signal > np.quantile(signal, 0.97 if kind == "rare" else 0.5)
-    split_kind = "random" if keys is None else "group"
-    return make_problem(x, y, split_kind=split_kind, split_keys=keys, seed=seed)
+    return make_problem(x, y, groups=keys, seed=seed)
 
 
 @lru_cache(64)
 def predict(problem: Problem, model: Model) -> dict[str, np.ndarray]:
     x, train, test = problem.X.to_numpy(), problem.split.train, problem.split.test
-    y = 2.0 * problem.y - 1 if problem.is_classification else problem.y
+    y = 2.0 * problem.y - 1 if problem.classes else problem.y
     outputs = {}
     for name, block in BLOCKS.items():
         raw = model(x[train, block], y[train], x[test, block])[:, None]
         chance = 1 / (1 + np.exp(-raw))
-        outputs[name] = np.hstack([1 - chance, chance]) if problem.is_classification else raw
+        outputs[name] = np.hstack([1 - chance, chance]) if problem.classes else raw
     return outputs
 
 
 def one_split(problem: Problem, model: Model, metric: Metric) -> bool:
-    return bool(bootstrap(problem, metric, predict(problem, model)).gain(*BLOCKS).side)
+    return bool(problem.bootstrap(predict(problem, model), metric).gain(*BLOCKS).side)
 
 
 def ignoring_groups(problem: Problem, model: Model, metric: Metric) -> bool:

@@ -19,7 +19,7 @@ _HOME_OF = {
     "TabNetRegressor": "models.tabnet.estimators",
     "analyse": "analysis.notebook",
     "column_effect": "features.effects.api",
-    "compare_models": "features.comparison.api",
+    "compare_models": "features.comparison.compute",
     "counterfactuals": "features.one_row.api",
     "load_model": "models.loading",
     "load_run": "analysis.notebook",

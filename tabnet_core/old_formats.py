@@ -8,6 +8,7 @@ import base64
 import json
 from collections.abc import Callable
 from pathlib import Path
+from statistics import NormalDist
 from typing import Any
 
 Fields = dict[str, Any]
@@ -111,8 +112,31 @@ def _masks_2_to_3(fields: Fields) -> Fields:
     return {"steps": sample | facts | typical | {"aggregate": sample["aggregates"].mean(axis=0)}}
 
 
+def _training_2_to_3(fields: Fields) -> Fields:
+    """Its checks took all rows as independent, and an R² below zero could count as learned."""
+    if (summary := fields.get("summary")) is None:
+        return {}
+    check = summary["check"]
+    check["beats_baseline"] &= check["metric"] != "r2" or check["score"] > 0
+    if ranges := summary.get("ranges"):
+        bands, limits = ranges["bands"], _wilson(ranges["held"], ranges["rows"], 0.05)
+        bands["low"], bands["high"] = _wilson(bands["held"], bands["rows"], 0.05)
+        ranges["interval"] = {"estimate": ranges["held"], "low": limits[0], "high": limits[1]}
+    if probabilities := summary.get("probabilities"):
+        bands = probabilities["bands"]
+        bands["low"], bands["high"] = _wilson(bands["seen"], bands["rows"], 0.05 / len(bands))
+    return {}
+
+
+def _wilson(share: Any, rows: Any, error_rate: float) -> tuple[Any, Any]:
+    weight = NormalDist().inv_cdf(1 - error_rate / 2) ** 2 / rows
+    centre, half = share + weight / 2, (weight * share * (1 - share) + weight**2 / 4) ** 0.5
+    return (centre - half) / (1 + weight), (centre + half) / (1 + weight)
+
+
 # By stage: the fields that are new or changed.
 _RESULTS_2_TO_3: dict[str, Callable[[Fields], Fields]] = {
+    "tabnet": _training_2_to_3,
     "masks": _masks_2_to_3,
     # It also held SHAP's choice, and controls.
     "faithfulness": lambda fields: {"changes": fields["moves"][[0, 2, 3]]},

@@ -1,6 +1,5 @@
 """Finding a run, and what it found: as JSON, and as files."""
 
-import math
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -9,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from tabnet_core.analysis.finishing import how_to_resume
+from tabnet_core.display.trust import read_trust
 from tabnet_core.display.views import DoesNotApply, Subject, View
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning, quote_some
 from tabnet_core.features import all_features
 from tabnet_core.features.export import report_html
-from tabnet_core.features.train import train, training_summary
+from tabnet_core.features.train import train
 from tabnet_core.runs.archive import pack_run
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.store import Store
@@ -46,7 +46,8 @@ def require_model(run: Run) -> Path:
 
 def outline(run: Run) -> dict[str, Any]:
     """What a list of runs shows, as JSON."""
-    outlined = {
+    trust = read_trust(run)
+    return {
         "id": run.id,
         "name": run.spec.name,
         "created": datetime.fromtimestamp(run.created).astimezone().isoformat(timespec="seconds"),
@@ -54,17 +55,8 @@ def outline(run: Run) -> dict[str, Any]:
         "target": run.spec.target,
         "task": run.spec.task,
         "stages": {job.stage.name: job.status.state for job in run.automatic_jobs()},
-        "test": None,
+        "test": trust and trust.as_json(),
     }
-    if run.job(train).status.done:
-        check = training_summary(run).check
-        scores = {"score": _finite(check.score), "baseline": _finite(check.baseline)}
-        outlined["test"] = {"metric": check.metric, **scores, "learned": check.beats_baseline}
-    return outlined
-
-
-def _finite(value: float) -> float | None:
-    return value if math.isfinite(value) else None
 
 
 def results_of(run: Run) -> dict[str, Any]:

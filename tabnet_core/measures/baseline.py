@@ -1,34 +1,119 @@
-"""Does a model beat the trivial one?"""
+"""Is a model clearly of use? The one test behind "learned", for every model of a run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from math import nan
 
 import numpy as np
 
+from tabnet_core.data.metrics import METRICS, Metric
 from tabnet_core.data.problem import Problem
-from tabnet_core.measures.intervals import PairedBootstrap, resampling_units
-from tabnet_core.measures.metrics import METRICS, default_metric
 from tabnet_core.models.baseline import Baseline
+
+# With enough rows any gain is clear, so it must also be this large.
+_LEAST_AUC, _LEAST_R2 = 0.55, 0.02
+_CAPPED_SHARE = 0.02  # of the targets, at each end
+_FEWEST_CLASS_ROWS, _MOST_RESAMPLED_CLASSES = 5, 100
+# Accuracy cannot show a model that only ranks rare classes well.
+_LEAST_ERRORS_SAVED = 0.1
+_VISIBLE_CAPPING = 0.2
 
 
 @dataclass(frozen=True)
 class BaselineCheck:
     metric: str  # a key of METRICS
-    score: float
+    score: float  # over several folds, their mean
     baseline: float
-    beats_baseline: bool  # the 95% interval of the gain lies above zero
+    beats_baseline: bool  # clearly, and by enough to be of use
+    skill: float = nan  # what decided that: AUC, or R² with extreme values capped
+    folds: int = 1
+    rows: int = 0
+
+    @property
+    def hangs_on_extremes(self) -> bool:
+        return self.metric == "r2" and abs(self.score - self.skill) > _VISIBLE_CAPPING
 
 
 def check_against_baseline(problem: Problem, test_outputs: np.ndarray) -> BaselineCheck:
     """Score a model's outputs for the test rows beside the baseline's."""
-    rows = problem.split.test
-    y = problem.y[rows]
-    metric = default_metric(test_outputs.shape[1], y)
-    outputs = {"model": test_outputs, "baseline": Baseline.fit(problem).outputs(rows)}
-    # R² orders models as RMSE does, but in a resample of a few rows its divisor can be near zero.
-    deciding = metric if problem.is_classification else METRICS["rmse"]
-    bootstrap = PairedBootstrap(deciding, y, outputs, units=resampling_units(problem))
-    score, baseline = (metric.score(y, values) for values in outputs.values())
-    return BaselineCheck(metric.key, score, baseline, bootstrap.gain("model", "baseline").side > 0)
+    return check_folds([problem], [test_outputs])
+
+
+def check_folds(folds: Sequence[Problem], outputs: Sequence[np.ndarray]) -> BaselineCheck:
+    """Each fold is the same problem under another split, with the outputs for its test rows."""
+    problem, pooled = folds[0], np.concatenate(outputs)
+    rows = np.concatenate([fold.split.test for fold in folds])
+    guesses = [Baseline.fit(fold).outputs(fold.split.test) for fold in folds]
+
+    def scores(key: str) -> list[float]:
+        return [_mean_score(key, folds, each) for each in (outputs, guesses)]
+
+    # In cross-validation each row trains too, which doubles the variance of a useless model.
+    widening = np.sqrt(min(len(folds), 2))
+    if problem.classes:
+        skill, is_useful = _ranks_classes(problem, rows, pooled, widening)
+    else:
+        skill, is_useful = _explains_variance(folds, outputs, widening)
+    key = problem.target.metric_for(problem.y[rows]).key
+    score, baseline = scores(key)
+    if key == "accuracy" and is_useful and score - baseline < _LEAST_ERRORS_SAVED * (1 - baseline):
+        key, (score, baseline) = "auc", scores("auc")
+    return BaselineCheck(key, score, baseline, is_useful, skill, len(folds), len(rows))
+
+
+def _mean_score(key: str, folds: Sequence[Problem], outputs: Sequence[np.ndarray]) -> float:
+    pairs = zip(folds, outputs, strict=True)
+    scores = np.array([fold.score(own, METRICS[key]) for fold, own in pairs])
+    return float(np.nanmean(scores)) if np.isfinite(scores).any() else nan
+
+
+def _ranks_classes(
+    problem: Problem, rows: np.ndarray, outputs: np.ndarray, widening: float
+) -> tuple[float, bool]:
+    """AUC, and whether it is above chance by Mann and Whitney's test and by the bootstrap."""
+    is_common = np.bincount(problem.y[rows])[problem.y[rows]] >= _FEWEST_CLASS_ROWS
+    if len(np.unique(problem.y[rows[is_common]])) > 1:
+        rows, outputs = rows[is_common], outputs[is_common]
+    y, metric = problem.y[rows], METRICS["auc"]
+    sizes = np.unique_counts(y).counts.astype(float)
+    if len(sizes) < 2:
+        return nan, False
+    variances = (len(y) + 1) / (12 * sizes * (len(y) - sizes))
+    margin = 1.96 * np.sqrt(variances.sum() / (len(sizes) * (len(sizes) - 1)))
+    design, auc = problem.design.take(rows), problem.score(outputs, metric, rows)
+    is_plain = design.is_independent and design.weights is None
+    if not is_plain and len(problem.classes) <= _MOST_RESAMPLED_CLASSES:
+        low = design.bootstrap(metric, y, {"model": outputs}, most_resamples=200).score("model").low
+        margin = np.maximum(margin, auc - low)
+    return auc, bool(auc >= _LEAST_AUC and auc - widening * margin > 0.5)
+
+
+def _explains_variance(
+    folds: Sequence[Problem], outputs: Sequence[np.ndarray], widening: float
+) -> tuple[float, bool]:
+    """R² against each fold's own mean, which no drift can spoil, and whether it is above zero."""
+    problem, tests = folds[0], [fold.split.test for fold in folds]
+    rows = np.concatenate(tests)
+    ordered = np.sort(problem.y[rows])
+    # Counted among the values that differ, or a target that is mostly zero would lose them all.
+    capped = max(1, int(_CAPPED_SHARE * (ordered != np.median(ordered)).sum()))
+    if len(rows) <= 2 * capped or ordered[capped] == ordered[-1 - capped]:
+        return nan, False
+    y = problem.y.clip(ordered[capped], ordered[-1 - capped])
+    means = [problem.design.take(test).mean(y[test]).estimate for test in tests]
+    both = {
+        "model": np.concatenate(outputs).clip(ordered[capped], ordered[-1 - capped]),
+        "mean": np.repeat(means, list(map(len, tests)))[:, None],
+    }
+    bootstrap = problem.design.take(rows).bootstrap(METRICS["rmse"], y[rows], both)
+    ours, theirs = (bootstrap.score(name).estimate for name in both)
+    r2, gain = 1 - (ours / theirs) ** 2 if theirs else nan, bootstrap.gain("model", "mean")
+    return r2, bool(r2 >= _LEAST_R2 and gain.estimate > widening * (gain.estimate - gain.low))
+
+
+def in_sentence(metric: Metric) -> str:
+    """Its label in the middle of a sentence: "log loss", but "AUC"."""
+    return metric.label if metric.label.isupper() else metric.label.lower()
 
 
 def score_text(check: BaselineCheck) -> str:

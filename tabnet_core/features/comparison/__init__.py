@@ -1,23 +1,23 @@
 """TabNet vs XGBoost: which model is better on my table, and at what cost?"""
 
-from tabnet_core.display.feature import Feature, ReportPart
-from tabnet_core.features.comparison import report
-from tabnet_core.features.comparison.contest import checked_extras
-from tabnet_core.features.comparison.plots import PLOTS
-from tabnet_core.features.comparison.report import comparison_of
-from tabnet_core.features.comparison.stages import compare, compare_more, cross_validate
-from tabnet_core.features.comparison.verdict import cautions
-from tabnet_core.features.comparison.view import strongest_scoreboard
+from tabnet_core.display.feature import Feature
+from tabnet_core.features.comparison.compute.contest import checked_extras
+from tabnet_core.features.comparison.compute.scoreboard import Scoreboard, cautions, label_of
+from tabnet_core.features.comparison.compute.stages import (
+    compare,
+    compare_more,
+    cross_validate,
+    scoreboards,
+    store_rivals,
+    strongest_scoreboard,
+)
+from tabnet_core.features.comparison.views import VIEWS, as_json, comparison_of, linear_does_as_well
 
 __all__ = [
-    "cautions",
-    "checked_extras",
-    "compare",
-    "compare_more",
-    "comparison_of",
-    "cross_validate",
+    "Scoreboard", "cautions", "checked_extras", "compare", "compare_more", "comparison_of",
+    "cross_validate", "label_of", "linear_does_as_well", "scoreboards", "store_rivals",
     "strongest_scoreboard",
-]
+]  # fmt: skip
 
 FEATURE = Feature(
     page="comparison",
@@ -25,8 +25,6 @@ FEATURE = Feature(
     icon="compare_arrows",
     group="Check",
     position=90,
-    report=(ReportPart("TabNet vs XGBoost", 90, report.describe, after=(compare,)),),
-    plots=PLOTS,
-    answers=report.answers,
-    as_json=report.as_json,
+    views=VIEWS,
+    as_json=as_json,
 )

@@ -5,9 +5,9 @@ from itertools import product
 import pandas as pd
 import plotly.graph_objects as go
 
+from tabnet_core.data.intervals import COVERAGE
 from tabnet_core.display.theme import GREY, colour_of, styled
-from tabnet_core.features.train.honesty import ProbabilityCheck, RangeCheck, share_interval
-from tabnet_core.measures.intervals import COVERAGE
+from tabnet_core.measures.calibration import ProbabilityCheck, RangeCheck
 
 _DOTTED = {"color": GREY, "dash": "dot", "width": 1}
 
@@ -27,10 +27,10 @@ def metric_curve(history: pd.DataFrame) -> go.Figure:
 
 def trials_note(history: pd.DataFrame) -> str:
     note = "Faint lines are short fits that try which columns to close. The last fit is kept."
-    return note if _trials(history).any() else ""
+    return note if history["trial"].any() else ""
 
 
-def honesty_chart(check: RangeCheck | ProbabilityCheck) -> go.Figure:
+def calibration_chart(check: RangeCheck | ProbabilityCheck) -> go.Figure:
     """Bars show what chance allows, so a point whose bar misses the dotted line is off."""
     bands = check.bands
     if isinstance(check, RangeCheck):
@@ -40,7 +40,7 @@ def honesty_chart(check: RangeCheck | ProbabilityCheck) -> go.Figure:
         said = f"Probability of the {'rarer' if check.is_binary else 'predicted'} class"
         x, y, titles = bands["said"], bands["seen"], (said, "How often it was so")
         promised = across = [0, 1]
-    low, high = share_interval(y.to_numpy(), bands["rows"].to_numpy())
+    low, high = bands["low"], bands["high"]
     figure = go.Figure()
     figure.add_scatter(x=across, y=promised, mode="lines", line=_DOTTED, name="As promised")
     figure.add_scatter(
@@ -57,14 +57,9 @@ def honesty_chart(check: RangeCheck | ProbabilityCheck) -> go.Figure:
     return styled(figure, height=280, yaxis={"title": titles[1], "tickformat": ".0%"})
 
 
-def _trials(history: pd.DataFrame) -> pd.Series:
-    """Each epoch's trial; 0 for the fit that is kept. Format 1 had no other."""
-    return history.get("trial", pd.Series(0, history.index))
-
-
 def _over_epochs(history: pd.DataFrame, columns: list[str], title: str) -> go.Figure:
     """One line for each column and fit. Fits that only tried which columns to close are faint."""
-    figure, fits = go.Figure(), history.groupby(_trials(history), sort=False)
+    figure, fits = go.Figure(), history.groupby(history["trial"], sort=False)
     for column, (trial, fit) in product(columns, fits):
         is_training = column == "train_loss"
         figure.add_scatter(
@@ -79,7 +74,7 @@ def _over_epochs(history: pd.DataFrame, columns: list[str], title: str) -> go.Fi
             marker={"size": 5},
             hovertemplate="%{y:.4f}",
         )
-    losses = history[_trials(history) == 0].set_index("epoch")["valid_loss"].dropna()
+    losses = history[history["trial"] == 0].set_index("epoch")["valid_loss"].dropna()
     if len(losses) > 1:
         figure.add_vline(int(losses.idxmin()), line=_DOTTED, name="Best epoch", showlegend=True)
     figure.update_xaxes(title="Epoch", dtick=1 if len(history) <= 10 else None)

@@ -15,9 +15,14 @@ from sklearn.svm import LinearSVC
 from tabnet_core import TabNetLensError, compare_models
 from tabnet_core.data.problem import make_problem
 from tabnet_core.errors import TabNetLensWarning
-from tabnet_core.features.comparison import api
-from tabnet_core.features.comparison.contest import USUAL, play, scoreboard_of
-from tabnet_core.features.comparison.folds import Recipe
+from tabnet_core.features.comparison import compute as api
+from tabnet_core.features.comparison.compute.contest import (
+    Recipe,
+    further_splits,
+    outputs_and_costs,
+    play,
+)
+from tabnet_core.features.comparison.compute.scoreboard import USUAL, Scoreboard
 
 QUICK = {
     "tabnet": {"n_members": 1, "max_epochs": 6},
@@ -54,7 +59,7 @@ def test_a_planted_winner_is_found():
     assert 0 < found.interval[0] < found.difference < found.interval[1]
     rmse = found.summary["rmse"]
     assert found.difference == pytest.approx(rmse["xgboost"] - rmse["tabnet"])
-    assert "Linear model beats both." in found.cautions
+    assert found.cautions[0] == "Linear model beats both TabNet and XGBoost."
     assert (found.costs.loc[RIVALS].drop(columns="device") > 0).all(axis=None)
 
 
@@ -100,7 +105,7 @@ def test_a_column_kept_from_tabnet_is_kept_from_its_rivals():
     X = table()
     fold = make_problem(X, X["x0"]).excluding(["x0"]).folds(2, 0)[0]
     entries = play(Recipe(0, QUICK).models(fold), USUAL)
-    assert (scoreboard_of(fold, entries).summary()["r2"] < 0.15).all()
+    assert (Scoreboard.of_split(fold, *outputs_and_costs(entries)).summary()["r2"] < 0.15).all()
 
 
 def test_own_estimators_get_the_users_columns_labels_and_weights(quick):
@@ -119,7 +124,9 @@ def test_own_estimators_get_the_users_columns_labels_and_weights(quick):
     test = make_problem(X, y).split.test
     seen = np.setdiff1d(np.arange(200), test)
     own["<mine>"].fit(X.iloc[seen], y[seen], logisticregression__sample_weight=weights[seen])
-    expected = log_loss(y[test], own["<mine>"].predict_proba(X.iloc[test]))
+    expected = log_loss(
+        y[test], own["<mine>"].predict_proba(X.iloc[test]), sample_weight=weights[test]
+    )
     assert found.summary.loc["<mine>", "log_loss"] == pytest.approx(expected)
     assert found.summary.loc["margins", "auc"] > 0.99
     assert "&lt;mine&gt;" in found._repr_html_()
@@ -153,3 +160,18 @@ def test_many_classes_get_a_comparison_and_a_word_on_what_was_cut(quick, monkeyp
 def test_bad_arguments_are_refused_before_any_training(options, message):
     with pytest.raises(TabNetLensError, match=message):
         compare_models(table(30), np.arange(30) % 2, **options)
+
+
+@pytest.mark.parametrize("keys", [None, "groups", "times"])
+def test_further_folds_test_no_row_twice_and_learn_from_nothing_that_leaks(keys):
+    unit = np.random.default_rng(0).permutation(400) // 4
+    problem = make_problem(table(400), np.arange(400) % 3, **{keys: unit} if keys else {})
+    splits = [problem.split, *further_splits(problem, 0)]
+    tested = np.concatenate([split.test for split in splits])
+    assert len(set(tested)) == len(tested)
+    assert len(tested) == 400 or (keys == "times" and len(splits) == 3)
+    for split in splits:
+        seen = np.concatenate([split.train, split.valid])
+        assert len(set(seen) | set(split.test)) == len(seen) + len(split.test) > 200
+        assert keys is None or not set(unit[seen]) & set(unit[split.test])
+        assert keys != "times" or unit[seen].max() < unit[split.test].min()

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tabnet_core.data.metrics import METRICS
 from tabnet_core.data.problem import make_problem
-from tabnet_core.features.comparison import tuning
-from tabnet_core.features.comparison.folds import Recipe
-from tabnet_core.features.comparison.learning_curve import doubling_gains, more_data_sentence, plan
-from tabnet_core.features.comparison.trials import best_trial
-from tabnet_core.measures.metrics import METRICS
+from tabnet_core.features.comparison.compute import effort
+from tabnet_core.features.comparison.compute.contest import Recipe
+from tabnet_core.features.comparison.compute.effort import best_trial, doubling_gains, plan
+from tabnet_core.features.comparison.compute.stages import MoreData
+from tabnet_core.features.comparison.views import more_data_sentence
 
 
 @pytest.mark.parametrize("rows", [12, 150, 5000])
@@ -42,19 +43,21 @@ def test_the_curve_says_which_model_is_still_learning():
     errors = {"tabnet": 1, "tabnet_pretrained": 1}
     scores = pd.DataFrame([(m, p.labels, e) for p in played for m, e in errors.items()])
     scores.columns = ["model", "labels", "rmse"]
-    sentence = more_data_sentence(scores, doubling_gains(problem, played)["rmse"], METRICS["rmse"])
+    sentence = more_data_sentence(
+        MoreData(scores, doubling_gains(problem, played)), METRICS["rmse"]
+    )
     assert sentence.startswith("More rows would probably help TabNet: from 425 to 850 labelled")
     assert sentence.endswith("a better score at 0 of 5 sizes.")
 
 
 def test_tuning_gives_both_the_same_time_and_never_sees_the_test_rows(monkeypatch):
     # A clock that ticks once an epoch or round, so that the trials are the same every time.
-    monkeypatch.setattr(tuning, "perf_counter", count().__next__)
+    monkeypatch.setattr(effort, "perf_counter", count().__next__)
     poor = {"max_rounds": 2, "learning_rate": 1e-3}
     recipe = Recipe(0, {"tabnet": {"n_members": 1, "max_epochs": 2}, "xgboost": poor})
 
     def search(problem, earlier=()):
-        found = tuning.Search(recipe.models(problem), recipe, METRICS["log_loss"], 10, earlier)
+        found = effort.Tuner(recipe.models(problem), recipe, METRICS["log_loss"], 10, earlier)
         with joblib.parallel_config(n_jobs=1):
             found.run(lambda fraction: None)
         return found

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from tabnet_core.measures.intervals import CorrectedFolds, PairedBootstrap
-from tabnet_core.measures.metrics import METRICS
+from tabnet_core.data.intervals import CorrectedFolds, PairedBootstrap
+from tabnet_core.data.metrics import METRICS
 
 
 def noisy_views(signal, metric, noise):

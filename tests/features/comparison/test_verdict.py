@@ -1,10 +1,17 @@
 import numpy as np
 import pytest
 
+from tabnet_core.data.intervals import Interval
 from tabnet_core.data.problem import make_problem
-from tabnet_core.features.comparison.scoreboard import Cost, FoldResult, Scoreboard
-from tabnet_core.features.comparison.verdict import amount, average_sentence, cautions, verdict
-from tabnet_core.measures.intervals import Interval
+from tabnet_core.features.comparison.compute.scoreboard import (
+    Cost,
+    FoldResult,
+    Scoreboard,
+    amount,
+    average_sentence,
+    cautions,
+    verdict,
+)
 
 PROBLEM = make_problem(np.arange(2000.0)[:, None], np.arange(2000) % 7 + 0.5)
 Y = PROBLEM.y[PROBLEM.split.test, None]
@@ -45,8 +52,25 @@ def test_a_gap_within_the_noise_has_no_winner():
 
 def test_cautions_name_a_simpler_model_that_does_as_well():
     assert cautions(board(tabnet=1, xgboost=2, linear=3), "mae") == []
-    assert "trivial baseline" in cautions(board(tabnet=10, xgboost=11), "mae")[0]
-    assert "Linear model beats both." in cautions(board(tabnet=1, xgboost=2, linear=0.5), "mae")
+    assert "simpler to explain" in cautions(board(tabnet=1, xgboost=2, linear=1), "mae")[0]
+    assert cautions(board(tabnet=1, xgboost=2, linear=0.5), "mae") == [
+        "Linear model beats both TabNet and XGBoost."
+    ]
+
+
+@pytest.mark.parametrize("errors", [(10, 11), (3, 4)], ids=["below guessing", "R² below zero"])
+def test_between_useless_models_nobody_is_said_to_win(errors):
+    found = board(tabnet=errors[0], xgboost=errors[1])
+    assert verdict(found, "r2").startswith("Neither model clearly beats guessing")
+    assert "clearly beats guessing" in cautions(found, "r2")[0]
+
+
+def test_a_users_model_that_beats_both_is_the_verdict():
+    found = board(tabnet=1, xgboost=1, mine=0.25)
+    assert found.winner("mae") == "mine"
+    assert verdict(found, "mae").startswith("mine beats both TabNet and XGBoost")
+    assert "on MAE by 0.75" in verdict(found, "mae")
+    assert board(tabnet=1, xgboost=2, mine=1.5).winner("mae") == "tabnet"
 
 
 def test_an_undefined_metric_says_why():

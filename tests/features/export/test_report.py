@@ -8,13 +8,12 @@ from html import unescape
 
 import numpy as np
 
-from tabnet_core.features.comparison.verdict import verdict
-from tabnet_core.features.comparison.view import scored_jobs
+from tabnet_core.display.trust import read_trust
+from tabnet_core.features.comparison import scoreboards
+from tabnet_core.features.comparison.compute.scoreboard import verdict
 from tabnet_core.features.export.report import report_html
 from tabnet_core.features.rankings.sentences import answer
 from tabnet_core.features.rankings.stages import read_findings
-from tabnet_core.features.train import training_headline
-from tabnet_core.features.train.stages import training_summary
 from tests.awkward import MATHS, SCRIPT, SECRET
 
 
@@ -44,9 +43,9 @@ def share_of_cells_in(html, run):
 
 def test_it_gives_the_answers_of_the_pages_but_no_rows(saved_run):
     html = without_scripts(report_html(saved_run))
-    board = scored_jobs(saved_run)["3 folds"].result.scoreboard
+    board = scoreboards(saved_run)["3 folds"]
     expected = [
-        training_headline(training_summary(saved_run), saved_run.spec),
+        read_trust(saved_run).headline,
         answer(read_findings(saved_run, saved_run.problem())),
         verdict(board, board.default_metric),
         "TabNet attends most to",
@@ -54,7 +53,7 @@ def test_it_gives_the_answers_of_the_pages_but_no_rows(saved_run):
         "Proof by retraining",
         "After tuning",
         "Train it as a new run for a verdict",
-        "Seed 0",
+        "seed 0",
         "n_members=2",
         saved_run.versions["torch"],
     ]

@@ -1,75 +1,67 @@
 """What a manager is told, as stages end and when there is nothing good to tell."""
 
 import shutil
+from dataclasses import replace
 from html import unescape
 
-import numpy as np
 import pytest
 
-from tabnet_core.features.decide import read_decision
-from tabnet_core.features.effects import effect_sentences
-from tabnet_core.features.errors import weakest_segment
+from tabnet_core.display.trust import Trust
+from tabnet_core.display.views import Subject
 from tabnet_core.features.export import report_html
-from tabnet_core.features.summary.digest import read_digest
-from tabnet_core.features.summary.quality import Quality, quality_answer, quality_lines
-from tabnet_core.measures.intervals import Interval
-from tabnet_core.measures.metrics import METRICS
+from tabnet_core.features.summary import views
+from tabnet_core.measures.baseline import BaselineCheck
+from tabnet_core.runs.spec import RunSpec
 from tests.dashboard import Dashboard
 
-
-def quality(metric, scores, has_learned=True, lead=0):
-    named = zip(("tabnet", "xgboost", "baseline"), scores, strict=True)
-    intervals = {name: Interval(score, np.nan, np.nan) for name, score in named}
-    return Quality(METRICS[metric], intervals, has_learned, lead, rows=1200)
+SPEC = RunSpec(name="Shop", target="sales", task="regression", columns=("a", "refund"))
 
 
 @pytest.mark.parametrize(
-    ("found", "answer", "rival"),
+    ("check", "said"),
     [
-        (quality("auc", (0.853, 0.847, 0.5)), "85% of the time, against 50%", "also scores 85%."),
-        (
-            quality("accuracy", (0.848, 0.852, 0.6), lead=-1),
-            "right for 84.8% of rows, against 60.0%",
-            "does better: 85.2% against 84.8%.",
-        ),
-        (quality("r2", (0.9996, 0.9, -0.01), lead=1), "explains 99.96% of", "does worse: 90%"),
-        (
-            quality("mae", (12.5, 13, 40)),
-            "off by 12.5 on average, against 40",
-            "not clearly better",
-        ),
-        (quality("auc", (0.52, 0.5, 0.5), has_learned=False), "do not rely on", "50% against 52%"),
+        (("auc", 0.853, 0.5, True), "apart 85% of the time (AUC 0.853), against 50% for guessing."),
+        (("accuracy", 0.848, 0.6, True), "right for 85% of rows, against 60% for guessing."),
+        (("r2", 0.9996, 0, True, 0.99), "learned to predict sales: it explains 99.960% of"),
+        (("r2", -292, -290, True, 0.88), "88% of the variation once extreme values are capped"),
+        (("r2", 0.99, 0, True, 0.3), "30% of the variation once extreme values are capped"),
+        (("r2", -2.24, -2.7, False, -2), "Do not rely on this model: it does not clearly predict"),
+        (("r2", 0.99, 0, False, 0.01), "(R² 0.990, or 0.010 with extreme values capped on 45"),
     ],
 )
-def test_quality_in_words(found, answer, rival):
-    assert answer in quality_answer(found, "sales")
-    assert rival in quality_lines(found)[0]
+def test_the_headline(check, said):
+    assert said in Trust(SPEC, BaselineCheck(*check, rows=45)).headline
+
+
+def test_a_doubt_or_a_first_look_claims_nothing_and_cautions_come_worst_first():
+    check = BaselineCheck("auc", 1.0, 0.5, True, rows=45)
+    spec = replace(SPEC, doubtful=("refund",), warnings=("Some cells are blank.",))
+    doubted, first = Trust(spec, check), Trust(SPEC, check, is_provisional=True)
+    assert doubted.headline.startswith("refund may give sales away")
+    assert doubted.short == "AUC 1.000 (possible leak)"
+    assert first.headline.startswith("On a first 45 test rows")
+    assert "learned" not in doubted.headline + first.headline
+    assert not Trust(replace(spec, exclude=("refund",)), check).doubt
+    useless = Trust(spec, replace(check, beats_baseline=False))
+    assert useless.cautions == [useless.warning, useless.doubt, "Some cells are blank."]
 
 
 def test_the_page_and_the_reports_first_page_give_every_topic(own_run, tmp_path, monkeypatch):
-    digest = read_digest(own_run, own_run.problem())
-    directions = digest.findings[1][1].points
-    assert directions
-    assert set(directions) <= set(effect_sentences(own_run).values())
-    expected = [
-        digest.answer,
-        "XGBoost, the usual choice",
-        *directions,
-        weakest_segment(own_run),
-        read_decision(own_run).answer,
-        "is an example",
-        *digest.cautions,
-    ]
+    shown = (views.verdict, views.quality, views.columns, views.weakness, views.cautions)
+    answers = [view(Subject(own_run)) for view in shown]
+    assert all(answer.sentence or answer.points for answer in answers)
+    expected = [text for answer in answers for text in (answer.sentence, *answer.points)]
     page = Dashboard(tmp_path, monkeypatch).open("summary", run=own_run.id).text
     cover = unescape(report_html(own_run, include_rows=True).partition("</section>")[0])
     assert [text for text in expected if text not in page or text not in cover] == []
+    assert "No rule is chosen yet" in page
+    assert "budget" not in cover
 
 
 def test_it_fills_in_as_stages_end(own_run, tmp_path, monkeypatch):
     for job in own_run.automatic_jobs()[1:]:
         shutil.rmtree(job.folder)
     dashboard = Dashboard(tmp_path, monkeypatch).open("summary", run=own_run.id)
-    assert "TabNet gets species right" in dashboard.text
+    assert "TabNet learned to predict species" in dashboard.text
     assert "XGBoost, the usual choice" not in dashboard.text
     assert len(dashboard.app.get("progress")) == 4
-    assert report_html(own_run).count("had no result for this") == 3

@@ -9,8 +9,7 @@ import streamlit as st
 
 from tabnet_core.display.page.starting import new_run_button
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.features.train.sentences import DEVICES, device_name
-from tabnet_core.features.train.used import tabnet_settings
+from tabnet_core.features.train.views import DEVICES, device_name, tabnet_settings
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.spec import RunSpec
 

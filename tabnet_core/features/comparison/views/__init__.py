@@ -1,0 +1,291 @@
+"""The verdict on TabNet and XGBoost, and the scores, costs and predictions behind it."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tabnet_core.data.metrics import METRICS, Metric
+from tabnet_core.display.labels import duration
+from tabnet_core.display.views import Answer, DoesNotApply, Subject, view
+from tabnet_core.features.comparison import charts
+from tabnet_core.features.comparison.compute import Comparison, stages
+from tabnet_core.features.comparison.compute import scoreboard as board_words
+from tabnet_core.features.comparison.compute.scoreboard import (
+    LABELS,
+    RIVALS,
+    USUAL,
+    Scoreboard,
+    amount,
+    label_of,
+)
+from tabnet_core.features.comparison.views import predictions
+from tabnet_core.features.comparison.views.predictions import compared, reported
+from tabnet_core.features.rankings import FIRST_PASS, ranking_of
+from tabnet_core.measures.baseline import in_sentence
+from tabnet_core.runs.job import Job
+from tabnet_core.runs.run import Run
+from tabnet_core.words import counted, in_words, listed
+
+_FEW_VALID_ROWS = 200
+
+
+def standing(
+    subject: Subject, metric: str | None = None, basis: str | None = None
+) -> tuple[Scoreboard, Metric]:
+    """By default, the strongest evidence and the run's deciding metric."""
+    boards = stages.scoreboards(subject.run)
+    board = boards[basis or list(boards)[-1]]
+    return board, subject.problem.target.find_metric(metric or board.default_metric)
+
+
+def comparison_of(subject: Subject) -> Comparison:
+    """What `compare_models` gives, from the strongest evidence that the run has."""
+    found = Comparison.of(standing(subject)[0])
+    return replace(found, verdict=_with_doubt(subject, found.verdict))
+
+
+def linear_does_as_well(run: Run) -> bool:
+    board = stages.strongest_scoreboard(run)
+    return board is not None and board_words.linear_suffices(board, board.default_metric)
+
+
+def as_json(subject: Subject) -> dict[str, Any]:
+    board = stages.strongest_scoreboard(subject.run)
+    if board is None:
+        return {"comparison": None}
+    metric, found = board.default_metric, board.summary()
+    defined = found.astype(object).where(np.isfinite(found), None).to_dict("index")
+    return {"comparison": {"metric": metric, "winner": board.winner(metric), "scores": defined}}
+
+
+def _with_doubt(subject: Subject, sentence: str) -> str:
+    return f"{trust.doubt} {sentence}".strip() if (trust := subject.trust) else sentence
+
+
+@reported("Scores and times", plot="comparison", answer="comparison")
+def overview(subject: Subject, metric: str | None = None, basis: str | None = None) -> Answer:
+    """Each model's score with its 95% interval, and its times."""
+    board, chosen = standing(subject, metric, basis)
+    own = (stages.compare, stages.compare_more, stages.cross_validate)
+    jobs = [job for job in subject.run.jobs() if job.stage in own]
+    known = subject.trust.training_warnings if subject.trust else ()
+    return Answer(
+        _with_doubt(subject, board_words.verdict(board, chosen.key)),
+        lambda: charts.overview_chart(board, chosen, subject.narrow),
+        basis=board_words.basis(board),
+        points=board_words.cautions(board, chosen.key),
+        cautions=list({w: w for job in jobs for w in job.status.warnings if w not in known}),
+    )
+
+
+@compared("Notes", answer="comparison_notes")
+def notes(subject: Subject) -> Answer:
+    board, metric = standing(subject)
+    found = board_words.cautions(board, metric.key)
+    if set(board.trained) - set(USUAL):  # The verdict alone would not show the added models.
+        each = board.summary()[metric.key][board.trained]
+        named = [f"{label_of(name)} {metric.format(score)}" for name, score in each.items()]
+        found.insert(0, f"{metric.label}: {listed(named)}.")
+    return Answer(" ".join(found))
+
+
+@reported("The gap between the two", plot="comparison_gap")
+def gap(subject: Subject, metric: str | None = None, basis: str | None = None) -> Answer:
+    """TabNet's lead with its 95% interval, on the shared split and in each cross-validation."""
+    (board, chosen), folded = (
+        standing(subject, metric, basis),
+        stages.cross_validations(subject.run),
+    )
+    folds = list(folded.values())[-1].folds if folded else []
+    return Answer(
+        figure=lambda: charts.gap_chart(stages.scoreboards(subject.run), folds, chosen),
+        notes=[
+            "A model wins when the whole 95% interval lies on its side. Both are scored on the "
+            "same rows, so the gap is known better than either score.",
+            "Ticks are single folds." if folds else "",
+            board_words.average_sentence(board, chosen.key),
+        ],
+    )
+
+
+@reported("Every metric")
+def scores(subject: Subject, basis: str | None = None) -> Answer:
+    board, target = standing(subject, basis=basis)[0], subject.problem.target
+    summary = board.summary()
+    remarks = [
+        f"{METRICS[key].label} is undefined where {METRICS[key].undefined_when}."
+        for key in summary.columns[summary.isna().any()]
+    ]
+    if len(target.classes) == 2:
+        remarks.append(f"PR-AUC and F1 are about the class {target.labels[target.default_class]}.")
+    elif target.classes:
+        remarks.append("AUC, PR-AUC and F1 are means over the classes, each against the rest.")
+    if subject.target.threshold:
+        remarks.append("Accuracy and F1 take each row's most probable class, not the stored rule.")
+    return Answer(table=lambda: _score_table(board), download=summary.reset_index, notes=remarks)
+
+
+def _score_table(board: Scoreboard) -> pd.DataFrame:
+    summary = board.summary().rename(index=LABELS).rename_axis("Model")
+    return pd.DataFrame({METRICS[k].label: summary[k].map(METRICS[k].format) for k in summary})
+
+
+@reported("Cost")
+def costs(subject: Subject, basis: str | None = None) -> Answer:
+    board = standing(subject, basis=basis)[0]
+    remarks = ["Times are by the clock, so other work on the computer lengthens them."]
+    if note := stages.shared_split(subject.run).scoreboard.costs["xgboost"].note:
+        where = "On the shared split, " if board.folds > 1 else ""
+        remarks.append(f"{where}{note} Its training time covers every fit.")
+    if subject.run.spec.pretrain:
+        remarks.append("TabNet's training time leaves out its pretraining.")
+    return Answer(table=lambda: _cost_table(board), notes=remarks)
+
+
+def _cost_table(board: Scoreboard) -> pd.DataFrame:
+    rows = {
+        label_of(name): {
+            "Training": charts.short_time(cost.fit_seconds),
+            "Predicting 1,000 rows": charts.short_time(cost.predict_seconds),
+            "Size": _size(cost.size_bytes),
+            "Device": cost.device.upper(),
+            "Threads": str(cost.threads),
+        }
+        for name in board.models
+        if (cost := board.costs.get(name))
+    }
+    return pd.DataFrame(rows).T.rename_axis("Model")
+
+
+def _size(size: float) -> str:
+    for unit, scale in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if size >= scale:
+            return f"{size / scale:.{int(size < 10 * scale)}f} {unit}"
+    return "unknown" if np.isnan(size) else f"{size:.0f} bytes"
+
+
+@compared("Score against training time", plot="score_against_time")
+def score_against_time(
+    subject: Subject, metric: str | None = None, basis: str | None = None
+) -> Answer:
+    """Each model's score with its 95% interval, by how long it trained."""
+    return Answer(figure=lambda: charts.score_against_time_chart(*standing(subject, metric, basis)))
+
+
+@compared("Validation loss while training", plot="validation_losses")
+def validation(subject: Subject) -> Answer:
+    """The loss that each model stopped on, by the clock."""
+    histories = stages.shared_split(subject.run).histories
+    loss = "log loss" if subject.target.classes else "RMSE"
+    return Answer(figure=lambda: charts.validation_chart(histories, loss))
+
+
+@view("What each model relies on", plot="comparison_importances", after=FIRST_PASS)
+def importances(subject: Subject) -> Answer:
+    """TabNet's masks beside XGBoost's SHAP values, as shares of all importance."""
+    titles, found = (
+        {"tabnet": "TabNet (masks)", "shap_xgboost": "XGBoost (SHAP)"},
+        ranking_of(subject).scores,
+    )
+    if not set(titles) <= set(found):
+        raise DoesNotApply("One of the two importances is missing. Rankings says why.")
+    shares = (found / found.sum())[list(titles)].fillna(0).rename(columns=titles)
+    shares = shares.loc[shares.sum(axis=1).sort_values(ascending=False, kind="stable").index]
+    ours, theirs = (in_words([own.idxmax()]) if own.any() else "none" for _, own in shares.items())
+    apart = f"TabNet relies most on {ours}, and XGBoost on {theirs}."
+    return Answer(
+        f"Both rely most on {ours}." if ours == theirs else apart,
+        lambda: charts.shares_chart(shares, subject.narrow),
+        notes=[
+            "Masks measure attention and SHAP effect, so compare the order more than the sizes."
+        ],
+    )
+
+
+@view(
+    "Would more data help?",
+    plot="more_data",
+    after=(stages.trace_learning_curve,),
+    is_finding=False,
+)
+def more_data(subject: Subject, metric: str | None = None) -> Answer:
+    """Test scores of models that were given fewer labelled rows."""
+    found, chosen = (
+        subject.run.job(stages.trace_learning_curve).result,
+        standing(subject, metric)[1],
+    )
+    sentence = more_data_sentence(found, chosen) if found.gains else ""
+    return Answer(sentence, lambda: charts.learning_curve_chart(found.scores, chosen))
+
+
+def more_data_sentence(found: stages.MoreData, metric: Metric) -> str:
+    gains = found.gains[metric.key]
+    if any(np.isnan(gain.estimate) for gain in gains.values()):
+        return f"{metric.label} is undefined: {metric.undefined_when}."
+    half, total = np.unique(found.scores["labels"])[-2:]
+    helped = [LABELS[name] for name, gain in gains.items() if gain.side > 0]
+    answer = "These test rows cannot show that more rows would help"
+    if helped:
+        answer = f"More rows would probably help {'both' if len(helped) > 1 else helped[0]}"
+    by_model = " and ".join(
+        f"{LABELS[name]} gained {amount(gain)}"
+        if gain.estimate >= 0
+        else f"{LABELS[name]} lost {amount(gain.negated())}"
+        for name, gain in gains.items()
+    )
+    means = found.scores.pivot_table(metric.key, "labels", "model")
+    ahead = metric.sign * (means["tabnet_pretrained"] - means["tabnet"]) > 0
+    return (
+        f"{answer}: from {half:,} to {total:,} labelled rows, {by_model} in {in_sentence(metric)}. "
+        f"Pretraining left TabNet with a better score at {ahead.sum()} of {len(ahead)} sizes."
+    )
+
+
+@reported("After tuning", plot="tuning")
+def tuning(subject: Subject, job: Job[stages.Tuning] | None = None) -> Answer:
+    """Each trial's validation score in the latest search."""
+    begun = [each for each in subject.run.requested_jobs(stages.tune) if each.result_so_far]
+    if (job := job or (begun[-1] if begun else None)) is None:
+        raise DoesNotApply("This run has no tuning. Start it on the TabNet vs XGBoost page.")
+    metric, seconds = METRICS[job.parameters["metric"]], job.parameters["seconds"]
+    trials, tuned = job.result.trials, job.result.scoreboard
+    search = f"The search had {duration(seconds)} for each model, judged by {in_sentence(metric)}."
+    answer = Answer(figure=lambda: charts.tuning_chart(trials, metric, seconds), basis=search)
+    if tuned is None:
+        return answer
+    boards = {"before": stages.shared_split(subject.run).scoreboard, "tuned": tuned}
+    tables = {t: _score_table(b).join(_cost_table(b)["Training"]) for t, b in boards.items()}
+    rows = {
+        f"{LABELS[n]}, {t}": table.loc[LABELS[n]] for n in RIVALS for t, table in tables.items()
+    }
+    return replace(
+        answer,
+        sentence=f"After tuning. {board_words.verdict(tuned, metric.key)}",
+        basis=f"{search} {_trials_sentence(job.result, len(subject.problem.split.valid))}",
+        table=lambda: pd.DataFrame(rows).T.rename_axis("Model"),
+    )
+
+
+def _trials_sentence(found: stages.Tuning, valid_rows: int) -> str:
+    finished = [
+        trial.model for trial in found.trials if trial.settings and np.isfinite(trial.score)
+    ]
+    ours, theirs = map(finished.count, RIVALS)
+    advice = ""
+    if min(ours, theirs) == 0:
+        who = "Neither model was" if ours == theirs else f"{LABELS[RIVALS[ours > 0]]} was not"
+        advice = f" {who} tuned at all: search for longer."
+    elif valid_rows < _FEW_VALID_ROWS:
+        rows = counted(valid_rows, "validation row")
+        advice = f" With only {rows}, the best trial may just be the luckiest."
+    elif min(ours, theirs) < 5:
+        advice = " That is few: a longer search may change the answer."
+    return f"Finished trials: {ours} for TabNet and {theirs} for XGBoost.{advice}"
+
+
+VIEWS = (
+    overview, notes, gap, scores, costs, score_against_time, validation, *predictions.VIEWS,
+    importances, more_data, tuning,
+)  # fmt: skip
