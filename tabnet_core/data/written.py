@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from tabnet_core.data.reading.cells import (
     LONGEST_EXACT,
+    USUAL_BLANKS,
     Formatted,
     blank_among_values,
     cell_text,
@@ -18,6 +19,7 @@ from tabnet_core.data.reading.cells import (
 from tabnet_core.data.reading.result import RawTable, Reading
 
 _NULLABLE = {pa.bool_(): pd.BooleanDtype(), pa.int64(): pd.Int64Dtype()}
+_ERRORS = {"", *(word for word in USUAL_BLANKS if word.startswith("#"))}
 # As programs write numbers. Anything else, such as +44, 007 or 12E3, would not come back the same.
 _WHOLE = r"^(?:0|-?[1-9]\d{0,14})$"
 _NUMERAL = r"^-?(?:(?:0|[1-9]\d{0,14})(?:\.\d+)?|[1-9](?:\.\d+)?[eE][-+]\d\d)$"
@@ -70,11 +72,9 @@ def _columns(cells: RawTable) -> dict[str, pa.Array]:
 
 
 def _is_number_or_blank(value: Any) -> bool:
-    if isinstance(value, Formatted):
-        return value.endswith("%")
-    return (
-        value in ("", None) or type(value) is float or (type(value) is int and abs(value) < 2**63)
-    )
+    if isinstance(value, str):
+        return value.endswith("%") if isinstance(value, Formatted) else value in _ERRORS
+    return value is None or type(value) is float or (type(value) is int and abs(value) < 2**63)
 
 
 def _own_types(values: list[Any]) -> pd.Series:

@@ -208,6 +208,7 @@ class Labels:
 USUAL_BLANKS = frozenset(
     {"", "NA", "N/A", "n/a", "N/a", "?", "-", "null", "NULL", "Null", "NaN", "nan", "<NA>", "\\N"}
     | {"#N/A", "#n/a", "#NA", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
+    | {"#SPILL!", "#CALC!"}
 )
 # Blank only among numbers, dates or yes/no values, in any case. Elsewhere they are labels.
 AMONG_VALUES = frozenset(

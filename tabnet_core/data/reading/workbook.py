@@ -39,11 +39,13 @@ def read_workbook(data: bytes, options: ReadOptions) -> RawTable:
         book, styles, part = _xlsx_parts(data, name)
         formulas = _uncomputed_formulas(book, part) if options.does("formulas") else []
         formats = _number_formats(styles, part) if styles else {}
-    for row, column in formulas:
+    found = _ERROR.findall(part) if b't="e"' in part and options.does("formats") else []
+    errors = {_address(letters, row): text.decode() for letters, row, text in found}
+    for (row, column), text in (errors | dict.fromkeys(formulas, "")).items():
         if row < len(rows) and column < len(rows[row]):
-            rows[row][column] = ""
-    found = FileFormat("Workbook", sheet=name, sheets=sheets)
-    cells = _sheet_cells(rows, merges, formats, found, options)
+            rows[row][column] = text
+    file = FileFormat("Workbook", sheet=name, sheets=sheets)
+    cells = _sheet_cells(rows, merges, formats, file, options)
     if names := _names_at(cells, {column for row, column in formulas if row + 1 >= cells.lines[0]}):
         text = f"In {names}, formulas have no stored values, so their cells are blank. Open the "
         text += "workbook in a spreadsheet program, recalculate it and save it."
@@ -143,6 +145,9 @@ Merge = tuple[tuple[int, int], tuple[int, int]]  # the row and column of two cor
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 _FORMULA = re.compile(rb'<c r="([A-Z]+)(\d+)"([^>]*)><f\b[^>]*?(?:/>|>[^<]*</f>)(?:<v>([^<]*))?')
+_ERROR = re.compile(  # such as #N/A, which calamine leaves blank
+    rb'<c r="([A-Z]+)(\d+)"[^>]* t="e"[^>]*>(?:<f\b[^>]*>(?:[^<]*</f>)?)?<v>(#[^<]*)'
+)
 _DIMENSION = re.compile(rb'dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 # The records in which the binary formats state a sheet's first and last row and column.
 _XLS_DIMENSION = re.compile(rb"\x00\x02\x0e\x00..\x00\x00(...\x00.\x00..)\x00\x00", re.DOTALL)
@@ -239,7 +244,7 @@ def _uncomputed_formulas(book: bytes, part: bytes) -> list[tuple[int, int]]:
     found = _FORMULA.findall(part) if b"</f>" in part else []
     are_zero = b"fullCalcOnLoad" in book and all(value == b"0" for *_, value in found)
     return [
-        (int(row) - 1, _column_number(letters) - 1)
+        _address(letters, row)
         for letters, row, attributes, value in found
         if are_zero or not (value or b't="str"' in attributes)
     ]
@@ -261,6 +266,10 @@ def _check_xlsx(part: IO[bytes]) -> None:
         if found := _FILLED_CELL.findall(block):
             columns = max(map(_column_number, {letters for letters, _ in found}))
             limits.check_shape(int(found[-1][1]), columns, is_sheet=True)
+
+
+def _address(letters: bytes, row: bytes) -> tuple[int, int]:
+    return int(row) - 1, _column_number(letters) - 1
 
 
 def _column_number(letters: bytes) -> int:

@@ -15,6 +15,7 @@ from odf import opendocument, table, text
 from tabnet_core import TabNetLensError
 from tabnet_core.data.reading import api, limits
 from tabnet_core.data.reading.options import ReadOptions
+from tabnet_core.data.written import as_written
 from tests.data.reading.helpers import read, values, workbook, written, zipped
 
 
@@ -40,6 +41,13 @@ def test_a_sheet_is_read_like_the_csv_that_it_shows():
             cell.number_format = code
     shown = "id,code,margin\n00100,N12345-678,37.9%\n12345,N000-087,7%\n00007,N000-005,100%\n"
     assert values(read(written(book.save))[0]) == values(read(shown)[0])
+
+
+def test_a_sheets_errors_are_blank_and_come_back_as_written():
+    book = workbook(S=[["n", "x"], [1, 2.5], [2, "#DIV/0!"], [3, 4]])
+    assert values(read(book)[0])["x"] == [2.5, None, 4]
+    cells = api.read_cells(io.BytesIO(book), ReadOptions())
+    assert as_written(cells)["x"].tolist() == [2.5, "#DIV/0!", 4]
 
 
 def test_new_rows_are_brought_to_the_scale_of_the_training_table():
