@@ -216,9 +216,10 @@ def _is_year_first(turned: np.ndarray, by_order: dict[bool, np.ndarray]) -> tupl
         return -len(known), is_shuffled, float(np.ptp(known)) / 365 if len(known) else 0
 
     first, last = fit(turned), min(map(fit, by_order.values()))
-    if first[0] != last[0]:
+    if abs(first[0] - last[0]) > min(len(turned) / 4, 1 + len(turned) / 20):  # more than typos
         return first[0] < last[0], True
-    if first[1] != last[1] and last[2] >= 5:
+    # Dates that were sorted as text are in order too, if their day is taken for the year.
+    if first[1] != last[1] and last[2] >= 5 and (first[1] or first[2] < last[2]):
         return last[1], first[1]
     # Figures for the first or last day of each month would seem to lie within a year or two.
     leading = set(pd.DatetimeIndex(turned).dropna().year % 100)

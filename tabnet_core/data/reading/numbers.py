@@ -89,15 +89,14 @@ def _negative_side(labels: pa.Array) -> str:
 
 def _from_ledger(labels: pa.Array, wanted: ColumnType | None) -> tuple[pa.Array, str, np.ndarray]:
     """The labels without bookkeepers' marks, the negative side, and each label's sign."""
-    if not matches(labels, r"[-–—](\D|$)|[\d (][CDHScd][A-Za-z.)]*$").any():
-        return labels, "", np.ones(len(labels))
     labels = change_some(labels, _dashes_as_zeros, matches(labels, r"[-–—](\D|$)"))
-    side = wanted.notation if wanted and wanted.notation in _SIDES else _negative_side(labels)
-    if not side:
+    side = wanted.notation if wanted and wanted.notation in _SIDES else ""
+    is_sided = matches(labels, "|".join(_SIDES.values()))
+    if not (side := side or (_negative_side(labels) if is_sided.any() else "")):
         return labels, "", np.ones(len(labels))
     bare = pc.replace_substring_regex(labels, r" ?\(?[A-Za-z.]+\)?$", "")
     signs = np.where(matches(labels, _SIDES[side]), -1.0, 1.0)
-    return pc.if_else(matches(labels, "|".join(_SIDES.values())), bare, labels), side, signs
+    return pc.if_else(is_sided, bare, labels), side, signs
 
 
 def parse_numbers(labels: pa.Array) -> tuple[dict[str, np.ndarray], pa.StructArray]:

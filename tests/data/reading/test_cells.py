@@ -101,6 +101,13 @@ def test_monthly_and_yearly_figures_keep_their_year_last(step):
     assert column(days.strftime("%d/%m/%y"), day_first=True)[0] == days.tolist()
 
 
+def test_neither_a_typo_nor_sorting_as_text_puts_the_year_first():
+    cells = sorted(pd.date_range("2012-01-01", "2022-12-31", freq="37D").strftime("%d/%m/%y"))
+    expected = pd.to_datetime(cells, format="%d/%m/%y").tolist()
+    assert column(cells) == (expected, "")
+    assert column([*cells, "31/02/21"], types={"x": "date"})[0] == [*expected, None]
+
+
 def test_the_year_can_be_put_first():
     assert column(["23-05-17"], year_first=True) == ([pd.Timestamp("2023-05-17")], "")
 
