@@ -34,6 +34,8 @@ def analyse(
     use: Sequence[str] = (),
     group: str | None = None,
     time: str | None = None,
+    split: str = "auto",
+    keep_wild: bool = False,
     balance_classes: bool = False,
     preset: str | None = None,
     pretrain: bool = False,
@@ -49,11 +51,13 @@ def analyse(
         target: the column to predict.
         quick: skip the slow stages; `run.resume()` adds them later.
         name: of the run; the file's by default.
-        folds: also cross-validate the comparison.
+        folds: cross-validate the comparison. A small table is unasked, unless this is 1.
         rivals: further models to compare, such as "catboost" or "lightgbm".
         task: "classification" or "regression"; inferred by default.
         ignore, use: columns to leave out, and to keep although a check would leave them out.
-        group, time: the column to split by.
+        group, time: the column to split by. Repeated people, copies and series are found unasked.
+        split: "random" for a random split, whatever the table shows.
+        keep_wild: count values of the target that lie far beyond all others.
         cluster: the address of a Dask scheduler for the independent fits.
         options: `read_table`'s overrides, such as `sheet`, and TabNet's, such as `n_steps`.
     """
@@ -73,6 +77,8 @@ def analyse(
         use=_names(use),
         group=group,
         time=time,
+        split=split,
+        keep_wild=keep_wild,
         balance_classes=balance_classes,
         preset=preset,
         pretrain=pretrain,

@@ -21,8 +21,8 @@ from tabnet_core.errors import TabNetLensError, TabNetLensWarning, quote_some
 from tabnet_core.features.comparison import checked_extras, compare_more, cross_validate
 from tabnet_core.features.table import spec_for
 from tabnet_core.runs.job import Job
-from tabnet_core.runs.run import Run, problem_of
-from tabnet_core.runs.spec import RunSpec
+from tabnet_core.runs.run import Run
+from tabnet_core.runs.spec import RunSpec, problem_of
 from tabnet_core.runs.store import Store
 
 # These have options of their own.
@@ -41,6 +41,8 @@ class Request:
     use: Sequence[str] = ()
     group: str | None = None
     time: str | None = None
+    split: str | None = None
+    keep_wild: bool = False
     balance_classes: bool = False
     preset: str | None = None
     pretrain: bool = False
@@ -66,23 +68,30 @@ class Request:
         extra = sorted(checked_extras(self.rivals))
         if extra:
             jobs.append(run.job(compare_more, extra=extra))
-        if self.folds:
+        if self.folds and self.folds > 1:
             jobs.append(run.job(cross_validate, folds=self.folds, extra=extra))
         return jobs
 
     def _check(self, dashes: str) -> None:
         if not (isinstance(self.seed, int) and 0 <= self.seed < 2**32):
             raise TabNetLensError(f"{dashes}seed must be from 0 to {2**32 - 1}, not {self.seed!r}.")
-        if self.folds is not None and not (isinstance(self.folds, int) and self.folds >= 2):
-            raise TabNetLensError(f"{dashes}folds must be 2 or more, not {self.folds!r}.")
+        if self.folds is not None and not (isinstance(self.folds, int) and self.folds >= 1):
+            raise TabNetLensError(f"{dashes}folds must be 1 or more, not {self.folds!r}.")
         if self.task not in (None, "classification", "regression"):
             raise TabNetLensError(f"task is 'classification' or 'regression', not {self.task!r}.")
         checked_extras(self.rivals)
-        if self.group and self.time:
-            raise TabNetLensError("A run is split by group or by time. Give only one of the two.")
+        if self.split not in (None, "auto", "random"):
+            raise TabNetLensError(
+                f"{dashes}split is 'auto' or 'random', not {self.split!r}. To split by a column, "
+                f"name it with {dashes}group or {dashes}time."
+            )
+        if sum(map(bool, (self.group, self.time, self.split == "random"))) > 1:
+            raise TabNetLensError(
+                "A run is split by group or by time, or at random. Give only one."
+            )
 
     def _choices(self) -> Choices:
-        split = SplitRule()
+        split = SplitRule() if self.split == "random" else None
         if self.group or self.time:
             split = SplitRule("group" if self.group else "time", self.group or self.time)
         return Choices(
@@ -91,6 +100,7 @@ class Request:
             target=self.target,
             task=self.task,
             split=split,
+            keep_wild=self.keep_wild,
             balance_classes=self.balance_classes,
         )
 
@@ -118,6 +128,7 @@ class Request:
             pretrain=self.pretrain,
             seed=self.seed,
             device=self.device,
+            auto_folds=self.folds is None,
         )
 
 

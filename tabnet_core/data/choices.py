@@ -29,7 +29,8 @@ class Choices:
     use: Mapping[str, bool] = field(default_factory=dict)
     target: str | None = None
     task: Task | None = None
-    split: SplitRule = field(default_factory=SplitRule)
+    split: SplitRule | None = None
+    keep_wild: bool = False
     balance_classes: bool = False
 
     def after(self, remedy: Remedy) -> "Choices":
@@ -47,7 +48,7 @@ class Choices:
         restored = {
             "options": options_from_json(saved["options"]),
             "fixes": tuple(Fix.from_json(fix) for fix in saved["fixes"]),
-            "split": SplitRule(**saved["split"]),
+            "split": saved["split"] and SplitRule(**saved["split"]),
         }
         return cls(**{**saved, **restored})
 

@@ -10,13 +10,21 @@ import numpy as np
 import pandas as pd
 
 from tabnet_core.data.cells import Level
-from tabnet_core.data.columns import Record
+from tabnet_core.data.columns import Record, Supervision
 from tabnet_core.data.design import Design, stratified_sample
 from tabnet_core.data.encoding import TableEncoder, as_frame
 from tabnet_core.data.intervals import PairedBootstrap
 from tabnet_core.data.metrics import Metric
 from tabnet_core.data.splitting import Split
-from tabnet_core.data.target import Target, Task, as_target, is_labelled, resolve_task
+from tabnet_core.data.target import (
+    Target,
+    Task,
+    as_target,
+    is_labelled,
+    resolve_task,
+    wild_rows,
+    wild_sentence,
+)
 from tabnet_core.data.weights import as_weights, weight_of_classes
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning
 
@@ -65,12 +73,16 @@ class Problem:
     @cached_property
     def encoder(self) -> TableEncoder:
         """Fitted on the training rows, and shared with the models fitted on them."""
-        return TableEncoder.fit(self.X.iloc[self.split.train], self.reading)
+        train = self.split.train
+        X, groups = self.X.iloc[train], self.design.take(train).groups
+        target = Supervision(self.y[train], len(self.classes), self.weights_of(train), groups)
+        return TableEncoder.fit(X, self.reading, self.excluded).learn(X, target)
 
     @cached_property
     def codes(self) -> np.ndarray:
         """Float32 (rows, features), of all rows."""
-        return blank_out(self.encoder.transform(self.X), self.names, self.excluded)
+        codes = self.encoder.transform(self.X, learned=self.split.train)
+        return blank_out(codes, self.names, self.excluded)
 
     @cached_property
     def given_rows(self) -> np.ndarray:
@@ -167,13 +179,14 @@ def make_problem(
     times: np.ndarray | None = None,
     split_kind: str = "random",
     split_keys: np.ndarray | None = None,
-    set_aside: Sequence[int] = (),
+    set_aside: Sequence[int] | None = None,
     reading: Record | None = None,
     seed: int = 0,
 ) -> Problem:
     """Check a table and its target, drop rows without a target, and split the rest.
 
     `groups` and `times` hold each row's group code and time rank; see `split_keys`.
+    `set_aside` are the positions of further rows to drop; by default, those of wild targets.
     """
     if split_keys is not None:
         groups, times = (None, split_keys) if split_kind == "time" else (split_keys, None)
@@ -184,7 +197,9 @@ def make_problem(
         )
     cells = as_target(y, frame)
     resolved = resolve_task(cells, task)
-    rows = np.setdiff1d(labelled_rows(cells), set_aside)
+    rows = np.setdiff1d(labelled_rows(cells), set_aside or ())
+    if set_aside is None and resolved == "regression":
+        rows = without_wild(rows, cells, frame)
     target = Target.fit(cells.iloc[rows], resolved)
     values = target.encode(cells.iloc[rows])
     if len(rows) < FEWEST_ROWS:
@@ -232,3 +247,13 @@ def labelled_rows(target: pd.Series) -> np.ndarray:
             stacklevel=3,
         )
     return rows
+
+
+def without_wild(rows: np.ndarray, target: pd.Series, X: pd.DataFrame) -> np.ndarray:
+    """Those of the labelled `rows` whose number is not wild, with a warning that names the rest."""
+    if not len(rows):
+        return rows
+    is_wild = wild_rows(Target.of([]).encode(target.iloc[rows]), X.iloc[rows])
+    if is_wild.any():
+        warnings.warn(wild_sentence(target.iloc[rows[is_wild]]), TabNetLensWarning, stacklevel=4)
+    return rows[~is_wild]

@@ -1,28 +1,31 @@
 """A table as it would be analysed under the user's choices, and what is wrong with it."""
 
+import warnings
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, get_args
 
 import pandas as pd
 
-from tabnet_core.data.checks import cells, duplicates, leakage, rows
-from tabnet_core.data.checks.finding import Finding, Severity, Subject
-from tabnet_core.data.checks.reading import check_reading, mistyped_columns
-from tabnet_core.data.checks.unusable import report_ignored, why_unusable
-from tabnet_core.data.choices import Choices, options_from_json
+from tabnet_core.data.cells import level_key
+from tabnet_core.data.checks import columns, rows
+from tabnet_core.data.checks.dependence import Dependence, find_dependence
+from tabnet_core.data.checks.finding import Finding, Severity, TableSetup
+from tabnet_core.data.checks.leakage import find_leaks
+from tabnet_core.data.choices import Choices, Remedy, options_from_json
+from tabnet_core.data.encoding import with_words
 from tabnet_core.data.fixes import Fix, apply_fixes
-from tabnet_core.data.problem import make_problem
+from tabnet_core.data.problem import Problem, make_problem
 from tabnet_core.data.reading.api import read, read_cells
-from tabnet_core.data.reading.options import ReadOptions
+from tabnet_core.data.reading.options import ColumnType, ReadOptions
 from tabnet_core.data.reading.result import PLURALS, Reading
 from tabnet_core.data.reading.source import Source
 from tabnet_core.data.reading.typed import type_cells
 from tabnet_core.data.splitting import SplitRule, split_keys
 from tabnet_core.data.summaries import ColumnSummary, summarise
-from tabnet_core.data.target import Task, infer_task, is_labelled
+from tabnet_core.data.target import Task, infer_task, wild_rows
 from tabnet_core.data.written import as_written
-from tabnet_core.errors import TabNetLensError
+from tabnet_core.errors import TabNetLensError, TabNetLensWarning
 
 MOST_CELLS_OF_A_RUN = 50_000_000
 
@@ -41,12 +44,14 @@ class FixedTable:
     def of(cls, reading: Reading, fixes: tuple[Fix, ...] = ()) -> "FixedTable":
         whole = apply_fixes(reading.table.reset_index(drop=True), fixes)
         table = _affordable(whole).reset_index(drop=True)
-        summaries = summarise(table)
-        mistyped = set(mistyped_columns(reading))
+        summaries = summarise(worded(table, reading))
+        for name in reading.boolean_words:
+            summaries[name] = replace(summaries[name], kind="boolean")
+        mistyped = set(columns.mistyped_columns(reading))
         unusable = {
             name: why
             for name, summary in summaries.items()
-            if name not in mistyped and (why := why_unusable(table[name], summary))
+            if name not in mistyped and (why := columns.why_unusable(table[name], summary))
         }
         return cls(reading, table, summaries, unusable, len(whole))
 
@@ -54,22 +59,39 @@ class FixedTable:
         """The last column, unless another that exists is chosen."""
         return chosen if chosen in self.summaries else list(self.summaries)[-1]
 
-    def ignored_by_default(self, split: SplitRule) -> dict[str, str]:
-        groups = {split.column: "groups"} if split.kind == "group" and split.column else {}
-        return self.unusable | groups
 
-
-@dataclass(frozen=True)
+@dataclass
 class Review:
+    """What the user left open is settled here, from evidence in the table."""
+
     reading: Reading
     choices: Choices
     table: pd.DataFrame
     summaries: dict[str, ColumnSummary]
     target: str
     task: Task
-    inputs: list[str]
-    ignored: dict[str, str]  # why, by column
-    findings: list[Finding]  # the gravest first
+    left_out: dict[str, str]  # why, by column, unless the user says otherwise
+    split: SplitRule
+    set_aside: tuple[int, ...] = ()  # the positions of rows whose target is wild
+    codes: tuple[str, ...] = ()  # numbers that are read as categories
+    doubtful: tuple[str, ...] = ()  # inputs that may give the target away
+    vouched: tuple[str, ...] = ()  # inputs that were in doubt, which the user has cleared
+    questions: list[Finding] = field(default_factory=list)  # doubts that only the user can settle
+    findings: list[Finding] = field(default_factory=list)  # the gravest first
+
+    @property
+    def ignored(self) -> dict[str, str]:
+        """Why, by column."""
+        return {
+            name: self.left_out.get(name, "your choice")
+            for name in self.summaries
+            if name != self.target and not self.choices.use.get(name, name not in self.left_out)
+        }
+
+    @property
+    def inputs(self) -> list[str]:
+        unused = {self.target, *self.ignored}
+        return [name for name in self.summaries if name not in unused]
 
     def found(self, level: str) -> list[Finding]:
         return [finding for finding in self.findings if finding.level == level]
@@ -77,8 +99,8 @@ class Review:
     def remark(self, name: str) -> str:
         """What there is to say about a column beside its summary."""
         remarks = ["Target"] if name == self.target else []
-        if name in self.ignored:
-            remarks.append(f"Ignored: {self.ignored[name]}")
+        if name != self.target and not self.choices.use.get(name, name not in self.left_out):
+            remarks.append(f"Ignored: {self.left_out.get(name, 'your choice')}")
         if unit := self.reading.types[name].unit:
             remarks.append(f"In {unit}")
         if misfits := self.reading.misfits.get(name):
@@ -108,28 +130,133 @@ def review_file(source: Source, choices: Choices) -> Review:
 
 def review_table(fixed: FixedTable, choices: Choices) -> Review:
     """A choice that names a column which the table no longer has falls back to its default."""
-    target, defaults = fixed.target(choices.target), fixed.ignored_by_default(choices.split)
-    table = _with_class_words(fixed.table, target, fixed.reading)
-    others = [name for name in fixed.summaries if name != target]
-    ignored = {
-        name: defaults.get(name, "your choice")
-        for name in others
-        if not choices.use.get(name, name not in defaults)
-    }
-    inputs = [name for name in others if name not in ignored]
-    task = choices.task or infer_task(table[target])
-    summaries = dict(fixed.summaries)
-    if target in fixed.reading.boolean_words:
-        summaries[target] = replace(summarise(table[[target]])[target], kind="boolean")
-    review = Review(fixed.reading, choices, table, summaries, target, task, inputs, ignored, [])
+    target, table = fixed.target(choices.target), fixed.table.copy(deep=False)
+    # A yes/no target keeps the file's own words, since they name the classes on every page.
+    table[target] = worded(table[[target]], fixed.reading)[target]
+    task, split = choices.task or infer_task(table[target]), choices.split or SplitRule()
+    summaries, left_out = dict(fixed.summaries), dict(fixed.unusable)
+    review = Review(fixed.reading, choices, table, summaries, target, task, left_out, split)
+    try:
+        checked = list(_check(review))
+    except TabNetLensError as error:
+        checked = [Finding("analysis", "error", str(error), (target,))]
+    ignored = review.ignored
     findings = [
-        *check_reading(fixed.reading, ignored),
+        *checked,
+        *columns.check_reading(fixed.reading, ignored),
         *_report_sample(fixed),
-        *_check(review, fixed.unusable.get(target)),
-        *report_ignored({name: why for name, why in ignored.items() if name not in choices.use}),
+        *columns.report_ignored({n: why for n, why in ignored.items() if n not in choices.use}),
     ]
-    findings.sort(key=lambda finding: get_args(Severity).index(finding.level))
-    return replace(review, findings=findings)
+    review.findings = sorted(findings, key=lambda found: get_args(Severity).index(found.level))
+    return review
+
+
+def _check(review: Review) -> Iterator[Finding]:
+    """Each step settles something that the later ones build on."""
+    target, table = review.target, review.table
+    if review.split.kind == "group" and review.split.column:
+        review.left_out[review.split.column] = "groups"
+    problem = _problem(review)
+    if (unusable := review.left_out.get(target)) in ("id", "free text"):
+        looks = "an id" if unusable == "id" else unusable
+        text = f"The target {target!r} looks like {looks}. Choose the column you want to predict."
+        yield Finding("target", "warning", text, (target,))
+    if not problem.classes and not review.choices.keep_wild:
+        is_wild = wild_rows(problem.y, table[review.inputs].iloc[problem.source_rows])
+        review.set_aside = tuple(problem.source_rows[is_wild].tolist())
+        problem = _problem(review) if review.set_aside else problem
+    others = table.drop(columns=target).iloc[problem.source_rows]
+    dependence = find_dependence(others, review.inputs, problem.y, bool(problem.classes))
+    about_split = list(_settle_split(review, dependence)) if dependence else []
+    problem = _problem(review) if dependence else problem
+    setup = _setup(review, problem)
+    yield from _settle_leaks(review, setup, dependence)
+    yield from about_split
+    yield from rows.report_wild(table[target].iloc[list(review.set_aside)])
+    setup = setup if setup.inputs == review.inputs else _setup(review, problem)
+    yield from _settle_codes(review, columns.code_columns(setup))
+    yield from columns.check_placeholders(setup)
+    yield from columns.check_label_spellings(setup)
+    yield from rows.check_duplicate_rows(setup)
+    yield from rows.check_classes(setup)
+    yield from rows.check_rows(setup)
+    yield from columns.check_levels(setup, set(columns.mistyped_columns(review.reading)))
+    yield from columns.check_duplicate_columns(setup)
+    yield from columns.check_numbers(setup)
+
+
+def _problem(review: Review) -> Problem:
+    table, rule = review.table, review.split
+    keys, is_by_time = split_keys(table, rule), rule.kind == "time"
+    with warnings.catch_warnings(action="ignore", category=TabNetLensWarning):
+        return make_problem(
+            table[review.inputs[:1]],
+            table[review.target],
+            task=review.task,
+            groups=None if is_by_time else keys,
+            times=keys if is_by_time else None,
+            set_aside=review.set_aside,
+        )
+
+
+def _setup(review: Review, problem: Problem) -> TableSetup:
+    table, summaries = review.table.copy(deep=False), dict(review.summaries)
+    return TableSetup(table, summaries, review.choices, review.inputs, problem)
+
+
+def _settle_split(review: Review, found: Dependence) -> Iterator[Finding]:
+    rule = found.rule
+    if review.choices.split is None:
+        review.split = rule
+        if rule.kind == "group" and rule.column and review.inputs != [rule.column]:
+            review.left_out[rule.column] = "groups"
+        how = "Such rows stay on one side of the split, so the test is on new ones."
+        how = how if rule.kind == "group" else "So the test is on the latest rows."
+        undo = Remedy("Undo", choices={"split": SplitRule()})
+        yield Finding("chosen split", "note", f"{found.reason}. {how}", rule.names, undo)
+    elif review.split.kind == "random":
+        text = f"{found.reason}. With a random split, scores will look too good."
+        remedy = Remedy(f"Split by {rule.kind}", choices={"split": None})
+        yield Finding("dependence", "warning", text, rule.names, remedy)
+
+
+def _settle_leaks(review: Review, setup: TableSetup, found: Dependence | None) -> Iterator[Finding]:
+    groups, order = setup.problem.design.groups, found.order if found else None
+    if found and found.rule.kind == "group" and groups is None:
+        groups = split_keys(review.table.iloc[setup.problem.source_rows], found.rule)
+    for leak in find_leaks(setup, groups, order):
+        is_vouched = any(review.choices.use.get(name) for name in leak.columns)
+        if review.split.kind == "time" and leak.columns == review.split.names:
+            continue
+        can_go = leak.is_certain and len(review.inputs) > len(leak.columns)
+        if can_go:
+            review.left_out |= dict.fromkeys(leak.columns, "gives the target away")
+        if can_go and not is_vouched:
+            yield leak.finding(is_left_out=True)
+        elif leak.is_certain or not is_vouched:
+            review.doubtful += tuple(name for name in leak.columns if name in review.inputs)
+            yield (finding := leak.finding(is_left_out=False))
+            review.questions += [] if is_vouched else [finding]
+        else:
+            review.vouched += leak.columns
+
+
+def _settle_codes(review: Review, names: list[str]) -> Iterator[Finding]:
+    names = [name for name in names if name != review.split.column and not review.split.near]
+    for name in names:
+        review.table[name] = review.table[name].map(level_key, na_action="ignore").astype("str")
+    review.codes = tuple(names)
+    review.summaries |= summarise(review.table[names])
+    types = review.reading.types | dict.fromkeys(names, ColumnType("category"))
+    review.reading = replace(review.reading, types=types)
+    yield from columns.report_codes(names)
+
+
+def worded(table: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    """With the file's own words for yes and no."""
+    return with_words(
+        table, {"types": {n: asdict(reading.types[n]) for n in reading.boolean_words}}
+    )
 
 
 def options_like(record: Mapping[str, Any], **overrides: Any) -> ReadOptions:
@@ -180,56 +307,3 @@ def _report_sample(fixed: FixedTable) -> Iterator[Finding]:
             "from the file, or train in Python."
         )
         yield Finding("sample", "warning", text)
-
-
-def _with_class_words(table: pd.DataFrame, target: str, reading: Reading) -> pd.DataFrame:
-    """A yes/no target keeps the file's own words, since they name the classes on every page."""
-    if target not in reading.boolean_words:
-        return table
-    table = table.copy(deep=False)
-    words = dict(zip((False, True), reading.boolean_words[target], strict=True))
-    table[target] = table[target].map(words).astype("str")
-    return table
-
-
-def _check(review: Review, unusable_target: str | None) -> Iterator[Finding]:
-    target, table = review.target, review.table
-    labelled = is_labelled(table[target]).nonzero()[0]
-    try:
-        keys = split_keys(table, review.choices.split)
-        problem = make_problem(
-            table[review.inputs[:1]].iloc[labelled],
-            table[target].iloc[labelled],
-            task=review.task,
-            split_kind=review.choices.split.kind,
-            split_keys=None if keys is None else keys[labelled],
-        )
-    except TabNetLensError as error:
-        yield Finding("analysis", "error", str(error), (target,))
-        return
-    if unusable_target in ("id", "free text"):
-        looks = "an id" if unusable_target == "id" else unusable_target
-        text = f"The target {target!r} looks like {looks}. Choose the column you want to predict."
-        yield Finding("target", "warning", text, (target,))
-    subject = Subject(
-        table,
-        review.summaries,
-        review.choices,
-        target,
-        review.task,
-        review.inputs,
-        labelled,
-        problem.y,
-        problem.split,
-    )
-    yield from leakage.check_leakage(subject)
-    yield from cells.check_placeholders(subject)
-    yield from cells.check_label_spellings(subject)
-    yield from duplicates.check_duplicate_rows(subject)
-    if problem.is_classification:
-        yield from rows.check_classes(subject, problem.classes)
-    yield from rows.check_rows(subject)
-    yield from cells.check_levels(subject, set(mistyped_columns(review.reading)))
-    yield from duplicates.check_duplicate_columns(subject)
-    yield from rows.check_groups(subject)
-    yield from cells.check_numbers(subject)

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from tabnet_core.data.cells import Level, level_key
+from tabnet_core.data.cells import Level, cell_text, level_key
 from tabnet_core.data.columns import NUMBER_OBJECTS, Category
 from tabnet_core.data.metrics import METRICS, Metric, row_losses
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning, quote_some
@@ -24,6 +24,7 @@ Task = Literal["classification", "regression"]
 _MOST_INTEGER_CLASSES = 10
 _MOST_CLASSES = 1000
 _FEWEST_OF_DEFAULT_CLASS = 50  # rows, so that some are held out
+_LEAST_WILD_GAP, _HUGE_GAP, _WILD_P_VALUE = 4, 50, 2e-4  # the gaps are ratios
 _DOMINANT_SHARE = 2 / 3  # with a larger class, accuracy hardly sees the others
 
 
@@ -328,6 +329,53 @@ def is_labelled(y: pd.Series) -> np.ndarray:
     if _holds_amounts(y):
         return np.isfinite(_amounts(y))
     return y.notna().to_numpy()
+
+
+def wild_rows(y: np.ndarray, X: pd.DataFrame) -> np.ndarray:
+    """A mask of the few values that lie further out than the target's own tail could put them.
+
+    In a Pareto tail, k times the log of the gap below the k-th largest value is exponential, with
+    the mean that Hill's estimator takes from the values below it. So a heavy tail allows wide gaps.
+    Rows that stand out in an input of `X` too, as a mansion does, are not wild.
+    """
+    wild = np.zeros(len(y), dtype=bool)
+    distances = np.abs(y - np.median(y))
+    order = np.argsort(-distances, kind="stable")[: np.count_nonzero(distances)]
+    logs, tail = np.log(distances[order]), int(np.clip(len(order) // 10, 10, 100))
+    for count in range(min(max(3, len(y) // 20), len(order) - 2 * tail), 0, -1):
+        gap = logs[count - 1] - logs[count]
+        if gap < np.log(_LEAST_WILD_GAP if count <= max(3, len(y) / 100) else _HUGE_GAP):
+            continue
+        weight = max(np.mean(logs[count : count + tail]) - logs[count + tail], 0.15)
+        if (1 + count * gap / weight / tail) ** -tail < _WILD_P_VALUE:
+            wild[order[:count]] = True
+            break
+    is_explained = wild.any() and any(_stands_out(cells, wild) for _, cells in X.items())
+    return wild & (not is_explained)
+
+
+def _stands_out(cells: pd.Series, rows: np.ndarray) -> bool:
+    own, others = cells[rows], cells[~rows]
+    if own.isna().any():
+        return False
+    if len(own) > 2 and own.nunique() == 1 and others.isin(own).sum() <= len(own):
+        return True
+    if cells.dtype.kind not in "iuf":
+        return False
+    low, high = map(float, (others.dropna().quantile(0), others.dropna().quantile(1)))
+    margin = (high - low) / 2 / len(own) ** 2
+    return bool(own.min() > high + margin or own.max() < low - margin)
+
+
+def wild_sentence(cells: pd.Series) -> str:
+    """Of wild cells, by their position in the table."""
+    shown = quote_some([cell_text(cell, 15) for cell in cells.unique()], 3)
+    title = "The target" if cells.name is None else f"The target {str(cells.name)!r}"
+    more = f" and {len(cells) - 1:,} more" * (len(cells) > 1)
+    return (
+        f"{title} is {shown} in row {cells.index[0] + 1:,}{more}, far beyond its other values. "
+        f"That looks like a mistake, so {counted(len(cells), 'row is', 'rows are')} set aside."
+    )
 
 
 def infer_task(y: pd.Series) -> Task:

@@ -80,17 +80,13 @@ FAULTS = [
     ("labels", ("city",), lambda t: t.assign(city=t["city"].mask(ROW < 3, "ROME"))),
     ("levels", ("city",), lambda t: t.assign(city=[f"c{row % 150}" for row in ROW])),
     ("mistyped", ("b",), lambda t: t.assign(b=t["b"].astype(object).mask(ROW == 7, "OK"))),
-    ("leakage", ("c",), lambda t: t.assign(c=np.exp(t["y"]))),
-    ("leakage", ("c",), lambda t: t.assign(y=t["y"] > 0, c=np.where(t["y"] > 0, "won", "lost"))),
-    ("leakage", ("c",), lambda t: t.assign(y=t["y"] > 0, c=t["b"].where(t["y"] > 0) ** -t["a"])),
     ("leakage", ("b", "c"), lambda t: t.assign(c=(t["y"] - 3 * t["b"]).mask(ROW % 9 == 0))),
     ("leakage", ("a", "b"), lambda t: t.assign(y=t["a"] + t["b"] > 1)),
     ("duplicate columns", ("b", "c"), lambda t: t.assign(c=(2.54 * t["b"]).round(2))),
     ("duplicate columns", ("city", "c"), lambda t: t.assign(c=pd.factorize(t["city"])[0])),
-    ("duplicate rows", (), lambda t: pd.concat([t, t[:150]])),
+    ("duplicate rows", (), lambda t: pd.concat([t, t[:18]])),
     ("rare classes", ("y",), lambda t: t.assign(y=np.where(ROW < 2, 2, t["y"] > 0))),
     ("imbalance", ("y",), lambda t: t.assign(y=ROW % 20 == 0)),
-    ("repeated ids", ("PatientID",), lambda t: t.assign(PatientID=ROW // 4)),
     ("numbered dates", ("due date",), lambda t: t.assign(**{"due date": 45_000 + ROW % 90})),
 ]
 

@@ -23,9 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--target", metavar="COLUMN", required=True, help="the column to predict")
     parser.add_argument("--name", help="of the run; the file's by default")
     parser.add_argument(
-        "--quick", action="store_true", help="skip the slow noise floor and proof by retraining"
+        "--quick", action="store_true", help="skip the slow tests of which columns are needed"
     )
-    parser.add_argument("--folds", metavar="N", type=int, help="cross-validate the comparison")
+    parser.add_argument("--folds", metavar="N", type=int, help="cross-validate; 1 for never")
     parser.add_argument(
         "--rivals",
         metavar="MODEL",
@@ -51,6 +51,10 @@ def _add_question_flags(parser: argparse.ArgumentParser) -> None:
     split = flags.add_mutually_exclusive_group()
     split.add_argument("--group", metavar="COLUMN", help="keep each group on one side of the split")
     split.add_argument("--time", metavar="COLUMN", help="test on the latest rows")
+    split.add_argument(
+        "--split", choices=("auto", "random"), help="default: auto, from evidence in the table"
+    )
+    flags.add_argument("--keep-wild", action="store_true", help="count far-out target values")
     flags.add_argument("--balance-classes", action="store_true", help="weight classes equally")
 
 

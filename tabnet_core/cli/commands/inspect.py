@@ -64,6 +64,7 @@ def _as_json(review: "Review") -> dict[str, Any]:
         "rows": len(review.table),
         "target": review.target,
         "task": review.task,
+        "split": asdict(review.split),
         "columns": columns,
         "warnings": warnings,
     }
@@ -75,6 +76,7 @@ def _print_format(review: "Review") -> None:
         **found.facts(),
         "Size": f"{len(review.table):,} rows, {len(review.summaries):,} columns",
         "Target": f"{review.target} ({review.task})",
+        "Split": review.split.describe(),
     }
     if len(found.sheets) > 1:
         facts["Sheet"] = f"{found.sheet} (of {', '.join(found.sheets)})"

@@ -1,1 +1,1 @@
-"""Checks that warn before a bad analysis. Each takes a `Subject` and yields `Finding`s."""
+"""Checks that come before an analysis. Most take a `TableSetup` and yield `Finding`s."""

@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from tabnet_core.data.choices import Choices, Remedy
-from tabnet_core.data.splitting import Split
+from tabnet_core.data.problem import Problem
 from tabnet_core.data.summaries import ColumnSummary
-from tabnet_core.data.target import Task
 
 Severity = Literal["error", "warning", "note"]
 
@@ -31,18 +30,18 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Subject:
+class TableSetup:
     """A table that can be analysed, with its target, inputs and split settled."""
 
     table: pd.DataFrame
     summaries: Mapping[str, ColumnSummary]
     choices: Choices
-    target: str
-    task: Task
     inputs: list[str]
-    rows: np.ndarray  # the positions of the rows with a target
-    y: np.ndarray  # of those rows: class codes or floats
-    split: Split  # positions in `rows`
+    problem: Problem  # for its target, rows, design and split; it holds only one of the inputs
+
+    @property
+    def target(self) -> str:
+        return self.problem.target.name
 
     def of_kind(self, kind: str) -> list[ColumnSummary]:
         """The inputs and the target that have this type."""
@@ -50,11 +49,15 @@ class Subject:
         return [summary for summary in used if summary.kind == kind]
 
     @cached_property
-    def sample(self) -> tuple[np.ndarray, np.ndarray]:
-        """Inputs (rows, inputs) and target of some rows in random order. Levels become codes."""
+    def sampled(self) -> np.ndarray:
+        """Some of the problem's rows, in random order."""
         size = min(_SAMPLE_ROWS, max(200, _SAMPLE_CELLS // len(self.inputs)))
-        picked = np.random.default_rng(0).permutation(len(self.rows))[:size]
-        frame = self.table[self.inputs].iloc[self.rows[picked]]
+        return np.random.default_rng(0).permutation(len(self.problem.y))[:size]
+
+    @cached_property
+    def sample(self) -> tuple[np.ndarray, np.ndarray]:
+        """Their inputs (rows, inputs) and target. Levels become codes."""
+        frame = self.table[self.inputs].iloc[self.problem.source_rows[self.sampled]]
         is_number = np.array([self.summaries[name].kind == "number" for name in self.inputs])
         values = np.empty(frame.shape, order="F")
         values[:, is_number] = frame.loc[:, is_number].to_numpy(float)
@@ -63,7 +66,7 @@ class Subject:
             is_date = cells.dtype.kind == "M"
             codes = cells.to_numpy().astype(float) if is_date else pd.factorize(cells)[0]
             values[:, index] = np.where(cells.isna(), np.nan, codes)
-        return np.where(np.abs(values) < 1e100, values, np.nan), self.y[picked]
+        return np.where(np.abs(values) < 1e100, values, np.nan), self.problem.y[self.sampled]
 
     @cached_property
     def is_ordered(self) -> np.ndarray:

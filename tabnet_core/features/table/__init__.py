@@ -1,8 +1,8 @@
 """Data: was my table read correctly, and is anything wrong with it?"""
 
-from tabnet_core.display.feature import Feature, Plot, ReportPart
-from tabnet_core.features.table import report
-from tabnet_core.features.table.specs import spec_for
+from tabnet_core.display.feature import Feature
+from tabnet_core.features.table import views
+from tabnet_core.features.table.drafts import spec_for
 
 __all__ = ["spec_for"]
 
@@ -12,6 +12,5 @@ FEATURE = Feature(
     icon="table",
     group="Start",
     position=10,
-    report=(ReportPart("Data", 10, report.describe),),
-    plots={"data": Plot(report.plot_target)},
+    views=(views.target, views.columns, views.first_rows),
 )

@@ -1,37 +1,29 @@
-"""The table before any model: its verdict in a sentence, and its target."""
+"""The chart of the target."""
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tabnet_core.data.review import Review
-from tabnet_core.data.summaries import format_share, histogram
+from tabnet_core.data.cells import cell_text, round_grid
+from tabnet_core.data.columns import name_and_unit
+from tabnet_core.data.summaries import histogram
 from tabnet_core.data.target import Task, is_labelled
-from tabnet_core.data.units import name_and_unit
 from tabnet_core.display.labels import axis_labels, plain, shorten
 from tabnet_core.display.theme import BLUE, GREY, styled
-from tabnet_core.measures.cells import cell_text
-from tabnet_core.words import counted
+from tabnet_core.words import percent
 
 _MOST_CLASSES = 12
 _FEWEST_BINS, _MOST_BINS = 10, 40
 
 
-def table_headline(review: Review, name: str) -> str:
-    rows, columns = review.table.shape
-    size = f"{shorten(name, 50)} has {counted(rows, 'row')} and {counted(columns, 'column')}"
-    if review.found("error"):
-        return f"{size}, but cannot be analysed yet."
-    if warnings := review.found("warning"):
-        return f"{size}, with {counted(len(warnings), 'thing')} to check first."
-    return f"{size}, and is ready to analyse."
-
-
-def target_chart(target: pd.Series, task: Task, unit: str) -> go.Figure:
-    """Rows in each class, or a histogram. Only counts go into the figure, never rows."""
+def target_chart(target: pd.Series, task: Task, unit: str, has_tails: bool = True) -> go.Figure:
+    """Rows in each class, or a histogram. Without tails, its ends show no one row's value."""
     target = target[is_labelled(target)]
     if task == "regression" and target.dtype.kind in "iuf" and len(target):
-        return _histogram(target.to_numpy(float), name_and_unit(str(target.name), unit))
+        values = target.to_numpy(float)
+        if not has_tails:
+            values = values.clip(*round_grid(values, _FEWEST_BINS)[[0, -1]])
+        return _histogram(values, name_and_unit(str(target.name), unit))
     return _class_bars(target)
 
 
@@ -48,7 +40,7 @@ def _class_bars(target: pd.Series) -> go.Figure:
         y=axis_labels(names, 20),
         orientation="h",
         marker_color=colours,
-        text=[f"{height:,} · {format_share(height / len(target))}" for height in heights],
+        text=[f"{height:,} · {percent(height / len(target))}" for height in heights],
         textposition="outside",
         cliponaxis=False,
         hovertemplate="%{y}: %{x:,} rows<extra></extra>",

@@ -1,5 +1,5 @@
 from tabnet_core.data.choices import Choices
-from tabnet_core.features.table.drafts import create_draft, drafts_of, open_draft
+from tabnet_core.features.table.drafts import create_draft, open_draft, uploads_of
 from tabnet_core.features.table.page.state import load_review
 
 
@@ -22,4 +22,4 @@ def test_each_owner_keeps_only_their_latest_drafts():
     theirs = create_draft("t.csv", b"", "them")
     for _ in range(10):
         create_draft("t.csv", b"", "me")
-    assert (len(drafts_of("me")), drafts_of("them")) == (8, [theirs])
+    assert (len(uploads_of("me")), uploads_of("them")) == (8, [theirs])

@@ -68,7 +68,7 @@ def show_reading(draft: Draft, reading: Reading | None) -> None:
                 args=(draft, lambda _: Choices()),
                 disabled=draft.choices == Choices(),
             )
-            if not draft.borrowed:
+            if not draft.origin:
                 st.button("Forget this file", on_click=draft.delete, help="Its runs are kept.")
 
 
@@ -87,6 +87,13 @@ def overrides(options: ReadOptions) -> Iterator[tuple[str, Callable[[Choices], C
     if options.day_first is not None:
         text = f"Dates are read {_DATE_ORDERS[options.day_first]}."
         yield text, partial(_with_options, day_first=None)
+    if options.year_first is not None:
+        where = "first" if options.year_first else "last"
+        text = f"Dates like 23-05-17 are read with the year {where}."
+        yield text, partial(_with_options, year_first=None)
+    if last := options.last_year:
+        text = f"Two-digit years are read as {last - 99} to {last}."
+        yield text, partial(_with_options, last_year=None)
     for mend in options.undo:
         yield f"{_UNDONE[mend]}, by your choice.", partial(_with_undo, mend=mend, is_undone=False)
 

@@ -1,4 +1,4 @@
-"""The table on the page: the draft that `?table=` names, or else the open run's own.
+"""The table on the page: an upload, a sample, the draft that `?table=` names, or the open run's.
 
 Widgets are set from it, and their callbacks write to a draft on disk. A run never changes.
 """
@@ -7,28 +7,27 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 import streamlit as st
 
 from tabnet_core.data.choices import Choices, Remedy
-from tabnet_core.data.reading.api import read
-from tabnet_core.data.reading.options import MENDS, ColumnType
 from tabnet_core.data.reading.result import Reading
-from tabnet_core.data.review import FixedTable, Review, options_like, review_table
+from tabnet_core.data.review import FixedTable, Review, review_table
+from tabnet_core.data.samples import SAMPLES, Sample
+from tabnet_core.display.labels import shorten
 from tabnet_core.display.page import current, visitor
 from tabnet_core.display.page.address import unless_polling
-from tabnet_core.display.page.current import load_table
-from tabnet_core.display.page.elements import errors_as_messages, show_note
+from tabnet_core.display.page.elements import errors_as_messages, safe, show_note
 from tabnet_core.display.page.moving import go_to, heading_for
-from tabnet_core.features.table.drafts import Draft, open_draft
-from tabnet_core.features.table.specs import choices_of, settled
+from tabnet_core.display.page.uploads import ask_for_file
+from tabnet_core.features.table.drafts import Draft, create_draft, open_draft, uploads_of
 from tabnet_core.runs.files import to_json
-from tabnet_core.runs.original import fingerprint, original_of
 from tabnet_core.runs.run import Run
-from tabnet_core.runs.store import new_id
 
 _READING = "Reading and checking the table…"
+_FORMATS = (
+    "CSV or other delimited text, Excel, ODS, Parquet, Feather, JSON, ARFF, SPSS, Stata or SAS, "
+    "also gzipped or zipped."
+)
 
 
 def current_draft() -> Draft | None:
@@ -39,28 +38,21 @@ def current_draft() -> Draft | None:
         show_note("The upload that this address names is not kept here. Its runs have their own.")
     if run := current.current_run():
         with errors_as_messages():
-            return draft_of_run(run)
+            return _draft_of_run(run)
     return None
 
 
-def draft_of_run(run: Run) -> Draft:
-    spec, names = run.spec, load_table(run).columns
-    # A guest gets the table alone: a workbook may hold other sheets.
-    original = original_of(run) if visitor.owns(run) and "choices" in spec.reading else None
-    choices = choices_of(spec, with_reading=original is not None)
-    draft = Draft(
-        new_id(),
-        spec.reading.get("file", spec.name),
-        visitor.owner(),
-        choices,
-        sample=spec.reading.get("sample"),
-        origin=spec,
-        is_stored_table=original is None,
-        borrowed=original or run.folder / "table.parquet",
+def _draft_of_run(run: Run) -> Draft:
+    """With a tick wherever the run differs from what the checks would choose."""
+    draft, spec = Draft.of_run(run, visitor.owner()), run.spec
+    review = load_review(draft)
+    differing = {*review.inputs} ^ {*spec.columns}
+    vouched = {*review.doubtful} - {*spec.doubtful}
+    use = {name: name in spec.columns for name in review.summaries if name in differing | vouched}
+    keep_wild = draft.choices.keep_wild or bool(review.set_aside and not spec.set_aside)
+    return replace(
+        draft, choices=replace(draft.choices.after(Remedy("", use=use)), keep_wild=keep_wild)
     )
-    inputs = set(spec.columns)
-    ticked = replace(choices, use={name: name in inputs for name in names})
-    return replace(draft, choices=settled(ticked, _load_fixed(draft)))
 
 
 def select_draft(draft: Draft) -> None:
@@ -71,7 +63,7 @@ def change(draft: Draft, edit: Callable[[Choices], Choices]) -> None:
     """Edit the choices as they are now: an earlier callback or another tab may have moved them."""
     if latest := open_draft(draft.id):
         latest.with_choices(edit(latest.choices))
-    elif draft.borrowed:
+    elif draft.origin:
         select_draft(draft.with_choices(edit(draft.choices)))
 
 
@@ -91,38 +83,109 @@ def bound(draft: Draft, key: str, value: Any, edit: Callable[[Choices, Any], Cho
 
 def load_review(draft: Draft) -> Review:
     """Cached in three layers, so that a new target does not read the file again."""
-    return _review(_key(draft, draft.choices), draft)
+    return _review(key_of(draft, draft.choices), draft)
 
 
-def _load_fixed(draft: Draft) -> FixedTable:
-    return _fixed(_key(draft, draft.choices.options, draft.choices.fixes), draft)
-
-
-def _key(draft: Draft, *choices: object) -> str:
-    return to_json([fingerprint(draft.file), *choices])
+def key_of(draft: Draft, *choices: object) -> str:
+    """The same for an upload and for the runs that link to its file."""
+    file, run = draft.file and draft.file.stat(), draft.origin
+    table = (
+        (file.st_ino, file.st_mtime_ns, file.st_size) if file else run and (run.id, run.is_shared)
+    )
+    return to_json([table, *choices])
 
 
 @st.cache_resource(max_entries=16, ttl="30m", show_spinner=_READING)
 def _review(key: str, _draft: Draft) -> Review:
-    fixed = _load_fixed(_draft)
-    return review_table(fixed, settled(_draft.choices, fixed))
+    choices = _draft.choices
+    fixed = _fixed(key_of(_draft, choices.options, choices.fixes), _draft)
+    others = set(fixed.summaries) - {fixed.target(choices.target)}
+    can_split = choices.split and others.issuperset(choices.split.names)
+    return review_table(fixed, choices if can_split else replace(choices, split=None))
 
 
 @st.cache_resource(max_entries=8, ttl="30m", show_spinner=_READING)
 def _fixed(key: str, _draft: Draft) -> FixedTable:
-    reading = _reading(_key(_draft, _draft.choices.options), _draft)
+    reading = _reading(key_of(_draft, _draft.choices.options), _draft)
     return FixedTable.of(reading, _draft.choices.fixes)
 
 
 @st.cache_resource(max_entries=8, ttl="30m", show_spinner=False)
 def _reading(key: str, _draft: Draft) -> Reading:
-    options = _draft.choices.options
-    if _draft.origin and _draft.is_stored_table:
-        # Its labels were settled once, and must not be taken for numbers or blanks now.
-        schema = pq.read_schema(_draft.file)
-        labels = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
-        types = dict.fromkeys(labels, ColumnType("category")) | dict(options.types)
-        # A column whose type is changed must be read as it will be in new rows.
-        off = options_like(_draft.origin.reading).off
-        options = replace(options, types=types, blanks=(), undo=MENDS, off=off)
-    return read(_draft.file, options)
+    return _draft.read()
+
+
+def show_source(draft: Draft | None) -> None:
+    if draft is None:
+        st.markdown("Upload a table with one row for each case, and a column you want to predict.")
+    upload, samples = st.columns([3, 2], vertical_alignment="center")
+    owner = visitor.owner()
+    with upload:
+        ask_for_file(
+            "Upload a table",
+            lambda name, content: {"table": create_draft(name, content, owner).id},
+            key="upload",
+            label_visibility="collapsed",
+        )
+    st.session_state["sample"] = draft.sample if draft and draft.sample in SAMPLES else None
+    samples.selectbox(
+        "Sample",
+        SAMPLES,
+        index=None,
+        format_func=lambda name: SAMPLES[name].title,
+        key="sample",
+        on_change=unless_polling(lambda: _take_sample(SAMPLES.get(st.session_state["sample"]))),
+        placeholder="Or pick a sample",
+        label_visibility="collapsed",
+    )
+    if draft is None:
+        st.caption(_FORMATS)
+        _show_recent()
+        _show_samples()
+
+
+def _take_sample(sample: Sample | None) -> None:
+    if sample is not None:
+        content = sample.load().to_csv(index=False).encode()
+        select_draft(create_draft(sample.title, content, visitor.owner(), sample.key))
+
+
+def _show_recent() -> None:
+    if recent := [draft for draft in uploads_of(visitor.owner()) if not draft.sample]:
+        st.subheader("Continue with a table", anchor=False)
+        with st.container(horizontal=True):
+            for draft in recent:
+                label = safe(shorten(draft.name, 32))
+                st.button(label, key=f"recent-{draft.id}", on_click=select_draft, args=(draft,))
+
+
+def _show_samples() -> None:
+    st.subheader("No table at hand?", anchor=False)
+    real = [sample for sample in SAMPLES.values() if sample.file]
+    for column, sample in zip(st.columns(len(real), border=True), real, strict=True):
+        column.button(
+            sample.title,
+            key=f"sample-{sample.key}",
+            on_click=_take_sample,
+            args=(sample,),
+            width="stretch",
+        )
+        column.caption(safe(sample.description))
+    st.caption(
+        "The list above also has Syn1 to Syn6: generated tables whose true columns are known."
+    )
+
+
+def show_standing(draft: Draft) -> None:
+    """Whether these are the open run's choices."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if draft.origin and not draft.is_saved:
+            name = safe(shorten(draft.origin.spec.name, 60))
+            st.caption(
+                f"The choices of the run **{name}**. Change any, and Analyse makes a new run."
+            )
+        elif current.run_id():
+            st.caption(
+                "Until you press Analyse, the other pages show the open run.", width="content"
+            )
+            current.link_to("data", "See that run's table", table=None)
