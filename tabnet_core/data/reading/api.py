@@ -59,19 +59,15 @@ def read_table(
         types: "number", "category", "boolean" or "date" by column name.
             Cells that do not fit become blanks.
         undo: Which of the reader's own mends to leave undone: "totals" keeps rows of totals,
-            "merged" leaves merged cells blank, "swapped" takes a sheet's dates as stored, and
-            "utc" keeps the clock of a time such as 14:00 GMT+2.
+            "merged" leaves merged cells blank, and "swapped" takes a sheet's dates as stored.
         year_first: Whether 23-05-17 is in 2023.
         last_year: The latest year that two digits stand for.
     """
     words = (blanks,) if isinstance(blanks, str) else None if blanks is None else tuple(blanks)
     kinds = {name: ColumnType(kind) for name, kind in (types or {}).items()}
-    undone = (undo,) if isinstance(undo, str) else tuple(undo)
-    mends = [mend for mend in undone if mend != "utc"]
+    mends = (undo,) if isinstance(undo, str) else tuple(undo)
     layout = sheet, encoding, separator, decimal, header_row, footer_rows
-    options = ReadOptions(
-        *layout, day_first, words, kinds, mends, year_first, last_year, "utc" not in undone
-    )
+    options = ReadOptions(*layout, day_first, words, kinds, mends, year_first, last_year)
     reading = read(source, options)
     reading.require_columns(options.types)
     for text in _warnings(reading):

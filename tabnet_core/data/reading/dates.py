@@ -112,13 +112,8 @@ def read_dates(labels: Labels, wanted: ColumnType | None, file: Conventions) -> 
     if "%" in notation and chosen is None:  # the file states its pattern
         stated = _coerced(labels.values.to_pandas(), format=notation) + offsets
         values, doubt, remarks = np.where(np.isnat(stated), values, stated), None, []
-    is_named = matches(parts.field("zone"), "gmt|utc") & offsets.astype(bool)
     if not file.options.does("clock"):
         values = values - offsets
-    elif file.options.gmt_as_utc and is_named.any():
-        values = values - offsets
-        text = f"times such as {labels.example(is_named)} became UTC, not the hours as written."
-        remarks.append(Remark("utc", text, None, "Undo", file.options.undoing("utc")))
     if wanted and np.isnat(values).all():
         values = _from_numbers(sure_numbers(labels.values)["."])
     elif file.is_sheet and not is_strict and (is_day := matches(labels.values, _SHEET_DAY)).any():

@@ -66,7 +66,6 @@ class ReadOptions:
     undo: Sequence[str] = ()
     year_first: bool | None = None
     last_year: int | None = None
-    gmt_as_utc: bool = False  # whether 14:00 GMT+2 is 12:00
     likely_encoding: str | None = None  # for new rows of a run: that of its table
     off: Sequence[str] = ()  # of `RULES`
     keeps_text: bool = True  # if not, plain numbers may skip the stage of being text

@@ -119,12 +119,9 @@ def test_a_time_keeps_its_clock_across_a_change_of_offset():
     assert read(pd.DataFrame({"at": times}).to_parquet())[0]["at"].tolist() == clocks
 
 
-def test_a_time_stated_against_gmt_is_analysed_by_its_clock_and_read_table_says_that_it_gives_utc():
-    cell, clock = "2024/03/05 2:07:31 PM GMT+5:30", pd.Timestamp("2024-03-05 14:07:31")
-    assert api.read(io.StringIO(f"sent,n\n{cell},1\n")).table["sent"][0] == clock
-    assert column([cell], undo="utc") == ([clock], "")
-    times, warned = column([cell])
-    assert times == [pd.Timestamp("2024-03-05 08:37:31")] and "undo=('utc',)" in warned
+def test_a_time_stated_against_gmt_keeps_its_clock_like_any_other():
+    cells = ["2024/03/05 2:07:31 PM GMT+5:30", "2024/03/05 2:07:31 PM GMT+2"]
+    assert column(cells) == ([pd.Timestamp("2024-03-05 14:07:31")] * 2, "")
 
 
 def test_rules_that_are_off_leave_cells_as_they_were_read_before():
