@@ -40,7 +40,7 @@ def cli(capsys, tmp_path, monkeypatch):
     return call
 
 
-@pytest.mark.filterwarnings("ignore:Levels that training never saw")
+@pytest.mark.filterwarnings("ignore:Do not rely on the predictions")
 def test_analyse_then_predict_here_and_from_the_exported_file(cli, store, tmp_path):
     files = ["--report", "r.html", "--export", "r.tabnet-run", "--model", "m.safetensors"]
     choices = ["--time", LINK, "--ignore", SCRIPT, "--seed", 4, "--name", "first", "--folds", 2]

@@ -46,13 +46,13 @@ def _pick_run(run_id: str | None) -> None:
     labels = _labels(current.own_runs())
     if not labels:
         return
-    # A widget for each run, and no callback: a late message from the last run is no choice.
+    # One widget a run and name, and no callback: a late message from the last run is no choice.
     chosen = st.selectbox(
         "Run",
         labels,
         index=list(labels).index(run_id) if run_id in labels else None,
         format_func=lambda option: labels.get(option, option),
-        key=f"run_picker-{run_id}",
+        key=f"run_picker-{run_id and hash((run_id, labels.get(run_id)))}",
         placeholder="Open a run",
     )
     if chosen not in (None, run_id):

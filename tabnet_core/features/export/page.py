@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from tabnet_core.data.target import Threshold
 from tabnet_core.display.labels import file_name
 from tabnet_core.display.page import visitor
 from tabnet_core.display.page.address import keep, kept
@@ -32,13 +33,11 @@ from tabnet_core.features.export.stages import (
     predict,
 )
 from tabnet_core.features.train import train
-from tabnet_core.measures.metrics import plain_number
-from tabnet_core.measures.threshold import Threshold
 from tabnet_core.runs.archive import SUFFIX, pack_run, unpack_run
 from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.store import Store
-from tabnet_core.words import counted, listed
+from tabnet_core.words import counted, listed, number_text
 
 _MODEL_ENDING = "-model.safetensors"
 _USING_THE_MODEL = """from tabnet_core import load_model, read_table
@@ -170,10 +169,12 @@ def show_predictions(run: Run) -> None:
     """Rows can be uploaded before the model is trained, and then wait for it."""
     who, upload = visitor.owner(), st.query_params.get("rows", "")
 
-    def replace_upload(_: str, content: bytes) -> dict[str, str]:
+    choices = {name: st.query_params.get(name) for name in ("format", "reasons", "blank")}
+
+    def replace_upload(_: str, content: bytes) -> dict[str, str | None]:
         new = keep_upload(run, content, who)
         forget_upload(run, upload, who)
-        return {"rows": new}
+        return {"rows": new, **choices}
 
     label = "A table with the same columns, in any order. Extra columns pass through."
     ask_for_file(label, replace_upload, key="new_rows")
@@ -194,11 +195,11 @@ def show_predictions(run: Run) -> None:
             return
         if not wait_for(job):
             return
+        for warning in job.result.summary.warnings:
+            show_warning(warning)
         show_answer(job.result.summary.sentence)
         for note in job.result.summary.notes:
             st.markdown(safe(note))
-        for warning in job.result.summary.warnings:
-            show_warning(warning)
     with button:
         name = file_name(run, f"-predictions.{job.parameters['file_format']}")
         offer("Download predictions", name, output_path(job).read_bytes, type="primary")
@@ -249,7 +250,7 @@ def _show_preview(job: Job) -> None:
     shown, ours = preview.copy(), preview[summary.added].select_dtypes("float")
     for name, values in ours.items():
         is_share = str(name).startswith(("probability_", "top_share_"))
-        shown[name] = values.map("{:.1%}".format if is_share else plain_number, na_action="ignore")
+        shown[name] = values.map("{:.1%}".format if is_share else number_text, na_action="ignore")
     height = 32 * (min(len(preview), _VISIBLE_ROWS) + 1) + 3
     st.dataframe(shown, hide_index=True, height=height, row_height=32)
     notes = [

@@ -2,33 +2,32 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tabnet_core.data.encoding import level_key
-from tabnet_core.data.fixes import label_key
+from tabnet_core.data.intervals import COVERAGE
 from tabnet_core.data.reading.api import read_cells
 from tabnet_core.data.reading.source import Source
 from tabnet_core.data.reading.typed import type_cells
 from tabnet_core.data.review import fixed_like, options_like
 from tabnet_core.data.series import frame_cells
 from tabnet_core.data.spreadsheet import csv_bytes
-from tabnet_core.data.summaries import format_number
+from tabnet_core.data.target import Target, is_labelled
 from tabnet_core.data.written import as_written, free_name, number_columns, with_numbers
 from tabnet_core.data.xlsx import xlsx_bytes
+from tabnet_core.display.trust import Trust
+from tabnet_core.display.views import Subject
 from tabnet_core.errors import TabNetLensError, quote_some
 from tabnet_core.features.decide import reasons_in_words
-from tabnet_core.measures.intervals import COVERAGE
-from tabnet_core.measures.tabnet_shap import background_rows
-from tabnet_core.measures.threshold import Threshold, predicted_classes
-from tabnet_core.runs.context import load_run_model
+from tabnet_core.models.cautions import find_cautions
+from tabnet_core.models.shapley import background_rows
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.spec import RunSpec
-from tabnet_core.words import counted, percent
+from tabnet_core.words import counted, number_text, percent
 
 
 @dataclass(frozen=True)
@@ -74,6 +73,7 @@ FORMATS = ("csv", "xlsx")
 
 _TOP_COLUMNS = 3
 _CELLS_AT_ONCE = 500_000
+_MOST_UNSEEN_LISTED = 10
 _REMEDY = "Add or rename those columns, or pass allow_missing=True to treat them as blank."
 
 Report = Callable[[float], None]
@@ -137,10 +137,12 @@ def score_new_rows(
         reading: fields of `ReadOptions`, for a file's own format.
         remedy: ends the refusal of rows that lack columns, by saying how to allow that.
     """
-    spec, threshold = run.spec, run.choice(Threshold)
+    subject, spec = Subject(run), run.spec
     new = read_new_rows(rows, spec, reading or {})
-    model = load_run_model(run, "tabnet")
+    model, trust = subject.model(), subject.trust
+    assert trust is not None
     used = {model.encoder.names[index] for index in model.features.columns}
+
     extra = list(new.given.columns.map(str).difference(spec.columns, sort=False))
     missing = [name for name in spec.columns if name in used and name not in new.typed.columns]
     if missing and (not allow_missing or len(missing) == len(used)):
@@ -149,64 +151,39 @@ def score_new_rows(
     codes = model.encoder.transform(X)
     counts = model.encoder.count_unseen(X, codes)
     unseen = {name: count for name, count in counts.items() if name in used}
-    results = _results(model, codes, threshold, lambda done: report(done, "Predicting"))
+    cautions = find_cautions(model, X, codes, subject.problem.encoder)
+
+    outputs, top = _in_blocks(model, codes, lambda done: report(done, "Predicting"))
+    target = _for_these_rows(subject.target, outputs)
+    if target.classes:
+        results, notes = _classes(target, outputs)
+    else:
+        results, notes = _numbers(model, codes, outputs[:, 0], trust, cautions.marked)
+    results["caution"] = cautions.texts if trust.is_useful else trust.warning
+    results = results.join(top)
     if reasons:
         cells = new.given.rename(columns=str).reindex(columns=X.columns).where(X.notna())
-        found = _reasons(run, model, cells, codes, results, lambda f: report(f, "Finding reasons"))
-        results = results.join(found)
-    sentence = _sentence(results["prediction"], new, spec)
-    notes = _notes(model, spec, results, threshold)
+        results = results.join(_reasons(subject, target, cells, codes, outputs, report))
     results.columns = pd.Index([free_name(name, new.given) for name in results.columns])
-    warnings = [*new.warnings, *_warnings(model, X, codes, missing, unseen)]
+
+    grave = [trust.warning, trust.doubt, cautions.sentence]
+    warnings = [*filter(None, grave), *new.warnings, *_blanked(model, X, codes, missing, unseen)]
+    sentence = _sentence(target, outputs, new.typed)
     summary = Summary(len(X), list(results), extra, missing, unseen, warnings, sentence, notes)
     return Scored(pd.concat([new.given, results], axis=1), new.numbers, summary)
 
 
-def _results(
-    model: Any, codes: np.ndarray, threshold: Threshold | None, report: Report
-) -> pd.DataFrame:
-    size, blocks = max(64, _CELLS_AT_ONCE // codes.shape[1]), []
+def _in_blocks(model: Any, codes: np.ndarray, report: Report) -> tuple[np.ndarray, pd.DataFrame]:
+    """The outputs, and the top columns."""
+    size, outputs, top = max(64, _CELLS_AT_ONCE // codes.shape[1]), [], []
     for start in range(0, len(codes), size):
         report(start / len(codes))
-        block = codes[start : start + size]
-        blocks.append(pd.DataFrame(_outputs(model, block, threshold) | _top_columns(model, block)))
-    return pd.concat(blocks, ignore_index=True)
+        outputs.append(model.outputs(codes[start : start + size]))
+        top.append(_top_columns(model, codes[start : start + size]))
+    return np.concatenate(outputs), pd.concat(top, ignore_index=True)
 
 
-def _outputs(model: Any, codes: np.ndarray, threshold: Threshold | None) -> dict[str, np.ndarray]:
-    outputs = model.outputs(codes)
-    if outputs.shape[1] == 1:
-        found = {"prediction": outputs[:, 0]}
-        if model.has_ranges:
-            found["range_low"], found["range_high"] = model.interval(codes, COVERAGE).T
-        return found
-    names = (f"probability_{level_key(label)}" for label in model.classes)
-    return {
-        "prediction": pd.Index(model.classes).to_numpy()[predicted_classes(outputs, threshold)],
-        **({"act": threshold.selects(outputs)} if threshold else {}),
-        **dict(zip(names, outputs.T, strict=True)),
-    }
-
-
-def _reasons(
-    run: Run,
-    model: Any,
-    cells: pd.DataFrame,
-    codes: np.ndarray,
-    results: pd.DataFrame,
-    report: Report,
-) -> pd.DataFrame:
-    """For the threshold's class, or else for each row's own prediction."""
-    explained, about = np.zeros(len(codes), int), pd.DataFrame(index=results.index)
-    if run.spec.task == "classification":
-        predicted = pd.Index(model.classes).get_indexer(pd.Index(results["prediction"]))
-        explained += threshold.sought if (threshold := run.choice(Threshold)) else predicted
-        about["reasons_for"] = pd.Index(model.classes)[explained]
-    background = background_rows(model, run.problem(), run.spec.seed)
-    return about.join(reasons_in_words(model, cells, codes, background, explained, report))
-
-
-def _top_columns(model: Any, codes: np.ndarray) -> dict[str, np.ndarray]:
+def _top_columns(model: Any, codes: np.ndarray) -> pd.DataFrame:
     """By the aggregate mask. A row that attends to fewer columns has blanks for the rest."""
     attention = model.member_aggregates(codes).mean(axis=0)
     order = np.argsort(-attention, axis=1, kind="stable")[:, :_TOP_COLUMNS]
@@ -216,75 +193,103 @@ def _top_columns(model: Any, codes: np.ndarray) -> dict[str, np.ndarray]:
         share = attention[np.arange(len(codes)), column]
         top[f"top_column_{place}"] = names[np.where(share > 0, column, -1)]
         top[f"top_share_{place}"] = np.where(share > 0, share.round(4), np.nan)
-    return top
+    return pd.DataFrame(top)
 
 
-_MOST_UNSEEN_LISTED = 10
+def _for_these_rows(target: Target, outputs: np.ndarray) -> Target:
+    """A budget takes the likeliest rows of a longer list. A shorter one keeps the threshold."""
+    rule = target.threshold
+    if rule is None or rule.budget is None or len(outputs) <= rule.budget.rows:
+        return target
+    lowest = float(outputs[rule.acts(outputs), rule.sought].min(initial=2))
+    return target.with_threshold(replace(rule, value=lowest))
 
 
-def _notes(
-    model: Any, spec: RunSpec, results: pd.DataFrame, threshold: Threshold | None
-) -> list[str]:
-    if threshold:
-        rule = threshold.rule(level_key(model.classes[threshold.sought]))
-        acted = f"{int(results['act'].sum()):,} of {counted(len(results), 'row')}"
-        return [f"The run's threshold decides, and acts on {rule}: {acted} here."]
-    if spec.task != "regression":
-        return []
-    if model.has_ranges:
-        return [f"Each range should hold the true {spec.target} {COVERAGE:.0%} of the time."]
-    return [
-        "This model has no ranges: an earlier version saved it, or it had too few rows. Train it "
-        "again to get them."
-    ]
+def _classes(target: Target, outputs: np.ndarray) -> tuple[pd.DataFrame, list[str]]:
+    found, notes = {"prediction": pd.Index(target.classes)[target.predicted(outputs)]}, []
+    if rule := target.threshold:
+        found["act"] = acts = rule.selects(outputs) & rule.acts(outputs)
+        label, rows = target.labels[rule.sought], counted(len(outputs), "row")
+        if rule.budget and len(outputs) > rule.budget.rows:
+            notes = [
+                f"The run's budget acts on the {acts.sum():,} of {rows} likeliest to be {label}."
+            ]
+        else:
+            notes = [f"The run's threshold acts on {rule.rule(label)}: {acts.sum():,} of {rows}."]
+    names = (f"probability_{label}" for label in target.labels)
+    return pd.DataFrame(found | dict(zip(names, outputs.T, strict=True))), notes
 
 
-def _warnings(
+def _numbers(
+    model: Any, codes: np.ndarray, predicted: np.ndarray, trust: Trust, is_doubtful: np.ndarray
+) -> tuple[pd.DataFrame, list[str]]:
+    """A range is a promise, so a row has none where that cannot be kept."""
+    found = pd.DataFrame({"prediction": predicted})
+    if not model.has_ranges:
+        return found, [trust.calibration_sentence]
+    holds = trust.promises_range_for(predicted)
+    ranges = np.where((holds & ~is_doubtful)[:, None], model.interval(codes, COVERAGE), np.nan)
+    found[["range_low", "range_high"]] = ranges
+    promise = f"Each range should hold the true {trust.spec.target} {COVERAGE:.0%} of the time."
+    notes = {
+        promise: (holds & ~is_doubtful).any(),
+        "A row with a caution has no range.": is_doubtful.any(),
+        f"{trust.calibration_sentence} Such rows get none.": not holds.all(),
+    }
+    return found, [note for note, applies in notes.items() if applies]
+
+
+def _reasons(
+    subject: Subject,
+    target: Target,
+    cells: pd.DataFrame,
+    codes: np.ndarray,
+    outputs: np.ndarray,
+    report: Callable[..., None],
+) -> pd.DataFrame:
+    """For the threshold's class, or else for each row's own prediction."""
+    explained, about = np.zeros(len(codes), int), pd.DataFrame(index=cells.index)
+    if target.classes:
+        explained += target.sought if target.threshold else target.predicted(outputs)
+        about["reasons_for"] = pd.Index(target.classes)[explained]
+    if subject.warning:
+        return about.assign(reason_1=subject.warning, reason_2=None, reason_3=None)
+    model, show = subject.model(), lambda done: report(done, "Finding reasons")
+    background = background_rows(model, subject.problem, subject.run.spec.seed)
+    return about.join(reasons_in_words(model, cells, codes, background, explained, show))
+
+
+def _blanked(
     model: Any, X: pd.DataFrame, codes: np.ndarray, missing: list[str], unseen: dict[str, int]
 ) -> list[str]:
-    texts = []
-    if missing:
-        texts.append(
-            f"The file lacks {quote_some(missing, 20)}: blank in every row, so the predictions "
-            "are likely to be worse than the test score."
-        )
-    for name, count in list(unseen.items())[:_MOST_UNSEEN_LISTED]:
+    texts = [f"The file lacks {quote_some(missing, 20)}: blank in every row."] if missing else []
+    for name in list(unseen)[:_MOST_UNSEEN_LISTED]:
         levels = X[name][np.isnan(codes[:, model.encoder.names.index(name)])].dropna().unique()
-        texts.append(
-            f"In {name!r}, {counted(count, 'row has', 'rows have')} a level that training never "
-            f"saw, which counts as blank: {quote_some(list(levels))}."
-        )
-    if len(unseen) > _MOST_UNSEEN_LISTED:
-        texts.append(f"The same goes for {quote_some(list(unseen)[_MOST_UNSEEN_LISTED:])}.")
+        texts.append(f"In {name!r}, new levels count as blank: {quote_some(list(levels))}.")
     return texts
 
 
-def _sentence(predicted: pd.Series, new: NewRows, spec: RunSpec) -> str:
-    if spec.task == "regression":
-        found = f"{format_number(predicted.mean())} on average"
-    else:
-        shares = predicted.map(level_key).value_counts(normalize=True)
-        found = ", ".join(f"{percent(share)} {label}" for label, share in shares.iloc[:4].items())
+def _sentence(target: Target, outputs: np.ndarray, typed: pd.DataFrame) -> str:
+    predicted = target.predicted(outputs)
+    if target.classes:
+        shares = pd.Series(predicted).value_counts(normalize=True)
+        found = ", ".join(f"{percent(s)} {target.labels[k]}" for k, s in shares.iloc[:4].items())
         found += " and others" if len(shares) > 4 else ""
-    rows = counted(len(predicted), "row")
-    return f"Predicted {spec.target} for {rows}: {found}.{_against_truth(predicted, new, spec)}"
-
-
-def _against_truth(predicted: pd.Series, new: NewRows, spec: RunSpec) -> str:
-    """Empty unless the file holds the target too."""
-    if spec.target not in new.typed.columns:
-        return ""
-    if spec.task == "regression":
-        truth = pd.to_numeric(new.typed[spec.target], errors="coerce")
-        errors = (predicted - truth).abs().replace(np.inf, np.nan).dropna()
-        verdict = f"the predictions are off by {format_number(errors.mean())} on average"
     else:
-        known = new.typed[spec.target].notna()
-        truth = new.given.rename(columns=str)[spec.target][known].astype(object)
-        errors = truth.map(_spelling) != predicted[known].astype(object).map(_spelling)
-        verdict = f"{1 - errors.mean():.1%} are right"
-    return f" Of the {len(errors):,} with a known {spec.target}, {verdict}." if len(errors) else ""
-
-
-def _spelling(label: object) -> str:
-    return label_key(level_key(label))
+        found = f"{number_text(predicted.mean())} on average"
+    said = f"Predicted {target.name} for {counted(len(outputs), 'row')}: {found}."
+    if target.name not in typed or not (known := is_labelled(typed[target.name])).any():
+        return said
+    truth = target.encode(typed[target.name][known])
+    if target.classes and (truth < 0).all():
+        theirs = quote_some(list(typed[target.name][known].unique()))
+        return (
+            f"{said} They cannot be scored: the file's {target.name} holds other classes, {theirs}."
+        )
+    error = target.errors(truth, outputs[known]).mean()
+    verdict = (
+        f"{1 - error:.1%} are right"
+        if target.classes
+        else f"the predictions are off by {number_text(error)} on average"
+    )
+    return f"{said} Of the {known.sum():,} with a known {target.name}, {verdict}."

@@ -9,15 +9,16 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from tabnet_core import TabNetLensError, load_model
+from tabnet_core import TabNetLensError, TabNetLensWarning, load_model, load_run
+from tabnet_core.data.target import Target
 from tabnet_core.data.xlsx import xlsx_bytes
 from tabnet_core.features.export import predictions
 from tabnet_core.features.export import stages as stage
-from tabnet_core.features.export.predictions import NewRows
 from tabnet_core.runs.execute import run_here
 from tests import awkward
 from tests.awkward import CLASSES, FORMULA, IMAGE, LINK, MATHS, QUOTES, TARGET
 
+FIXTURES = awkward.SAVED_RUN.parents[1]
 CHANCES = [f"probability_{label}" for label in CLASSES]
 
 
@@ -58,9 +59,33 @@ def test_one_row_is_read_with_the_training_types(saved_run):
 
 
 def test_a_rare_class_does_not_read_as_none(saved_run):
-    new = NewRows(pd.DataFrame(), pd.DataFrame(), [])
-    said = predictions.answer(pd.Series(["no"] * 999 + ["yes"]), new, saved_run.spec)
+    outputs = np.array([[1, 0]] * 999 + [[0, 1]])
+    said = predictions._sentence(Target.of(["no", "yes"]), outputs, pd.DataFrame())
     assert said.endswith("for 1,000 rows: 99.9% no, 0.1% yes.")
+
+
+def test_a_target_of_ones_and_zeros_is_scored_against_yes_and_no():
+    target, outputs = Target.of(["no", "yes"], name="y"), np.array([[1, 0]] * 3 + [[0, 1]] * 2)
+    said = predictions._sentence(target, outputs, pd.DataFrame({"y": [0, 0, 1, 1, 1]}))
+    assert said.endswith("80.0% are right.")
+    said = predictions._sentence(target, outputs, pd.DataFrame({"y": [*"aabbb"]}))
+    assert said.endswith("holds other classes, 'a', 'b'.")
+
+
+def test_a_row_unlike_the_training_rows_gets_a_caution_and_no_range():
+    run = load_run(FIXTURES / "runs-v2/regression.tabnet-run")
+    rows = run.table.iloc[[10, 20, 30]].assign(area=[80, 900, np.nan])
+    with pytest.warns(TabNetLensWarning, match="Do not rely on the predictions for 2 of 3 rows"):
+        scored = run.predict(rows)
+    assert [text[:4] for text in scored["caution"]] == ["", "area", "area"]
+    assert scored["range_low"].isna().tolist() == [False, True, True]
+
+
+def test_a_stored_budget_acts_on_that_many_new_rows():
+    run = load_run(FIXTURES / "runs-v2/classes.tabnet-run")
+    scored = run.predict(run.table[:300])
+    assert set(scored.index[scored["act"]]) == set(scored["probability_Yes"].nlargest(10).index)
+    assert (scored["act"] == (scored["prediction"] == "Yes")).all()
 
 
 def test_the_users_cells_pass_through_as_written(saved_run):
