@@ -114,7 +114,7 @@ class TableEncoder:
         cls, X: pd.DataFrame, column: Callable[[pd.Series], Column], unused: Collection[str]
     ) -> Self:
         def own(name: str, cells: pd.Series) -> Column:
-            return Number(name, unused=True) if name in unused else column(cells)
+            return Number(name, unused=True) if name in unused else column(cells.rename(name))
 
         return cls([own(str(name), cells) for name, cells in X.items()])
 

@@ -301,7 +301,8 @@ class BoostedTrees(Model):
             fields = upgraded_xgboost(content, read_trees)
             boosters = [Booster.from_json(saved) for saved in fields["boosters"]]
             history = pd.DataFrame(fields["history"])
-            return cls(**fields | {"boosters": boosters, "history": history})
+            fields |= {"boosters": boosters, "history": history}
+            return cls(**fields)
         except (ValueError, TypeError, KeyError) as error:
             raise TabNetLensError("The saved XGBoost model is damaged. Train it again.") from error
 

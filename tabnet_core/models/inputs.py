@@ -13,7 +13,7 @@ from tabnet_core.data.cells import plain_level
 from tabnet_core.data.columns import Supervision
 from tabnet_core.data.design import Design
 from tabnet_core.data.encoding import TableEncoder, as_frame
-from tabnet_core.data.problem import Problem, labelled_rows
+from tabnet_core.data.problem import Problem, labelled_rows, without_wild
 from tabnet_core.data.splitting import Split, hold_out
 from tabnet_core.data.target import Target, Task, as_target, is_labelled
 from tabnet_core.data.weights import as_weights, weight_of_classes
@@ -81,7 +81,7 @@ def problem_of_fit(
     seed: int,
 ) -> Problem:
     """It has no test rows. Its validation rows are `eval_set`, or else some of the table's."""
-    frame, labels, weights = _labelled(frame, y, sample_weight)
+    frame, labels, weights = _labelled(frame, y, sample_weight, task)
     if task == "classification":
         _refuse_continuous(labels)
     excluded = excluded_names(exclude, [str(name) for name in frame.columns])
@@ -94,7 +94,7 @@ def problem_of_fit(
         held = validation_rows(values, seed)
     else:
         X_valid, *rest = _unpack_eval_set(eval_set)
-        extra = _eval_rows(encoder.transform(header.match(X_valid)), target, *rest)
+        extra = _eval_rows(header.match(X_valid), encoder, target, *rest)
         codes, values, weights = map(
             np.concatenate, zip((codes, values, weights), extra, strict=True)
         )
@@ -180,9 +180,9 @@ def _as_table(X: Any, *, fitting: bool) -> pd.DataFrame:
 
 
 def _labelled(
-    frame: pd.DataFrame, y: Any, sample_weight: Any
+    frame: pd.DataFrame, y: Any, sample_weight: Any, task: Task
 ) -> tuple[pd.DataFrame, pd.Series, np.ndarray]:
-    """The rows that have a target and a weight."""
+    """The rows that have a weight and a target that is not wild."""
     if y is None:
         raise TabNetLensError(
             "fit requires y to be passed, but the target y is None. Pass one target value a row."
@@ -194,6 +194,8 @@ def _labelled(
     weights = as_weights(sample_weight, len(frame))
     keep = labelled_rows(labels)
     keep = keep[weights[keep] > 0]
+    if task == "regression":
+        keep = without_wild(keep, labels, frame)
     if len(keep) == len(frame):
         return frame, labels, weights
     return frame.iloc[keep], labels.iloc[keep], weights[keep]
@@ -213,11 +215,12 @@ def _unpack_eval_set(eval_set: Any) -> list[Any]:
 
 
 def _eval_rows(
-    codes: np.ndarray, target: Target, y: Any, weights: Any = None
+    frame: pd.DataFrame, encoder: TableEncoder, target: Target, y: Any, weights: Any = None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Validation rows, without those whose target is blank or a class that training lacks."""
-    labels = as_target(y, len(codes))
+    """Validation rows, without those whose target is blank, wild or a class that training lacks."""
+    codes, labels = encoder.transform(frame), as_target(y, frame)
     rows = np.flatnonzero(is_labelled(labels))
+    rows = rows if target.classes else without_wild(rows, labels, frame)
     values = target.encode(labels.iloc[rows])
     known = values >= 0 if target.classes else np.ones(len(rows), dtype=bool)
     if not known.any():

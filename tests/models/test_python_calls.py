@@ -19,7 +19,7 @@ from tabnet_core import (
     TabNetRegressor,
     load_model,
 )
-from tabnet_core.data.encoding import TableEncoder, as_frame, with_dates
+from tabnet_core.data.encoding import TableEncoder, as_frame
 from tabnet_core.data.problem import make_problem
 from tabnet_core.models.fitted import Models
 from tabnet_core.models.registry import MODELS
@@ -35,7 +35,7 @@ def fitted(X, y=Y):
 
 
 def codes_of(trained, later=None):
-    encoder = TableEncoder.fit(with_dates(pd.DataFrame({"c": trained})))
+    encoder = TableEncoder.infer(pd.DataFrame({"c": trained}))
     return encoder.transform(pd.DataFrame({"c": trained if later is None else later}))[:, 0]
 
 
@@ -61,8 +61,8 @@ def test_amounts_in_any_dtype(cells, dtype):
 
 def test_text_is_dates_only_when_all_of_it_spells_them():
     days = pd.date_range("2024-01-01", periods=30).strftime("%Y-%m-%d").tolist()
-    assert codes_of(days, ["2024-03-01"]) == 60
-    assert codes_of(pd.Series(pd.to_datetime(days).date, dtype="date32[pyarrow]"))[-1] == 29
+    assert np.diff(codes_of(days, ["2024-01-01", "2024-03-01"])) == 60
+    assert np.ptp(codes_of(pd.Series(pd.to_datetime(days).date, dtype="date32[pyarrow]"))) == 29
     assert make_problem(pd.DataFrame({"c": days}), range(30)).encoder.is_category
     for others in ([*days, "2024-13-45"], [*days, "unknown"], pd.Categorical(days)):
         assert np.isnan(codes_of(others, ["2024-03-01"]))

@@ -1,5 +1,7 @@
 """Tables and targets as they come."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -71,7 +73,8 @@ def test_an_unseen_level_reads_as_blank_and_is_counted(model):
 
 @pytest.mark.parametrize("cell", [np.nan, None, np.inf, -np.inf, 1e39, -1e300])
 def test_a_blank_or_huge_number_only_at_prediction_gives_probabilities(model, cell):
-    probabilities = model.predict_proba(X.head(5).assign(complete=cell))
+    with warnings.catch_warnings(action="ignore"):
+        probabilities = model.predict_proba(X.head(5).assign(complete=cell))
     np.testing.assert_allclose(probabilities.sum(axis=1), 1)
 
 
@@ -81,6 +84,7 @@ def test_text_in_a_number_column_is_named(model):
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
+@pytest.mark.filterwarnings("ignore:Do not rely")
 def test_huge_numbers_in_training_give_finite_predictions(preset):
     wild = X.assign(complete=np.r_[np.inf, 1e39, -1e300, X["complete"].iloc[3:]])
     model = TabNetRegressor(preset=preset, max_epochs=2, random_state=0).fit(wild, SIGNAL)
@@ -157,3 +161,24 @@ def test_validation_rows_of_an_unknown_class_are_counted():
     valid = np.array(["other"] * 2 + list(LABELS[2:50]))
     with pytest.warns(TabNetLensWarning, match=r"2 rows whose class.*other"):
         TabNetClassifier(max_epochs=1).fit(X, LABELS, eval_set=[(X.head(50), valid)])
+
+
+@pytest.mark.parametrize("row", [7, 350])
+def test_a_mistyped_target_is_named_and_drags_neither_the_fit_nor_the_stopping(row):
+    y = SIGNAL.to_numpy().copy()
+    y[row] = 999_999
+    with pytest.warns(TabNetLensWarning, match="999"):
+        model = TabNetRegressor(**QUICK).fit(X[:300], y[:300], eval_set=[(X[300:], y[300:])])
+    assert model.score(X, SIGNAL) > 0.8
+    assert model.history_["valid_loss"].max() < 10
+
+
+def test_numbers_and_dates_as_text_predict_as_the_typed_table_does():
+    typed = X[["complete", "joined"]].round({"complete": 3})
+    text = typed.assign(
+        complete=typed["complete"].map("{:.3f} kmpl".format),
+        joined=typed["joined"].dt.strftime("%d/%m/%Y"),
+    )
+    of_text, of_typed = (TabNetRegressor(**QUICK).fit(table, SIGNAL) for table in (text, typed))
+    for table in (text, typed):
+        np.testing.assert_allclose(of_text.predict(table), of_typed.predict(typed), atol=1e-5)

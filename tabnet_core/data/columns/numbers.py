@@ -235,7 +235,7 @@ class Date(Number):
         zone, own = "", getattr(cells.dtype, "tz", None)
         with suppress(KeyError, ValueError, TypeError):  # a zone that has no name
             zone = str(pd.Timestamp(0, tz=str(own)).tz) if own else ""
-        return replace(Number.fit(replace(self, zone=zone), cells), sizes=[])  # type: ignore[return-value]
+        return replace(Number.fit(replace(self, zone=zone), cells), sizes=[])
 
     def _limits(self, rising: np.ndarray) -> tuple[float, float]:
         """Later rows are what a model is for, so they may go as far again as training did."""

@@ -97,7 +97,7 @@ class Text(Column):
         weights = np.ones(len(rows)) if target.weights is None else target.weights[rows]
         # Copies of a text share a fold, as do the rows of a group.
         units = pd.factorize(texts[rows] if target.units is None else target.units[rows])[0]
-        column, signal = replace(self, classes=classes, **terms), signal[rows]
+        column, signal = replace(self, classes=classes), signal[rows]
         for fold in range(_FOLDS):
             own = units % _FOLDS == fold
             if own.any() and weights[~own].any():
