@@ -39,11 +39,11 @@ class Architecture:
 
 
 def shared_layers(
-    inputs: int, width: int, shape: Architecture, generator: torch.Generator
+    inputs: int, width: int, shape: Architecture, generator: torch.Generator, gain: float = 1.0
 ) -> nn.ModuleList:
     """The linear layers that the feature transformers of all steps have in common."""
     return nn.ModuleList(
-        shape.linear(width if depth else inputs, 2 * width, generator)
+        shape.linear(width if depth else inputs, 2 * width, generator, gain)
         for depth in range(shape.n_shared)
     )
 

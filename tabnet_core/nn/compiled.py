@@ -15,7 +15,8 @@ from tabnet_core.nn.embeddings import CurveEmbedding
 from tabnet_core.nn.kernel import BLOCK, Tile, Weights, Wiring, fill_logits
 from tabnet_core.nn.kernel_gradient import Batch, Goal, Gradients, add_gradient
 from tabnet_core.nn.lanes import TILE
-from tabnet_core.nn.tabnet import LOG_SPAN, TabNet
+from tabnet_core.nn.layers import LOG_SPAN
+from tabnet_core.nn.tabnet import TabNet
 
 _FEWEST_ROWS_A_THREAD = 512  # summed over its members
 

@@ -12,6 +12,12 @@ from torch import Tensor, nn
 _RARE_LEVEL_ROWS = 10
 
 
+def interpolate(table: Tensor, below: Tensor, above: Tensor, positions: Tensor) -> Tensor:
+    """(cells, the table's width): between two of its rows, by the fraction of each position."""
+    low, high = (table.index_select(0, end.flatten()) for end in (below, above))
+    return low.lerp(high, positions.frac().reshape(-1, 1))
+
+
 class CurveEmbedding(nn.Module):
     """A learned vector for each level, and a learned curve through the knots of each number.
 
@@ -68,8 +74,7 @@ class CurveEmbedding(nn.Module):
             member = torch.arange(self.members, device=slots.device).repeat(inputs.shape[1])
             below, above = below * self.members + member, above * self.members + member
             table = table.view(-1, self.width)
-        low, high = (table.index_select(0, end.flatten()) for end in (below, above))
-        cells = low.lerp(high, positions.frac().reshape(-1, 1))
+        cells = interpolate(table, below, above, positions)
         cells = cells.view(self.features, inputs.shape[-2], self.members, self.width)
         return cells.permute(2, 0, 3, 1).contiguous()
 

@@ -7,6 +7,8 @@ contiguous axis, however few the channels.
 import torch
 from torch import Tensor, nn
 
+LOG_SPAN = 30.0  # from the logarithm of the least value to that of the greatest
+
 _BLOCK_VALUES = 1_500_000  # in the widest layer
 
 # glibc gives freed memory back to the system beyond twice the largest block, of up to 32 MB, that
@@ -37,6 +39,15 @@ class MemberLinear(nn.Module):
         if self.bias is None:
             return torch.bmm(self.weight, x)
         return torch.baddbmm(self.bias, self.weight, x)
+
+
+def link(total: Tensor, log_ceiling: float | None) -> Tensor:
+    """With a `log_ceiling`, `total` is the logarithm of the value, which stops there."""
+    if log_ceiling is None:
+        return total
+    bounded = total.detach().clamp(log_ceiling - LOG_SPAN, log_ceiling)
+    # The gradient passes the bounds, so that a row beyond them can come back.
+    return (bounded + (total - total.detach())).exp()
 
 
 def block_rows(network: nn.Module) -> int:

@@ -12,12 +12,12 @@ from tabnet_core.nn.blocks import (
     shared_layers,
 )
 from tabnet_core.nn.embeddings import CurveEmbedding, ScalarEmbedding
-from tabnet_core.nn.layers import GhostBatchNorm, MemberLinear
+from tabnet_core.nn.layers import GhostBatchNorm, MemberLinear, link
 from tabnet_core.nn.sparsemax import entmax15, sparsemax
+from tabnet_core.nn.stepwise import StepwiseTabNet
 
 # Acts as −∞ in a mask, but stays finite when a whole row is hidden.
 _HIDDEN_SCORE = -1e30
-LOG_SPAN = 30.0  # from the logarithm of the least value to that of the greatest
 
 
 @dataclass
@@ -134,10 +134,13 @@ class TabNet(nn.Module):
         super().__init__()
         self.encoder, self.log_ceiling = encoder, log_ceiling
         self.head = MemberLinear(encoder.shape.n_members, encoder.shape.n_d, outputs, generator)
+        # Taught afterwards, and held here to move and be saved with the ensemble.
+        self.stepwise: StepwiseTabNet | None = None
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, StepOutputs]:
         steps = self.encoder(inputs)
-        return self.link(self.head(sum(steps.decisions[1:], steps.decisions[0]))), steps
+        total = self.head(sum(steps.decisions[1:], steps.decisions[0]))
+        return link(total, self.log_ceiling), steps
 
     @torch.no_grad()
     def start_near(self, logits: Tensor) -> None:
@@ -145,13 +148,6 @@ class TabNet(nn.Module):
         assert self.head.bias is not None
         self.head.bias.copy_(logits[:, None])
         self.head.weight.mul_(0.3)
-
-    def link(self, total: Tensor) -> Tensor:
-        if self.log_ceiling is None:
-            return total
-        bounded = total.detach().clamp(self.log_ceiling - LOG_SPAN, self.log_ceiling)
-        # The gradient passes the bounds, so that a row beyond them can come back.
-        return (bounded + (total - total.detach())).exp()
 
 
 class TabNetAutoencoder(nn.Module):

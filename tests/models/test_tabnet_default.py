@@ -53,7 +53,7 @@ def test_a_future_weekend_is_known_through_the_dates_one_mask_entry(model):
     long_before = LATER.assign(day=LATER["day"] - pd.Timedelta(weeks=9 * 52))
     assert predicted[weekend].mean() / predicted[~weekend].mean() == pytest.approx(np.e, rel=0.2)
     np.testing.assert_array_equal(predicted, model.predict(long_before))  # its trend is closed
-    assert model.explain(LATER).masks.shape == (3, 3000, 4)
+    assert model.explain(LATER).masks.shape == (2, 3000, 4)
 
 
 def test_a_skewed_target_gets_a_positive_mean_that_the_steps_add_up_to(model):

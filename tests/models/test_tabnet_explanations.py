@@ -33,13 +33,13 @@ def test_rows_sum_to_one_and_average_to_the_importances(model):
     np.testing.assert_allclose(aggregate.mean(), model.feature_importances_)
 
 
-def test_each_prior_follows_from_the_mask_before(model):
-    e = model.explain(X)
+def test_a_members_prior_follows_from_the_mask_before(model):
+    e = model.explain(X, member=0)
     assert (e.priors[0] == 1).all()
     np.testing.assert_allclose(e.priors[1:], e.priors[:-1] * (1.2 - e.masks[:-1]), atol=1e-6)
 
 
-def test_the_aggregate_averages_the_members_and_the_steps_come_from_the_closest(model):
+def test_the_aggregate_averages_the_members(model):
     members = [model.explain(X, member=k) for k in range(3)]
     for e in members:
         weighted = np.einsum("rs,srf->rf", e.step_weights, e.masks)
@@ -47,10 +47,11 @@ def test_the_aggregate_averages_the_members_and_the_steps_come_from_the_closest(
             e.aggregate, weighted / weighted.sum(1, keepdims=True), atol=1e-6
         )
     whole = model.explain(X)
-    np.testing.assert_allclose(whole.aggregate, sum(e.aggregate for e in members) / 3)
+    np.testing.assert_allclose(whole.aggregate, sum(e.aggregate for e in members) / 3, atol=1e-6)
     closest = np.argmin([(e.aggregate - whole.aggregate).abs().sum(axis=None) for e in members])
-    assert whole.member == closest
-    np.testing.assert_array_equal(whole.masks, members[closest].masks)
+    assert (model.member_, whole.member) == (closest, None)
+    last = np.mean([e.predictions[-1] for e in members], axis=0)
+    np.testing.assert_allclose(last, model.predict_proba(X), atol=1e-5)
     with pytest.raises(TabNetLensError, match="member=3"):
         model.explain(X, member=3)
 

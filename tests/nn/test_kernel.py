@@ -85,8 +85,10 @@ def test_the_loss_and_its_gradient_are_torchs(settings, target):
             network, examples, None, np.arange(200) % 5, lambda _: 0.05, compiled, 0
         )
         loss, penalty = task.loss(torch.arange(41), update=0)
-        slopes = torch.autograd.grad(loss + penalty, list(network.parameters()))
-        results.append([loss.item(), task.out_of_fold(shuffled=1).logits, *slopes])
+        gradients = torch.autograd.grad(
+            loss + penalty, [*network.encoder.parameters(), *network.head.parameters()]
+        )
+        results.append([loss.item(), task.out_of_fold(shuffled=1).logits, *gradients])
     for expected, found in zip(*results, strict=True):
         np.testing.assert_allclose(found, expected, atol=2e-3 * np.abs(np.asarray(expected)).max())
 

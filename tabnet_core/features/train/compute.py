@@ -125,7 +125,7 @@ def train(context: Context) -> Training:
     problem, spec = context.problem, context.spec
     pretrained = load_run_model(context.run, "pretrainer") if spec.pretrain else None
     curves = _Curves(context, Training)
-    model = context.models.fit("tabnet", curves, pretrained=pretrained)
+    model = context.models.fit("tabnet", curves, pretrained=pretrained, steps=True)
     context.report(1, "Scoring the test rows")
     context.save_model("tabnet", model)
     context.models["tabnet"] = model

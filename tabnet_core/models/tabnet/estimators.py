@@ -43,9 +43,12 @@ class _TabNetArguments:
     random_state: Any = None
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class _TabNet(_TabNetArguments, Estimator):
     _kind = FittedTabNet
     _shown = ("settings", "feature_importances", "member", "screened_out", "closed")
+
+    max_columns: int | None = None
 
     def fit(
         self,
@@ -70,14 +73,15 @@ class _TabNet(_TabNetArguments, Estimator):
         with self._fitting():
             problem, seed = self._problem(X, y, sample_weight, eval_set)
             options = {"pretrained": _fitted(pretrained), "watch": self._hold, **self.get_params()}
-            self._hold(FittedTabNet.fit(problem, seed, callback, **options))
+            self._hold(FittedTabNet.fit(problem, seed, callback, steps=True, **options))
         return self
 
     def explain(self, X: Any, *, member: int | None = None) -> Explanation:
-        """The masks behind the predictions for `X`.
+        """The decision steps behind the predictions for `X`, and the prediction after each.
 
-        By default `aggregate` averages the ensemble, and the per-step values come from `member_`,
-        the member closest to that average. With `member=k`, everything comes from member k.
+        A step opens a few columns, and a cell has no influence until it is opened. The last step
+        opens the rest, and ends at the model's prediction. `aggregate` is the model's attention
+        over all steps. With `member=k`, everything comes from member k of the ensemble.
         """
         codes = self._codes(X)
         members = self.model_.settings.n_members
@@ -86,6 +90,8 @@ class _TabNet(_TabNetArguments, Estimator):
                 f"member={member} does not exist: this model has {members}. Use 0 to {members - 1}."
             )
         found = self.model_.masks(codes, None if member is None else int(member))
+        if not self.model_.classes:
+            found = replace(found, predictions=found.predictions[..., 0], start=found.start[0])
         return replace(found, aggregate=self._by_column(found.aggregate, X))
 
 
@@ -99,7 +105,7 @@ class TabNetClassifier(_TabNet, Classifier):
         preset: "default"; "fast", one small fit that closes no column; "thorough", larger and
             slower; or "paper", the network as published.
         n_d, n_a: the widths of a step's decision, and of what it passes to the next attention.
-        n_steps: the number of decision steps.
+        n_steps: the number of decision steps: by default 5, and 3 within each member.
         gamma: how freely later steps reuse a column; 1 discourages it most.
         lambda_sparse: the weight of the loss that favours masks with few columns.
         n_shared, n_independent: GLU layers that all steps share, and that each has to itself.
@@ -111,6 +117,8 @@ class TabNetClassifier(_TabNet, Classifier):
         batch_size, learning_rate: of the optimiser.
         decay_factor, decay_every: the rate is multiplied by the factor every so many updates.
         exclude: columns that get no attention and have no influence.
+        max_columns: the most cells of a row that its prediction may rest on. Which they are
+            follows the row. It usually costs some accuracy.
         class_weight: None, "balanced", or a dictionary of labels and weights.
         device: "auto" (CUDA when present), "cpu", "cuda", "cuda:N" or "mps".
         random_state: a seed. Global random state is never read or changed.
@@ -118,7 +126,7 @@ class TabNetClassifier(_TabNet, Classifier):
     Attributes:
         classes_: the labels, in the order of `predict_proba`'s columns.
         feature_importances_: the mean aggregate mask over the rows given to `fit`.
-        member_: the member whose steps `explain` shows by default.
+        member_: the member whose masks are closest to those of the ensemble.
         screened_out_: the columns that screening dropped from a very wide table.
         closed_: the columns that out-of-fold rows could do without. Their masks are exactly 0.
         history_: a DataFrame of each epoch's losses and validation metric; `trial` is 0 in the
@@ -145,7 +153,7 @@ class TabNetRegressor(_TabNet, Regressor):
 class TabNetPretrainer(_TabNetArguments, Estimator):
     """Learns from rows that need no target. Pass it to `fit(pretrained=...)`, or call `impute`.
 
-    It takes `TabNetClassifier`'s arguments but `class_weight`, and:
+    It takes `TabNetClassifier`'s arguments but `class_weight` and `max_columns`, and:
 
     Args:
         pretraining_ratio: the share of cells hidden in each batch.

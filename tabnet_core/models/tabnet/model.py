@@ -11,14 +11,13 @@ import torch
 
 from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.models.network import Predictor
-from tabnet_core.models.tabnet import explanation
 from tabnet_core.models.tabnet.closing import open_inputs
+from tabnet_core.models.tabnet.explanation import TrainedTabNet
 from tabnet_core.models.tabnet.plan import Plan
 from tabnet_core.models.tabnet.pretrainer import FittedPretrainer
 from tabnet_core.models.tabnet.ranges import FEWEST_ROWS, Ranges
 from tabnet_core.models.tabnet.settings import Settings
-from tabnet_core.nn.layers import block_rows
+from tabnet_core.models.tabnet.steps import StepPlan, effort, teach
 from tabnet_core.nn.tabnet import TabNet
 from tabnet_core.training.devices import (
     choose_device,
@@ -26,23 +25,20 @@ from tabnet_core.training.devices import (
     load_kernels,
     with_cpu_fallback,
 )
-from tabnet_core.training.held_out import calibrate
+from tabnet_core.training.held_out import HeldOut, calibrate
 from tabnet_core.training.loop import train
 from tabnet_core.training.progress import Callback, Course
 from tabnet_core.training.supervised import TabNetObjective
 
 _SHARE_OF_A_TRIAL = 0.15  # of the work still to do
+_MOST_ROWS_FOR_START = 5000
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class FittedTabNet(Predictor):
+class FittedTabNet(TrainedTabNet):
     family = "TabNet"
     settings: Settings
-    log_ceiling: float | None = None  # see `TabNet`
     closed: list[str] = field(default_factory=list)  # the columns that trial fits did without
-    # The mean aggregate mask of the problem's given rows, and the member closest to that mean.
-    feature_importances: np.ndarray = field(default_factory=lambda: np.zeros(0))
-    member: int = 0
     ranges: Ranges | None = None
     is_calibrated: bool = False
 
@@ -54,11 +50,13 @@ class FittedTabNet(Predictor):
         progress: Callback | None = None,
         *,
         pretrained: FittedPretrainer | None = None,
+        steps: bool = False,
         watch: Callable[[Any], object] = lambda model: None,
         **arguments: Any,
     ) -> Self:
         """`arguments` are `TabNetRegressor`'s.
 
+        Only with `steps` or `max_columns` is it stepwise: a fit that is only scored need not pay.
         `watch` is handed the model before it trains, so that `progress` can look at its masks.
         """
         excluded = list(problem.excluded) or None
@@ -79,27 +77,40 @@ class FittedTabNet(Predictor):
             screened_out=[problem.names[i] for i in plan.usable if i not in plan.features.columns],
         )
 
+        updates: list[int] = []  # of each fit
+
         def learn(device: torch.device, kept: np.ndarray, trial: int = 0) -> TabNetObjective:
-            model.features = plan.features.keeping(kept)
+            model.features, model.steps = plan.features.keeping(kept), None
             model.settings = plan.settings(model.features, is_trial=trial > 0)
             generator = torch.Generator().manual_seed(seed)
             objective = model._start(plan, generator, device, seed)
             watch(model)
             report = course.next_fit(_SHARE_OF_A_TRIAL if trial else 1, trial)
-            train(model.network, objective, model.settings, generator, report)
+            epochs = train(model.network, objective, model.settings, generator, report)
+            updates.append(len(epochs) * max(objective.rows // model.settings.batch_size, 1))
             return objective
 
         def fit_on(device: torch.device) -> None:
             kept = np.ones(len(plan.features.input_axes), dtype=bool)
             if plan.may_close:
                 kept = open_inputs(plan.features, lambda some: learn(device, some, next(trials)))
-            model._calibrate(learn(device, kept), plan, problem)
+            objective = learn(device, kept)
+            held, positions = model._held_out(objective, plan, problem)
+            if held is not None and model.classes and plan.folds is not None:
+                model.is_calibrated = calibrate(model.network.head, held)
+            given = problem.codes[problem.given_rows]
+            model.feature_importances, model.member = model.summarise(given)
+            if arguments["preset"] != "paper" and (steps or model.settings.max_columns):
+                model._learn_steps(objective, plan, sum(updates), seed)
+            if not model.ends_with_ensemble:
+                model.feature_importances = model.aggregate(given).mean(axis=0)
+            if held is not None and not model.classes:
+                model._fit_ranges(held, problem.codes[positions], problem.y[positions], plan)
 
         with_cpu_fallback(fit_on, choose_device(arguments.get("device", "auto")))
         model.record(course.epochs)
         closed = set(plan.features.columns).difference(model.features.columns)
         model.closed = [problem.names[index] for index in sorted(closed)]
-        model.feature_importances, model.member = model.summarise(problem.codes[problem.given_rows])
         model.fit_seconds = time.perf_counter() - started
         return model
 
@@ -123,8 +134,10 @@ class FittedTabNet(Predictor):
             seed,
         )
 
-    def _calibrate(self, objective: TabNetObjective, plan: Plan, problem: Problem) -> None:
-        """Learn how far to trust the trained network, from rows that it did not train on."""
+    def _held_out(
+        self, objective: TabNetObjective, plan: Plan, problem: Problem
+    ) -> tuple[HeldOut | None, np.ndarray]:
+        """Predictions for rows that did not train them, if there are enough, and those rows."""
         # Screening has seen every fold, and by time only later rows show the errors to come.
         looks_ahead = problem.design.kind == "time" and len(plan.validation) >= FEWEST_ROWS
         if plan.folds is None or self.screened_out or looks_ahead:
@@ -132,22 +145,46 @@ class FittedTabNet(Predictor):
         else:
             held, source = objective.out_of_fold(), plan.training
         if held is None or len(held.rows) < FEWEST_ROWS:
-            return
-        if not self.classes:
-            rows, predictions = source.positions[held.rows], self.in_target_units(held.outputs)
-            self.ranges = Ranges.fit(
-                problem.codes[rows],
-                predictions[:, 0],
-                problem.y[rows],
-                columns=plan.features.columns,
-                positive=self.log_ceiling is not None,
+            return None, source.positions[:0]
+        return held, source.positions[held.rows]
+
+    def _learn_steps(self, ensemble: TabNetObjective, plan: Plan, updates: int, seed: int) -> None:
+        rows, importance = plan.training, self.feature_importances[self.features.columns]
+        some = np.random.default_rng(seed).permutation(len(rows))[:_MOST_ROWS_FOR_START]
+        start = np.average(self.outputs(rows.codes[some]), axis=0, weights=rows.weights[some])
+        steps = StepPlan.choose(importance, start, self.arguments)
+        network = steps.build(self.network, self.features, torch.Generator().manual_seed(seed))
+        if network is not None:
+            network.importance.copy_(torch.from_numpy(importance[steps.candidates]))
+            is_final, is_bounded = (
+                not steps.ends_with_ensemble,
+                bool(self.arguments.get("max_epochs")),
             )
-        elif plan.folds is not None:
-            self.is_calibrated = calibrate(self.network.head, held)
+            teach(
+                network,
+                ensemble,
+                *effort(updates, self.settings.batch_size, is_final, is_bounded),
+                seed,
+            )
+        self.steps, self.network.stepwise = steps, network
+
+    def _fit_ranges(self, held: HeldOut, codes: np.ndarray, y: np.ndarray, plan: Plan) -> None:
+        predictions, columns = self.in_target_units(held.outputs)[:, 0], plan.features.columns
+        if not self.ends_with_ensemble:
+            # The steps learned from members that had seen these rows, so their errors get back
+            # what that gained. No column may widen a range, since it might be an unopened one.
+            y = y + self.ensemble_outputs(codes)[:, 0] - predictions
+            predictions, columns = self.outputs(codes)[:, 0], []
+        positive = self.log_ceiling is not None
+        self.ranges = Ranges.fit(codes, predictions, y, columns=columns, positive=positive)
 
     def build(self, generator: torch.Generator) -> TabNet:
         encoder = self.settings.build_encoder(self.features, generator)
-        return TabNet(encoder, self.n_outputs, generator, self.log_ceiling)
+        network = TabNet(encoder, self.n_outputs, generator, self.log_ceiling)
+        network.stepwise = (
+            self.steps.build(network, self.features, generator) if self.steps else None
+        )
+        return network
 
     @property
     def has_ranges(self) -> bool:
@@ -161,22 +198,6 @@ class FittedTabNet(Predictor):
             )
         return self.ranges.around(codes, self.outputs(codes)[:, 0], coverage)
 
-    def outputs(self, codes: np.ndarray) -> np.ndarray:
-        compiled = compiled_form(self.network)
-        if compiled is None:
-            return super().outputs(codes)
-        size = 4 * block_rows(self.network)  # no activations are kept, so more rows fit
-        blocks = [
-            compiled.outputs(self.features.transform(codes[start : start + size]))
-            for start in range(0, max(len(codes), 1), size)
-        ]
-        return self.in_target_units(np.concatenate(blocks))
-
-    masks = explanation.masks
-    trace = explanation.trace
-    member_aggregates = explanation.member_aggregates
-    summarise = explanation.summarise
-
     def describe(self) -> dict[str, Any]:
         return super().describe() | {
             "settings": asdict(self.settings),
@@ -184,16 +205,18 @@ class FittedTabNet(Predictor):
             "member": self.member,
             "log_ceiling": self.log_ceiling,
             "closed": self.closed,
+            "steps": self.steps and asdict(self.steps),
             "ranges": self.ranges and asdict(self.ranges),
             "is_calibrated": self.is_calibrated,
         }
 
     @classmethod
     def read(cls, description: dict[str, Any]) -> dict[str, Any]:
-        ranges = description["ranges"]
+        ranges, steps = description["ranges"], description.get("steps")
         return super().read(description) | {
             "settings": Settings(**description["settings"]),
             "feature_importances": np.array(description["importances"]),
+            "steps": steps and StepPlan(**steps),
             "ranges": ranges and Ranges.from_json(ranges),
             **{name: description[name] for name in ("member", "log_ceiling", "closed")},
             "is_calibrated": description["is_calibrated"],

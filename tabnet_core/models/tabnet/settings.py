@@ -22,6 +22,7 @@ _LEAST_WHOLE = {
     "n_shared": 0,
     "n_independent": 0,
     "n_members": 1,
+    "max_columns": 1,
     "virtual_batch_size": 2,
     "max_epochs": 1,
     "patience": 1,
@@ -45,6 +46,7 @@ class Settings(Schedule, Architecture):
     frequency: float = 0.0
     roughness: float = 0.0
     variance_floor: float = 0.05
+    max_columns: int | None = None
 
     @classmethod
     def choose(cls, arguments: dict[str, Any], rows: int, features: int, outputs: int) -> Self:
@@ -99,4 +101,9 @@ def checked_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
             given[name] = check_number(name, value, least=least, below=below)
         elif name == "mask_type":
             given[name] = check_choice(name, value, ("sparsemax", "entmax"))
+    if "max_columns" in given and arguments.get("preset") == "paper":
+        raise TabNetLensError(
+            "The paper's attention reads every cell, so preset='paper' cannot keep to max_columns. "
+            "Use another preset, or leave max_columns out."
+        )
     return given
