@@ -185,7 +185,7 @@ def _in_blocks(model: Any, codes: np.ndarray, report: Report) -> tuple[np.ndarra
 
 def _top_columns(model: Any, codes: np.ndarray) -> pd.DataFrame:
     """By the aggregate mask. A row that attends to fewer columns has blanks for the rest."""
-    attention = model.member_aggregates(codes).mean(axis=0)
+    attention = model.aggregate(codes)
     order = np.argsort(-attention, axis=1, kind="stable")[:, :_TOP_COLUMNS]
     names = np.array([*model.encoder.names, None], dtype=object)
     top: dict[str, np.ndarray] = {}
