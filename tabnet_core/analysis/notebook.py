@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from inspect import signature
 from pathlib import Path
 from typing import Any
@@ -28,13 +28,15 @@ def analyse(
     quick: bool = False,
     name: str | None = None,
     folds: int | None = None,
-    rivals: Sequence[str] = (),
+    rivals: Sequence[Any] | Mapping[str, Any] = (),
     task: Task | None = None,
     ignore: Sequence[str] = (),
     use: Sequence[str] = (),
     group: str | None = None,
     time: str | None = None,
     split: str = "auto",
+    weight: str | None = None,
+    exposure: str | None = None,
     keep_wild: bool = False,
     balance_classes: bool = False,
     preset: str | None = None,
@@ -52,11 +54,13 @@ def analyse(
         quick: skip the slow stages; `run.resume()` adds them later.
         name: of the run; the file's by default.
         folds: cross-validate the comparison. A small table is unasked, unless this is 1.
-        rivals: further models to compare, such as "catboost" or "lightgbm".
+        rivals: further models to compare, such as "catboost", or {"mine": estimator}.
         task: "classification" or "regression"; inferred by default.
         ignore, use: columns to leave out, and to keep although a check would leave them out.
         group, time: the column to split by. Repeated people, copies and series are found unasked.
         split: "random" for a random split, whatever the table shows.
+        weight: the column of survey weights, for the fit, the scores and their intervals.
+        exposure: the column that the target is a count over. The models then predict a rate.
         keep_wild: count values of the target that lie far beyond all others.
         cluster: the address of a Dask scheduler for the independent fits.
         options: `read_table`'s overrides, such as `sheet`, and TabNet's, such as `n_steps`.
@@ -66,18 +70,24 @@ def analyse(
     }
     if types := reading.get("types"):
         reading["types"] = {name: ColumnType(kind) for name, kind in types.items()}
+    asked = rivals if isinstance(rivals, list | tuple | set) else [rivals]
     request = Request(
         target=str(target),
         name=name,
         quick=quick,
         folds=folds,
-        rivals=_names(rivals),
+        rivals=[rival for rival in asked if not isinstance(rival, Mapping)],
+        own_rivals={
+            n: own for rival in asked if isinstance(rival, Mapping) for n, own in rival.items()
+        },
         task=task,
         ignore=_names(ignore),
         use=_names(use),
         group=group,
         time=time,
         split=split,
+        weight=weight,
+        exposure=exposure,
         keep_wild=keep_wild,
         balance_classes=balance_classes,
         preset=preset,

@@ -18,7 +18,12 @@ from tabnet_core.data.review import review_file
 from tabnet_core.data.splitting import SplitRule
 from tabnet_core.data.target import Task
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning, quote_some
-from tabnet_core.features.comparison import checked_extras, compare_more, cross_validate
+from tabnet_core.features.comparison import (
+    checked_extras,
+    compare_more,
+    cross_validate,
+    store_rivals,
+)
 from tabnet_core.features.table import spec_for
 from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run
@@ -36,12 +41,15 @@ class Request:
     quick: bool = False
     folds: int | None = None
     rivals: Sequence[str] = ()
+    own_rivals: Mapping[str, Any] = field(default_factory=dict)  # estimators, by name
     task: Task | None = None
     ignore: Sequence[str] = ()
     use: Sequence[str] = ()
     group: str | None = None
     time: str | None = None
     split: str | None = None
+    weight: str | None = None
+    exposure: str | None = None
     keep_wild: bool = False
     balance_classes: bool = False
     preset: str | None = None
@@ -61,7 +69,14 @@ class Request:
             problem_of(review.table, spec)
         is_file = isinstance(source, str | os.PathLike) and Path(source).expanduser().is_file()
         original = Path(source).expanduser() if is_file else None
-        return Store().create(review.table, spec, original=original, reuse_within=0)
+        run = Store().create(review.table, spec, original=original, reuse_within=0)
+        try:
+            if self.own_rivals:
+                store_rivals(run, self.own_rivals, self.folds)
+        except BaseException:
+            Store().delete(run.id)
+            raise
+        return run
 
     def jobs_of(self, run: Run) -> list[Job]:
         jobs = [job for job in run.automatic_jobs() if not (self.quick and job.stage.slow)]
@@ -100,6 +115,8 @@ class Request:
             target=self.target,
             task=self.task,
             split=split,
+            weight=self.weight,
+            exposure=self.exposure,
             keep_wild=self.keep_wild,
             balance_classes=self.balance_classes,
         )

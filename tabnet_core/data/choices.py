@@ -30,8 +30,16 @@ class Choices:
     target: str | None = None
     task: Task | None = None
     split: SplitRule | None = None
+    weight: str | None = None
+    exposure: str | None = None
     keep_wild: bool = False
     balance_classes: bool = False
+
+    @property
+    def weighing(self) -> dict[str, str]:
+        """The role of each column that weighs the rows. These are never inputs."""
+        roles = ((self.weight, "weight"), (self.exposure, "exposure"))
+        return {name: role for name, role in roles if name}
 
     def after(self, remedy: Remedy) -> "Choices":
         types = {name: ColumnType(kind) for name, kind in remedy.types.items()}

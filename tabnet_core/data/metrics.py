@@ -17,6 +17,7 @@ Formula = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 # One confident mistake must not make the log loss infinite.
 _SMALLEST_PROBABILITY = 1e-7
+_SMALLEST_RATE = 0.01  # of the mean
 # The rank of a class's one or two rows is luck, which must not swing an average over classes.
 _ROWS_FOR_A_FULL_SAY = 10
 
@@ -116,6 +117,14 @@ def _r2(y: np.ndarray, outputs: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return np.where(varies, 1 - _rmse(y, outputs, counts) ** 2 / variance, np.nan)
 
 
+def _d2(y: np.ndarray, outputs: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    # One rate predicted as 0 must not make the deviance infinite.
+    rates, mean = np.maximum(outputs[:, 0], _SMALLEST_RATE * y.mean()), _mean(y, counts)
+    exact = _mean(y * np.log(np.where(y > 0, y, 1)), counts)
+    deviance = exact - _mean(y * np.log(rates) + y - rates, counts)
+    return 1 - deviance / (exact - mean * np.log(mean))
+
+
 def log_losses(y: np.ndarray, outputs: np.ndarray) -> np.ndarray:
     """Each row's log loss, from class codes and (rows, classes) probabilities."""
     return -np.log(np.maximum(outputs[np.arange(len(y)), y], _SMALLEST_PROBABILITY))
@@ -199,6 +208,9 @@ METRICS = {
                _log_loss, higher_is_better=False, bounds=_UNBOUNDED),
         Metric("r2", "R²", "The share of the target's variance that is explained.", _r2,
                for_regression=True, undefined_when="the scored rows all have the same target",
+               bounds=(-np.inf, 1)),
+        Metric("d2", "D²", "The share of the rates' Poisson deviance that is explained.", _d2,
+               for_regression=True, undefined_when="the scored rows all have the same rate",
                bounds=(-np.inf, 1)),
         Metric("rmse", "RMSE", "The root mean squared error, in the target's units.", _rmse,
                higher_is_better=False, for_regression=True, bounds=_UNBOUNDED),

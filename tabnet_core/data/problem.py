@@ -15,7 +15,7 @@ from tabnet_core.data.design import Design, stratified_sample
 from tabnet_core.data.encoding import TableEncoder, as_frame
 from tabnet_core.data.intervals import PairedBootstrap
 from tabnet_core.data.metrics import Metric
-from tabnet_core.data.splitting import Split
+from tabnet_core.data.splitting import Split, SplitRule, split_keys
 from tabnet_core.data.target import (
     Target,
     Task,
@@ -25,7 +25,7 @@ from tabnet_core.data.target import (
     wild_rows,
     wild_sentence,
 )
-from tabnet_core.data.weights import as_weights, weight_of_classes
+from tabnet_core.data.weights import as_weights, column_weights, weight_of_classes
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning
 
 FEWEST_ROWS = 10
@@ -208,7 +208,7 @@ def make_problem(
             "Add more rows."
         )
     weights = as_weights(sample_weight, len(frame))
-    design = Design(len(frame), groups, times, weights if np.ptp(weights) else None)
+    design = Design(len(frame), groups, times, weights if np.ptp(weights[rows]) else None)
     design, weights = design.take(rows).following(values), weights[rows]
     split = design.split(target.strata(values), seed)
     if target.classes:
@@ -228,6 +228,45 @@ def make_problem(
         source_rows=rows,
         reading=reading or {},
     )
+
+
+def problem_of_table(
+    table: pd.DataFrame,
+    inputs: Sequence[str],
+    target: str,
+    *,
+    split: SplitRule,
+    set_aside: Sequence[int],
+    weight: str | None,
+    exposure: str | None,
+    **options: Any,
+) -> Problem:
+    """As `make_problem`, where columns of the table say it all. Rows without weight are dropped.
+
+    A count becomes a rate that weighs as much as its exposure, as in a Poisson regression.
+    """
+    y, exposures = table[target], column_weights(table, exposure, "exposure")
+    weights = column_weights(table, weight, "weight") * exposures
+    if target in (weight, exposure) or (weight and weight == exposure):
+        raise TabNetLensError("The target, the weight and the exposure need a column each.")
+    if exposure:
+        if options.get("task") != "regression" or y.dtype.kind not in "iuf" or y.min() < 0:
+            raise TabNetLensError(
+                f"With an exposure, the target {target!r} must be a count or an amount of 0 or "
+                "more, and the task regression. Change these, or remove the exposure."
+            )
+        y = y / np.where(exposures > 0, exposures, 1)
+    keys, is_by_time = split_keys(table, split), split.kind == "time"
+    problem = make_problem(
+        table[list(inputs)],
+        y,
+        sample_weight=weights / weights[weights > 0].mean(),
+        groups=None if is_by_time else keys,
+        times=keys if is_by_time else None,
+        set_aside=[*set_aside, *np.flatnonzero(weights == 0)],
+        **options,
+    )
+    return replace(problem, target=problem.target.per(exposure)) if exposure else problem
 
 
 def blank_out(codes: np.ndarray, names: list[str], excluded: tuple[str, ...]) -> np.ndarray:

@@ -13,9 +13,10 @@ from tabnet_core.data.checks.dependence import Dependence, find_dependence
 from tabnet_core.data.checks.finding import Finding, Severity, TableSetup
 from tabnet_core.data.checks.leakage import find_leaks
 from tabnet_core.data.choices import Choices, Remedy, options_from_json
+from tabnet_core.data.columns import is_free_text
 from tabnet_core.data.encoding import with_words
 from tabnet_core.data.fixes import Fix, apply_fixes
-from tabnet_core.data.problem import Problem, make_problem
+from tabnet_core.data.problem import Problem, problem_of_table
 from tabnet_core.data.reading.api import read, read_cells
 from tabnet_core.data.reading.options import ColumnType, ReadOptions
 from tabnet_core.data.reading.result import PLURALS, Reading
@@ -38,6 +39,7 @@ class FixedTable:
     table: pd.DataFrame
     summaries: dict[str, ColumnSummary]
     unusable: dict[str, str]  # why, by column
+    texts: tuple[str, ...]
     all_rows: int  # of which `table` may be a sample
 
     @classmethod
@@ -48,12 +50,14 @@ class FixedTable:
         for name in reading.boolean_words:
             summaries[name] = replace(summaries[name], kind="boolean")
         mistyped = set(columns.mistyped_columns(reading))
+        texts = tuple(name for name in summaries if is_free_text(table[name]))
         unusable = {
             name: why
             for name, summary in summaries.items()
-            if name not in mistyped and (why := columns.why_unusable(table[name], summary))
+            if name not in {*mistyped, *texts}
+            and (why := columns.why_unusable(table[name], summary))
         }
-        return cls(reading, table, summaries, unusable, len(whole))
+        return cls(reading, table, summaries, unusable, texts, len(whole))
 
     def target(self, chosen: str | None) -> str:
         """The last column, unless another that exists is chosen."""
@@ -72,6 +76,7 @@ class Review:
     task: Task
     left_out: dict[str, str]  # why, by column, unless the user says otherwise
     split: SplitRule
+    texts: tuple[str, ...]  # the columns of free text
     set_aside: tuple[int, ...] = ()  # the positions of rows whose target is wild
     codes: tuple[str, ...] = ()  # numbers that are read as categories
     doubtful: tuple[str, ...] = ()  # inputs that may give the target away
@@ -82,11 +87,13 @@ class Review:
     @property
     def ignored(self) -> dict[str, str]:
         """Why, by column."""
-        return {
-            name: self.left_out.get(name, "your choice")
-            for name in self.summaries
-            if name != self.target and not self.choices.use.get(name, name not in self.left_out)
-        }
+        return {name: why for name in self.summaries if (why := self._why_ignored(name))}
+
+    def _why_ignored(self, name: str) -> str:
+        if name in self.choices.weighing:
+            return f"the {self.choices.weighing[name]}"
+        is_used = name == self.target or self.choices.use.get(name, name not in self.left_out)
+        return "" if is_used else self.left_out.get(name, "your choice")
 
     @property
     def inputs(self) -> list[str]:
@@ -99,8 +106,10 @@ class Review:
     def remark(self, name: str) -> str:
         """What there is to say about a column beside its summary."""
         remarks = ["Target"] if name == self.target else []
-        if name != self.target and not self.choices.use.get(name, name not in self.left_out):
-            remarks.append(f"Ignored: {self.left_out.get(name, 'your choice')}")
+        if why := self._why_ignored(name):
+            remarks.append(why.capitalize() if name in self.choices.weighing else f"Ignored: {why}")
+        elif name in self.texts:
+            remarks.append("Free text")
         if unit := self.reading.types[name].unit:
             remarks.append(f"In {unit}")
         if misfits := self.reading.misfits.get(name):
@@ -124,7 +133,7 @@ def review_file(source: Source, choices: Choices) -> Review:
     """Read and review in one go. The columns that `choices` name must exist."""
     reading = read(source, choices.options)
     target = [] if choices.target is None else [choices.target]
-    reading.require_columns([*target, *choices.use, *choices.options.types])
+    reading.require_columns([*target, *choices.use, *choices.weighing, *choices.options.types])
     return review_table(FixedTable.of(reading, choices.fixes), choices)
 
 
@@ -133,9 +142,12 @@ def review_table(fixed: FixedTable, choices: Choices) -> Review:
     target, table = fixed.target(choices.target), fixed.table.copy(deep=False)
     # A yes/no target keeps the file's own words, since they name the classes on every page.
     table[target] = worded(table[[target]], fixed.reading)[target]
-    task, split = choices.task or infer_task(table[target]), choices.split or SplitRule()
+    task = choices.task or ("regression" if choices.exposure else infer_task(table[target]))
+    split = choices.split or SplitRule()
     summaries, left_out = dict(fixed.summaries), dict(fixed.unusable)
-    review = Review(fixed.reading, choices, table, summaries, target, task, left_out, split)
+    review = Review(
+        fixed.reading, choices, table, summaries, target, task, left_out, split, fixed.texts
+    )
     try:
         checked = list(_check(review))
     except TabNetLensError as error:
@@ -157,15 +169,17 @@ def _check(review: Review) -> Iterator[Finding]:
     if review.split.kind == "group" and review.split.column:
         review.left_out[review.split.column] = "groups"
     problem = _problem(review)
-    if (unusable := review.left_out.get(target)) in ("id", "free text"):
-        looks = "an id" if unusable == "id" else unusable
+    if review.left_out.get(target) == "id" or target in review.texts:
+        looks = "free text" if target in review.texts else "an id"
         text = f"The target {target!r} looks like {looks}. Choose the column you want to predict."
         yield Finding("target", "warning", text, (target,))
     if not problem.classes and not review.choices.keep_wild:
-        is_wild = wild_rows(problem.y, table[review.inputs].iloc[problem.source_rows])
+        # Of the cells themselves: a short exposure makes a high rate, which is no mistake.
+        known = table.iloc[problem.source_rows]
+        is_wild = wild_rows(problem.target.encode(known[target]), known.drop(columns=target))
         review.set_aside = tuple(problem.source_rows[is_wild].tolist())
         problem = _problem(review) if review.set_aside else problem
-    others = table.drop(columns=target).iloc[problem.source_rows]
+    others = table.drop(columns=[target, *review.choices.weighing]).iloc[problem.source_rows]
     dependence = find_dependence(others, review.inputs, problem.y, bool(problem.classes))
     about_split = list(_settle_split(review, dependence)) if dependence else []
     problem = _problem(review) if dependence else problem
@@ -180,28 +194,29 @@ def _check(review: Review) -> Iterator[Finding]:
     yield from rows.check_duplicate_rows(setup)
     yield from rows.check_classes(setup)
     yield from rows.check_rows(setup)
+    yield from rows.check_weights(setup)
     yield from columns.check_levels(setup, set(columns.mistyped_columns(review.reading)))
     yield from columns.check_duplicate_columns(setup)
     yield from columns.check_numbers(setup)
 
 
 def _problem(review: Review) -> Problem:
-    table, rule = review.table, review.split
-    keys, is_by_time = split_keys(table, rule), rule.kind == "time"
     with warnings.catch_warnings(action="ignore", category=TabNetLensWarning):
-        return make_problem(
-            table[review.inputs[:1]],
-            table[review.target],
-            task=review.task,
-            groups=None if is_by_time else keys,
-            times=keys if is_by_time else None,
+        return problem_of_table(
+            review.table,
+            review.inputs[:1],
+            review.target,
+            split=review.split,
             set_aside=review.set_aside,
+            weight=review.choices.weight,
+            exposure=review.choices.exposure,
+            task=review.task,
         )
 
 
 def _setup(review: Review, problem: Problem) -> TableSetup:
     table, summaries = review.table.copy(deep=False), dict(review.summaries)
-    return TableSetup(table, summaries, review.choices, review.inputs, problem)
+    return TableSetup(table, summaries, review.choices, review.inputs, review.texts, problem)
 
 
 def _settle_split(review: Review, found: Dependence) -> Iterator[Finding]:

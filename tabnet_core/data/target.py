@@ -87,6 +87,7 @@ class Target(ABC):
     classes: list[Level] = field(default_factory=list)  # sorted; empty for regression
     default_class: int = 0  # the column of `outputs` that is meant when none is named
     threshold: Threshold | None = None
+    exposure: str = ""  # if the target is a count, the column that makes a rate of it
 
     @staticmethod
     def of(classes: Iterable[Any], y: np.ndarray | None = None, name: str = "") -> "Target":
@@ -128,6 +129,10 @@ class Target(ABC):
     def with_threshold(self, threshold: Threshold | None) -> Self:
         return replace(self, threshold=threshold)
 
+    def per(self, exposure: str) -> Self:
+        """As a rate, which is judged as a Poisson regression is."""
+        return replace(self, exposure=exposure, metric=METRICS["d2"])
+
     @property
     def sought(self) -> int:
         """The class that is acted on: the threshold's, or else the default one."""
@@ -145,9 +150,8 @@ class Target(ABC):
 
     @property
     def metrics(self) -> list[Metric]:
-        return [
-            metric for metric in METRICS.values() if metric.for_regression != bool(self.classes)
-        ]
+        own = (m for m in METRICS.values() if m.for_regression != bool(self.classes))
+        return [metric for metric in own if metric.key != "d2" or self.exposure]
 
     def metric_for(self, y: np.ndarray) -> Metric:
         """The deciding metric, or one that stays defined when these rows are all alike."""
@@ -260,7 +264,7 @@ class NumberTarget(Target):
         return None
 
     def quantity(self, code: int | None = None) -> str:
-        return self.name or "target"
+        return (self.name or "target") + f" per unit of {self.exposure}" * bool(self.exposure)
 
     def format(self, output: float) -> str:
         return number_text(output)

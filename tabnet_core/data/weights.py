@@ -1,12 +1,35 @@
-"""Row weights, from the user's sample weights and class weights."""
+"""Row weights, from a table's column, sample weights or class weights."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from tabnet_core.data.encoding import Level, level_key
+from tabnet_core.data.cells import Level, level_key
 from tabnet_core.errors import TabNetLensError, quote_some
+from tabnet_core.words import counted
+
+
+def column_weights(table: pd.DataFrame, name: str | None, role: str) -> np.ndarray:
+    """A column of weights or exposures, as `role` calls it, with 0 for a blank. Ones for None."""
+    if name is None:
+        return np.ones(len(table))
+    if name not in table.columns:
+        raise TabNetLensError(f"The table has no column {name!r}. Choose another {role}.")
+    if table[name].dtype.kind not in "iuf":
+        raise TabNetLensError(
+            f"The {role} {name!r} must hold numbers. Change its type, or choose another column."
+        )
+    weights = table[name].to_numpy(float, na_value=0)
+    if len(bad := np.flatnonzero((weights < 0) | np.isinf(weights))):
+        raise TabNetLensError(
+            f"The {role} {name!r} is negative or infinite in {counted(len(bad), 'row')}, first in "
+            f"row {bad[0] + 1:,}. Correct those cells, or make them blank to leave the rows out."
+        )
+    if not weights.any():
+        raise TabNetLensError(f"The {role} {name!r} is 0 or blank in every row. Choose another.")
+    return weights
 
 
 def as_weights(sample_weight: Any, rows: int) -> np.ndarray:

@@ -4,6 +4,7 @@ import numpy as np
 
 from tabnet_core.data.metrics import METRICS, Metric, log_losses
 from tabnet_core.data.problem import Problem
+from tabnet_core.data.target import Target
 from tabnet_core.errors import TabNetLensError, quote_some
 from tabnet_core.words import number_text as plain_number
 
@@ -15,7 +16,7 @@ def row_losses(y: np.ndarray, outputs: np.ndarray) -> np.ndarray:
 
 
 def metrics_for(n_outputs: int) -> list[Metric]:
-    return [metric for metric in METRICS.values() if metric.for_regression == (n_outputs == 1)]
+    return Target.of(range(n_outputs * (n_outputs > 1))).metrics
 
 
 def default_metric(n_outputs: int, y: np.ndarray | None = None) -> Metric:

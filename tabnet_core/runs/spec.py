@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from tabnet_core.data.encoding import with_words
-from tabnet_core.data.problem import Problem, make_problem
-from tabnet_core.data.splitting import SplitRule, split_keys
+from tabnet_core.data.problem import Problem, problem_of_table
+from tabnet_core.data.splitting import SplitRule
 from tabnet_core.data.target import Task
 
 
@@ -21,6 +21,8 @@ class RunSpec:
     split: SplitRule = field(default_factory=SplitRule)
     # The positions of the rows whose target is wild, which no model or score sees.
     set_aside: tuple[int, ...] = ()
+    weight: str | None = None  # the column of survey weights
+    exposure: str | None = None  # the column that the target is a count over
     balance_classes: bool = False
     seed: int = 0
     # Keyword arguments of the estimator, such as preset or n_steps.
@@ -46,7 +48,8 @@ class RunSpec:
     @property
     def needed(self) -> list[str]:
         """The columns of the table that the run cannot do without."""
-        return list(dict.fromkeys([*self.columns, self.target, *self.split.names]))
+        weights = [name for name in (self.weight, self.exposure) if name]
+        return list(dict.fromkeys([*self.columns, self.target, *self.split.names, *weights]))
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -63,15 +66,16 @@ class RunSpec:
 
 def problem_of(table: pd.DataFrame, spec: RunSpec) -> Problem:
     """Raises when the table cannot be analysed this way, so callers can check before storing."""
-    keys, is_by_time = split_keys(table, spec.split), spec.split.kind == "time"
-    return make_problem(
-        with_words(table[list(spec.columns)], spec.reading),
-        table[spec.target],
+    return problem_of_table(
+        with_words(table, spec.reading),
+        spec.columns,
+        spec.target,
+        split=spec.split,
+        set_aside=spec.set_aside,
+        weight=spec.weight,
+        exposure=spec.exposure,
         task=spec.task,
         class_weight="balanced" if spec.balance_classes else None,
-        groups=None if is_by_time else keys,
-        times=keys if is_by_time else None,
-        set_aside=spec.set_aside,
         reading=spec.reading,
         seed=spec.seed,
     )

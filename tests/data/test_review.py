@@ -62,7 +62,7 @@ ROW = np.arange(N)
         ("n", RNG.permutation(N), "id"),
         ("customer_id", RNG.choice(10**6, N), "id"),
         ("ref", [f"K{row}" for row in ROW], "id"),
-        ("remark", [f"this is remark number {row}" for row in ROW], "free text"),
+        ("address", [f"{row} Old Mill Road, Leeds" for row in ROW], "id"),
         ("site", "A", "constant"),
         ("unused", None, "empty"),
     ],
@@ -100,6 +100,12 @@ def test_a_fault_is_found_and_its_remedy_cures_it(check, columns, spoil):
     cured = before.choices.after(found.remedy)
     assert Choices.from_json(json.loads(to_json(cured))) == cured
     assert check not in {found.check for found in review(table, cured).findings}
+
+
+def test_free_text_is_an_input_with_nothing_to_check():
+    words = RNG.choice(["late", "fine", "parcel", "never", "came", "good", "the"], (N, 12))
+    reviewed = review(sound_table().assign(message=list(map(" ".join, words))))
+    assert ("message" in reviewed.inputs, reviewed.findings) == (True, [])
 
 
 def test_a_leaking_sum_is_spelled_out():

@@ -54,6 +54,8 @@ def _add_question_flags(parser: argparse.ArgumentParser) -> None:
     split.add_argument(
         "--split", choices=("auto", "random"), help="default: auto, from evidence in the table"
     )
+    flags.add_argument("--weight", metavar="COLUMN", help="weigh each row, as in a survey")
+    flags.add_argument("--exposure", metavar="COLUMN", help="predict a count per unit of this")
     flags.add_argument("--keep-wild", action="store_true", help="count far-out target values")
     flags.add_argument("--balance-classes", action="store_true", help="weight classes equally")
 
@@ -98,7 +100,7 @@ def run(arguments: argparse.Namespace) -> None:
         "settings": dict(arguments.set),
         "reading": reading_overrides(arguments),
     }
-    request = Request(**{field.name: flags[field.name] for field in fields(Request)})
+    request = Request(**{f.name: flags[f.name] for f in fields(Request) if f.name in flags})
     with on_cluster(arguments.cluster):
         made = request.store_run(arguments.file, dashes="--")
         finish(made, jobs := request.jobs_of(made), log=True)

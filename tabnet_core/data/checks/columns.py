@@ -27,8 +27,7 @@ _COUNTER_NAME = re.compile(r"(?i)^(#|index|idx|key|row|no\.?|nr\.?)$")
 _WHY = {
     "empty": "no values",
     "constant": "the same value in every row",
-    "id": "an id, which only names a row",
-    "free text": "free text, which the models cannot read",
+    "id": "ids or names, which only tell rows apart",
     "groups": "the groups of the split, so test rows would hold only unknown values",
 }
 _MANY_LEVELS = 100
@@ -94,9 +93,9 @@ def why_unusable(cells: pd.Series, summary: ColumnSummary) -> str | None:
     if summary.kind == "number":
         return "id" if share == 1 and summary.is_whole and _is_numbering(cells, summary) else None
     texts = cells.dropna()[:500]
-    if texts.str.count(" ").mean() >= 3 or texts.str.count(r"[一-鿿ぁ-ヿ]").mean() >= 10:
-        return "free text"
-    return "id" if share >= 0.9 else None
+    # Long cells that are no free text are names or addresses.
+    is_long = texts.str.count(" ").mean() >= 3 or texts.str.count(r"[一-鿿ぁ-ヿ]").mean() >= 10
+    return "id" if share >= 0.9 or is_long else None
 
 
 def _is_numbering(cells: pd.Series, summary: ColumnSummary) -> bool:

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from tabnet_core.data.checks.columns import has_id_name
+from tabnet_core.data.columns import is_free_text
 from tabnet_core.data.design import unit_ranks
 from tabnet_core.data.problem import Problem
 from tabnet_core.data.splitting import SplitRule, percentiles, split_keys
@@ -150,7 +151,8 @@ def _groupings(rows: _Rows) -> Iterator[SplitRule]:
     """Ways in which rows might belong together, the easiest to explain first."""
     repeating = [name for name, count in rows.distinct.items() if count < 0.99 * len(rows.y)]
     rich = [n for n in repeating if rows.distinct[n] >= 10 and rows.table[n].dtype.kind != "M"]
-    yield from (SplitRule("group", name) for name in rich if rows.is_label(name))
+    labels = (n for n in rich if rows.is_label(n) and not is_free_text(rows.table[n]))
+    yield from (SplitRule("group", name) for name in labels)
     for name in rich:
         if rows.is_whole(name) and np.ptp(rows.table[name].dropna()) < 1.1 * rows.distinct[name]:
             yield SplitRule("group", name)  # numbered 1, 2, 3…

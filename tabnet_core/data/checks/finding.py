@@ -37,6 +37,7 @@ class TableSetup:
     summaries: Mapping[str, ColumnSummary]
     choices: Choices
     inputs: list[str]
+    texts: tuple[str, ...]  # the columns of free text
     problem: Problem  # for its target, rows, design and split; it holds only one of the inputs
 
     @property
@@ -44,9 +45,11 @@ class TableSetup:
         return self.problem.target.name
 
     def of_kind(self, kind: str) -> list[ColumnSummary]:
-        """The inputs and the target that have this type."""
+        """The inputs and the target that have this type. Free text has none."""
         used = (self.summaries[name] for name in (*self.inputs, self.target))
-        return [summary for summary in used if summary.kind == kind]
+        return [
+            summary for summary in used if summary.kind == kind and summary.name not in self.texts
+        ]
 
     @cached_property
     def sampled(self) -> np.ndarray:

@@ -8,9 +8,10 @@ import pandas as pd
 from tabnet_core.data.checks.finding import Finding, Severity, TableSetup
 from tabnet_core.data.choices import Remedy
 from tabnet_core.data.fixes import Fix
+from tabnet_core.data.intervals import effective_count
 from tabnet_core.data.target import is_labelled, wild_sentence
 from tabnet_core.errors import quote_some
-from tabnet_core.words import percent
+from tabnet_core.words import counted, percent
 
 _FEW_ROWS = 200
 _RARE_CLASS_ROWS = 10
@@ -36,6 +37,24 @@ def check_rows(setup: TableSetup) -> Iterator[Finding]:
             "useful by chance. Trust only those that pass the noise floor on Rankings."
         )
         yield Finding("few rows", "note", text)
+
+
+def check_weights(setup: TableSetup) -> Iterator[Finding]:
+    table, weights = setup.table, setup.problem.design.weights
+    for name, role in setup.choices.weighing.items():
+        if lost := int((is_labelled(table[setup.target]) & ~(table[name] > 0)).sum()):
+            text = (
+                f"The {role} {name!r} is 0 or blank in {counted(lost, 'row')}, left out for that."
+            )
+            yield Finding(
+                "weights", "warning" if lost > 0.05 * len(table) else "note", text, (name,)
+            )
+    if weights is not None and (worth := round(effective_count(weights))) < len(weights) / 4:
+        text = (
+            f"A few rows carry most of the weight, so the {len(weights):,} rows count for about "
+            f"{worth:,}. Intervals are wider for that."
+        )
+        yield Finding("weights", "warning", text, tuple(setup.choices.weighing))
 
 
 def check_classes(setup: TableSetup) -> Iterator[Finding]:

@@ -53,6 +53,8 @@ class Draft:
             made,
             target=spec.target,
             task=spec.task,
+            weight=spec.weight,
+            exposure=spec.exposure,
             balance_classes=spec.balance_classes,
         )
         name, sample = spec.reading.get("file", spec.name), spec.reading.get("sample")
@@ -161,6 +163,8 @@ def spec_for(review: Review, file_name: str) -> RunSpec:
         columns=tuple(review.inputs),
         split=review.split,
         set_aside=review.set_aside,
+        weight=review.choices.weight,
+        exposure=review.choices.exposure,
         doubtful=review.doubtful,
         auto_folds=True,
         balance_classes=review.choices.balance_classes and review.task == "classification",

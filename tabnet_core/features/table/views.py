@@ -62,7 +62,8 @@ def first_rows(subject: Subject) -> Answer:
 def _columns(subject: Subject) -> pd.DataFrame:
     spec, table = subject.run.spec, subject.table
     ignored = {name: f"Ignored: {why}" for name, why in spec.reading.get("ignored", {}).items()}
-    roles = ignored | dict.fromkeys(spec.columns, "Input") | {spec.target: "Target"}
+    weighing = {spec.weight: "Weight", spec.exposure: "Exposure"}
+    roles = ignored | weighing | dict.fromkeys(spec.columns, "Input") | {spec.target: "Target"}
     rows = {}
     for name, summary in summarise(table).items():
         column = column_of(table[name], spec.reading)

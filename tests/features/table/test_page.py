@@ -12,6 +12,7 @@ from tabnet_core.runs.archive import pack_run, unpack_run
 from tabnet_core.runs.store import Store
 from tests.dashboard import Dashboard
 from tests.data.test_defaults import people, plain
+from tests.data.test_weights import policies
 
 
 @pytest.fixture
@@ -207,3 +208,11 @@ def test_without_rows_the_table_shows_no_one_persons_value(store, make_run):
         bins = views.target(subject).figure().data[0].customdata
         shown = views.columns(subject).table().loc["bonus", "Values"]
         assert ("21,987" in shown, "77,123" in shown, bins.min() == 21_987) == (include_rows,) * 3
+
+
+def test_an_exposure_reaches_the_run_and_can_be_undone(dashboard):
+    run = analyse(open_table(dashboard, policies()[:600]).choose("exposure", "years"))
+    assert (run.spec.exposure, run.spec.task) == ("years", "regression")
+    assert "predict 'y' per unit of 'years'" in dashboard.open("data", run=run.id).text
+    spec = analyse(dashboard.press("Undo")).spec
+    assert (spec.exposure, spec.task, "years" in spec.columns) == (None, "classification", True)

@@ -27,6 +27,10 @@ _SPLIT_HELP = (
     "class's share. **By group** keeps rows with the same value together, such as one patient's. "
     "**By time** tests on the latest rows."
 )
+_WEIGHTS = {
+    "weight": "How many cases each row stands for, as in a survey.",
+    "exposure": "The time or size that a count was taken over. The models then predict a rate.",
+}
 _ICONS = {
     "warning": ":orange[:material/warning:]",
     "note": ":blue[:material/info:]",
@@ -60,6 +64,7 @@ def show_question(draft: Draft, review: Review) -> None:
         )
         if rule.kind != "random":
             _pick_split_column(draft, review, rule)
+        _pick_weights(draft, review)
         start_button(
             "Analyse",
             lambda owner: create_run(review.table, draft.spec(review), owner, draft.file),
@@ -77,6 +82,28 @@ def show_question(draft: Draft, review: Review) -> None:
             _show_finding(draft, -1, finding)
     for question in review.questions[:1]:
         _ask(draft, question)
+
+
+def _pick_weights(draft: Draft, review: Review) -> None:
+    numbers = [
+        n for n, one in review.summaries.items() if one.kind == "number" and n != review.target
+    ]
+    with st.popover("Weights", icon=":material/weight:"):
+        for role, meaning in _WEIGHTS.items():
+            chosen = getattr(review.choices, role)
+            st.selectbox(
+                role.capitalize(),
+                list(dict.fromkeys([*numbers, *filter(None, [chosen])])),
+                index=None,
+                placeholder="None",
+                **bound(draft, role, chosen, partial(_with_weights, role)),
+            )
+            st.caption(meaning)
+
+
+def _with_weights(role: str, choices: Choices, name: str | None = None) -> Choices:
+    task = None if role == "exposure" else choices.task
+    return choices.after(Remedy("", choices={role: name, "task": task}))
 
 
 def _ask(draft: Draft, question: Finding) -> None:
@@ -176,6 +203,12 @@ def _changes(review: Review) -> Iterator[tuple[str, Callable[[Choices], Choices]
     if review.vouched:
         text = f"{_subject(list(review.vouched))} known beforehand, by your answer."
         yield text, partial(_without_ticks, list(review.vouched))
+    if choices.weight:
+        text = f"Rows are weighted by {choices.weight!r}."
+        yield text, partial(_with_weights, "weight")
+    if choices.exposure:
+        text = f"The models predict {review.target!r} per unit of {choices.exposure!r}."
+        yield text, partial(_with_weights, "exposure")
     if choices.keep_wild:
         yield "Far-out values of the target count.", partial(replace, keep_wild=False)
     if choices.balance_classes and review.task == "classification":
