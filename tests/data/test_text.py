@@ -43,8 +43,9 @@ def test_the_telling_word_is_learned_named_and_marked(cues, filler, space):
 def test_noise_stays_noise_on_the_training_rows_even_with_copies():
     twice = np.r_[np.repeat(np.arange(200), 2), 200:400]
     y = CLASS[twice] % 2
-    _, codes = learned(messages(["x"] * 400)[twice].reset_index(drop=True), y, 2)
-    assert 0.35 < roc_auc_score(y[:400], codes[:400, 0]) < 0.62
+    encoder, codes = learned(messages(["x"] * 400)[twice].reset_index(drop=True), y, 2)
+    assert np.ptp(codes) == 0
+    assert encoder["message"].pushes(1).empty
 
 
 def test_each_of_several_classes_gets_its_score():
@@ -55,7 +56,7 @@ def test_each_of_several_classes_gets_its_score():
 
 def test_a_saved_text_scores_alike_and_holds_no_rare_word():
     cells = messages(np.where(np.arange(ROWS) < 4, "zqxjv", "plain")).mask(lambda c: c.index == 599)
-    encoder, codes = learned(cells, RNG.normal(size=ROWS), 0)
+    encoder, codes = learned(cells, cells.str.count("a").fillna(0).to_numpy(), 0)
     saved = json.dumps(encoder.to_json())
     assert "plain" in encoder["message"].words
     assert not [

@@ -25,7 +25,9 @@ _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # 
 _WORD = rf"[{_UNSPACED}]|(?:[^\W{_UNSPACED}]|[{_MARKS}])+"
 _LONGEST = 2_000  # characters that are read of a text
 _MOST_WORDS, _MOST_RUNS, _MOST_ROWS, _MOST_CHARACTERS = 20_000, 20_000, 50_000, 3_000_000
-_FOLDS, _PENALTY, _EMPHASIS, _PRIOR_ROWS = 5, 4.0, 0.35, 5
+_FOLDS, _PENALTIES, _EMPHASIS, _PRIOR_ROWS = 5, (2.0, 0.5), 0.35, 5
+_MOST_WORK_TO_CHOOSE = 5_000_000  # stored counts times scores; beyond it, the first penalty serves
+_LEAST_EVIDENCE = 2.0  # in standard errors
 _CHARACTERS_AT_ONCE, _REMEMBERED = 1_000_000, 4
 _PAIR_SHARE = 0.3  # of a pair's push that must be its own, and not its two words'
 _recent: dict[bytes, tuple[dict[str, Any], np.ndarray]] = {}  # stages ask for the same fit again
@@ -97,13 +99,15 @@ class Text(Column):
         weights = np.ones(len(rows)) if target.weights is None else target.weights[rows]
         # Copies of a text share a fold, as do the rows of a group.
         units = pd.factorize(texts[rows] if target.units is None else target.units[rows])[0]
-        column, signal = replace(self, classes=classes), signal[rows]
-        for fold in range(_FOLDS):
-            own = units % _FOLDS == fold
-            if own.any() and weights[~own].any():
-                fit = _ridge(counts[~own], signal[~own], weights[~own])
-                codes[rows[own]] = column._coded(counts[own], *fit)
-        table, intercepts = _ridge(counts, signal, weights)
+        signal, is_cheap = signal[rows], counts.nnz * signal.shape[1] < _MOST_WORK_TO_CHOOSE
+        penalties = _PENALTIES if is_cheap else _PENALTIES[:1]
+        tried = [_out_of_fold(counts, signal, weights, units % _FOLDS, p) for p in penalties]
+        likeness = [_correlation(scores, signal) for scores in tried]
+        best = int(np.argmax(likeness))
+        scores, (table, intercepts) = tried[best], _ridge(counts, signal, weights, penalties[best])
+        if likeness[best] * np.sqrt(signal.size) < _LEAST_EVIDENCE:  # no word is shown to matter
+            table[:, 1:], intercepts[:], scores[:] = 0, 0, 0
+        codes[rows] = _coded(counts, scores)
         packed = base64.b64encode(table.astype("<f2").tobytes()).decode()
         fields = terms | {"classes": classes, "intercepts": intercepts.tolist(), "packed": packed}
         others = np.setdiff1d(filled, rows)
@@ -121,17 +125,14 @@ class Text(Column):
             return np.full(len(cells), np.nan)
         positions, texts = pd.factorize(_prepared(cells))
         blocks = np.array_split(texts, 1 + sum(map(len, texts)) // _CHARACTERS_AT_ONCE)
-        fit = self._table, np.array(self.intercepts)
-        return np.concatenate([self._coded(self._counts(b), *fit) for b in blocks])[positions]
+        codes = [
+            _coded(c, _scores(c, self._table, self.intercepts)) for c in map(self._counts, blocks)
+        ]
+        return np.concatenate(codes)[positions]
 
     def _counts(self, texts: np.ndarray) -> Any:
         words = _counter(self.words, is_runs=False).transform(texts) if self.words else None
         return _joined([words, _count_runs(texts, self.runs)[0] if self.runs else None])
-
-    def _coded(self, counts: Any, table: np.ndarray, intercepts: np.ndarray) -> np.ndarray:
-        scores = _weighted(counts, table[:, 0]) @ table[:, 1:] + intercepts
-        codes = pack_scores(scores) if len(self.classes) > 2 else scores[:, 0]
-        return np.where(np.diff(counts.indptr) > 0, codes, np.nan)
 
     def decode(self, codes: np.ndarray) -> pd.Series:
         """Blanks: no text follows from a score."""
@@ -157,6 +158,7 @@ class Text(Column):
         found = pd.DataFrame({"word": shown, "rows": self.rows, "push": counts @ slopes})
         own = counts.diagonal() * slopes[: len(shown)]
         found = found[~found["word"].str.contains(" ") | (own / found["push"] >= _PAIR_SHARE)]
+        found = found[found["push"] != 0]
         return found.sort_values("push", ascending=False, kind="stable", ignore_index=True)
 
     def marks(self, cell: Any, output: int = 0) -> list[tuple[int, int, float]]:
@@ -253,7 +255,37 @@ def _weighted(counts: Any, weights: np.ndarray) -> Any:
     return normalize(weighted, copy=False)
 
 
-def _ridge(counts: Any, signal: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _scores(counts: Any, table: np.ndarray, intercepts: Any) -> np.ndarray:
+    return _weighted(counts, table[:, 0]) @ table[:, 1:] + intercepts
+
+
+def _coded(counts: Any, scores: np.ndarray) -> np.ndarray:
+    codes = pack_scores(scores) if scores.shape[1] > 1 else scores[:, 0]
+    return np.where(np.diff(counts.indptr) > 0, codes, np.nan)
+
+
+def _out_of_fold(
+    counts: Any, signal: np.ndarray, weights: np.ndarray, folds: np.ndarray, penalty: float
+) -> np.ndarray:
+    scores = np.tile(np.average(signal, 0, weights + 1e-12), (len(signal), 1))
+    for own in (folds == fold for fold in np.unique(folds)):
+        if weights[~own].any():
+            # Around the mean of all: the other rows' mean is low just where a fold's own is high.
+            centred = signal[~own] - np.average(signal[~own], 0, weights[~own])
+            scores[own] += _scores(
+                counts[own], *_ridge(counts[~own], centred, weights[~own], penalty)
+            )
+    return scores
+
+
+def _correlation(scores: np.ndarray, signal: np.ndarray) -> float:
+    one, other = ((array - array.mean(axis=0)).ravel() for array in (scores, signal))
+    return float(one @ other / (np.linalg.norm(one) * np.linalg.norm(other) or 1))
+
+
+def _ridge(
+    counts: Any, signal: np.ndarray, weights: np.ndarray, penalty: float
+) -> tuple[np.ndarray, np.ndarray]:
     """Each term's weight and slopes (terms, 1 + scores), and the intercepts."""
     from sklearn.linear_model import Ridge
 
@@ -264,7 +296,7 @@ def _ridge(counts: Any, signal: np.ndarray, weights: np.ndarray) -> tuple[np.nda
     lean = np.linalg.norm(holds.T @ (signal - signal.mean(axis=0)), axis=1) / (rows + _PRIOR_ROWS)
     scale = (1 + np.log((1 + len(signal)) / (1 + rows))) * lean**_EMPHASIS
     scale = (scale / (scale.max() or 1)).astype(np.float32)
-    ridge = Ridge(_PENALTY / 2, solver="sparse_cg", tol=1e-3)
-    ridge.fit(_weighted(counts, scale), signal.astype(np.float32), weights / weights.mean())
+    ridge = Ridge(penalty, solver="sparse_cg", tol=1e-3)
+    ridge.fit(_weighted(counts, scale), signal.astype(np.float32), weights / (weights.mean() or 1))
     slopes = ridge.coef_.reshape(signal.shape[1], -1).T
     return np.column_stack([scale, slopes]), np.atleast_1d(ridge.intercept_).astype(float)
