@@ -59,6 +59,7 @@ class Booster:
     scale: float
     variant: str = "native"
     inputs: DerivedInputs = field(default_factory=DerivedInputs)
+    is_rate: bool = False  # fitted by Poisson deviance, with a log link
 
     @classmethod
     def fit(
@@ -72,8 +73,10 @@ class Booster:
     ) -> Self:
         """`rows` train and validate. `each_round` gets its number and the log loss or RMSE."""
         train, valid = rows
-        centre, scale = 0.0, 1.0
-        if not problem.classes:
+        centre, scale, is_rate = 0.0, 1.0, bool(problem.target.exposure)
+        if is_rate:
+            scale = float(np.average(problem.y[train], weights=problem.weights_of(train))) or 1.0
+        elif not problem.classes:
             centre = 0.0 if variant == "log" else float(problem.y[train].mean())
             scale = float(problem.y[train].std()) or 1.0
         inputs, values = DerivedInputs.fit(problem, train, means=variant == "means", seed=seed)
@@ -87,15 +90,22 @@ class Booster:
         pair = labelled(values, train), labelled(inputs(problem.codes[valid]), valid)
         parameters = asdict(settings) | {"seed": seed}
         rounds, patience, losses = parameters.pop("max_rounds"), parameters.pop("patience"), []
-        if variant == "log":
+        if is_rate:
+            parameters |= {"objective": "count:poisson", "eval_metric": ["rmse", "poisson-nloglik"]}
+        elif variant == "log":
             # Tweedie's loss has a log link and takes zeros, and its prediction is still a mean.
             parameters["objective"] = "reg:tweedie"
         for (trees,) in grow_trees(parameters, len(problem.classes), [pair], rounds):
-            losses.append(float(trees.eval(pair[1]).rpartition(":")[2]) * scale)
-            each_round(len(losses), losses[-1])
+            scores = [float(part.split()[0]) for part in trees.eval(pair[1]).split(":")[1:]]
+            losses.append(scores[-1])
+            each_round(len(losses), scores[0] * scale)
             if len(losses) - 1 - np.argmin(losses) >= patience:
                 break
-        return cls(trees[: int(np.argmin(losses)) + 1], centre, scale, variant, inputs)
+        return cls(trees[: int(np.argmin(losses)) + 1], centre, scale, variant, inputs, is_rate)
+
+    @property
+    def has_log_link(self) -> bool:
+        return self.is_rate or self.variant == "log"
 
     def margins(self, codes: np.ndarray) -> np.ndarray:
         """(rows, k): the target, the log-odds of the second of two classes, or softmax scores."""
@@ -109,13 +119,13 @@ class Booster:
         raw = self.trees.predict(matrix, pred_contribs=True)
         parts = raw.astype(float).reshape(len(codes), -1, inputs.shape[1] + 1).transpose(0, 2, 1)
         values, base = self.inputs.folded(parts[:, :-1]), parts[0, -1]
-        if self.variant == "log":
+        if self.has_log_link:
             # Each column keeps its share of the move in logs, now of the move in the target.
             values *= np.exp(base) * exprel(values.sum(axis=1, keepdims=True))
         return values * self.scale, self._in_units(base)
 
     def _in_units(self, raw: np.ndarray) -> np.ndarray:
-        return (np.exp(raw) if self.variant == "log" else raw) * self.scale + self.centre
+        return (np.exp(raw) if self.has_log_link else raw) * self.scale + self.centre
 
     def to_json(self) -> dict[str, Any]:
         trees = base64.b64encode(self.trees.save_raw()).decode()
@@ -318,7 +328,7 @@ def variants_for(problem: Problem) -> list[str]:
         variants.append("codes")
     if has_many_levels and classes <= _MOST_CLASSES_FOR_MEANS:
         variants.append("means")
-    if not problem.classes:
+    if not (problem.classes or problem.target.exposure):
         y = problem.y[np.concatenate([problem.split.train, problem.split.valid])]
         if y.min() >= 0 and pd.Series(y / (y.max() or 1)).skew() > _LEAST_SKEW:
             variants.append("log")

@@ -79,6 +79,8 @@ def find_cautions(
     importances = getattr(model, "feature_importances", ())
     shares = importances[used] if len(importances) else np.full(len(used), 1 / len(used))
     cells, doubts = encoder.matched(X), []
+    # Under `max_columns`, a cell that its row's steps left closed has no say.
+    opened = None if getattr(model, "ends_with_ensemble", True) else model.aggregate(codes) > 0
     for place in np.argsort(-shares, kind="stable"):
         if shares[place] < min(_LEAST_IMPORTANCE, 0.5 / len(used)):
             break
@@ -86,5 +88,7 @@ def find_cautions(
         found = column.doubts(cells[used[place]], codes[:, used[place]])
         if not hasattr(model, "outputs"):  # a pretrainer is there to fill blanks
             found.pop(Cause.BLANK, None)
+        if opened is not None:
+            found = {cause: rows & opened[:, used[place]] for cause, rows in found.items()}
         doubts += [CellDoubt(column.name, *pair) for pair in found.items() if pair[1].any()]
     return RowCautions(len(codes), doubts)

@@ -26,6 +26,7 @@ _PENALTIES = (1000.0, 100.0, 10.0, 1.0, 0.1)
 _MOST_LEVELS = 100  # rarer levels share one indicator
 _MOST_ROWS_TIMES_CLASSES = 1_000_000  # of many classes: each of its 1,000 steps scores them all
 _MANY_CLASSES = 50
+_LARGEST_LOG = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,19 +92,20 @@ class _Terms:
 
 @dataclass(frozen=True, eq=False)
 class LinearModel(Model):
-    """Logistic or ridge regression, with the penalty that suits the validation rows best."""
+    """Logistic, ridge or Poisson regression, with the penalty that validation favours."""
 
     encoder: TableEncoder
     terms: _Terms
     slopes: np.ndarray  # (terms, outputs)
     intercepts: np.ndarray  # (outputs,)
+    is_rate: bool  # then the terms add up to its logarithm
     fit_seconds: float
     threads: int
 
     @classmethod
     def fit(cls, problem: Problem, seed: int = 0, progress: Callback | None = None) -> Self:
         from sklearn.exceptions import ConvergenceWarning
-        from sklearn.linear_model import LogisticRegression, Ridge
+        from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 
         start = time.perf_counter()
         train, valid = problem.split.train, problem.split.valid
@@ -116,9 +118,15 @@ class LinearModel(Model):
         inputs, checks = terms(problem.codes[train]), terms(problem.codes[valid])
         weights = problem.weights_of(train)
         weights = None if weights is None else weights / weights.mean()
+        is_rate = bool(problem.target.exposure)
         logistic = LogisticRegression(max_iter=200, warm_start=True)
 
         def solve(penalty: float) -> tuple[np.ndarray, np.ndarray]:
+            if is_rate:
+                unit = np.average(problem.y[train], weights=weights) or 1.0
+                poisson = PoissonRegressor(alpha=penalty / len(train), max_iter=200)
+                poisson.fit(inputs, problem.y[train] / unit, weights)
+                return poisson.coef_[:, None], np.array([poisson.intercept_ + np.log(unit)])
             if not problem.classes:
                 ridge = Ridge(penalty).fit(inputs, problem.y[train], weights)
                 return ridge.coef_[:, None], np.array([ridge.intercept_])
@@ -131,23 +139,25 @@ class LinearModel(Model):
                 solutions.append(solve(penalty))
             if progress:
                 progress(Progress(done, done / len(_PENALTIES), time.perf_counter() - start))
-        slopes, intercepts = min(solutions, key=lambda s: _valid_loss(problem, _link(checks, *s)))
+        losses = [_valid_loss(problem, _link(checks, *each, is_rate)) for each in solutions]
+        slopes, intercepts = solutions[int(np.argmin(losses))]
         seconds = time.perf_counter() - start
-        return cls(problem.encoder, terms, slopes, intercepts, seconds, thread_count())
+        return cls(problem.encoder, terms, slopes, intercepts, is_rate, seconds, thread_count())
 
     @property
     def size_bytes(self) -> int:
         return self.slopes.nbytes + self.intercepts.nbytes
 
     def outputs(self, codes: np.ndarray) -> np.ndarray:
-        return _link(self.terms(codes), self.slopes, self.intercepts)
+        return _link(self.terms(codes), self.slopes, self.intercepts, self.is_rate)
 
     def coefficients(self, output: int = 0) -> pd.DataFrame:
         """One row a term: `column`, `part` of a date, `level`, `coefficient` and `spread`.
 
         A number's `level` is empty. Its coefficient is for one unit (of a date, one day), and
         `spread` is its standard deviation. Levels count only against each other. For classes,
-        coefficients are log-odds of `output` against the mean of the other classes.
+        coefficients are log-odds of `output` against the mean of the other classes, and for a rate
+        the logarithms of rate ratios.
         """
         terms = pd.DataFrame(self.terms.named(self.encoder))
         terms = terms.set_axis(["column", "part", "level", "spread"], axis=1)
@@ -171,12 +181,16 @@ def _solve_logistic(
     return slopes, intercepts
 
 
-def _link(inputs: Any, slopes: np.ndarray, intercepts: np.ndarray) -> np.ndarray:
+def _link(inputs: Any, slopes: np.ndarray, intercepts: np.ndarray, is_rate: bool) -> np.ndarray:
     scores = inputs @ slopes + intercepts
+    if is_rate:
+        return np.exp(scores.clip(-_LARGEST_LOG, _LARGEST_LOG))
     return scores if len(intercepts) == 1 else softmax(scores, axis=1)
 
 
 def _valid_loss(problem: Problem, outputs: np.ndarray) -> float:
     y, weights = problem.y[problem.split.valid], problem.weights_of(problem.split.valid)
     losses = row_losses(y, outputs)
+    if problem.target.exposure:
+        losses = outputs[:, 0] - y * np.log(outputs[:, 0])
     return float(losses.sum() if weights is None else losses @ weights)

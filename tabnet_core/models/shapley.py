@@ -229,7 +229,7 @@ def _players(model: Any, codes: np.ndarray, background: np.ndarray, count: int) 
     seen = np.array(model.features.columns)
     if len(seen) <= count:
         return np.tile(seen, (len(codes), 1))
-    masks = model.member_aggregates(np.vstack([background, codes])).mean(axis=0)[:, seen]
+    masks = model.aggregate(np.vstack([background, codes]))[:, seen]
     theirs, own = masks[: len(background)], masks[len(background) :]
     differs = codes[:, None, seen] != background[None, :, seen]
     promise = (differs * (own[:, None] + theirs[None])).sum(axis=1)

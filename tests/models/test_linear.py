@@ -1,9 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import PoissonRegressor
 
 from tabnet_core.data.problem import make_problem
 from tabnet_core.data.splitting import Split
+from tabnet_core.models.boosting import BoostedTrees
 from tabnet_core.models.forest import Forest
 from tabnet_core.models.linear import LinearModel
 
@@ -52,3 +56,22 @@ def test_the_forest_sees_weekdays_and_credits_their_date():
     forest, test = Forest.fit(problem), problem.split.test
     assert (forest.outputs(problem.codes[test]).argmax(axis=1) == problem.y[test]).all()
     assert forest.feature_importances[1] > 0.85
+
+
+def test_with_an_exposure_the_rivals_find_the_rate_ratio():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"young": rng.random(12_000) < 0.5, "size": rng.normal(size=12_000)})
+    years, rate = rng.uniform(0.1, 2, 12_000), 0.2 * 3.0 ** X["young"] * np.exp(0.3 * X["size"])
+    problem = make_problem(X, rng.poisson(rate * years) / years, sample_weight=years)
+    problem = replace(problem, target=problem.target.per("years"))
+    model, train = LinearModel.fit(problem), problem.split.train
+    exact = PoissonRegressor(alpha=0).fit(X.iloc[train], problem.y[train], years[train]).coef_
+    size, old, young = model.coefficients()["coefficient"]
+    assert [young - old, size] == pytest.approx(exact, abs=0.15)
+    trees = BoostedTrees.fit(problem)
+    predicted = trees.outputs(problem.codes)[:, 0]
+    assert predicted.min() > 0
+    assert predicted.mean() == pytest.approx(rate.mean(), rel=0.1)
+    assert np.corrcoef(predicted, rate)[0, 1] > 0.8
+    values, base = trees.shap_values(problem.codes[:5])
+    assert values.sum(axis=1)[:, 0] + base == pytest.approx(predicted[:5], rel=1e-4)
