@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tabnet_core.words import number_text
+from tabnet_core.words import fixed_text, number_text
 
 Formula = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
@@ -186,7 +186,7 @@ class Metric:
             return "undefined"
         if self.key in ("rmse", "mae"):
             return number_text(value)
-        return f"{value:.4f}" if 0.999 < value < 1 else f"{value:z.3f}"
+        return fixed_text(value, 4 if 0.999 < value < 1 else 3)
 
 
 _ONE_CLASS = "the scored rows all have the same class"

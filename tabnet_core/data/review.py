@@ -225,8 +225,10 @@ def _settle_split(review: Review, found: Dependence) -> Iterator[Finding]:
         review.split = rule
         if rule.kind == "group" and rule.column and review.inputs != [rule.column]:
             review.left_out[rule.column] = "groups"
-        how = "Such rows stay on one side of the split, so the test is on new ones."
-        how = how if rule.kind == "group" else "So the test is on the latest rows."
+        how = {
+            "group": "So the split keeps such rows together, and tests on unseen ones.",
+            "time": "So the split is by time, and tests on the latest rows.",
+        }[rule.kind]
         undo = Remedy("Undo", choices={"split": SplitRule()})
         yield Finding("chosen split", "note", f"{found.reason}. {how}", rule.names, undo)
     elif review.split.kind == "random":

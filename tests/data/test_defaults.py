@@ -121,6 +121,11 @@ def a_leak_in_other_words(rng):
     return plain(rng, 600).assign(leak=np.array(["won", "lost", "open"])[y], y=y)
 
 
+def a_leak_in_a_date(rng):
+    last_seen = days(rng, 600)
+    return plain(rng, 600).assign(leak=last_seen, y=last_seen.year > 2022)
+
+
 def a_leak_among_people(rng):
     table = people(rng)
     return table.assign(leak=(table["y"] == "yes") * rng.uniform(5, 50, len(table)))
@@ -142,7 +147,7 @@ DESIGNS = {
     **dict.fromkeys((a_random_walk, a_walk_for_each_shop, walks_without_a_date), "time"),
     **dict.fromkeys((a_leak_by_blanks, a_leak_in_other_units, a_leak_in_other_words), "random"),
     a_leak_among_people: "group",
-    a_wild_cell: "random",
+    **dict.fromkeys((a_leak_in_a_date, a_wild_cell), "random"),
 }
 
 

@@ -29,7 +29,7 @@ def test_no_split_or_fold_parts_a_group_or_learns_from_the_future(kind, seed):
     units = rng.integers(7, 60)
     keys = rng.permutation(np.repeat(np.arange(units), rng.geometric(0.05, units)))
     problem = make_problem(
-        rng.random((len(keys), 1)), rng.integers(0, 2, len(keys)), split_kind=kind, split_keys=keys
+        rng.random((len(keys), 1)), rng.integers(0, 2, len(keys)), **{f"{kind}s": keys}
     )
     for each in (problem, *problem.folds(5, seed)):
         train, valid, test = (set(keys[rows]) for rows in parts(each.split))

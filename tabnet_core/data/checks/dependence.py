@@ -79,7 +79,7 @@ class _Rows:
         self.signal = ranks * np.sqrt(len(y) / ranks.any(axis=0).sum())
         distinct = table.iloc[:, : 25 * _MOST_COLUMNS].nunique().loc[lambda count: count > 1]
         # Of a wide table, the columns that could name a row come first, and measurements last.
-        is_measured = [table[name].dtype.kind == "f" for name in distinct.index]
+        is_measured = np.array([table[name].dtype.kind == "f" for name in distinct.index], bool)
         order = np.lexsort((-distinct, is_measured & (distinct > 0.95 * len(y)).to_numpy()))
         self.distinct: dict[str, int] = distinct.iloc[order[:_MOST_COLUMNS]].to_dict()
         self.codes = {n: pd.factorize(table[n], sort=self.is_ordered(n))[0] for n in self.distinct}
@@ -305,9 +305,13 @@ def _series(rows: _Rows, name: str) -> Iterator[Dependence]:
         is_grid = is_full and (is_regular or series.any())
         if not is_grid and rows.table[name].dtype.kind != "M":
             continue
-        # A smooth rise with a date of birth, say, is an effect of age and no trend.
-        left = _beyond_calendar(rows, name, series, keeps_trend=is_grid or _is_sorted(times))
         order = np.lexsort((rows.rng.random(size), times, series))
+        # Otherwise it may be a date of birth, whose smooth effect is age, or of last contact, which
+        # parts the classes because it leaks.
+        is_clock = is_grid or _is_sorted(times)
+        if rows.has_classes and not is_clock and rows.gaps(order[1:], order[:-1]).mean() < 0.1:
+            continue
+        left = _beyond_calendar(rows, name, series, keeps_trend=is_clock)
         if gain := _drift(left[order], times[order], least=0.15 if is_grid else 0.25):
             reason = f"The target drifts over {name!r}, and rows close in time have similar targets"
             yield Dependence(SplitRule("time", name), reason, gain, order)

@@ -14,6 +14,7 @@ from tabnet_core.data.summaries import ColumnSummary
 
 Severity = Literal["error", "warning", "note"]
 
+_LARGEST = 1e100  # whose square is still a number
 _SAMPLE_ROWS = 20_000
 _SAMPLE_CELLS = 2_000_000
 
@@ -69,7 +70,9 @@ class TableSetup:
             is_date = cells.dtype.kind == "M"
             codes = cells.to_numpy().astype(float) if is_date else pd.factorize(cells)[0]
             values[:, index] = np.where(cells.isna(), np.nan, codes)
-        return np.where(np.abs(values) < 1e100, values, np.nan), self.problem.y[self.sampled]
+        y = self.problem.y[self.sampled]
+        y = y if self.problem.classes else y.clip(-_LARGEST, _LARGEST)
+        return np.where(np.abs(values) < _LARGEST, values, np.nan), y
 
     @cached_property
     def is_ordered(self) -> np.ndarray:

@@ -273,7 +273,7 @@ def _mix(setup: TableSetup, columns: np.ndarray, order: np.ndarray | None) -> Le
     is_class = bool(setup.problem.classes)
     mix = np.sort(columns[(_separating_mix if is_class else _linear_mix)(values[:, columns], y)])
     names = tuple(setup.inputs[index] for index in mix)
-    if not 1 <= len(names) <= _MOST_NAMED:
+    if not names:
         return None
     if is_class:
         return Leak(names, f"{quote_some(names)} together all but give the target", False)
@@ -281,8 +281,13 @@ def _mix(setup: TableSetup, columns: np.ndarray, order: np.ndarray | None) -> Le
     x, y = values[np.ix_(rows, mix)], y[rows]
     weights = np.linalg.lstsq(x - x.mean(axis=0), y - y.mean())[0]
     errors = y - x @ weights
-    steps = 2 * y.var() if order is None else np.mean(np.diff(setup.problem.y[order]) ** 2)
-    if errors.var() > (1 - _MIX_R2) * steps / 2:
+    steps = (
+        2 * y.var()
+        if order is None
+        else np.mean(np.diff(setup.problem.y[order].clip(y.min(), y.max())) ** 2)
+    )
+    is_exact = errors.var() < 1e-4 * y.var()
+    if errors.var() > (1 - _MIX_R2) * steps / 2 or (len(names) > 4 and not is_exact):
         return None
     is_sum = np.allclose(np.abs(weights), 1, atol=0.005) and abs(errors.mean()) < 0.01 * y.std()
     terms = [
@@ -292,6 +297,7 @@ def _mix(setup: TableSetup, columns: np.ndarray, order: np.ndarray | None) -> Le
     if abs(errors.mean()) > 0.01 * y.std():
         terms.append((errors.mean(), f"{abs(errors.mean()):.3g}"))
     formula = " ".join(f"{'+' if w > 0 else '−'} {term}" for w, term in terms).removeprefix("+ ")
+    formula = formula if len(names) <= _MOST_NAMED else "a weighted sum of them"
     verb = "gives" if len(names) == 1 else "give"
     how = f"{quote_some(names, _MOST_NAMED)} all but {verb} the target: {setup.target} ≈ {formula}"
-    return Leak(names, how, bool(is_sum and errors.var() < 1e-4 * y.var()))
+    return Leak(names, how, bool(is_sum and is_exact))

@@ -86,9 +86,10 @@ def check_classes(setup: TableSetup) -> Iterator[Finding]:
         shares = counts / counts.sum()
         text = (
             f"The classes are imbalanced: {str(classes[most])!r} has {percent(shares[most])} "
-            f"of the rows and {str(classes[least])!r} {percent(shares[least])}. Accuracy will "
-            "flatter a model that overlooks the small class."
+            f"of the rows and {str(classes[least])!r} {percent(shares[least])}."
         )
+        if setup.problem.target.metric.key == "accuracy":
+            text += " Accuracy will flatter a model that overlooks the small class."
         remedy = Remedy("Weight classes equally", choices={"balance_classes": True})
         yield Finding("imbalance", "note", text, target, remedy)
 

@@ -138,6 +138,7 @@ class Draft:
                 "types": reading["types"] | types,
                 "fixes": [*before.reading.get("fixes", ()), *reading["fixes"]],
                 "ignored": reading["ignored"],
+                "choices": reading["choices"],
             }
         kept = ("name", "seed", "tabnet", "device", "pretrain", "auto_folds")
         exclude = tuple(name for name in before.exclude if name in spec.columns)
