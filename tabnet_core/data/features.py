@@ -13,7 +13,7 @@ import pandas as pd
 
 from tabnet_core.data.columns import Column
 from tabnet_core.data.encoding import TableEncoder
-from tabnet_core.data.knots import choose_knots, normal_scores
+from tabnet_core.data.knots import choose_knots, normal_scores, round_quantile
 from tabnet_core.data.parts import Part
 
 _KNOT_ROWS = 50_000
@@ -80,9 +80,9 @@ class StandardAxis:
 
     @classmethod
     def fit(cls, values: np.ndarray) -> Self:
-        low, high = float(values.min()), float(values.max())
+        low, high = round_quantile(values, 0), round_quantile(values, 1)
         # The floor keeps the one set cell of a nearly constant flag from becoming a huge input.
-        spread = max(float(values.std()), (high - low) / _MOST_DEVIATIONS) or 1.0
+        spread = max(float(values.std()), float(f"{np.ptp(values) / _MOST_DEVIATIONS:.1g}")) or 1.0
         return cls(float(values.mean()), spread, low, high, bool((values % 1 == 0).all()))
 
     def place(self, values: np.ndarray) -> np.ndarray:
@@ -216,9 +216,6 @@ class NetworkInputs:
         return cls(
             saved["columns"], axes[:count], calendar, axes[count:], saved.get("trendless", [])
         )
-
-
-Features = NetworkInputs
 
 
 def _cells(

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from tabnet_core.data.features import Features, varying_columns
+from tabnet_core.data.features import NetworkInputs, varying_columns
 from tabnet_core.data.problem import Problem
 from tabnet_core.data.splitting import Split
 from tabnet_core.errors import TabNetLensError
@@ -31,7 +31,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.y)
 
-    def examples(self, features: Features) -> Examples:
+    def examples(self, features: NetworkInputs) -> Examples:
         return Examples(features.transform(self.codes), self.y, self.weights)
 
     def signal(self) -> np.ndarray:
@@ -47,7 +47,7 @@ class Rows:
 def learning_rows(problem: Problem, split: Split) -> tuple[Rows, Rows, float, float]:
     """Training and validation rows, and the mean and spread that their target is scaled by."""
     train, valid = Rows.of(problem, split.train), Rows.of(problem, split.valid)
-    if problem.is_classification:
+    if problem.classes:
         return train, valid, 0.0, 1.0
     mean, spread = float(train.y.mean()), float(train.y.std()) or 1.0
     train, valid = (replace(rows, y=(rows.y - mean) / spread) for rows in (train, valid))

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from tabnet_core.data.features import Features
+from tabnet_core.data.features import NetworkInputs
 from tabnet_core.data.problem import Problem
 from tabnet_core.models.arguments import check_number, check_whole
 from tabnet_core.models.estimator import Classifier, Estimator, Regressor
@@ -29,7 +29,7 @@ _PLANNED_UPDATES = 1000
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class _Arguments:
+class _SANArguments:
     n_heads: int = DEFAULT_HEADS
     width: int = DEFAULT_WIDTH
     dropout: float = 0.1
@@ -59,7 +59,7 @@ class FittedSAN(Predictor):
     ) -> Self:
         """As `FittedTabNet.fit`. `arguments` are `SANRegressor`'s."""
         started = time.perf_counter()
-        arguments = asdict(_Arguments(random_state=seed)) | arguments
+        arguments = asdict(_SANArguments(random_state=seed)) | arguments
         training, validation, mean, spread = learning_rows(problem, problem.split)
         schedule, usable = _schedule(arguments, len(training)), usable_columns(training.codes)
         # Each head has features² weights, which on a very wide table would only memorise.
@@ -68,7 +68,7 @@ class FittedSAN(Predictor):
         model = cls(
             arguments=arguments,
             encoder=problem.encoder,
-            features=Features.fit(training.codes, problem.encoder, columns, knots=True),
+            features=NetworkInputs.fit(training.codes, problem.encoder, columns, knots=True),
             classes=problem.classes,
             target_mean=mean,
             target_spread=spread,
@@ -148,7 +148,7 @@ def _schedule(arguments: dict[str, Any], rows: int) -> Schedule:
     )
 
 
-class _SAN(_Arguments, Estimator):
+class _SAN(_SANArguments, Estimator):
     _kind = FittedSAN
     _shown = ("screened_out",)
 

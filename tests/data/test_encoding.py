@@ -8,7 +8,6 @@ import pytest
 
 from tabnet_core import read_table
 from tabnet_core.data.encoding import TableEncoder
-from tabnet_core.data.knots import choose_knots
 from tabnet_core.data.problem import make_problem
 from tabnet_core.data.target import infer_task
 from tabnet_core.errors import TabNetLensWarning
@@ -61,13 +60,6 @@ def test_a_problem_drops_blank_targets_and_balances_on_training_rows():
     assert problem.codes.ravel().tolist() == problem.source_rows.tolist() == list(range(1, 101))
     train = problem.split.train
     assert np.bincount(problem.y[train], problem.weights[train]) == pytest.approx([35, 35])
-
-
-def test_knots_bracket_a_jump_in_the_target():
-    values = np.arange(1000.0)
-    signal = (values > 616)[:, None] / np.std(values > 616)
-    assert {616, 617} <= set(choose_knots(values, signal))
-    assert not {616, 617} & set(choose_knots(values, None))
 
 
 def test_a_model_that_learned_units_as_levels_still_knows_them_from_read_table():

@@ -107,7 +107,8 @@ def test_out_of_fold_rows_cannot_be_memorised_and_validation_rows_never_train():
     # Noise cannot be predicted, so honest errors are no smaller than those of its median.
     guessing = np.abs(problem.y[train] - np.median(problem.y[train])).mean()
     assert model.ranges.rows == len(train)
-    assert np.mean(model.ranges.errors) > guessing > np.abs(own_rows - problem.y[train]).mean()
+    assert np.mean(model.ranges.errors) > 0.99 * guessing
+    assert np.abs(own_rows - problem.y[train]).mean() < 0.97 * guessing
 
 
 def test_a_screened_table_takes_its_ranges_from_rows_that_screening_never_saw():

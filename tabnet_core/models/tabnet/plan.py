@@ -27,7 +27,7 @@ _MANY_ROWS = 8000
 _TRIAL_HASTE = 6
 _LEAST_SKEW = 0.5
 _LEAST_VARIATION = 0.25  # spread over mean. Below it, a logarithm is nearly a straight line
-_HEADROOM = 1.5  # times the largest target: the most that a member predicts
+_HEADROOM = 1.3  # times the largest target: a member can predict at least this much
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,8 @@ class Plan:
                 replace(rows, y=problem.y[rows.positions] / spread)
                 for rows in (training, validation)
             )
-            mean, log_ceiling = 0.0, math.log(_HEADROOM * training.y.max())
+            # Rounded up, or a model file would give the largest target away.
+            mean, log_ceiling = 0.0, math.ceil(2 * math.log(_HEADROOM * training.y.max())) / 2
             signal = replace(training, y=np.sqrt(training.y)).signal()
         outputs = len(problem.classes) or 1
         columns = usable = usable_columns(training.codes)

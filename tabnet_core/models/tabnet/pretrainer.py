@@ -12,6 +12,7 @@ import torch
 from tabnet_core.data.columns import Column
 from tabnet_core.data.encoding import TableEncoder
 from tabnet_core.data.features import LevelAxis, NetworkInputs, StandardAxis
+from tabnet_core.data.knots import round_quantile
 from tabnet_core.data.problem import Problem, blank_out
 from tabnet_core.errors import TabNetLensError, quote_some
 from tabnet_core.models.arguments import check_number
@@ -173,7 +174,7 @@ def _typical(codes: np.ndarray, column: Column) -> float | None:
         return None
     if column.kind == "category":
         return float(np.bincount(present.astype(int)).argmax())
-    return float(np.quantile(present, 0.5, method="nearest"))
+    return round_quantile(present, 0.5)
 
 
 def _fill(cells: pd.Series, column: Column, codes: np.ndarray) -> pd.Series:

@@ -11,6 +11,8 @@ from typing import Any, Self
 import numpy as np
 from scipy.stats import chi2
 
+from tabnet_core.data.cells import FEWEST_ROWS as FEWEST_SHARING
+from tabnet_core.data.knots import round_quantile
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.models.arguments import check_number
 
@@ -57,11 +59,11 @@ class Ranges:
         """From rows that their predictions never trained on. `columns` may become factors."""
         # The floor keeps a scale above 0 where all predictions are exact.
         sizes = np.abs(y - predictions) + 1e-9 * (np.abs(y).mean() or 1)
-        bins = _bins(predictions, _cuts(predictions, finer_top=True))
+        bins = _bins(predictions, _prediction_cuts(predictions))
         used = [bins == each for each in np.unique(bins)]
         centres, errors = ([float(v[rows].mean()) for rows in used] for v in (predictions, sizes))
         ranges = cls(centres, errors, [], [], positive, len(y))
-        cuts = {column: _cuts(codes[:, column]) for column in columns}
+        cuts = {column: _column_cuts(codes[:, column]) for column in columns}
         binned = {column: _bins(codes[:, column], cuts[column]) for column in columns}
         for _ in range(min(_MOST_FACTORS, len(columns))):
             ratios = sizes / ranges._scales(codes, predictions)
@@ -109,16 +111,24 @@ class Ranges:
         return cls(**saved | {"factors": factors})
 
 
-def _cuts(values: np.ndarray, *, finer_top: bool = False) -> list[float]:
-    """Each is the largest value of a bin. Few different values get a bin each."""
-    values = values[~np.isnan(values)]
-    if not finer_top and len(distinct := np.unique(values)) <= _MOST_BINS:
-        return distinct[:-1].tolist()
-    bins = min(max(len(values) // _ROWS_A_BIN, 2), _MOST_BINS)
-    shares = np.arange(1, bins) / bins
-    if finer_top and len(values) * 0.03 >= _ROWS_A_BIN:
-        shares = np.append(shares, 0.97)
-    return np.unique(np.quantile(values, shares, method="lower")).tolist()
+def _column_cuts(codes: np.ndarray) -> list[float]:
+    """The top of each bin, and no one row's cell. Few different values get a bin each."""
+    values = codes[~np.isnan(codes)]
+    distinct, counts = np.unique_counts(values)
+    if len(distinct) <= _MOST_BINS:
+        return distinct[:-1][counts[:-1] >= FEWEST_SHARING].tolist()
+    return sorted({round_quantile(values, share) for share in _shares(len(values))})
+
+
+def _prediction_cuts(predictions: np.ndarray) -> list[float]:
+    """The highest predictions, whose errors are often the largest, get a bin of their own."""
+    shares = [*_shares(len(predictions)), *[0.97] * (len(predictions) * 0.03 >= _ROWS_A_BIN)]
+    return np.unique(np.quantile(predictions, shares, method="lower")).tolist()
+
+
+def _shares(rows: int) -> np.ndarray:
+    bins = min(max(rows // _ROWS_A_BIN, 2), _MOST_BINS)
+    return np.arange(1, bins) / bins
 
 
 def _bins(values: np.ndarray, cuts: list[float]) -> np.ndarray:
