@@ -17,9 +17,8 @@ from _tables import TABLE_HELP, load
 from scipy.stats import norm
 
 from tabnet_core.data.problem import make_problem
-from tabnet_core.features.rankings.design import Design
-from tabnet_core.features.rankings.needed.result import FALSE_DISCOVERY_RATE
-from tabnet_core.features.rankings.needed.search import find_needs
+from tabnet_core.features.rankings.compute.needed import FALSE_DISCOVERY_RATE, find_needs
+from tabnet_core.models.fitted import Models
 
 
 def plant(table: pd.DataFrame, rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray, set[str]]:
@@ -46,7 +45,7 @@ def _scores(cells: pd.Series, rng: np.random.Generator) -> pd.Series:
 
 def ours(X: pd.DataFrame, y: np.ndarray, seed: int) -> set[str]:
     problem = make_problem(X, y, seed=seed)
-    needs = find_needs(problem, Design(), order=problem.names, together={}, seed=seed)
+    needs = find_needs(Models(problem, seed=seed), problem.names)
     return set(needs.by_column)
 
 

@@ -22,14 +22,13 @@ from model import fit_pytorch_tabnet
 from scale import make_table, peak_gigabytes
 
 from tabnet_core.data.problem import Problem, make_problem
-from tabnet_core.features.rankings.design import Design
-from tabnet_core.features.rankings.first_pass import FirstPass
+from tabnet_core.features.rankings.compute.noise_floor import run_repeat
+from tabnet_core.features.rankings.compute.scores import FirstPass
+from tabnet_core.features.rankings.methods import find_methods
 from tabnet_core.features.rankings.methods.relieff import NEIGHBOURS, as_points, relieff
-from tabnet_core.features.rankings.registry import find_methods
-from tabnet_core.features.rankings.repeats import run_repeat
-from tabnet_core.measures.tabnet_shap import background_rows, tabnet_shap
 from tabnet_core.models.boosting import import_xgboost
 from tabnet_core.models.fitted import Models
+from tabnet_core.models.shapley import background_rows, tabnet_shap
 
 
 def seconds(work: Callable, *arguments) -> float:
@@ -47,7 +46,7 @@ def first_pass(problem: Problem, arguments: argparse.Namespace) -> None:
         rows.append({"step": method.key, "s": taken, "rows": used, "peak GB": peak_gigabytes()})
     rows.append({"step": "first pass", "s": sum(row["s"] for row in rows)})
     for repeat in range(arguments.repeats):
-        plan = models, Design(), list(first.rankings), arguments.repeats
+        plan = models, list(first.rankings), arguments.repeats
         taken = seconds(run_repeat, *plan, repeat, lambda *_: None)
         rows.append({"step": f"repeat {repeat + 1}", "s": taken, "peak GB": peak_gigabytes()})
     if arguments.pytorch_tabnet:

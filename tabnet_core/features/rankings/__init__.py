@@ -1,17 +1,37 @@
-"""Rankings: which columns matter, which are needed, and how sure can I be?"""
+"""Rankings: how do the methods rank the columns, and which columns are needed?"""
 
-from tabnet_core.display.feature import Feature, ReportPart
-from tabnet_core.features.rankings import report
-from tabnet_core.features.rankings.plots import PLOTS
-from tabnet_core.features.rankings.registry import all_methods
-from tabnet_core.features.rankings.result import FeatureRanking, ranking_of
-from tabnet_core.features.rankings.sentences import cautions, lead
-from tabnet_core.features.rankings.stages import FIRST_PASS, find_needed, read_findings
+from tabnet_core.display.feature import Feature
+from tabnet_core.features.rankings import views
+from tabnet_core.features.rankings.api import FeatureRanking, ranking_of
+from tabnet_core.features.rankings.compute.own import add_rankings, checked_rankings
+from tabnet_core.features.rankings.compute.stages import (
+    FIRST_PASS,
+    VERDICT_STAGES,
+    find_needed,
+    read_findings,
+    read_verdicts,
+)
+from tabnet_core.features.rankings.compute.verdicts import (
+    CANNOT_TELL,
+    COVERED,
+    NEEDED,
+    NO_SIGNAL,
+    ColumnVerdict,
+    Verdicts,
+)
+from tabnet_core.features.rankings.methods import all_methods
+from tabnet_core.features.rankings.sentences import cautions
 
 __all__ = [
-    "FIRST_PASS", "FeatureRanking", "all_methods", "cautions", "find_needed", "lead", "ranking_of",
-    "read_findings",
+    "CANNOT_TELL", "COVERED", "FIRST_PASS", "NEEDED", "NO_SIGNAL", "VERDICT_STAGES",
+    "ColumnVerdict", "FeatureRanking", "Verdicts", "add_rankings", "all_methods", "cautions",
+    "checked_rankings", "find_needed", "ranking_of", "read_findings", "read_verdicts",
 ]  # fmt: skip
+
+
+def lead(findings):  # type: ignore[no-untyped-def]
+    return findings.verdicts.sentence
+
 
 FEATURE = Feature(
     page="rankings",
@@ -19,8 +39,6 @@ FEATURE = Feature(
     icon="leaderboard",
     group="Understand",
     position=40,
-    report=(ReportPart("Rankings", 40, report.describe, after=FIRST_PASS),),
-    plots=PLOTS,
-    answers=report.answers,
-    as_json=report.as_json,
+    views=views.VIEWS,
+    as_json=views.as_json,
 )

@@ -5,82 +5,126 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from tabnet_core.data.metrics import METRICS
+from tabnet_core.data.problem import MOST_CLASSES
 from tabnet_core.errors import quote_some
-from tabnet_core.features.rankings import agreement
-from tabnet_core.features.rankings.findings import CONSENSUS, Findings
-from tabnet_core.features.rankings.method import Method
-from tabnet_core.features.rankings.needed.result import TOLERANCE
-from tabnet_core.features.rankings.needed.sentences import needed_answer
-from tabnet_core.features.rankings.noise_floor import MATTERS, NOISE, RELIABLY, UNCLEAR
-from tabnet_core.features.rankings.registry import label_of
-from tabnet_core.features.rankings.repeats import rows_a_repeat
-from tabnet_core.features.rankings.retraining import RANDOM, Proof
+from tabnet_core.features.rankings.compute import scores
+from tabnet_core.features.rankings.compute.association import PASSING_Q
+from tabnet_core.features.rankings.compute.findings import Findings
+from tabnet_core.features.rankings.compute.needed import FALSE_DISCOVERY_RATE, Needs
+from tabnet_core.features.rankings.compute.noise_floor import RELIABLY, rows_a_repeat
+from tabnet_core.features.rankings.compute.retraining import Proof
+from tabnet_core.features.rankings.compute.verdicts import NO_SIGNAL, evidence_of
+from tabnet_core.features.rankings.methods import CONSENSUS, RANDOM, Method, label_of, name_of
 from tabnet_core.measures.baseline import score_text
-from tabnet_core.measures.metrics import METRICS
-from tabnet_core.measures.thinning import MOST_CLASSES
 from tabnet_core.models.registry import MODEL_LABELS
-from tabnet_core.words import counted, in_words, listed
+from tabnet_core.runs.run import Run
+from tabnet_core.words import counted, fixed_text, in_words, listed
 
-_CLAUSES = {
-    MATTERS: ("clearly matters", "clearly matter", 5),
-    UNCLEAR: ("is unclear", "are unclear", 3),
-    NOISE: ("cannot be told from noise", "cannot be told from noise", 3),
-}
-_MOST_NOISE_NAMED = 10
-
-
-def lead(findings: Findings) -> str:
-    """The best answer so far: which columns are needed, or else which matter."""
-    return needed_answer(findings.groups) if findings.groups else answer(findings)
-
-
-def leaders(findings: Findings, key: str = CONSENSUS) -> list[str]:
-    """About three of the best columns, with any that tie with them. None where all tie."""
-    ranks = findings.all_ranks.loc[findings.order(key), key]
-    return list(ranks.index[(ranks <= min(3, len(ranks) // 2)) & (ranks < ranks.max())])
+VERDICT_KEY = (
+    "Needed: a model refitted without it predicts unseen rows worse. Covered: it carries signal, "
+    "but adds little to the others. No signal: no test finds any, and the rows rule out a "
+    "medium effect."
+)
+_LIBRARIES = ("torch", "xgboost", "scikit-learn", "scipy", "numpy", "pandas")
+_NUMBERS = dict(enumerate(["three", "four", "five", "six", "seven", "eight"], start=3))
 
 
 def answer(findings: Findings) -> str:
-    """Which columns matter, which are unclear and which cannot be told from noise."""
-    if findings.verdicts is None:
-        top = leaders(findings)
-        start = f"{in_words(top)} {'ranks' if len(top) == 1 else 'rank'} highest"
-        return f"{start if top else 'No column stands out'}; the noise floor is not measured yet."
-    verdicts = findings.verdicts[findings.order()]
-    if (verdicts == NOISE).all():
-        return "No column can be told from noise."
-    clauses = [] if (verdicts == MATTERS).any() else ["No column clearly matters"]
-    for verdict, (singular, plural, most) in _CLAUSES.items():
-        names = list(verdicts.index[verdicts == verdict])
-        if verdict == NOISE and len(names) > _MOST_NOISE_NAMED:
-            clauses.append(f"the other {len(names):,} {plural}")
-        elif names:
-            clauses.append(f"{in_words(names, most)} {singular if len(names) == 1 else plural}")
-    return f"{'; '.join(clauses)}."
+    """What the leading methods agree on, and where they differ most."""
+    keys = [key for key in findings.leading if key in findings.counted] or findings.counted
+    verdicts, checks = findings.verdicts, findings.first.checks
+    has_signal = any(own.passes for own in findings.first.associations.values())
+    if findings.noise and not verdicts.leading:
+        return "No column stands out from noise, so these rankings say nothing."
+    if checks and len(findings.weak_models) == len(checks) and not has_signal:
+        target = in_words([findings.problem.target.name or "the target"])
+        return f"No model clearly predicts {target}, so these rankings may show only noise."
+    if len(findings.scores) == 1:
+        return f"{in_words(findings.order())} is the only column, so there is nothing to compare."
+    return f"{_agreed(findings, keys)}{_differing(findings)}."
 
 
-def basis(findings: Findings) -> str:
-    """What the answer rests on."""
-    used = [method for method in findings.methods if method.key in findings.counted]
-    families = len({method.family for method in used})
-    text = f"From {counted(len(used), 'method')} in {counted(families, 'family', 'families')}"
-    done, planned = findings.finished_repeats, findings.planned_repeats
-    if findings.verdicts is None:
-        return f"{text}. A high rank alone does not show that a column matters."
-    repeats = f"{done} repeats" if done >= planned else f"{done} of {planned} repeats so far"
-    if len(findings.problem.classes) > MOST_CLASSES:
-        repeats += f", which like Retraining use the {MOST_CLASSES} commonest classes"
-    return f"{text}, each set against shuffled decoy columns in {repeats}."
+def _agreed(findings: Findings, keys: list[str]) -> str:
+    ranks = findings.ranks[0].loc[findings.order(), keys]
+    k = int(np.clip(len(ranks) // 3, 1, 5))
+    votes = ((ranks <= k) & (ranks < ranks.max())).sum(axis=1)
+    votes = votes.drop(findings.verdicts.names(NO_SIGNAL))
+    most, count = max(votes, default=0), _NUMBERS.get(len(keys), len(keys))
+    names = in_words(list(votes.index[votes == most]))
+    place = "first" if k == 1 else f"in the top {k}"
+    if len(keys) == 1:
+        return f"{label_of(keys[0])} puts {names if most else 'no column'} {place}"
+    every = listed([*map(name_of, keys)]) if len(keys) == 2 else f"the {count} methods"
+    if 2 * most <= len(keys):
+        return f"No column is {place} for {'both' if len(keys) == 2 else 'most of'} {every}"
+    if most < len(keys):
+        return f"Most of {every} put {names} {place}"
+    others = list(votes.index[(2 * votes > len(keys)) & (votes < most)])[:3]
+    start = f"Both {every}" if len(keys) == 2 else f"All {count} methods"
+    return f"{start} put {names} {place}" + f", and most add {in_words(others)}" * bool(others)
+
+
+def _differing(findings: Findings) -> str:
+    for row in findings.widest_gap.to_dict("records"):
+        why = row["reason"] and f": {row['reason'][0].lower()}{row['reason'][1:-1]}"
+        return f"; they differ most on {in_words([row['column']])} ({_gap(findings, row)}){why}"
+    return ""
+
+
+def _gap(findings: Findings, row: dict) -> str:
+    low = findings.unranked.loc[row["column"], row["low_method"]] or f"{row['low_rank']:,}"
+    return (
+        f"rank {row['high_rank']} by {name_of(row['high_method'])}, "
+        f"{low} by {name_of(row['low_method'])}"
+    )
+
+
+def disagreement_lines(findings: Findings) -> list[str]:
+    rows = findings.disagreements.to_dict("records")
+    return [f"{row['column']}: {_gap(findings, row)}. {row['reason']}".strip() for row in rows]
+
+
+def own_lines(findings: Findings) -> list[str]:
+    """How each of the user's rankings stands to the consensus."""
+    lines, consensus = [], findings.ranks[0][CONSENSUS]
+    for name, own in findings.own.items():
+        pair = pd.DataFrame({"own": own.scores, "ours": -consensus}).dropna()
+        spearman = pair.corr("spearman").iloc[0, 1] if len(pair) > 2 else np.nan
+        line = f"Your ranking {name} scores {len(pair):,} of the {len(consensus):,} columns"
+        if not np.isnan(spearman):
+            line += (
+                f", and agrees {_degree(spearman)} with the methods' consensus on their order "
+                f"(Spearman {fixed_text(spearman)})"
+            )
+        lines.append(f"{line}.")
+    return lines
+
+
+def shares_note(findings: Findings) -> str:
+    note = "Each bar is a column's share of all the importance that a method hands out."
+    if count := len(findings.repeat_scores):
+        note += f" Lines span the least and the most in {counted(count, 'repeat')} and this fit."
+    if len(findings.counted) < len(findings.methods):
+        note += " Grey bars are of a model that did not learn."
+    return f"{note} {weights_note(findings)}".strip()
+
+
+def weights_note(findings: Findings) -> str:
+    if findings.problem.design.weights is None:
+        return ""
+    gaps = {f"{m.without_weights} in {m.family}" for m in findings.methods if m.without_weights}
+    return f"Rows count by their weights{f', except for {listed(sorted(gaps))}' if gaps else ''}."
 
 
 def cautions(findings: Findings) -> list[str]:
-    """Rows that look dependent, models that did not learn, and columns that look like ids."""
-    notes = [findings.dependence] if findings.dependence else []
+    """Models that did not learn, and columns that look like ids."""
+    notes = []
     if weak := findings.weak_models:
         left_out = len(findings.counted) < len(findings.methods)
-        scores = [f"{MODEL_LABELS[m]} ({score_text(findings.first.checks[m])})" for m in weak]
+        found = [f"{MODEL_LABELS[m]} ({score_text(findings.first.checks[m])})" for m in weak]
         notes.append(
-            f"Not clearly better than the baseline on the test rows: {', '.join(scores)}. "
+            f"Not clearly better than the baseline on the test rows: {', '.join(found)}. "
             "A ranking from such a model may mean nothing"
             + (", so it is left out of the consensus." if left_out else ".")
         )
@@ -105,29 +149,54 @@ def _id_like(findings: Findings) -> list[str]:
     return found
 
 
-def ranks_legend(findings: Findings, has_ranges: bool) -> str:
-    parts = ["1 is the most important."]
-    if findings.noise:
-        parts.append("✓ marks a column that reliably beats its decoys.")
-    if has_ranges and findings.finished_repeats:
-        parts.append("Brackets hold the best and the worst rank seen.")
-    if "tabnet" in findings.scores and (unused := (findings.scores["tabnet"] == 0).sum()) > 1:
-        parts.append(f"TabNet leaves {unused:,} columns unused, and last; a repeat may use them.")
-    return " ".join(parts)
+def needed_basis(needs: Needs) -> str:
+    if needs.too_few:
+        return "A column that is not called needed here may well be, with more data."
+    rate = f"at a false discovery rate of {FALSE_DISCOVERY_RATE:.0%}"
+    return " ".join([VERDICT_KEY, f"Tested on {evidence_of(needs)}, {rate}.", *needs.limits])
+
+
+def smallest_answer(needs: Needs, columns: int) -> str:
+    """Empty when nothing was learned, or there is nothing to choose from."""
+    if needs.smallest_score is None or needs.with_all is None or columns == 1:
+        return ""
+    metric, count = needs.metric, len(needs.smallest)
+    scorer = "On the rows that chose it, a small XGBoost model"
+    if needs.scored_rows:
+        scorer = f"On {needs.scored_rows:,} test rows that had no part in the choice, XGBoost"
+    score = f"{scorer} scores {metric.label} {metric.format(needs.smallest_score)}"
+    if count == columns:
+        return f"The smallest set is all {columns:,} columns. {score} with them."
+    return (
+        f"The smallest set has {count:,} of the {columns:,} columns. {score} with "
+        f"{'it' if count == 1 else 'them'}, and {metric.format(needs.with_all)} with all."
+    )
+
+
+def association_answer(findings: Findings) -> str:
+    found = findings.first.associations
+    passed = {name: own for name, own in found.items() if own.passes}
+    rate = f"at a false discovery rate of {PASSING_Q:.0%}"
+    if not passed:
+        return f"No column is related to the target on its own, {rate}."
+    start = (
+        f"{len(passed):,} of {counted(len(found), 'column')} {'is' if len(passed) == 1 else 'are'} "
+        f"related to the target one at a time, {rate}"
+    )
+    sized = {name: abs(own.size.estimate) for name, own in passed.items() if own.direction}
+    if not sized:
+        return f"{start}."
+    name = max(sized, key=sized.__getitem__)
+    return f"{start}. Most strongly, {passed[name].in_words}."
 
 
 def model_scores(findings: Findings) -> str:
-    checks = findings.first.checks
-    if not checks:
+    if not (checks := findings.first.checks):
         return ""
     first = next(iter(checks.values()))
     metric = METRICS[first.metric]
-    scores = [
-        f"{label} {metric.format(checks[name].score)}"
-        for name, label in MODEL_LABELS.items()
-        if name in checks
-    ]
-    return f"Test {metric.label}: {', '.join(scores)}; baseline {metric.format(first.baseline)}."
+    found = [f"{MODEL_LABELS[name]} {metric.format(own.score)}" for name, own in checks.items()]
+    return f"Test {metric.label}: {', '.join(found)}; baseline {metric.format(first.baseline)}."
 
 
 def source_of(findings: Findings, method: Method) -> str:
@@ -136,6 +205,8 @@ def source_of(findings: Findings, method: Method) -> str:
     available = len(split.valid if method.rows == "validation" else split.train)
     share = "all" if ranking.rows == available else f"a sample of {ranking.rows:,} of the"
     parts = [f"On {share} {available:,} {method.rows} rows.", ranking.note]
+    if method.without_weights and findings.problem.design.weights is not None:
+        parts.append(f"The weights are not used for {method.without_weights}.")
     if method.model in findings.first.checks:
         score = score_text(findings.first.checks[method.model])
         parts.append(f"{MODEL_LABELS[method.model]}'s test score: {score} for the baseline.")
@@ -144,14 +215,15 @@ def source_of(findings: Findings, method: Method) -> str:
 
 def repeats_note(findings: Findings) -> str:
     if findings.repeats is None:
-        return "Ranges and decoys appear here as the repeats finish."
-    rows = rows_a_repeat(len(findings.problem.split.train))
-    decoys = findings.repeats["is_decoy"].sum() // findings.finished_repeats
+        return ""
+    count, problem = len(findings.repeat_scores), findings.problem
+    classes = f" of the {MOST_CLASSES} commonest classes" * (len(problem.classes) > MOST_CLASSES)
     return (
-        f"Each repeat trains new models on up to {rows:,} training rows, with {decoys:,} shuffled "
-        "copies of real columns added as decoys. A bar spans the best and worst rank seen. "
-        f"A column passes for a method when, in at least {RELIABLY:.0%} of the repeats, it beats "
-        "the best score that any decoy of its type and number of levels reached."
+        f"In each of {counted(count, 'repeat')}, smaller models were fitted on up to "
+        f"{rows_a_repeat(problem):,} training rows{classes}, with "
+        f"{findings.repeats['is_decoy'].sum() // count:,} shuffled copies of real columns added as "
+        f"decoys. A column beats the decoys if, in at least {RELIABLY:.0%} of the repeats, it "
+        "scores above the best decoy of its type."
     )
 
 
@@ -163,44 +235,34 @@ def agreement_answer(findings: Findings) -> str:
     values = pd.Series(pairs, dtype=float).dropna()
     if values.empty:
         return "No two families of methods give orders to compare."
-    middle = values.median()
-    degree = "closely" if middle >= 0.8 else "in part" if middle >= 0.4 else "little"
     best = values.index[np.isclose(values, values.max())]
-    most = (
-        f"; {listed([*map(label_of, best[0])])} agree most" if len(best) == 1 < len(values) else ""
-    )
+    most = f"; {listed([*map(name_of, best[0])])} agree most" * (len(best) == 1 < len(values))
     return (
-        f"Methods of different families agree {degree} on the order (median Spearman "
-        f"{middle:z.2f}){most}."
+        f"Methods of different families agree {_degree(values.median())} on the order (median "
+        f"Spearman {fixed_text(values.median())}){most}."
     )
+
+
+def _degree(spearman: float) -> str:
+    return "closely" if spearman >= 0.8 else "in part" if spearman >= 0.4 else "little"
 
 
 def pair_note(findings: Findings, first: str, second: str) -> str:
-    pair, count = findings.scores[[first, second]], len(findings.scores)
+    pair, count = findings.sizes[list(dict.fromkeys([first, second]))], len(findings.scores)
     spearman, fuji, overlap = (
-        agreement.agreement_matrix(pair, measure).iloc[0, 1] for measure in agreement.MEASURES
+        scores.agreement_matrix(pair, m).iloc[0, -1] for m in scores.MEASURES
     )
-    chance = agreement.fuji_area(agreement.shuffled_fuji_curve(*pair.to_numpy().T), count)
+    by_luck = scores.shuffled_fuji_curve(pair[first].to_numpy(), pair[second].to_numpy())
     return (
-        f"FUJI area {fuji:.2f}, where shuffled scores give {chance:.2f}. "
-        f"Spearman {'undefined' if np.isnan(spearman) else format(spearman, 'z.2f')}. "
-        f"They share {overlap:.0%} of their top {agreement.default_k(count)}."
-    )
-
-
-def proof_note(proof: Proof) -> str:
-    return (
-        f"Each point is a new model, fitted on {proof.training_rows:,} training rows and scored on "
-        f"{proof.test_rows:,} test rows. The winner has the highest curve on average. A score "
-        f"is kept when it gives up at most {TOLERANCE:.0%} of the gain over the baseline "
-        f"({proof.metric.format(proof.baseline)}). Winner and k are picked on the same test rows, "
-        "so they look a little better here than they will on new ones."
+        f"{label_of(first)} and {name_of(second)} share {overlap:.0%} of their top "
+        f"{scores.default_k(count)}. Spearman is {fixed_text(spearman)}, and the FUJI area "
+        f"{fuji:.2f}, where shuffled scores give {scores.fuji_area(by_luck, count):.2f}."
     )
 
 
 def proof_answer(proof: Proof) -> str:
-    """Which ranking wins, and the smallest k that keeps the score."""
-    metric = proof.metric
+    """Whose top columns give new models the best scores."""
+    metric, means = proof.metric, proof.mean_scores
     if proof.columns == 1:
         return "With a single column, all rankings are the same."
     if not proof.learned:
@@ -210,16 +272,55 @@ def proof_answer(proof: Proof) -> str:
         )
     winner, *tied = proof.leaders
     if RANDOM in tied:
-        start = f"No ranking clearly beats a random order, not even {label_of(winner)}"
-    elif tied:
-        start = f"{label_of(winner)} shares the lead with {in_words([*map(label_of, tied)], 2)}"
-    else:
-        start = f"{label_of(winner)} wins on this table"
-    if proof.smallest_k is None or proof.smallest_k_score is None:
-        return f"{start}."
-    with_all = f"{metric.format(proof.with_all)} with all {proof.columns:,}"
-    if proof.smallest_k == proof.columns:
-        return f"{start}. No shorter list keeps the score: {metric.label} {with_all} columns."
-    top = "top column keeps" if proof.smallest_k == 1 else f"top {proof.smallest_k} columns keep"
-    score = f"{metric.label} {metric.format(proof.smallest_k_score)}"
-    return f"{start}. Its {top} the score: {score}, against {with_all}."
+        return "No ranking picks columns clearly better than a random order."
+    level = f"about as well as {in_words([*map(name_of, tied)], 2)}" if tied else ""
+    return (
+        f"{label_of(winner)} picks columns best{level and f', and {level}'}: new models on its top "
+        f"columns average {metric.label} {metric.format(means[winner])}, against "
+        f"{metric.format(means[RANDOM])} for a random order."
+    )
+
+
+def methods_paragraph(findings: Findings, run: Run) -> str:
+    """This run's rows, split, settings, versions and references, to be pasted into a paper."""
+    problem, spec, needs = findings.problem, run.spec, findings.needs
+    train, valid, test = map(len, vars(problem.split).values())
+    methods = [
+        " ".join([name_of(m.key), f"({m.reference})" * bool(m.reference)]) for m in findings.methods
+    ]
+    settings = ", ".join(f"{key}={value}" for key, value in spec.tabnet.items())
+    versions = [f"{name} {run.versions[name]}" for name in _LIBRARIES if name in run.versions]
+    parts = [
+        f"We ranked {counted(len(problem.names), 'column')} as predictors of {spec.target} "
+        f"({problem.task}) in {len(problem.y):,} rows, split {spec.split.describe()} into "
+        f"{train:,} training, {valid:,} validation and {test:,} test rows (seed {spec.seed}).",
+        f"Importances were computed without the test rows, by {listed(methods)}.",
+        f"All models had their default settings{settings and f', but for TabNet ({settings})'}.",
+        "Classes were weighted equally." * spec.balance_classes,
+        f"{listed(spec.exclude)} took no part." * bool(spec.exclude),
+        weights_note(findings),
+        model_scores(findings),
+        "The consensus is the geometric mean of ranks within and then across families of methods, "
+        "without each column's worst family and without models that did not beat the baseline.",
+        repeats_note(findings),
+        "Rankings were compared by Spearman's correlation and by FUJI (Petković and others, arXiv "
+        "2008.02216).",
+    ]
+    if findings.first.associations:
+        unit = {"group": "groups", "time": "stretches of time"}.get(problem.design.kind)
+        parts.append(
+            "Each column's own association with the target was tested by Spearman's, the "
+            "Kruskal–Wallis or the chi-squared test, numbers also in five bands"
+            f"{f', and by a score test over whole {unit}' if unit else ''}; q-values follow "
+            "Benjamini and Hochberg (1995)."
+        )
+    if needs and not needs.too_few:
+        parts.append(
+            "A column was called needed if both shuffling it and refitting without it raised the "
+            f"out-of-fold loss of gradient-boosted trees (one-sided t-tests on {evidence_of(needs)}"
+            f", false discovery rate {FALSE_DISCOVERY_RATE:.0%}); "
+            "near duplicates were tested as one."
+        )
+        parts += [*needs.limits, smallest_answer(needs, len(problem.names))]
+    parts.append(f"We used TabNet Lens {run.versions['tabnet-lens']}, with {listed(versions)}.")
+    return " ".join(filter(None, parts))

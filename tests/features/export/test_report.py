@@ -12,8 +12,8 @@ from tabnet_core.display.trust import read_trust
 from tabnet_core.features.comparison import scoreboards
 from tabnet_core.features.comparison.compute.scoreboard import verdict
 from tabnet_core.features.export.report import report_html
+from tabnet_core.features.rankings import read_findings
 from tabnet_core.features.rankings.sentences import answer
-from tabnet_core.features.rankings.stages import read_findings
 from tests.awkward import MATHS, SCRIPT, SECRET
 
 

@@ -12,7 +12,7 @@ from tabnet_core.data.splitting import SplitRule
 from tabnet_core.display.labels import file_name
 from tabnet_core.features.export.report import report_html
 from tabnet_core.features.export.script import TABLE_ENDING, run_script, script_table
-from tabnet_core.features.rankings.stages import read_findings
+from tabnet_core.features.rankings import read_findings
 from tabnet_core.features.train import training_summary
 from tabnet_core.runs.execute import run_here
 from tests.awkward import FORMULA, IMAGE, LINK, MATHS, NAME, QUOTES, TARGET, awkward_table

@@ -4,8 +4,8 @@ import pytest
 from scipy.stats import spearmanr
 
 from tabnet_core import TabNetLensError
-from tabnet_core.features.rankings import agreement
-from tabnet_core.features.rankings.agreement import (
+from tabnet_core.features.rankings.compute import scores as agreement
+from tabnet_core.features.rankings.compute.scores import (
     agreement_matrix,
     fuji_area,
     fuji_curve,

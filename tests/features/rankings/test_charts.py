@@ -7,15 +7,15 @@ import pandas as pd
 import pytest
 
 from tabnet_core import rank_features
-from tabnet_core.features.rankings import charts, sentences
+from tabnet_core.data.intervals import Interval
+from tabnet_core.features.rankings import charts, sentences, views
 from tabnet_core.features.rankings.charts import dependence_plot
-from tabnet_core.features.rankings.direction import ShapView
-from tabnet_core.features.rankings.findings import Findings
-from tabnet_core.features.rankings.first_pass import FirstPass
-from tabnet_core.features.rankings.method import Ranking
-from tabnet_core.features.rankings.needed.result import Need, Needs
-from tabnet_core.features.rankings.retraining import Proof
-from tabnet_core.measures.intervals import Interval
+from tabnet_core.features.rankings.compute.direction import SignedShap
+from tabnet_core.features.rankings.compute.findings import Findings
+from tabnet_core.features.rankings.compute.needed import Need, Needs
+from tabnet_core.features.rankings.compute.retraining import Proof
+from tabnet_core.features.rankings.compute.scores import FirstPass
+from tabnet_core.features.rankings.methods import Ranking
 
 LINK = '<a href="x">link</a>'
 
@@ -36,12 +36,14 @@ def findings():
     )
     y = 300_000 - 1000 * X["price"].fillna(50) + 30_000 * (X[LINK] == LINK)
     methods = ["mutual_information", "relieff", "shap_xgboost"]
-    return rank_features(X, y, methods=methods, repeats=2)._findings
+    own = {"<a href=y>": {"price": 1, LINK: 2}}
+    options = {"methods": methods, "repeats": 2, "extra_rankings": own}
+    return rank_features(X, y.rename("rent"), **options)._findings
 
 
 @pytest.fixture(scope="module")
 def view(findings):
-    return ShapView.of(findings, "xgboost", "rent")
+    return SignedShap.of(findings, "xgboost")
 
 
 def test_names_and_levels_are_never_markup(findings, view):
@@ -49,6 +51,9 @@ def test_names_and_levels_are_never_markup(findings, view):
         charts.scores_chart(findings.scores, narrow=True),
         charts.stability_chart(findings, "relieff", findings.order()),
         charts.slope_chart(findings, "relieff", "shap_xgboost"),
+        charts.shares_chart(findings, findings.order()),
+        charts.association_chart(findings.verdicts),
+        charts.agreement_heatmap(findings.sizes),
         charts.beeswarm(view),
         charts.direction_chart(view),
         *(dependence_plot(view, name, LINK) for name in view.order),
@@ -68,8 +73,8 @@ def test_dependence_plots_are_in_the_users_units(findings, view):
 
 
 def test_sentences_say_what_was_planted(findings, view):
-    assert view.sentence() == "price moves the predicted rent most: higher values lower it."
-    assert sentences.answer(findings).startswith(f"price and {LINK} clearly matter;")
+    assert view.sentence().endswith("price moves the predicted rent most: higher values lower it.")
+    assert sentences.answer(findings).startswith("All three methods put price first")
     assert "On all 140 training rows." in sentences.source_of(findings, findings.methods[0])
 
 
@@ -86,15 +91,33 @@ def scored(findings, **scores):
 
 def test_a_tie_is_never_called_a_lead(findings):
     flat, tied, steep = [1] * 5, [1, 2, 2, 2, 0], [5, 4, 3, 2, 1]
-    assert sentences.answer(scored(findings, relieff=flat)).startswith("No column stands out;")
-    assert sentences.answer(scored(findings, relieff=tied)).startswith("price, when and constant")
+    assert sentences.answer(scored(findings, relieff=flat)) == "ReliefF puts no column first."
+    assert "puts price, when and constant first" in sentences.answer(scored(findings, relieff=tied))
+    opposed = scored(findings, relieff=steep, san=steep[::-1])
+    assert sentences.answer(opposed).startswith("No column is first for both ReliefF and SAN")
     alike = scored(findings, relieff=steep, san=steep, tabnet=steep)
     assert sentences.agreement_answer(alike).endswith("(median Spearman 1.00).")
     apart = scored(findings, relieff=steep, san=steep, tabnet=steep[::-1])
     assert sentences.agreement_answer(apart).endswith("ReliefF and SAN attention agree most.")
     curves = {"random": [0.1], "relieff": [0.8], "san": [0.8]}
-    proof = Proof("r2", 70, 15, 2, 0.0, 0.9, True, [1], curves, 2, 0.9)
-    assert sentences.proof_answer(proof).startswith("ReliefF shares the lead with SAN attention.")
+    proof = Proof("r2", 70, 15, 2, 0.0, 0.9, True, [1], curves)
+    assert sentences.proof_answer(proof).startswith(
+        "ReliefF picks columns best, and about as well as SAN"
+    )
+
+
+def test_a_column_that_tabnet_closed_or_never_saw_gets_no_rank(findings):
+    masks = Ranking(np.array([0.6, 0.4, 0, 0, 0]), 1, untested=["when"])
+    own = Findings(findings.problem, FirstPass({"tabnet": masks}))
+    texts = views.rank_texts(own)["tabnet"]
+    assert texts[[LINK, "when", "constant"]].tolist() == ["1", "not tested", "not used"]
+    assert [own.verdicts[name].use for name in ("price", "when")] == ["used", "not tested"]
+
+
+def test_a_model_that_is_not_to_be_relied_on_has_no_say(findings):
+    distrusted = replace(findings, useful={"xgboost": False})
+    assert sentences.answer(distrusted).startswith("Both mutual information and ReliefF put price")
+    assert "XGBoost" not in " ".join(sentences.disagreement_lines(distrusted))
 
 
 def test_twins_keep_both_names_on_the_needed_chart():

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 
-from tabnet_core.features.rankings.consensus import consensus_ranks, to_ranks
+from tabnet_core.features.rankings.compute.scores import consensus_ranks, to_ranks
 
 NAMES = list("abcdef")
 

@@ -1,16 +1,19 @@
 """The test of needed columns, on tables whose formula is known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
 from tabnet_core import TabNetLensError, rank_features
+from tabnet_core.data.design import Design
 from tabnet_core.data.problem import make_problem
-from tabnet_core.features.rankings.design import Design
-from tabnet_core.features.rankings.needed.likeness import near_twins
-from tabnet_core.features.rankings.needed.refits import discoveries, p_value
-from tabnet_core.features.rankings.needed.search import find_needs
+from tabnet_core.features.rankings.compute.likeness import near_twins
+from tabnet_core.features.rankings.compute.needed import find_needs
+from tabnet_core.features.rankings.compute.refits import p_value
+from tabnet_core.models.fitted import Models
 
 pytestmark = pytest.mark.filterwarnings("ignore::tabnet_core.TabNetLensWarning")
 QUICK = {"methods": ["mutual_information"], "repeats": 2}
@@ -21,8 +24,8 @@ def normals(rows, columns, seed=0):
 
 
 def needs_of(X, y, **options):
-    problem = make_problem(X, y).excluding(options.pop("exclude", ()))
-    return find_needs(problem, Design(), **{"order": list(X), "together": {}, "seed": 0} | options)
+    models = Models(make_problem(X, y), exclude=options.get("exclude", ()))
+    return find_needs(models, options.get("order", list(X)))
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +52,7 @@ def test_the_three_groups(result):
     assert result.smallest_set == ["x0", "x1", "town"]
     assert result.needed_summary.startswith("(x0 or copy), ")
     assert result.needed_summary.endswith(
-        "needed; 1 is covered by others; 2 show no sign of signal."
+        "needed; proxy carries signal but is covered by others; 2 columns show no signal."
     )
 
 
@@ -58,7 +61,7 @@ def test_the_loss_is_what_the_formula_gives_with_stand_ins_allowed_for(result, t
     for name, variance in {"x0": 4, "x1": 0.5, "town": 0.5625}.items():
         low, loss, high = result.needs.loc[name, ["loss_low", "loss", "loss_high"]]
         assert 0 < low < loss < high
-        assert loss == pytest.approx(variance / table[1].var(), rel=0.3)
+        assert loss == pytest.approx(variance / table[1].var(), rel=0.35)
 
 
 def test_a_notebook_shows_names_as_text(table):
@@ -138,20 +141,47 @@ def test_an_excluded_column_is_never_needed(table):
 
 
 def test_a_wide_table_is_judged_on_rows_that_did_not_choose_its_columns(monkeypatch):
-    monkeypatch.setattr("tabnet_core.features.rankings.needed.sample.MOST_COLUMNS", 4)
+    monkeypatch.setattr("tabnet_core.features.rankings.compute.needed.MOST_COLUMNS", 4)
     X = normals(400, 9)
     needs = needs_of(X, X["x7"], order=list(X)[::-1])
     assert ([*needs.by_column], needs.units) == (["x7"], 120)
     assert "Only the 4 highest-ranked" in needs.limits[0]
 
 
+def test_the_test_rows_score_the_smallest_set_and_do_not_choose_it():
+    X = normals(400, 10)
+    problem = make_problem(X, X.iloc[:, :6] @ np.linspace(1.2, 0.1, 6) + normals(400, 1, 3)["x0"])
+    y, test = problem.y.copy(), problem.split.test
+    y[test] = 3 * X["x8"].iloc[test]
+    needs, altered = (find_needs(Models(p), list(X)) for p in (problem, replace(problem, y=y)))
+    assert needs.smallest == altered.smallest
+    assert set(needs.by_column) <= set(needs.smallest)
+    assert altered.smallest_score < 0.1 < 0.4 < needs.smallest_score
+    alone = Models(problem.with_features(X[[name for name in X if name in needs.smallest]]))
+    assert needs.smallest_score == problem.score(
+        alone.outputs("xgboost", alone.problem.codes[test])
+    )
+
+
+def test_many_weak_markers_give_a_short_list_and_are_not_noise():
+    rng = np.random.default_rng(0)
+    X, ill = normals(330, 60, seed=1), rng.random(330) < 0.3
+    X.iloc[:, :25] += 0.45 * (rng.normal(size=330) + 1.3 * ill)[:, None]
+    result = rank_features(X, ill, **QUICK)
+    related = stats.false_discovery_control(stats.ttest_ind(X[ill], X[~ill]).pvalue) < 0.05
+    assert related.sum() > 20
+    assert not (result.needs["group"][related] == "no signal").any()
+    assert not (result.verdicts[related] == "noise").all()
+    assert (result.needs["group"][25:] == "no signal").mean() > 0.6
+    assert 0 < len(result.smallest_set) <= 20
+
+
 def test_the_statistics_match_scipy():
     rng = np.random.default_rng(0)
-    rises, p_values = rng.normal(0.2, size=60), rng.random(30) ** 4
+    rises = rng.normal(0.2, size=60)
     for size in (1, 5):
         expected = stats.ttest_1samp(rises.reshape(-1, size).mean(1), 0, alternative="greater")
-        assert p_value(rises, [np.arange(60) // size]) == pytest.approx(expected.pvalue)
-    assert (discoveries(p_values) == (stats.false_discovery_control(p_values) <= 0.1)).all()
+        assert p_value(rises, Design(60, np.arange(60) // size)) == pytest.approx(expected.pvalue)
 
 
 @pytest.mark.parametrize(

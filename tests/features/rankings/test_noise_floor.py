@@ -3,15 +3,14 @@ import pandas as pd
 import pytest
 
 from tabnet_core.data.problem import make_problem
-from tabnet_core.features.rankings.decoys import (
+from tabnet_core.features.rankings.compute.noise_floor import (
     CONSTANT,
+    MATTERS,
+    NoiseFloor,
     choose_sources,
     column_kinds,
     shuffled_copies,
 )
-from tabnet_core.features.rankings.design import Design
-from tabnet_core.features.rankings.noise_floor import MATTERS, NoiseFloor
-from tabnet_core.measures.thinning import commonest_classes, thinned
 
 KEYS = ["relieff", "random_forest", "shap_xgboost", "mutual_information"]
 
@@ -42,6 +41,13 @@ def test_verdicts_follow_the_rule():
     assert noise.verdicts(KEYS).tolist() == expected
     assert noise.verdicts(KEYS[1:]).tolist()[2] == "noise"
     assert noise.passes["relieff"].tolist() == [True, False, True, True, False, False, False]
+
+
+def test_after_three_repeats_only_two_losses_settle_a_column():
+    real = np.ones((3, 3, 4))
+    real[:1, 1] = real[:2, 2] = 9
+    noise = floor_from(real, np.zeros((3, 2, 4)) + [[0], [2]])  # noqa: RUF005
+    assert noise.may_yet_pass(3, KEYS).tolist() == [False, False, True]
 
 
 def test_a_column_only_meets_decoys_of_its_own_kind():
@@ -78,7 +84,7 @@ def problem():
 
 
 def test_every_kind_of_column_gets_decoys_and_every_column_a_turn(problem):
-    kinds = column_kinds(problem, Design())
+    kinds = column_kinds(problem)
     assert kinds[0] == kinds[1]
     assert len(set(kinds)) == 6
     sources = np.concatenate([choose_sources(kinds, repeat, 5, seed=0) for repeat in range(5)])
@@ -87,29 +93,10 @@ def test_every_kind_of_column_gets_decoys_and_every_column_a_turn(problem):
 
 
 def test_decoys_keep_type_and_values_within_each_part_of_the_split(problem):
-    decoys = shuffled_copies(problem, Design(), np.arange(6), np.random.default_rng(0))
+    decoys = shuffled_copies(problem, np.arange(6), np.random.default_rng(0))
     assert not set(decoys) & set(problem.names)
     for (_, decoy), (_, source) in zip(decoys.items(), problem.X.items(), strict=False):
         assert decoy.dtype == source.dtype
         assert not decoy.equals(source)
         for part in vars(problem.split).values():
             assert decoy[part].value_counts().to_dict() == source[part].value_counts().to_dict()
-
-
-def test_thinning_keeps_rows_in_their_part_and_rare_classes_in(problem):
-    small = thinned(problem, train=30, held_out=1000, rng=np.random.default_rng(0))
-    train = small.source_rows[small.split.train]
-    assert set(train) < set(problem.split.train)
-    assert np.bincount(small.y[small.split.train]).tolist() == [30, 1]
-    assert small.source_rows[small.split.test].tolist() == problem.split.test.tolist()
-    assert small.X["id"].tolist() == [f"r{row}" for row in small.source_rows]
-
-
-def test_the_commonest_classes_keep_their_labels_and_parts():
-    labels = np.repeat(list("abcd"), [20, 50, 10, 40])
-    whole = make_problem(np.arange(120)[:, None], labels)
-    small = commonest_classes(whole, 2)
-    assert small.classes == ["b", "d"]
-    assert len(small.y) == 90
-    assert np.take(small.classes, small.y).tolist() == labels[small.source_rows].tolist()
-    assert set(small.source_rows[small.split.test]) < set(whole.split.test)

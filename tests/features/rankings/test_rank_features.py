@@ -8,8 +8,7 @@ import pandas as pd
 import pytest
 
 from tabnet_core import TabNetLensError, TabNetLensWarning, rank_features
-from tabnet_core.features.rankings.method import Ranking
-from tabnet_core.features.rankings.registry import all_methods
+from tabnet_core.features.rankings.methods import Ranking, all_methods
 from tabnet_core.models import fitted as models
 
 MODEL_FREE = ["mutual_information", "relieff"]
@@ -38,8 +37,8 @@ def test_the_true_columns_pass_though_mutual_information_misses_the_pair(result)
     assert set(result.consensus.nsmallest(3).index) == {"x0", "a", "b"}
     assert list(result.above_noise) == [*QUICK, "consensus"]
     assert not result.above_noise.loc[["a", "b"], "mutual_information"].any()
-    assert "clearly matter;" in result.summary
-    assert result.summary.endswith("cannot be told from noise.")
+    assert result.summary.startswith("All four methods put x0 in the top 4; they differ most on ")
+    assert result.summary.endswith("acts only together with other columns.")
 
 
 def test_ranks_follow_scores_and_lie_within_their_ranges(result, hidden_pair):
@@ -59,24 +58,31 @@ def test_decoys_do_not_touch_the_scores(result, hidden_pair):
 
 def test_retraining_finds_that_three_columns_are_enough(result):
     proof = result.retrain()
-    assert proof.smallest_k == 3
     assert proof.winner not in ("mutual_information", "random")
     assert proof.curves.loc[3, proof.winner] > 0.97 > 0.8 > proof.curves.loc[3, "random"]
-    assert "top 3 columns keep the score" in proof.summary
+    assert "picks columns best" in proof.summary
 
 
-def test_the_smallest_k_is_found_between_the_sizes_tried():
-    X = normals(400, 9)
-    ranking = rank_features(X, X.iloc[:, 2:7].sum(axis=1), methods=["random_forest"])
-    proof = ranking.retrain("linear")
-    assert 5 not in proof.curves.index
-    assert (proof.smallest_k, proof.metric) == (5, "r2")
+def test_a_ranking_of_your_own_is_compared_and_retrained_on_but_casts_no_vote():
+    X = normals(300, 5)
+    y, options = 3 * X["x0"] + 2 * X["x1"] + X["x2"], {"methods": MODEL_FREE}
+    backwards = pd.Series({"x3": -1, " X2": -2, "x1": -3, "x0": -4, "typo": 9})
+    with pytest.warns(TabNetLensWarning, match="1 name matches no column .*: 'typo'"):
+        result = rank_features(X, y, extra_rankings={"expert": backwards}, **options)
+    assert result.ranks["expert"].tolist() == [4, 3, 2, 1, 5]
+    assert result.consensus.equals(rank_features(X, y, **options).consensus)
+    assert result.agreement("overlap", k=2).loc["expert", "relieff"] == 0
+    curves = result.retrain("linear").curves
+    assert curves.loc[1, "expert"] < 0.1 < 0.5 < curves.loc[1, "consensus"]
+    assert "Your ranking expert scores 4 of the 5 columns" in repr(result)
 
 
 def test_shap_values_have_the_sign_of_the_effect_for_each_class(result, hidden_pair):
     values = result.shap_values("xgboost", label=True)
     assert values["x0"].corr(hidden_pair[0]["x0"]) > 0.5
     pd.testing.assert_frame_equal(result.shap_values("xgboost", label=False), -values)
+    rarer = bool(hidden_pair[1].mean() < 0.5)
+    assert result.shap_values("xgboost").equals(result.shap_values("xgboost", label=rarer))
     with pytest.raises(TabNetLensError, match="shap_tabnet"):
         result.shap_values("tabnet")
     with pytest.raises(TabNetLensError, match="no class 'maybe' here"):
@@ -95,7 +101,7 @@ def test_a_near_duplicate_is_explained():
     X["level"] = pd.cut(X["x0"], [-9, -1, 0, 1, 9]).astype(str)
     X["code"] = X["level"].str[::-1]
     listed = rank_features(X, X["level"].str.contains("-"), methods=QUICK).disagreements()
-    assert "nearly duplicates 'level'" in listed.set_index("column").loc["code", "reason"]
+    assert "nearly duplicates level" in listed.set_index("column").loc["code", "reason"]
 
 
 def test_a_random_id_is_flagged_and_a_weak_flag_passes():
@@ -120,6 +126,7 @@ def test_on_pure_noise_nothing_passes_and_the_model_is_called_out():
     assert result.above_noise["consensus"].mean() <= 0.05
     assert result.methods["in_consensus"].tolist() == [True, True, False]
     assert result.retrain("linear").winner is None
+    assert result.summary == "No column stands out from noise, so these rankings say nothing."
 
 
 def test_a_failing_model_is_tried_once_and_the_others_go_on(monkeypatch):
@@ -153,6 +160,12 @@ def test_arrays_keep_their_labels_and_parallel_repeats_agree():
     [
         ({"methods": ["lasso"]}, "no method 'lasso'. Choose from 'tabnet'"),
         ({"methods": []}, "empty"),
+        ({"extra_rankings": [1, 2]}, "Give each ranking a name"),
+        ({"extra_rankings": {"mine": [1, 2]}}, "has no names"),
+        ({"extra_rankings": {"tabnet": {"x0": 1}}}, "cannot be called 'tabnet'"),
+        ({"extra_rankings": {"mine": {"x0": "high"}}}, "score of 'x0' is not a finite"),
+        ({"extra_rankings": {"mine": {"x0": 1, "X0": 2}}}, "'x0' more than once"),
+        ({"extra_rankings": {"mine": {"age": 1}}}, "No name in the ranking"),
         ({"repeats": 0}, "repeats=0"),
         ({"task": "ranking"}, "task='ranking'"),
         ({"random_state": "a"}, "random_state='a'"),

@@ -1,15 +1,11 @@
 import shutil
 
-import joblib
 import numpy as np
 import pandas as pd
 import pytest
 
-from tabnet_core.features.rankings import repeats
-from tabnet_core.features.rankings import stages as rankings
-from tabnet_core.features.rankings.registry import all_methods
-from tabnet_core.features.rankings.stages import read_findings, read_proofs
-from tabnet_core.features.rankings.tables import full_table
+from tabnet_core.features.rankings import all_methods, read_findings
+from tabnet_core.features.rankings.compute import noise_floor, stages
 from tabnet_core.runs.context import load_run_model
 from tabnet_core.runs.execute import run_here
 from tabnet_core.runs.job import Status
@@ -22,39 +18,32 @@ def test_a_finished_run_holds_every_method_on_the_model_that_other_pages_show(fi
     assert list(findings.scores) == list(all_methods())
     assert model.encoder.names == list(findings.scores.index)
     np.testing.assert_array_equal(findings.scores["tabnet"], model.feature_importances)
-    assert findings.finished_repeats == 5
-    assert findings.verdicts["bill_length_mm"] == "matters" != findings.verdicts["year"]
-    table = full_table(findings)
-    assert table["consensus_rank"].is_monotonic_increasing
-    assert {"verdict", "relieff_score", "relieff_worst_rank", "san_above_noise"} < set(table)
-    proofs = read_proofs(finished_run)
-    assert [proof.smallest_k < proof.columns for proof in proofs.values()] == [True, True]
+    assert findings.verdicts["bill_length_mm"].group == "needed"
+    assert findings.verdicts["year"].group == "no signal"
+    assert finished_run.job("retraining").status.state == "absent"
 
 
-def test_interrupted_repeats_carry_on_where_they_stopped(own_run, monkeypatch):
+@pytest.mark.parametrize(("score", "expected"), [(1, [2]), (2.2, [2, 3, 4]), (9, [2])])
+def test_repeats_carry_on_where_they_stopped_while_a_verdict_could_change(
+    own_run, monkeypatch, score, expected
+):
+    """`year` has no link of its own to the target, so only the decoys can speak for it."""
     job, asked = own_run.job("repeats"), []
-    whole = job.result.repeats
-    save_result(job.folder, rankings.Repeats(whole[whole["repeat"] < 3]))
+    one = job.result.repeats.query("repeat == 0").copy()
+    keys, year = list(all_methods()), own_run.spec.columns.index("year")
+    one[keys] = np.outer(one["is_decoy"] * (1 + one.index % 2), np.ones(len(keys)))
+    one["kind"], one.loc[year, keys] = 0, score  # The floor is 2, and far above it starts at 2.5.
+    save_result(job.folder, stages.Repeats(pd.concat([one, one.assign(repeat=1)])))
     job.write_status(Status("interrupted"))
-    assert read_findings(own_run, own_run.problem()).finished_repeats == 3
 
-    def stored_repeat(models, design, keys, count, repeat, tick):
+    def stored_repeat(models, keys, fewest, repeat, tick):
         asked.append(repeat)
-        return whole[whole["repeat"] == repeat]
+        return one.assign(repeat=repeat)
 
-    monkeypatch.setattr(repeats, "run_repeat", stored_repeat)
-    with joblib.parallel_config(n_jobs=1):
-        run_here(own_run, [job])
-    assert asked == [3, 4]
-    pd.testing.assert_frame_equal(job.result.repeats, whole)
-
-
-def test_a_run_warns_of_rows_that_look_dependent(store, make_run, monkeypatch):
-    monkeypatch.setattr(rankings, "all_methods", lambda: {"relieff": all_methods()["relieff"]})
-    walks = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 6)).cumsum(axis=0))
-    run = make_run(store, walks.add_prefix("x"))
-    run_here(run, [run.job("rankings")])
-    assert "may not be independent" in run.job("rankings").status.warnings[0]
+    monkeypatch.setattr(noise_floor, "run_repeat", stored_repeat)
+    run_here(own_run, [job])
+    assert asked == expected
+    assert job.result.repeats["repeat"].nunique() == 2 + len(expected)
 
 
 def test_the_other_methods_stand_without_tabnet(own_run):

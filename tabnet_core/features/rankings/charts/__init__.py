@@ -3,21 +3,28 @@
 from tabnet_core.features.rankings.charts.agreement import (
     agreement_heatmap,
     fuji_chart,
+    retraining_chart,
     slope_chart,
 )
-from tabnet_core.features.rankings.charts.common import MOST_COLUMNS
 from tabnet_core.features.rankings.charts.direction import (
+    attention_heatmap,
     beeswarm,
     dependence_plot,
     direction_chart,
 )
-from tabnet_core.features.rankings.charts.needed import MOST_BARS, needed_chart
-from tabnet_core.features.rankings.charts.retraining import retraining_chart
-from tabnet_core.features.rankings.charts.san import attention_heatmap
-from tabnet_core.features.rankings.charts.scores import scores_chart, stability_chart
+from tabnet_core.features.rankings.charts.scores import (
+    MOST_COLUMNS,
+    VERDICT_COLOURS,
+    association_chart,
+    needed_chart,
+    scores_chart,
+    shares_chart,
+    stability_chart,
+)
 
 __all__ = [
-    "MOST_BARS", "MOST_COLUMNS", "agreement_heatmap", "attention_heatmap", "beeswarm",
-    "dependence_plot", "direction_chart", "fuji_chart", "needed_chart", "retraining_chart",
-    "scores_chart", "slope_chart", "stability_chart",
+    "MOST_COLUMNS", "VERDICT_COLOURS", "agreement_heatmap", "association_chart",
+    "attention_heatmap", "beeswarm", "dependence_plot", "direction_chart", "fuji_chart",
+    "needed_chart", "retraining_chart", "scores_chart", "shares_chart", "slope_chart",
+    "stability_chart",
 ]  # fmt: skip

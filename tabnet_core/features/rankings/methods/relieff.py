@@ -2,12 +2,9 @@
 
 import numpy as np
 
-from tabnet_core.features.rankings.design import Design
-from tabnet_core.features.rankings.method import Method, Ranking
-from tabnet_core.measures.thinning import sample_rows
+from tabnet_core.data.design import Design, sample_rows
+from tabnet_core.features.rankings.methods import Method, Ranking, representative_rows
 from tabnet_core.models.fitted import Models
-
-Units = np.ndarray | None  # labels of rows that depend on one another
 
 NEIGHBOURS = 10
 _MOST_CANDIDATES = 50_000
@@ -55,20 +52,24 @@ def _weighted_diffs(
 
 
 def _neighbours(
-    points: np.ndarray, groups: np.ndarray, queries: np.ndarray, k: int, units: Units
+    points: np.ndarray, groups: np.ndarray, queries: np.ndarray, k: int, design: Design | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Rows (queries, groups, k), and equal weights that add to 1 over those found in a group."""
-    from tabnet_core.features.rankings.neighbours import nearest_in_groups
+    """Rows (queries, groups, k), and their shares, which add to 1 over those found in a group."""
+    from tabnet_core.features.rankings.methods._neighbours import nearest_in_groups
 
-    near = nearest_in_groups(points, groups, queries, k, units)
-    return near, (near >= 0) / np.maximum((near >= 0).sum(axis=2, keepdims=True), 1)
+    # A row's nearest would all be of its own customer or moment, and say nothing of other ones.
+    design = design or Design(len(points))
+    near = nearest_in_groups(points, groups, queries, k, design.unit_sets[0])
+    found = (near >= 0) * (1 if design.weights is None else design.weights[near])
+    return near, found / found.sum(axis=2, keepdims=True).clip(1e-300)
 
 
 def relieff(
-    points: np.ndarray, y: np.ndarray, queries: np.ndarray, k: int, units: Units = None
+    points: np.ndarray, y: np.ndarray, queries: np.ndarray, k: int, design: Design | None = None
 ) -> np.ndarray:
-    near, shares = _neighbours(points, y, queries, k, units)
-    prior = np.bincount(y) / len(y)
+    near, shares = _neighbours(points, y, queries, k, design)
+    counts = np.bincount(y, design.weights if design else None)
+    prior = counts / counts.sum()
     by_class = prior / np.maximum(1 - prior[:, None], 1e-12)  # (own class, neighbour's class)
     np.fill_diagonal(by_class, -1)
     weights = shares * by_class[y[queries], :, None]
@@ -76,9 +77,9 @@ def relieff(
 
 
 def rrelieff(
-    points: np.ndarray, y: np.ndarray, queries: np.ndarray, k: int, units: Units = None
+    points: np.ndarray, y: np.ndarray, queries: np.ndarray, k: int, design: Design | None = None
 ) -> np.ndarray:
-    near, shares = _neighbours(points, np.zeros(len(y)), queries, k, units)
+    near, shares = _neighbours(points, np.zeros(len(y)), queries, k, design)
     apart = shares * np.abs(y[near] - y[queries, None, None]) / (np.ptp(y) or 1)
     # Mean diff between neighbours whose targets differ, less that between those whose agree.
     weights = np.array([part / (part.sum() or 1) for part in (apart, shares - apart)])
@@ -95,10 +96,12 @@ def _rank(models: Models) -> Ranking:
     neighbour_cells = (len(problem.classes) or 1) * NEIGHBOURS * max(points.shape[1], 16)
     affordable = max(100, min(_SEARCH_CELLS // points.size, _SCORE_CELLS // neighbour_cells))
     queries = np.arange(min(len(rows), int(affordable)))
-    score = relieff if problem.is_classification else rrelieff
-    # A row's nearest would all be of its own customer or moment, and say nothing of other ones.
-    units = Design.of(problem).take(rows).units(problem.y[rows])[0]
-    scores = np.bincount(columns, score(points, problem.y[rows], queries, NEIGHBOURS, units))
+    if problem.design.weights is not None:
+        drawn = representative_rows(problem, rows, affordable, models.seed)
+        queries = rows.argsort()[np.sort(rows).searchsorted(drawn)]
+    score = relieff if problem.classes else rrelieff
+    design = problem.design.take(rows)
+    scores = np.bincount(columns, score(points, problem.y[rows], queries, NEIGHBOURS, design))
     sampled = len(queries) < len(problem.split.train)
     note = f"Neighbours were sought among {len(rows):,} rows." if sampled else ""
     return Ranking(scores, len(queries), note)
@@ -117,6 +120,8 @@ RELIEFF = Method(
     ),
     blind_to="Weak columns among many useless ones. It rates categories above skewed numbers.",
     rank=_rank,
+    reference="Robnik-Šikonja and Kononenko 2003",
+    without_weights="the choice of neighbours",
     is_leading=True,
     scales_by_range=True,
 )

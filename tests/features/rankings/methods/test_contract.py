@@ -9,10 +9,10 @@ import pytest
 
 from tabnet_core.data.problem import make_problem
 from tabnet_core.features.rankings import methods
-from tabnet_core.features.rankings.registry import all_methods
-from tabnet_core.measures.tabnet_shap import background_rows, tabnet_shap
+from tabnet_core.features.rankings.methods import all_methods
 from tabnet_core.models import fitted as models
 from tabnet_core.models.fitted import Models
+from tabnet_core.models.shapley import background_rows, tabnet_shap
 
 QUICK = {"tabnet": {"n_members": 2, "max_epochs": 12}, "san": {"max_epochs": 25}}
 TASKS = ["two classes", "six classes", "regression"]
@@ -111,3 +111,14 @@ def test_a_method_is_added_by_one_file(tmp_path, monkeypatch):
     )
     monkeypatch.setattr(methods, "__path__", [*methods.__path__, str(tmp_path)])
     assert list(all_methods.__wrapped__())[:3] == ["tabnet", "variance", "shap_tabnet"]
+
+
+@pytest.mark.parametrize("key", ["mutual_information", "relieff", "random_forest", "shap_xgboost"])
+def test_weights_decide_which_column_leads(key):
+    """a drives the many rows that weigh little, and b the few that weigh much."""
+    rng = np.random.default_rng(0)
+    X, heavy = pd.DataFrame(rng.normal(size=(800, 2)), columns=["a", "b"]), rng.random(800) < 0.3
+    y = X["a"].mask(heavy, X["b"]) > 0
+    for weights, leader in ((None, 0), (np.where(heavy, 20, 1), 1)):
+        fitted = Models(make_problem(X, y, sample_weight=weights))
+        assert all_methods()[key].rank(fitted).scores.argmax() == leader

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from tabnet_core.data.problem import make_problem
-from tabnet_core.features.rankings import neighbours
+from tabnet_core.features.rankings.methods import _neighbours as neighbours
 from tabnet_core.features.rankings.methods import relieff as module
+from tabnet_core.features.rankings.methods._neighbours import nearest_in_groups
 from tabnet_core.features.rankings.methods.relieff import RELIEFF, as_points, relieff, rrelieff
-from tabnet_core.features.rankings.neighbours import nearest_in_groups
 from tabnet_core.models.fitted import Models
 
 

@@ -7,48 +7,44 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from tabnet_core.data.problem import Problem
+from tabnet_core.data.encoding import TableEncoder
 from tabnet_core.display.labels import shorten
 from tabnet_core.display.views import position_of
-from tabnet_core.features.rankings.findings import Findings
-from tabnet_core.measures.cells import cell_text
-from tabnet_core.measures.metrics import positive_class
+from tabnet_core.features.rankings.compute.findings import Findings
 
 _FEWEST_ROWS_A_LEVEL = 10
 
 
-def usual_class(problem: Problem) -> Any:
-    """The rarer of two classes, as on other pages, or the first of more. None for a number."""
-    classes: list = problem.classes or [None]
-    return classes[positive_class(problem) if len(classes) == 2 else 0]
-
-
 @dataclass(frozen=True, eq=False)
-class ShapView:
+class SignedShap:
     """The values, beside the cells that they explain."""
 
     values: pd.DataFrame  # rows × columns
+    rows: np.ndarray  # their positions in the problem
     cells: pd.DataFrame  # the same rows, as the user has them
     codes: pd.DataFrame
-    categories: frozenset[str]
+    encoder: TableEncoder
     base: float
     unit: str  # what the values add up to
 
     @classmethod
-    def of(cls, findings: Findings, model: str, target: str, label: Any = None) -> Self:
+    def of(cls, findings: Findings, model: str, label: Any = None) -> Self:
         problem, details = findings.problem, findings.first.rankings[f"shap_{model}"].details
-        label = usual_class(problem) if label is None else label
-        output = 0 if label is None else position_of("class", label, problem.classes)
-        unit = f"predicted {shorten(target)}"
-        if problem.is_classification:
-            margin = "log-odds" if len(problem.classes) == 2 else "score before softmax"
-            scale = "probability" if model == "tabnet" else margin
-            unit = f"{scale} of {shorten(label)}"
+        target, rows = problem.target, details["rows"]
+        output = (
+            target.default_class if label is None else position_of("class", label, target.classes)
+        )
+        unit = shorten(target.quantity(output), 44)
+        if not target.classes:
+            unit = f"predicted {unit}"
+        elif model != "tabnet":
+            unit = unit.replace("probability", "log-odds" if target.width == 2 else "score", 1)
         return cls(
-            values=pd.DataFrame(details["values"][:, :, output], columns=problem.names),
-            cells=problem.X.iloc[details["rows"]].reset_index(drop=True),
-            codes=pd.DataFrame(problem.codes[details["rows"]], columns=problem.names),
-            categories=frozenset(c.name for c in problem.encoder.columns if c.kind == "category"),
+            values=pd.DataFrame(details["values"][:, :, output], columns=problem.names, copy=True),
+            rows=rows,
+            cells=problem.X.iloc[rows].reset_index(drop=True),
+            codes=pd.DataFrame(problem.codes[rows], columns=problem.names),
+            encoder=problem.encoder,
             base=float(details["base"][output]),
             unit=unit,
         )
@@ -58,11 +54,11 @@ class ShapView:
         return list(self.values.abs().mean().sort_values(ascending=False, kind="stable").index)
 
     def texts(self, name: str) -> pd.Series:
-        return pd.Series(map(cell_text, self.cells[name]))
+        return pd.Series([shorten(self.encoder[name].text(cell), 60) for cell in self.cells[name]])
 
     def heights(self, name: str) -> pd.Series:
         """From 0 for the lowest cells to 1 for the highest; NaN for blanks and categories."""
-        ranks = self.codes[name].rank() * (np.nan if name in self.categories else 1)
+        ranks = self.codes[name].rank() * (1 if self.encoder[name].is_ordered else np.nan)
         return (ranks - ranks.min()) / ((ranks.max() - ranks.min()) or 1)
 
     def level_means(self, name: str) -> pd.Series:
@@ -73,10 +69,12 @@ class ShapView:
     def sentence(self) -> str:
         """The strongest column and which way it pushes."""
         name = self.order[0]
-        start = f"{shorten(name, 40)} moves the {self.unit} most"
+        start = f"In this model, {shorten(name, 40)} moves the {self.unit} most"
         if not self.values[name].any():
             return f"No column moves the {self.unit}."
-        if name in self.categories:
+        if self.encoder[name].kind == "text":
+            return f"{start}, through its words."
+        if not self.encoder[name].is_ordered:
             if (means := self.level_means(name)).nunique() < 2:
                 return f"{start}; which way depends on its level."
             low, high = map(shorten, means.index[[0, -1]])

@@ -1,0 +1,1 @@
+"""From models and rows to scores, verdicts and stored results. Nothing here draws."""

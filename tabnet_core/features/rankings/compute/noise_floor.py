@@ -1,0 +1,215 @@
+"""Repeats with decoys, which are shuffled copies of real columns, and who beats them reliably.
+
+Methods favour some kinds of column whatever the target, so a column is only set against decoys of
+its own kind: the same type, a similar number of levels, as lopsided, and as alike within groups or
+over time. Its floor is the best score of any such decoy in any repeat. The repeats share most of
+their rows, so a lucky likeness to the target follows a useless column through all of them; a floor
+from each repeat's own few decoys would let it pass. Against all n, it passes about once in n + 1.
+"""
+
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from math import ceil
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from tabnet_core.data.problem import Problem
+from tabnet_core.errors import TabNetLensWarning
+from tabnet_core.features.rankings.compute.likeness import with_text_scored
+from tabnet_core.features.rankings.compute.scores import apply_method
+from tabnet_core.features.rankings.methods import RepeatModels, all_methods, find_methods
+from tabnet_core.models.fitted import Models
+from tabnet_core.parallel import Tick, fan_out
+
+MATTERS, UNCLEAR, NOISE = "matters", "unclear", "noise"
+CONSTANT = -1  # the kind of a column with one value, which needs no decoy
+FEWEST_REPEATS, MOST_REPEATS = 3, 5  # of a run, which stops when more could change no verdict
+RELIABLY = 0.8  # the share of repeats in which a column must beat its floor
+
+# How many times as far above the decoys' mean as the floor a column must be, to pass the consensus
+# on the word of one family.
+_WIDE_MARGIN = 2.0
+_SHARE_OF_ROWS, _MOST_ROWS, _MOST_HELD_OUT = 0.8, 8_000, 3_000
+_MEMBERS = 4  # of a repeat's TabNet
+_BRIEF_CELLS = 100_000  # below this, a repeat takes less time than starting a process
+_LEVEL_EDGES = (3, 12, 60, 300)
+_LOPSIDED_SHARE = 0.9
+_ROWS_FOR_BANDS = 50_000
+# Over all repeats: the decoys that each kind gets at least, and that the table gets at least.
+_FEWEST_OF_A_KIND, _FEWEST_IN_ALL = 15, 50
+# In one repeat. More would hide real columns from the methods that suffer from useless ones.
+_DECOYS_A_COLUMN, _MOST_DECOYS = 0.5, 500
+
+
+def count_levels(problem: Problem) -> pd.DataFrame:
+    """For each column's training rows: its `levels`, with blank as one, and the `top_share`."""
+    train = problem.codes[problem.split.train]
+    counts = [np.unique(column, return_counts=True)[1] for column in train.T]
+    return pd.DataFrame(
+        {"levels": [len(c) for c in counts], "top_share": [c.max() / len(train) for c in counts]},
+        index=problem.names,
+    )
+
+
+def column_kinds(problem: Problem) -> np.ndarray:
+    """A number for each column that is equal for columns of the same kind."""
+    counts = count_levels(problem)
+    band = np.searchsorted(_LEVEL_EDGES, counts["levels"])
+    lopsided = counts["top_share"].to_numpy() > _LOPSIDED_SHARE
+    rows = problem.split.train[:_ROWS_FOR_BANDS]
+    alike = problem.design.take(rows).bands(problem.codes[rows])
+    kinds = 20 * alike + 4 * band + 2 * lopsided + problem.encoder.is_category
+    return np.where(counts["levels"] > 1, kinds, CONSTANT)
+
+
+def choose_sources(kinds: np.ndarray, repeat: int, repeats: int, seed: int) -> np.ndarray:
+    """The columns that this repeat copies. Over the repeats, those of a kind take turns."""
+    varying = int((kinds != CONSTANT).sum())
+    total = min(max(varying * _DECOYS_A_COLUMN, _FEWEST_IN_ALL / repeats), _MOST_DECOYS)
+    rng = np.random.default_rng(seed)
+    sources = [np.empty(0, dtype=int)]
+    for kind in np.setdiff1d(kinds, CONSTANT):
+        members = rng.permutation(np.flatnonzero(kinds == kind))
+        count = ceil(max(total * len(members) / varying, _FEWEST_OF_A_KIND / repeats))
+        sources.append(members[(repeat * count + np.arange(count)) % len(members)])
+    return np.concatenate(sources)
+
+
+def shuffled_copies(
+    problem: Problem, sources: np.ndarray, rng: np.random.Generator
+) -> pd.DataFrame:
+    """One decoy a source, under a name of its own. Cells stay in their part of the split."""
+    prefix = "decoy "
+    while any(name.startswith(prefix) for name in problem.names):
+        prefix = f"_{prefix}"
+    copies, distinct = {}, np.unique(sources)
+    codes = problem.with_features(problem.X.iloc[:, distinct]).codes  # not of a whole wide table
+    for number, source in enumerate(sources):
+        order = np.arange(len(problem.y))
+        for part in (problem.split.train, problem.split.valid, problem.split.test):
+            own = codes[part, distinct.searchsorted(source)]
+            order[part] = part[problem.design.take(part).shuffle(own, rng)]
+        copies[f"{prefix}{number}"] = problem.X.iloc[:, source].array.take(order)
+    return pd.DataFrame(copies, index=problem.X.index)
+
+
+def rows_a_repeat(problem: Problem) -> int:
+    return min(round(_SHARE_OF_ROWS * len(problem.split.train)), _MOST_ROWS)
+
+
+def run_repeats(
+    shown: Models, keys: list[str], repeats: range, fewest: int, tick: Callable[[float], object]
+) -> Iterator[pd.DataFrame]:
+    """These repeats of the methods with these keys, each as it finishes.
+
+    The first `fewest` of all hold enough decoys between them. `tick` hears how many are done.
+    """
+    problem, done = with_text_scored(shown.problem), repeats.start
+    unfitted = Models(problem, seed=shown.seed, settings=shown.settings)
+    work = partial(run_repeat, unfitted, keys, fewest)
+    brief = rows_a_repeat(problem) * len(problem.names) < _BRIEF_CELLS
+
+    def report(share: float = 0.0) -> None:
+        tick(done + share)
+
+    for result in fan_out(work, repeats, report, brief=brief):
+        yield result
+        done += 1
+
+
+def run_repeat(
+    shown: Models, keys: list[str], fewest: int, repeat: int, tick: Tick
+) -> pd.DataFrame:
+    """Score the columns and some decoys, with new models on a subsample of the training rows.
+
+    The result has a row for each column, in the table's order, then one for each decoy. It holds
+    `repeat`, `is_decoy`, `kind` and each method's scores, which are NaN where the method failed.
+    """
+    whole, rng = shown.problem, np.random.default_rng([shown.seed, repeat])
+    train = whole.design.subsample(whole.split.train, _SHARE_OF_ROWS, rng)
+    pool = whole.with_split(replace(whole.split, train=train)).commonest_classes()
+    sample = pool.thinned(train=rows_a_repeat(whole), held_out=_MOST_HELD_OUT, rng=rng)
+    kinds = column_kinds(whole)
+    sources = choose_sources(kinds, repeat, fewest, shown.seed)
+    table = pd.concat([sample.X, shuffled_copies(sample, sources, rng)], axis=1)
+    # Trees break ties by position, so decoys must not always come last.
+    order = rng.permutation(table.shape[1])
+    problem = sample.with_features(table.iloc[:, order])
+    models = RepeatModels(problem, seed=int(rng.integers(2**31)), settings=_quick(shown.settings))
+
+    scores = {}
+    for index, method in enumerate(find_methods(keys)):
+        tick(index / len(keys))
+        # The first pass has given the warnings already, and these would name decoys.
+        with warnings.catch_warnings(action="ignore", category=TabNetLensWarning):
+            outcome = apply_method(method, models)
+        scores[method.key] = np.nan if isinstance(outcome, str) else outcome.scores[order.argsort()]
+    is_decoy = np.arange(len(order)) >= len(kinds)
+    all_kinds = np.concatenate([kinds, kinds[sources]])
+    return pd.DataFrame({"repeat": repeat, "is_decoy": is_decoy, "kind": all_kinds, **scores})
+
+
+def _quick(settings: Mapping[str, Mapping[str, Any]]) -> dict[str, Mapping[str, Any]]:
+    """A repeat needs a sound order of columns, not the last digit of the score."""
+    tabnet = dict(settings.get("tabnet", {}))
+    if tabnet.get("preset") != "paper":
+        tabnet = {"n_members": _MEMBERS, **tabnet, "preset": "fast"}
+    xgboost = {"variant": "codes", "learning_rate": 0.15, "patience": 15}
+    return {**settings, "tabnet": tabnet, "xgboost": xgboost}
+
+
+@dataclass(frozen=True, eq=False)
+class NoiseFloor:
+    """Every frame is columns × methods."""
+
+    floor: pd.DataFrame
+    wins: pd.DataFrame  # the share of repeats above the floor
+    wide_wins: pd.DataFrame  # the share above it by the wide margin
+
+    @classmethod
+    def from_repeats(cls, repeats: pd.DataFrame, names: list[str], keys: list[str]) -> Self:
+        """`repeats` joins the results of `run_repeat`. A failed repeat counts as no win."""
+        real, decoys = repeats[~repeats["is_decoy"]], repeats[repeats["is_decoy"]]
+        kinds = real["kind"].iloc[: len(names)]
+        by_kind = decoys.groupby("kind")[keys]
+        # NaN for a constant column, which has no decoys and so never wins.
+        floor = by_kind.max().reindex(kinds).clip(lower=0).set_axis(names)
+        centre = by_kind.mean().reindex(kinds).to_numpy()
+        # Where a method gave nothing to any decoy of a kind, the other kinds show its resolution.
+        reach = floor.to_numpy() - centre
+        wide = centre + _WIDE_MARGIN * np.where(reach > 0, reach, decoys[keys].max().clip(lower=0))
+        scores = real[keys].to_numpy().reshape(-1, len(names), len(keys))
+
+        def share_above(limit: np.ndarray) -> pd.DataFrame:
+            return pd.DataFrame((scores > limit).mean(axis=0), index=names, columns=keys)
+
+        return cls(floor, share_above(floor.to_numpy()), share_above(wide))
+
+    @property
+    def passes(self) -> pd.DataFrame:
+        return self.wins >= RELIABLY
+
+    def verdicts(self, counted: list[str]) -> pd.Series:
+        """MATTERS when two families pass a column, or one does by the wide margin.
+
+        No majority is asked for, since a column that acts only through an interaction is invisible
+        to most methods. UNCLEAR when some method has it above the floor in most repeats.
+        """
+        families = [all_methods()[key].family for key in counted]
+        votes = self.passes[counted].T.groupby(families).any().sum()
+        convincing = (self.wide_wins[counted] >= RELIABLY).any(axis=1)
+        matters = (votes >= min(2, len(set(families)))) | convincing
+        possible = (self.wins[counted] > 0.5).any(axis=1)
+        return pd.Series(np.select([matters, possible], [MATTERS, UNCLEAR], NOISE), votes.index)
+
+    def may_yet_pass(self, done: int, counted: list[str]) -> pd.Series:
+        """Who would pass by winning every further repeat. Floors only rise, so a loss stays one."""
+        wins, wide_wins = (
+            (shares * done + MOST_REPEATS - done).round() / MOST_REPEATS
+            for shares in (self.wins, self.wide_wins)
+        )
+        return replace(self, wins=wins, wide_wins=wide_wins).verdicts(counted) == MATTERS

@@ -1,1 +1,0 @@
-"""Which columns are needed, given the others."""
