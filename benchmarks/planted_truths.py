@@ -13,8 +13,8 @@ from _tables import TABLE_HELP, load
 from scipy.stats import norm
 
 from tabnet_core import TabNetRegressor
-from tabnet_core.features.effects.api import column_effect
-from tabnet_core.features.errors.api import weak_segments
+from tabnet_core.features.effects import column_effect
+from tabnet_core.features.errors import weak_segments
 
 
 class Lookup:

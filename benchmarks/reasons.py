@@ -11,12 +11,8 @@ import pandas as pd
 
 from tabnet_core.analysis.results import find_run
 from tabnet_core.features import all_features
-from tabnet_core.features.decide.reasons import (
-    affordable_game,
-    reasons_in_words,
-    shapley_of_attended,
-)
-from tabnet_core.measures.tabnet_shap import background_rows, tabnet_shap
+from tabnet_core.features.decide import reasons_in_words
+from tabnet_core.models.shapley import background_rows, leading_values, tabnet_shap
 from tabnet_core.runs.context import Workspace
 from tabnet_core.runs.store import Store
 
@@ -32,16 +28,15 @@ def measure(workspace: Workspace, timed: int, compared: int) -> dict[str, float]
     seconds = time.process_time() - started
 
     codes, explained = codes[:compared], explained[:compared]
-    donors, players = affordable_game(model, background)
+    players, values = leading_values(model, codes, background, explained)
     exact = tabnet_shap(model, codes, background).values[np.arange(len(codes)), :, explained]
     ours = np.zeros(exact.shape)
-    np.put_along_axis(ours, *shapley_of_attended(model, codes, donors, players, explained), axis=1)
+    np.put_along_axis(ours, players, values, axis=1)
     best, named = (np.argsort(-np.abs(values), axis=1)[:, :3] for values in (exact, ours))
     truth = np.take_along_axis(exact, named, axis=1)
     return {
         "columns": len(problem.names),
-        "players": players,
-        "walks": len(donors),
+        "players": players.shape[1],
         "CPU s for 10,000": seconds * 10_000 / timed,
         "same first": (best[:, 0] == named[:, 0]).mean(),
         "same top three": (best[:, :, None] == named[:, None]).any(axis=2).mean(),

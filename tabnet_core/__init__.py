@@ -18,14 +18,14 @@ _HOME_OF = {
     "TabNetPretrainer": "models.tabnet.estimators",
     "TabNetRegressor": "models.tabnet.estimators",
     "analyse": "analysis.notebook",
-    "column_effect": "features.effects.api",
+    "column_effect": "features.effects.compute.stages",
     "compare_models": "features.comparison.compute",
     "counterfactuals": "features.one_row.api",
     "load_model": "models.loading",
     "load_run": "analysis.notebook",
     "rank_features": "features.rankings.api",
     "read_table": "data.reading.api",
-    "weak_segments": "features.errors.api",
+    "weak_segments": "features.errors.compute.segments",
 }
 
 __all__ = list(_HOME_OF)

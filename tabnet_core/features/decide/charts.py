@@ -3,24 +3,22 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from tabnet_core.data.design import sample_rows
+from tabnet_core.data.intervals import COVERAGE
 from tabnet_core.display.labels import plain, shorten
 from tabnet_core.display.theme import BLUE, GREY, ORANGE, faded, styled
-from tabnet_core.features.decide.choosing import running_counts
-from tabnet_core.features.decide.outcome import PER_ROWS, Outcome
-from tabnet_core.features.decide.scores import TEST, UNLABELLED
-from tabnet_core.features.decide.unusual import Unusual
-from tabnet_core.measures.intervals import COVERAGE
-from tabnet_core.measures.thinning import sample_rows
+from tabnet_core.features.decide.compute.rules import (
+    PER_ROWS,
+    TEST,
+    Far,
+    Outcome,
+    Scores,
+    running_counts,
+)
 
 _HEIGHT, _POINTS, _MOST_DOTS, _FEWEST_FOR_LIFT = 310, 300, 1500, 10
 _GUIDE = {"mode": "lines", "line": {"color": GREY, "dash": "dot"}, "hoverinfo": "skip"}
 _LOGARITHMIC = {"type": "log", "dtick": "D2", "minorloglabels": "complete"}
-
-
-def outcome_charts(outcome: Outcome) -> dict[str, go.Figure]:
-    """By title."""
-    second = {"Cost": cost_chart(outcome)} if outcome.savings else {"Lift": lift_chart(outcome)}
-    return {"Gains": gains_chart(outcome), **second}
 
 
 def gains_chart(outcome: Outcome) -> go.Figure:
@@ -64,20 +62,20 @@ def _over_share(outcome: Outcome, acted: np.ndarray, values: np.ndarray, hover: 
     line = go.Scatter(x=shares, y=values, name="TabNet", mode="lines", line_color=BLUE)
     mark = go.Scatter(x=shares[at], y=values[at], name="Threshold", mode="markers")
     mark.update(marker={"color": ORANGE, "size": 12}, cliponaxis=False)
-    figure = go.Figure([line, mark])
+    is_chosen = outcome.threshold.budget or outcome.threshold.costs
+    figure = go.Figure([line, mark] if is_chosen else [line])
     figure.update_traces(hovertemplate=f"Acting on %{{x:.1%}} {hover}<extra></extra>")
     axis = {"title": "Test rows acted on, likeliest first", "tickformat": ".0%"}
     return styled(figure, height=_HEIGHT, xaxis={**axis, "range": [-0.02, 1.02]})
 
 
-def unusual_chart(unusual: Unusual) -> go.Figure:
+def unusual_chart(scores: Scores, far: Far, scope: str | None) -> go.Figure:
     """Rows with a dot each: the furthest of those found, over a sample of the others."""
-    scores, found = unusual.scores, np.flatnonzero(unusual.is_far)
-    signed, predicted = scores.distances, scores.outputs[:, 0]
-    others = np.flatnonzero(~unusual.is_far & (scores.parts != UNLABELLED))
+    found, predicted = scores.pick(far, scope), scores.outputs[:, 0]
+    others = np.setdiff1d(scores.among(scope), found)
     groups = {
         "Other rows": (sample_rows(others, _MOST_DOTS, 0), faded(GREY, 0.45), 5),
-        "On the list": (found[np.argsort(-np.abs(signed[found]))[:_MOST_DOTS]], ORANGE, 7),
+        "On the list": (found[:_MOST_DOTS], ORANGE, 7),
     }
     figure = go.Figure()
     for name, (rows, colour, size) in groups.items():
@@ -106,12 +104,12 @@ def unusual_chart(unusual: Unusual) -> go.Figure:
     )
 
 
-def distance_chart(unusual: Unusual) -> go.Figure:
+def distance_chart(scores: Scores, far: Far) -> go.Figure:
     """The test rows in bins, so that no single row shows. The end bins hold all beyond them."""
-    scores, edges = unusual.scores, np.arange(-4, 4.01, 0.25)
+    edges = np.arange(-4, 4.01, 0.25)
     counts, _ = np.histogram(scores.distances[scores.parts == TEST].clip(-3.9, 3.9), edges)
     middles = edges[:-1] + 0.125
-    is_far, figure = unusual.far.selects(middles), go.Figure()
+    is_far, figure = far.selects(middles), go.Figure()
     for name, bins, colour in (("Other rows", ~is_far, GREY), ("On the list", is_far, ORANGE)):
         figure.add_bar(x=middles[bins], y=counts[bins], name=name, marker_color=colour, width=0.23)
     figure.add_vrect(-1, 1, fillcolor=faded(BLUE, 0.12), line_width=0, layer="below")

@@ -1,11 +1,22 @@
 """Errors: where does the model fail, and for whom?"""
 
-from tabnet_core.display.feature import Feature, Plot, ReportPart
-from tabnet_core.features.errors import report, results
-from tabnet_core.features.errors.results import error_cautions, segments_table, weakest_segment
-from tabnet_core.features.errors.stages import find_errors
+from tabnet_core.display.feature import Feature
+from tabnet_core.features.errors.compute.drift import Check, check_rows
+from tabnet_core.features.errors.compute.groups import ByGroup
+from tabnet_core.features.errors.compute.segments import weak_segments
+from tabnet_core.features.errors.compute.stages import find_errors
+from tabnet_core.features.errors.views.answers import (
+    VIEWS,
+    as_json,
+    error_cautions,
+    segments_table,
+    weakest_segment,
+)
 
-__all__ = ["error_cautions", "find_errors", "segments_table", "weakest_segment"]
+__all__ = [
+    "ByGroup", "Check", "check_rows", "error_cautions", "find_errors", "segments_table",
+    "weak_segments", "weakest_segment",
+]  # fmt: skip
 
 FEATURE = Feature(
     page="errors",
@@ -13,13 +24,6 @@ FEATURE = Feature(
     icon="troubleshoot",
     group="Check",
     position=80,
-    report=(ReportPart("Errors", 80, report.describe, after=(find_errors,)),),
-    plots={
-        "errors": Plot(results.plot_segments, after=(find_errors,)),
-        "errors_by_group": Plot(results.plot_groups, after=(find_errors,)),
-        "errors_over_time": Plot(results.plot_time, after=(find_errors,)),
-        "drift": Plot(results.plot_drift, after=(find_errors,)),
-    },
-    answers=report.answers,
-    as_json=report.as_json,
+    views=VIEWS,
+    as_json=as_json,
 )

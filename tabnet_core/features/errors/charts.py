@@ -6,16 +6,16 @@ from typing import Any
 from unicodedata import east_asian_width
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
+from tabnet_core.data.cells import FEWEST_ROWS, as_date
+from tabnet_core.data.intervals import Interval
 from tabnet_core.display.labels import axis_labels, plain, shorten
-from tabnet_core.display.theme import BAD, BLUE, GREY, SKY, faded, height_for, styled
-from tabnet_core.features.errors.drift import Drift, OverTime
-from tabnet_core.features.errors.groups import SMALL_GROUP, ByGroup
-from tabnet_core.features.errors.sentences import with_limits
-from tabnet_core.features.errors.stages import Errors
-from tabnet_core.measures.grid import FEWEST_ROWS, as_date
-from tabnet_core.measures.intervals import Interval
+from tabnet_core.display.theme import BAD, BLUE, GREY, SKY, colour_of, faded, height_for, styled
+from tabnet_core.features.errors.compute.drift import Drift
+from tabnet_core.features.errors.compute.groups import RIVALS, SMALL_GROUP, ByGroup
+from tabnet_core.features.errors.compute.stages import Errors, OverTime
 from tabnet_core.words import counted
 
 _PART_COLOURS = {"Training": GREY, "Validation": SKY, "Test": BLUE}
@@ -28,7 +28,7 @@ def _marks(result: Errors, means: list[Interval], along: str, colour: str) -> di
     return {
         along: estimates,
         f"error_{along}": whiskers | {"color": colour, "thickness": 1.5},
-        "hovertext": [plain(with_limits(result, mean)) for mean in means],
+        "hovertext": [plain(result.with_limits(mean)) for mean in means],
         "hoverinfo": "text",
     }
 
@@ -68,7 +68,7 @@ def segments_chart(result: Errors, *, narrow: bool = False) -> go.Figure:
     )
     label = {"x": 0, "xref": "paper", "xanchor": "left", "yanchor": "bottom", "align": "left"}
     if result.allows_for_size:
-        bars.hovertext = [*(plain(with_limits(result, s.error)) for s in segments), ""]
+        bars.hovertext = [*(plain(result.with_limits(s.error)) for s in segments), ""]
     return styled(
         go.Figure(bars),
         height=int(places[-1]) + 72,
@@ -82,10 +82,12 @@ def segments_chart(result: Errors, *, narrow: bool = False) -> go.Figure:
     )
 
 
-def groups_chart(result: Errors, split: ByGroup, figure: str, *, narrow: bool = False) -> go.Figure:
+def groups_chart(
+    result: Errors, split: ByGroup, figure: str, *, fewest: int, narrow: bool
+) -> go.Figure:
     """Each label gives the rows that the figure rests on. Small groups have open marks."""
     bases = split.bases[figure]
-    shown = [g for g, rows in enumerate(bases) if rows]
+    shown = [g for g, rows in enumerate(bases) if rows >= fewest]
     names = axis_labels([split.names[group] for group in shown], 21 if narrow else 34)
     symbols = ["circle-open" if bases[group] < SMALL_GROUP else "circle" for group in shown]
     marks = go.Scatter(
@@ -132,4 +134,30 @@ def drift_chart(drift: Drift, *, narrow: bool = False) -> go.Figure:
         height=height_for(len(labels), per_row=28),
         xaxis={"title": "Share of the rows", "tickformat": ".3~%", "showgrid": True},
         yaxis={"type": "category", "autorange": "reversed", "dtick": 1},
+    )
+
+
+def slices_chart(slices: pd.DataFrame, metric: str, *, narrow: bool = False) -> go.Figure:
+    """Both scores on each band, beside their paired difference."""
+    names, joint = axis_labels(slices["slice"], 16 if narrow else 26), "<br>" if narrow else " "
+    labels = [f"{name}{joint}({rows:,})" for name, rows in zip(names, slices["rows"], strict=True)]
+    figure = go.Figure()
+    for (key, name), symbol in zip(RIVALS.items(), ("circle", "diamond"), strict=True):
+        marker = {"size": 10, "symbol": symbol, "opacity": 0.85, "color": colour_of(key)}
+        figure.add_scatter(x=slices[key], name=name, marker=marker)
+    gain, low, high = (slices[name] for name in ("gain", "low", "high"))
+    whiskers = {"array": high - gain, "arrayminus": gain - low, "color": GREY, "width": 0}
+    lead = {"name": "TabNet's lead", "marker": {"size": 9, "color": GREY}, "showlegend": False}
+    figure.add_scatter(x=gain, xaxis="x2", error_x=whiskers, **lead)
+    return styled(
+        figure.update_traces(y=labels, mode="markers", hovertemplate="%{y}: %{x:.4~g}"),
+        height=height_for(len(labels), per_row=34, around=120),
+        xaxis={"title": metric, "domain": [0, 0.47], "showgrid": True},
+        xaxis2={
+            "title": lead["name"],
+            "domain": [0.53, 1],
+            "zeroline": True,
+            "zerolinecolor": GREY,
+        },
+        yaxis={"type": "category", "range": [len(labels) - 0.5, -0.5], "dtick": 1},
     )

@@ -62,7 +62,7 @@ def columns(subject: Subject) -> Answer:
     findings = rankings.read_findings(subject.run, subject.problem)
     if findings is None:
         raise DoesNotApply("No column is ranked yet.")
-    directions = effects.effect_sentences(subject.run)
+    directions = effects.effect_sentences(subject)
     names = [name for name in findings.order() if name in directions][:_MOST_COLUMNS]
     sentence = rankings.lead(findings)
     if not names:
@@ -70,7 +70,7 @@ def columns(subject: Subject) -> Answer:
     unit = "percentage points" if subject.target.classes else f"units of {subject.run.spec.target}"
     return Answer(
         sentence,
-        lambda: effects.small_effects(subject.run, names[:_MOST_CURVES], narrow=subject.narrow),
+        lambda: effects.small_effects(subject, names[:_MOST_CURVES]),
         points=[directions[name] for name in names],
         notes=[
             f"Each chart shows how far a column moves the prediction from its average, in {unit}."
@@ -80,15 +80,16 @@ def columns(subject: Subject) -> Answer:
 
 @view("Where it is weakest", after=(errors.find_errors,), chapter=CHAPTER, is_half=True)
 def weakness(subject: Subject) -> Answer:
-    return Answer(errors.weakest_segment(subject.run) or "")
+    return Answer(errors.weakest_segment(subject) or "")
 
 
 @view("What to act on", after=(decide.score_rows,), chapter=CHAPTER, is_half=True)
 def action(subject: Subject) -> Answer:
     if subject.target.classes and subject.target.threshold is None:
         raise DoesNotApply("No rule is chosen yet. Decide turns a budget or costs into a list.")
-    decision = decide.read_decision(subject.run)
-    return Answer(decision.answer, basis=decision.brief)
+    decision = decide.read_decision(subject)
+    assert decision is not None
+    return Answer(decision.sentence, basis=decision.basis)
 
 
 @view("Cautions", after=(train,), chapter=CHAPTER, is_finding=False)
@@ -97,15 +98,15 @@ def cautions(subject: Subject) -> Answer:
     trust, run = trust_in(subject), subject.run
     found = [*trust.grave_cautions]
     if trust.is_useful:
-        found += errors.error_cautions(run) if weakness.is_ready(run) else []
+        found += errors.error_cautions(subject) if weakness.is_ready(run) else []
     found += trust.lesser_cautions
     if trust.is_useful:
         if board := _board(subject):
             found += comparison.cautions(board, trust.check.metric)
         if findings := rankings.read_findings(run, subject.problem):
             found += rankings.cautions(findings)
-        if action.is_ready(run):
-            found += decide.read_decision(run).cautions
+        if action.is_ready(run) and (decision := decide.read_decision(subject)):
+            found += decision.cautions
     return Answer(points=list(dict.fromkeys(map(subject.discreet, [*found, NO_CAUSE]))))
 
 

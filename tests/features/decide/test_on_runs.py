@@ -8,46 +8,45 @@ import pytest
 
 from tabnet_core import TabNetLensError, load_model
 from tabnet_core.data.samples import SAMPLES
-from tabnet_core.features.decide import FEATURE, decide_on, read_decision, score_rows, scores
-from tabnet_core.features.decide.stages import reasons_job
-from tabnet_core.features.decide.unusual import Far
+from tabnet_core.data.target import Threshold
+from tabnet_core.display.views import Subject
+from tabnet_core.features.decide import FEATURE, decide_on, read_decision, score_rows
+from tabnet_core.features.decide.compute import stages
+from tabnet_core.features.decide.compute.rules import VALIDATION, Far
+from tabnet_core.features.decide.compute.stages import reasons_job
 from tabnet_core.features.export import predict_for_run, report_html
-from tabnet_core.measures.threshold import Threshold
 from tabnet_core.runs.archive import pack_run, unpack_run
-from tabnet_core.runs.context import Workspace
 from tabnet_core.runs.execute import run_here
 from tests.awkward import SAVED_RUN
 
 
 def scored(run):
     run_here(run, [run.job(score_rows)])
-    return Workspace(run)
+    return Subject(run)
 
 
 def test_a_stored_threshold_reaches_every_door_and_without_one_nothing_changes(own_run, store):
-    workspace, table = Workspace(own_run), own_run.table()
+    workspace, table = Subject(own_run), own_run.table()
     model = load_model(own_run.model_path("tabnet"))
     X = table[list(own_run.spec.columns)]
     decide_on(workspace)
     before, summary = predict_for_run(own_run, table)
     assert list(before["prediction"]) == list(model.predict(X))
-    assert ("act" in before, summary.notes, FEATURE.answers(workspace)) == (False, [], {})
+    assert ("act" in before, summary.notes, read_decision(workspace)) == (False, [], None)
 
     listed = decide_on(workspace, budget=30, sought="Gentoo")
     run = unpack_run(pack_run(own_run), store)
     threshold, chance = run.choice(Threshold), model.predict_proba(X)[:, 2]
     after, summary = predict_for_run(run, table, reasons=True)
-    assert list(after["act"]) == list(after["prediction"] == "Gentoo")
-    assert list(after["act"]) == list(chance >= threshold.value)
-    assert 0 < len(listed) == min(30, after["act"].sum())
-    np.testing.assert_allclose(listed["probability_Gentoo"], -np.sort(-chance)[: len(listed)], 1e-5)
+    assert list(after["prediction"] == "Gentoo") == list(after["act"])
+    assert len(listed) == after["act"].sum() == 30
+    held = np.setdiff1d(range(len(table)), workspace.problem.split.train)
+    np.testing.assert_allclose(listed["probability_Gentoo"], -np.sort(-chance[held])[:30], 1e-5)
     rule = threshold.rule("Gentoo")
-    assert rule in summary.notes[0]
-    assert rule in FEATURE.answers(workspace)["decision"]
     assert rule in unescape(report_html(run))
     assert '"sought": "Gentoo"' in json.dumps(FEATURE.as_json(workspace), allow_nan=False)
 
-    job = reasons_job(run, threshold, "All rows", len(listed))
+    job = reasons_job(run, threshold, "Held-out rows", len(listed))
     run_here(run, [job])
     assert list(job.result.texts["reason_1"]) == list(after["reason_1"][listed["row"]])
     assert set(after["reasons_for"]) == {"Gentoo"}
@@ -64,11 +63,10 @@ def test_an_old_regression_takes_its_ranges_from_validation_errors(store):
     workspace = scored(run)
     found = run.job(score_rows).result
     inside = (found.ranges[:, 0] <= found.y + 1e-9) & (found.y - 1e-9 <= found.ranges[:, 1])
-    assert 0.9 <= inside[found.parts == scores.VALIDATION].mean() <= 0.97
-    assert "no ranges of its own" in read_decision(run).cautions[0]
+    assert 0.9 <= inside[found.parts == VALIDATION].mean() <= 0.97
+    assert "no ranges" in read_decision(workspace).cautions[0]
     listed = decide_on(workspace)
     assert not listed[run.spec.target].between(listed["range_low"], listed["range_high"]).any()
-    assert "Train it again" in predict_for_run(run, run.table()[:3])[1].notes[0]
     job = reasons_job(run, Far("below"), "All rows", 3)
     run_here(run, [job])
     assert job.result.texts.notna().all(axis=None)
@@ -93,15 +91,14 @@ def test_a_models_own_ranges_are_decided_on_and_written_beside_predictions(store
 )
 def test_a_wrong_request_stores_nothing(finished_run, asked):
     with pytest.raises(TabNetLensError, match=r"Give either|Choose from 'Adelie'"):
-        decide_on(Workspace(finished_run), **asked)
+        decide_on(Subject(finished_run), **asked)
     assert finished_run.choice(Threshold) is None
 
 
 def test_a_table_too_large_is_sampled_and_keeps_its_held_out_rows(finished_run, monkeypatch):
-    monkeypatch.setattr(scores, "_MOST_OUTPUTS", 3 * 120)
-    workspace, whole = Workspace(finished_run), finished_run.job(score_rows).result
+    monkeypatch.setattr(stages, "_MOST_OUTPUTS", 3 * 120)
+    workspace, whole = Subject(finished_run), finished_run.job(score_rows).result
     problem = workspace.problem
-    part = scores.score_table(workspace.models["tabnet"], problem.X, problem, "", lambda done: None)
+    part = stages.score_table(workspace.model(), problem.X, problem, lambda done: None)
     assert list(np.bincount(part.parts)) == [40, 40, 40]
-    assert len(part.test_units) == 40
     np.testing.assert_allclose(part.outputs, whole.outputs[part.rows], atol=1e-5)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tabnet_core.measures.threshold import Budget, Costs, Threshold
+from tabnet_core.data.target import Budget, Costs, Threshold
 from tests.dashboard import Dashboard
 
 
@@ -12,11 +12,13 @@ def dashboard(tmp_path, monkeypatch):
 
 
 def test_a_threshold_is_tried_in_the_address_and_stored_on_request(dashboard, own_run):
-    dashboard.open("decide", run=own_run.id, budget="50", **{"class": "Gentoo"})
-    assert "Acting on 50 of 344 rows should reach about 50 with species = Gentoo" in dashboard.text
+    dashboard.open("decide", run=own_run.id, budget="20", **{"class": "Gentoo"})
+    assert (
+        "The 20 likeliest of 103 held-out rows include 20 with species = Gentoo" in dashboard.text
+    )
     assert own_run.choice(Threshold) is None
     dashboard.press("Use this threshold")
-    assert own_run.choice(Threshold).budget == Budget(50, 344)
+    assert own_run.choice(Threshold).budget == Budget(20, 103)
     dashboard.open("decide", run=own_run.id, by="Costs", miss="9").press("Use this threshold")
     assert (own_run.choice(Threshold).sought, own_run.choice(Threshold).costs) == (2, Costs(1, 9))
     assert "Stored: predictions" in dashboard.open("decide", run=own_run.id).text

@@ -6,17 +6,16 @@ import numpy as np
 import pandas as pd
 import torch
 
-from tabnet_core.features.decide.reasons import reasons_in_words, shapley_of_attended
-from tabnet_core.models.shapley import shapley_values
+from tabnet_core.features.decide import reasons_in_words
 
 
 def model_of(outputs, attention):
     def masks(codes):
-        return np.tile(attention, (1, len(codes), 1))
+        return np.tile(attention, (len(codes), 1))
 
     return SimpleNamespace(
         outputs=outputs,
-        member_aggregates=masks,
+        aggregate=masks,
         features=SimpleNamespace(columns=list(range(len(attention)))),
         network=torch.nn.PReLU(),
     )
@@ -34,7 +33,7 @@ def test_a_linear_models_reasons_are_its_terms_among_many_columns():
     cells = pd.DataFrame(np.ones((2, 60)) * [[2], [0]]).add_prefix("x")
     cells.loc[1, "x5"] = -1
     found = in_words(model, cells, np.zeros((4, 60)), [0, 0])
-    assert list(found.iloc[0]) == ["x30 = 2, −4,000", "x5 = 2, +20", "x59 = 2, +1"]
+    assert list(found.iloc[0]) == ["x30 = 2, −4000", "x5 = 2, +20", "x59 = 2, +1"]
     assert list(found.iloc[1].dropna()) == ["x5 = -1, −10"]
 
 
@@ -47,15 +46,3 @@ def test_probabilities_move_in_points_for_the_class_asked():
     found = in_words(model_of(chances, [1]), cells, np.zeros((2, 1)), [1, 0])
     assert list(found["reason_1"]) == ["plan = (blank), +18 points", "plan = (blank), −18 points"]
     assert found[["reason_2", "reason_3"]].isna().all(axis=None)
-
-
-def test_pairs_that_interact_get_their_exact_shapley_values():
-    def outputs(codes):
-        return (codes[:, 0] * codes[:, 1] + np.sin(codes[:, 2]) * codes[:, 3])[:, None]
-
-    rng = np.random.default_rng(0)
-    rows, background = rng.integers(3, size=(9, 4)) * 1.0, rng.integers(3, size=(5, 4)) * 1.0
-    exact = shapley_values(outputs, rows, background, evaluations=10_000).values[:, :, 0]
-    model, donors = model_of(outputs, [0.25] * 4), background.repeat(2, axis=0)
-    _, values = shapley_of_attended(model, rows, donors, 4, np.zeros(9, int))
-    np.testing.assert_allclose(values, exact, atol=1e-9)

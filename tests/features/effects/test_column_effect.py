@@ -5,14 +5,15 @@ import datetime
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.inspection import partial_dependence
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from tabnet_core.data.samples import SAMPLES
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.features.effects.api import column_effect
-from tests.formulas import Formula
+from tabnet_core.features.effects import column_effect
+from tests.formulas import Chance, Formula
 
 ROWS = 2000
 
@@ -73,6 +74,23 @@ def test_with_independent_columns_it_is_partial_dependence(rng, classes):
     oracle = partial_dependence(model, X, ["a"], custom_values={"a": found.value})["average"][-1]
     np.testing.assert_allclose(found.prediction, oracle, atol=0.025)
     assert column_effect(model, X, "a")["class"].iloc[0] in ((1,) if classes == 2 else (0, 2))
+
+
+def test_no_probability_moves_by_more_than_certainty(rng):
+    a = rng.normal(size=300)
+    X = pd.DataFrame({"a": a, "b": a + rng.normal(scale=0.1, size=300)})
+    found = column_effect(Chance(lambda X: expit(9 * (X.a - X.b))), X, "a")
+    assert 0.99 < np.ptp(found.effect) <= 1 + 1e-9
+    assert found.prediction.between(0, 1).all()
+
+
+def test_durations_and_dates_in_text_are_lines():
+    days = pd.date_range("2021", periods=200)
+    X = pd.DataFrame({"took": pd.to_timedelta(np.arange(200), "h"), "day": days.astype(str)})
+    model = Formula(lambda X: X.took / pd.Timedelta(hours=1) + pd.to_datetime(X.day).dt.day_of_year)
+    took, day = column_effect(model, X, "took"), column_effect(model, X, "day")
+    np.testing.assert_allclose(np.diff(took.effect), took.value.diff()[1:] / pd.Timedelta(hours=1))
+    np.testing.assert_allclose(np.diff(day.effect), day.value.diff()[1:].dt.days)
 
 
 def test_rare_levels_are_pooled_and_blanks_stand_alone():

@@ -1,134 +1,186 @@
-"""Each sentence against the formula that it describes."""
+"""Each sentence against the formula that it describes. Formulas stand in for the fitted models."""
 
-from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
 
-from tabnet_core.features.effects import sentences
-from tabnet_core.features.effects.charts.column import effect_chart
-from tabnet_core.features.effects.curves import Study
-from tabnet_core.features.effects.pairs import strongest_pairs
-from tabnet_core.features.effects.stages import Effect, Outputs
-from tabnet_core.features.effects.view import View
+from tabnet_core.data.problem import make_problem
+from tabnet_core.features.effects import measure_effects, strongest_interaction
+from tabnet_core.features.effects.compute import stages
+from tabnet_core.features.effects.views import answers, sentences
+from tabnet_core.models.fitted import Models
 
-RNG = np.random.default_rng(0)
+RNG, ROWS = np.random.default_rng(0), 1200
 TABLE = pd.DataFrame(
     {
-        "months": RNG.permutation(np.arange(2400) % 24 + 1),
-        "plan": RNG.choice(["basic", "plus"], 2400),
-        "a": RNG.normal(size=2400),
-        "b": RNG.normal(size=2400),
+        "months": RNG.permutation(np.arange(ROWS) % 24 + 1),
+        "plan": RNG.choice(["basic", "plus"], ROWS),
+        "a": RNG.normal(size=ROWS),
+        "b": RNG.normal(size=ROWS),
     }
 )
 
 
-def studied(formula, has_classes=False):
-    def probe(rows, cells):
-        values = np.asarray(formula(TABLE.iloc[rows].reset_index(drop=True).assign(**cells)), float)
-        return np.column_stack([1 - values, values]) if has_classes else values[:, None]
+@pytest.fixture
+def measured(monkeypatch):
+    """The subject of a run whose TabNet is `formula`, as are XGBoost and the truth unless given."""
+    monkeypatch.setattr(stages, "_coefficients", lambda context, result: None)
 
-    every = probe(np.arange(len(TABLE)), {})
-    classes = ["no", "yes"] if has_classes else []
-    figures = every.mean(axis=0), every.std(axis=0), every.min(axis=0)
-    return Study(TABLE, probe, None, 0), Outputs("y", classes, [0, 1], *figures, int(has_classes))
+    def measure(formula, *, truth=None, rival=None, classes=False, table=TABLE, seed=0, **more):
+        rng, true = np.random.default_rng(seed), np.asarray((truth or formula)(table), float)
+        y = np.where(rng.random(len(table)) < true, "yes", "no") if classes else true
+        problem = make_problem(
+            table, pd.Series(y, name="y"), task="auto" if classes else "regression", **more
+        )
+
+        def model(function):
+            def outputs(codes):
+                values = np.asarray(function(problem.encoder.decode(codes)), float)
+                return np.c_[1 - values, values] if classes else values[:, None]
+
+            return SimpleNamespace(outputs=outputs, feature_importances=np.ones(table.shape[1]))
+
+        models, job = Models(problem), SimpleNamespace()
+        models["tabnet"], models["xgboost"] = model(formula), model(rival or formula)
+        spec = SimpleNamespace(seed=0, target="y", reading={}, columns=list(table))
+        subject = SimpleNamespace(
+            problem=problem, target=problem.target, models=models, spec=spec, warning="",
+            table=table.assign(y=y), run=SimpleNamespace(job=lambda stage: job, spec=spec),
+            report=lambda *_: None, save=lambda result: None, narrow=False,
+        )  # fmt: skip
+        job.result = job.result_so_far = measure_effects.function(subject)
+        return subject
+
+    return measure
 
 
-def view_of(formula, column="months", has_classes=False):
-    study, outputs = studied(formula, has_classes)
-    return View.of(Effect(study.curve(study.axis(column), 100), None, np.empty(0)), outputs)
+def told(subject, column="months"):
+    return answers.effect(subject, column).sentence
 
 
-def test_a_falling_chance_reads_as_falling():
-    view = view_of(lambda X: 0.48 - 0.31 * (X.months - 1) / 23, has_classes=True)
-    assert sentences.effect_sentence(view) == (
-        "As months goes from 1 to 24, the predicted chance of y = yes falls from 48% to 17%."
+def test_an_effect_is_a_difference_and_the_actual_rates_stand_beside_it(measured):
+    table = TABLE.assign(plan=np.where(TABLE.months + 6 * TABLE.a > 12, "plus", "basic"))
+    subject = measured(
+        lambda X: 0.6 - 0.31 * (X.months - 1) / 23 - 0.2 * (X.plan == "plus"),
+        classes=True,
+        table=table,
     )
+    rates = (subject.table.y == "yes").groupby(table.plan).mean()
+    assert told(subject, "plan") == (
+        "With the other columns held fixed, the predicted chance of y = yes is 20 points higher "
+        "where plan is basic than where it is plus. In the table, the actual rates are "
+        f"{rates['basic']:.0%} and {rates['plus']:.0%}."
+    )
+    assert "y = yes falls by 31 points as months goes from 1 to 24. In the table" in told(subject)
 
 
 @pytest.mark.parametrize(
-    ("formula", "column", "words"),
+    ("formula", "words"),
     [
-        (lambda X: (X.months - 10).abs(), "months", "10, the predicted y falls from 9 to 0, then"),
-        (lambda X: (X.months - 10).abs(), "months", "then rises to 14 at 24."),
-        (lambda X: X.months.clip(5, 12), "months", "from 5 to 12, the predicted y rises from 5 to"),
-        (lambda X: X.months % 2, "months", "goes up and down"),
-        (lambda X: X.months + 12 * (X.months % 2), "months", "rises unevenly"),
-        (lambda X: X.a, "months", "Whatever months is, the predicted y hardly moves."),
-        (lambda X: X.a * X.b, "plan", "hardly moves"),
-        (lambda X: 20 + 5 * (X.plan == "plus"), "plan", "plus, the predicted y is 25, against 20"),
+        (
+            lambda X: (X.months - 10).abs(),
+            "falls by 9 as months goes from 1 to 10, then rises by 14 ",
+        ),
+        (lambda X: X.months.clip(5, 12), "rises by 7 as months goes from 5 to 12."),
+        (lambda X: X.months % 2, "is 1 higher where months is"),
+        (lambda X: X.months + 12 * (X.months % 2), "rises by 11 as months goes from 1 to 24."),
+        (
+            lambda X: X.a + X.months / 1000,
+            "months hardly moves the predicted y: on average, by 0.023",
+        ),
     ],
 )
-def test_shapes(formula, column, words):
-    assert words in sentences.effect_sentence(view_of(formula, column))
+def test_shapes(measured, formula, words):
+    assert words in told(measured(formula))
 
 
-def test_amounts_that_crowd_at_zero_are_spread_out_and_say_so():
-    view = view_of(lambda X: X.months)
-    assert effect_chart(view).layout.xaxis.title.text == "months"
-    places = np.append(np.arange(len(view.values) - 1), 99_999.0)
-    bunched = replace(view.effect, curve=replace(view.curve, places=places))
-    chart = effect_chart(replace(view, effect=bunched))
-    assert chart.layout.xaxis.title.text == "months, uneven scale"
-    assert set(np.diff(chart.data[1].x)) == {1}
+def test_an_unused_column_is_not_called_flat_and_the_table_speaks_for_it(measured):
+    subject = measured(lambda X: X.a, truth=lambda X: X.a + 5 * (X.plan == "plus") + 10)
+    first, shown = told(subject, "plan").split(". ", 1)
+    means = subject.table.groupby("plan").y.mean()
+    assert first == "TabNet does not use plan"
+    assert f"is {means['plus']:.3g} where plan is plus, and {means['basic']:.3g} where" in shown
+    assert "runs from" in told(subject, "b")
+    assert [trace.name for trace in answers.effect(subject, "b").figure().data if trace.name] == [
+        "Actual, in the table"
+    ]
 
 
-def test_an_effect_within_its_band_or_beyond_certainty_is_not_overstated():
-    view = view_of(lambda X: X.months / 25, has_classes=True)
-    vague = replace(view.effect, curve=replace(view.curve, margin=view.curve.margin + 1))
-    assert "no clear direction" in sentences.effect_sentence(replace(view, effect=vague))
-    high = replace(view.outputs, average=np.array([0.1, 0.9]))
-    assert "rises by 92 points" in sentences.effect_sentence(replace(view, outputs=high))
+def test_no_direction_without_the_other_model(measured):
+    subject = measured(lambda X: X.a + X.b, rival=lambda X: X.a - 0.1 * X.b)
+    assert "no direction that would survive" in told(subject, "b")
+    assert list(answers.effect_sentences(subject)) == ["a"]
+    assert sentences.agreement_sentence(answers.leading(subject)["a"]).startswith("XGBoost agrees")
+    assert "another shape" in sentences.agreement_sentence(answers.leading(subject)["b"])
 
 
-@pytest.mark.parametrize(
-    ("factor", "words"), [(0.9, "agrees"), (0.3, "same shape, but smaller"), (-1, "disagrees")]
-)
-def test_agreement(factor, words):
-    view, rival = view_of(lambda X: X.months), view_of(lambda X: factor * X.months)
-    assert f" {words}" in sentences.agreement_sentence(view, rival.curve)
+def test_no_direction_from_noise_that_both_models_learned_of_a_rare_class(measured):
+    def both(X):
+        return expit(X.a + 0.5 * X.b - 5)
 
-
-def test_a_quarrel_over_blanks_is_told_apart_from_the_line():
-    view = view_of(lambda X: X.months)
-    places, labels = np.append(view.curve.places[:-1], np.nan), [*view.curve.labels[:-1], "(blank)"]
-    curve = replace(view.curve, places=places, labels=labels)
-    rival = replace(curve, effect=curve.effect + 40 * np.isnan(places)[:, None])
-    told = sentences.agreement_sentence(
-        replace(view, effect=Effect(curve, None, np.empty(0))), rival
+    table = TABLE[["a", "b"]]
+    runs = (
+        measured(both, truth=lambda X: expit(X.a - 5), classes=True, table=table, seed=seed)
+        for seed in range(12)
     )
-    assert told.startswith("XGBoost agrees") and told.endswith("differ by 40.")
+    assert not any("b" in answers.effect_sentences(subject) for subject in runs)
 
 
-@pytest.mark.parametrize(("level", "is_told"), [(12.5, False), (30, True)])
-def test_a_blank_gets_words_only_if_it_differs_from_the_other_rows(level, is_told, monkeypatch):
-    monkeypatch.setitem(globals(), "TABLE", TABLE.assign(months=TABLE.months[100:]))
-    told = sentences.effect_sentence(view_of(lambda X: X.months.fillna(level)))
-    assert told.endswith(" Where it is blank, the prediction is 30.") == is_told
-    assert ("blank" in told) == is_told
-
-
-def pairs_of(formula, has_classes=False):
-    study, outputs = studied(formula, has_classes)
-    curves = [study.curve(study.axis(name), 100) for name in TABLE]
-    return strongest_pairs(study, curves, outputs.spread.max(), lambda fraction: None), outputs
-
-
-def test_pairs_come_strongest_first_even_without_an_effect_of_their_own():
-    pairs, outputs = pairs_of(
-        lambda X: 20 * X.a * X.b + X.months * np.where(X.plan == "plus", 2, 1)
+@pytest.mark.parametrize(("days", "is_told"), [(8, False), (80, True)])
+def test_a_weekday_has_an_effect_only_once_it_has_come_round(measured, days, is_told):
+    table = TABLE[["a"]].assign(
+        day=pd.Timestamp("2024") + pd.to_timedelta(np.arange(ROWS) % days, "D")
     )
+    subject = measured(lambda X: X.a + 3 * (X.day.dt.day_of_week == 4), table=table)
+    sentence = answers.effect(subject, "day", part="weekday").sentence
+    assert ("Friday" in sentence) == is_told
+
+
+def test_a_blank_is_no_direction(measured):
+    table = TABLE.assign(months=(TABLE.months % 2)[100:])
+    subject = measured(lambda X: X.months.fillna(-9), table=table)
+    assert "is 1 higher where months is 1 than where it is 0." in told(subject)
+    subject = measured(lambda X: X.months.fillna(40), table=TABLE.assign(months=TABLE.months[100:]))
+    assert "blank" not in told(subject)
+    assert "a blank raises the prediction by 27" in answers.effect(subject, "months").notes[0]
+
+
+def test_xor_is_a_pair_and_neither_column_is_called_flat(measured):
+    subject = measured(lambda X: 0.05 + 0.9 * ((X.a > 0) ^ (X.b > 0)), classes=True)
+    assert told(subject, "b").startswith("The effect of b depends on a,")
+    assert {"a", "b", "rises", "falls"} < set(
+        strongest_interaction(subject).replace(":", "").split()
+    )
+
+
+def test_pairs_come_strongest_first_and_only_if_the_table_shows_them(measured):
+    def formula(X):
+        return 20 * X.a * X.b + X.months * np.where(X.plan == "plus", 2, 1)
+
+    subject = measured(formula)
+    pairs = subject.run.job(measure_effects).result.pairs
     assert [set(pair.title.split(" × ")) for pair in pairs] == [{"a", "b"}, {"months", "plan"}]
     # Months vary by 6.9 either way, and the plan moves their slope by a half either way.
     assert pairs[1].strength == pytest.approx(6.9 / 2, rel=0.1)
-    assert sentences.pair_sentence(pairs[1], View.of_pair(pairs[1], outputs)) == (
-        "As months goes from 1 to 24, the predicted y rises by 46 where plan is plus, "
-        "but only by 23 where it is basic."
+    assert answers.interaction(subject, 2).sentence == (
+        "The effect of months depends on plan: from months = 1 to 24, the predicted y rises by 46 "
+        "where plan is plus, but only by 23 where it is basic."
     )
+    assert not strongest_interaction(measured(lambda X: X.a * X.b, truth=lambda X: X.months))
+    assert not strongest_interaction(measured(lambda X: expit(2 * X.a + 2 * X.b - 2), classes=True))
 
 
-def test_columns_that_only_add_up_make_no_pair():
-    assert not pairs_of(lambda X: X.a**2 + X.b + X.months)[0]
-    assert not pairs_of(lambda X: expit(2 * X.a + 2 * X.b - 2), has_classes=True)[0]
+def test_weights_count_as_copies_of_a_row(measured):
+    weights = np.where(TABLE.a > 0, 9.0, 1.0)
+    subject = measured(
+        lambda X: (X.plan == "plus") * np.where(X.a > 0, 20, 10), sample_weight=weights
+    )
+    found = answers.effects_table(subject).query("column == 'plan'").set_index("value")
+    assert found.effect["plus"] - found.effect["basic"] == pytest.approx(19, abs=0.4)
+    plus = TABLE.plan == "plus"
+    assert found.actual["plus"] == pytest.approx(
+        np.average(subject.table.y[plus], weights=weights[plus])
+    )

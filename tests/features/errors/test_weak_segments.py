@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 from tabnet_core.data.samples import SAMPLES
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning
-from tabnet_core.features.errors.api import weak_segments
+from tabnet_core.features.errors import weak_segments
 from tests.formulas import Chance, Formula
 
 NEVER = Chance(lambda X: np.full(len(X), 0.1))
@@ -61,6 +61,13 @@ def test_two_segments_come_worst_first_and_may_be_blanks_or_dates(X):
     blank, late = weak_segments(model, X, y).rule
     assert blank == "score is (blank)"
     assert abs(pd.Timestamp(late.removeprefix("day ≥ ")) - pd.Timestamp("2020-09-01")).days < 9
+
+
+def test_a_rule_may_limit_a_duration(X):
+    X = X.assign(waited=pd.to_timedelta(np.arange(len(X)) % 600, "min"))
+    model, y = cases(X, np.where(X.waited >= "8h", 5, 1), 0)["numbers"]
+    first = weak_segments(model, X, y).iloc[0]
+    assert first.rule.startswith("waited ≥ ") and first.rows == pytest.approx(600, rel=0.1)
 
 
 def test_a_few_unlucky_groups_confirm_nothing():

@@ -1,0 +1,1 @@
+"""Scores for every row, thresholds and what they achieve, and the list."""

@@ -1,0 +1,1 @@
+"""Accumulated local effects, of a run or of any fitted model."""

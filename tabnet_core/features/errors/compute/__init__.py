@@ -1,0 +1,1 @@
+"""Weak segments, figures by group, and drift."""
