@@ -157,6 +157,8 @@ def score_new_rows(
     target = _for_these_rows(subject.target, outputs)
     if target.classes:
         results, notes = _classes(target, outputs)
+    elif target.exposure:
+        results, notes = _rates(target, outputs[:, 0], new.typed)
     else:
         results, notes = _numbers(model, codes, outputs[:, 0], trust, cautions.marked)
     results["caution"] = cautions.texts if trust.is_useful else trust.warning
@@ -220,6 +222,19 @@ def _classes(target: Target, outputs: np.ndarray) -> tuple[pd.DataFrame, list[st
     return pd.DataFrame(found | dict(zip(names, outputs.T, strict=True))), notes
 
 
+def _rates(
+    target: Target, rates: np.ndarray, typed: pd.DataFrame
+) -> tuple[pd.DataFrame, list[str]]:
+    exposures = typed.reindex(columns=[target.exposure])[target.exposure].astype(float)
+    counts = rates * exposures.where(exposures >= 0)
+    note = f"The rate is the {target.quantity()}, and the prediction is that times the row's own."
+    if lacking := counts.isna().sum():
+        note += (
+            f" For {counted(lacking, 'row')} with no {target.exposure} of 0 or more, it is blank."
+        )
+    return pd.DataFrame({"prediction": counts, "rate": rates}), [note]
+
+
 def _numbers(
     model: Any, codes: np.ndarray, predicted: np.ndarray, trust: Trust, is_doubtful: np.ndarray
 ) -> tuple[pd.DataFrame, list[str]]:
@@ -277,8 +292,13 @@ def _sentence(target: Target, outputs: np.ndarray, typed: pd.DataFrame) -> str:
         found += " and others" if len(shares) > 4 else ""
     else:
         found = f"{number_text(predicted.mean())} on average"
-    said = f"Predicted {target.name} for {counted(len(outputs), 'row')}: {found}."
-    if target.name not in typed or not (known := is_labelled(typed[target.name])).any():
+    what = target.quantity() if target.exposure else target.name
+    said = f"Predicted {what} for {counted(len(outputs), 'row')}: {found}."
+    if (
+        target.exposure
+        or target.name not in typed
+        or not (known := is_labelled(typed[target.name])).any()
+    ):
         return said
     truth = target.encode(typed[target.name][known])
     if target.classes and (truth < 0).all():

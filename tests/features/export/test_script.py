@@ -69,7 +69,15 @@ def test_weights_groups_exclusions_and_pretraining_are_reproduced(store, make_ru
     )
     run_here(run, [run.job("tabnet")])
     execute(run, tmp_path, training_part(run))
-    assert f"groups=table[{LINK!r}][rows]" in run_script(run)
+    assert "groups=table['group'][rows]" in run_script(run)
+
+
+def test_a_surveys_weights_are_reproduced(store, make_run, tmp_path):
+    table = awkward_table()[[IMAGE, MATHS, TARGET]]
+    table.insert(0, "w", np.arange(len(table)) % 4 + 1.0)
+    run = make_run(store, table, columns=(IMAGE, MATHS), tabnet=TINY, weight="w")
+    run_here(run, [run.job("tabnet")])
+    execute(run, tmp_path, training_part(run))
 
 
 def test_three_classes_are_reproduced(finished_run, tmp_path):
