@@ -1,26 +1,35 @@
-"""Masks: which columns did each step look at, for which rows?"""
+"""Masks: which columns did each step open, for which rows?"""
 
-from tabnet_core.display.feature import Feature, ReportPart
-from tabnet_core.features.masks import report
-from tabnet_core.features.masks.groups import segment_address, segment_attention
-from tabnet_core.features.masks.picks import LEAST_SURE, MOST_WRONG, TYPICAL
-from tabnet_core.features.masks.plots import PLOTS
-from tabnet_core.features.masks.sample import MaskFacts, shares_of_steps
-from tabnet_core.features.masks.sentences import threshold_note
-from tabnet_core.features.masks.stages import collect_masks
-from tabnet_core.features.masks.unseen import TWIN_NOTE
+from tabnet_core.display.feature import Feature
+from tabnet_core.features.masks import views
+from tabnet_core.features.masks.charts.paths import Box, flow_chart, path_boxes, prediction_text
+from tabnet_core.features.masks.compute.selection import select_masks
+from tabnet_core.features.masks.compute.stages import (
+    LEAST_SURE,
+    MOST_WRONG,
+    TYPICAL,
+    collect_masks,
+    notable_rows,
+)
+from tabnet_core.features.masks.sentences import limit_cost, threshold_note, unused_note
+from tabnet_core.features.masks.views import segment_address, segment_attention
 
 __all__ = [
     "LEAST_SURE",
     "MOST_WRONG",
-    "TWIN_NOTE",
     "TYPICAL",
-    "MaskFacts",
+    "Box",
     "collect_masks",
+    "flow_chart",
+    "limit_cost",
+    "notable_rows",
+    "path_boxes",
+    "prediction_text",
     "segment_address",
     "segment_attention",
-    "shares_of_steps",
+    "select_masks",
     "threshold_note",
+    "unused_note",
 ]
 
 FEATURE = Feature(
@@ -29,7 +38,5 @@ FEATURE = Feature(
     icon="grid_view",
     group="Understand",
     position=60,
-    report=(ReportPart("Masks", 60, report.describe, after=(collect_masks,)),),
-    plots=PLOTS,
-    answers=report.answers,
+    views=(views.masks, views.paths, views.steps, views.faithfulness),
 )

@@ -1,7 +1,7 @@
 """One row: why this prediction, and what would change it?"""
 
 from tabnet_core.display.feature import Feature
-from tabnet_core.features.one_row.plots import PLOTS
+from tabnet_core.features.one_row import views
 
 FEATURE = Feature(
     page="one_row",
@@ -9,5 +9,5 @@ FEATURE = Feature(
     icon="table_rows",
     group="Understand",
     position=70,
-    plots=PLOTS,
+    views=(views.path, views.build_up, views.arithmetic, views.shap, views.what_if),
 )

@@ -1,124 +1,216 @@
-"""One row's prediction, its reasons and its cautions, in plain text."""
+"""One row's prediction, its steps and what would change it, in plain text."""
+
+import re
 
 import numpy as np
 import pandas as pd
 
-from tabnet_core.data.encoding import level_key
-from tabnet_core.features.masks import TWIN_NOTE, threshold_note
-from tabnet_core.features.one_row.explanation import Explained
-from tabnet_core.measures.cells import cell_text, quantity_text
-from tabnet_core.measures.intervals import COVERAGE
-from tabnet_core.words import in_words, listed, with_shares
+from tabnet_core.data.intervals import COVERAGE
+from tabnet_core.features.one_row.compute.row import Aim, Edits, ExplainedRow
+from tabnet_core.words import (
+    counted,
+    fixed_text,
+    in_words,
+    listed,
+    number_text,
+    percent,
+    rounded_text,
+    with_shares,
+)
 
+_BARE_LABEL = re.compile(r"[-\d.]+|true|false|yes|no|[a-z]", re.IGNORECASE)
 # A curve rises or falls if its ends lie this share of its whole range apart.
 _ONE_WAY = 0.9
+_MOST_CELLS = 3
 
 
-def row_headline(now: Explained, before: Explained) -> str:
-    """`before` is the row as the table has it."""
-    if (number := now.row.number) is None:
-        return f"For the new row, TabNet predicts {_prediction(now)}."
-    if now.row.edits:
+def amount(row: ExplainedRow, output: float) -> str:
+    return percent(output, 1) if row.target.classes else number_text(output)
+
+
+def change(row: ExplainedRow, difference: float) -> str:
+    """In points of probability, or the target's units."""
+    if row.target.classes:
+        return fixed_text(100 * difference, 1, signed=True)
+    return rounded_text(difference, signed=True)
+
+
+def class_name(row: ExplainedRow, output: int) -> str:
+    """One such as 1 or yes says nothing without the target's name."""
+    name = row.target.labels[output]
+    return f"{row.target.name} = {name}" if _BARE_LABEL.fullmatch(name) else name
+
+
+def quantity(row: ExplainedRow, output: int | None = None) -> str:
+    """What is explained, to follow "the"."""
+    if not row.target.classes:
+        return f"predicted {row.target.quantity()}"
+    return f"probability of {in_words([class_name(row, row.output if output is None else output)])}"
+
+
+def _cells(row: ExplainedRow, columns: list[int]) -> str:
+    names = [row.names[column] for column in columns]
+    return listed([f"{in_words([name])} = {in_words([row.text(name)])}" for name in names])
+
+
+def row_headline(row: ExplainedRow) -> str:
+    if row.number is None:
+        return f"For the new row, TabNet predicts {_prediction(row)}."
+    if row.edits:
         return (
-            f"With your edits, TabNet predicts {_prediction(now)} for row {number}; "
-            f"without them, {_prediction(before)}."
+            f"With your edits, TabNet predicts {_prediction(row)} for row {row.number}; "
+            f"without them, {_prediction(row.unedited)}."
         )
-    truth, classes = now.row.cells[now.facts.target], now.facts.classes
-    if pd.isna(truth):
+    problem, target = row.subject.problem, row.target
+    truth = problem.y[problem.source_rows == row.number]
+    if not len(truth):
         verdict = "and the table gives no true value"
-    elif not classes:
-        verdict = f"and the true value is {quantity_text(float(truth))}"
-        if now.range is not None and not now.range[0] <= float(truth) <= now.range[1]:
-            verdict = f"but the true value, {quantity_text(float(truth))}, is outside that range"
-    elif level_key(truth) == classes[now.predicted]:
+        if not pd.isna(row.cells[target.name]):
+            verdict = "and the analysis left this row out"
+    elif not target.classes:
+        verdict = f"and the true value is {number_text(truth[0], 6)}"
+        if row.range is not None and not row.range[0] <= truth[0] <= row.range[1]:
+            verdict = f"but the true value, {number_text(truth[0], 6)}, is outside that range"
+    elif truth[0] == row.predicted:
         verdict = "which is right"
     else:
-        verdict = f"but the true value is {in_words([cell_text(truth)])}"
-    return f"For row {number}, TabNet predicts {_prediction(now)}, {verdict}."
+        verdict = f"but the true value is {in_words([target.labels[truth[0]]])}"
+    return f"For row {row.number}, TabNet predicts {_prediction(row)}, {verdict}."
 
 
-def _prediction(row: Explained) -> str:
-    amount = row.amount(row.outputs[row.predicted])
-    if not row.facts.classes:
-        if row.range is None:
-            return row.with_unit(amount)
-        low, high = map(row.amount, row.range)
-        return f"{row.with_unit(amount)} ({COVERAGE:.0%} range: {low} to {high})"
-    return f"{in_words([row.label(row.predicted)])} ({amount})"
+def _prediction(row: ExplainedRow) -> str:
+    told = amount(row, row.outputs[row.predicted])
+    if row.target.classes:
+        return f"{in_words([class_name(row, row.predicted)])} ({told})"
+    told = f"{told} {row.target_column.unit}".rstrip()
+    if row.range is None:
+        return told
+    return f"{told} ({COVERAGE:.0%} range: {' to '.join(amount(row, end) for end in row.range)})"
 
 
-def prediction_note(row: Explained) -> str:
-    if row.threshold:
-        return threshold_note(row.threshold, row.label(row.threshold.sought))
-    if row.facts.classes or row.range is not None:
-        return ""
-    return "This model has no ranges: they need a new run, of 100 rows or more."
+def path_in_words(row: ExplainedRow) -> str:
+    levels, last = [amount(row, level) for level in row.levels], len(row.masks) - 1
+    if not row.model.is_stepwise:
+        return f"Its masks attend most to {with_shares(row.names, row.aggregate)}."
+    told = [f"The {quantity(row)} starts at {levels[0]}, the average."]
+    for step, level in enumerate(levels[1:]):
+        opened = row.opened(step)
+        found = _cells(row, opened) if len(opened) <= _MOST_CELLS else f"{len(opened)} more cells"
+        if step == last and row.model.ends_with_ensemble:
+            told.append(f"The ensemble then reads the whole row, and ends at {level}.")
+        elif step < 3 or step == last:
+            way = "up to" if row.levels[step + 1] > row.levels[step] else "down to"
+            moves = f"leaves it at {level}" if level == levels[step] else f"takes it {way} {level}"
+            told.append(f"Step {step + 1} finds {found}, which {moves}.")
+        else:
+            told.append(f"After step {step + 1} it is {level}.")
+    return " ".join(told)
 
 
-def reasons(row: Explained) -> str:
-    effects, unit = row.effects, " points" if row.facts.classes else ""
-    pushes = [
-        f"{verb} most by {_cell(row, int(column))} ({row.change(effects[column])}{unit})"
-        for verb, sign, column in (
-            ("raised", "+", effects.argmax()),
-            ("lowered", "−", effects.argmin()),
-        )
-        if row.change(effects[column]).startswith(sign)
-    ]
-    attends = f"The masks attend most to {with_shares(row.names, row.aggregate)}."
-    return f"The {row.spoken} is {listed(pushes)}. {attends}" if pushes else attends
+def origin_note(row: ExplainedRow) -> str:
+    if row.number is None:
+        return "A new row starts from each column's median or commonest level."
+    problem = row.subject.problem
+    if row.number in problem.source_rows[problem.split.train]:
+        return "A training row: the model has seen its answer."
+    if row.number in problem.source_rows[problem.split.valid]:
+        return "A validation row: the model was checked on it, but not trained on it."
+    is_test = row.number in problem.source_rows
+    return "A test row: the model never saw it." if is_test else "The model never saw this row."
 
 
-def sweep_answer(row: Explained, swept: pd.Series) -> str:
-    name, predictions = str(swept.name), swept.to_numpy()
-    column, low, high = in_words([name]), predictions.argmin(), predictions.argmax()
-    values = [in_words([row.row.with_unit(name, value, 4)]) for value in swept.index]
-    amounts = [row.amount(each) for each in predictions]
-    if amounts[low] == amounts[high]:
-        return f"Whatever {column} is, the {row.spoken} stays at {amounts[low]}."
-    net = predictions[-1] - predictions[0]
-    if row.row.coders[name].kind != "category" and abs(net) >= _ONE_WAY * np.ptp(predictions):
+def path_note(row: ExplainedRow) -> str:
+    members = row.model.settings.n_members
+    if row.model.is_stepwise:
+        return "Until a cell is opened, it has no influence on the prediction so far."
+    whose = (
+        f" They are those of member {row.steps.member + 1} of {members}, and the last bar also "
+        "takes in the other members."
+    )
+    return "Each step is shown with the columns that it attends to most." + whose * (members > 1)
+
+
+def arithmetic_answer(row: ExplainedRow, step: int, table: pd.DataFrame) -> str:
+    first, name, kept = table.iloc[0], in_words([table.index[0]]), int((table["Mask"] > 0).sum())
+    before, after = (amount(row, level) for level in row.levels[step : step + 2])
+    moves = f"That takes the {quantity(row)} from {before} to {after}."
+    if "Score" not in table:
         return (
-            f"As {column} goes from {values[0]} to {values[-1]}, the {row.spoken} "
+            f"Step {step + 1} is the ensemble of {counted(row.model.settings.n_members, 'network')}"
+            f". It reads the whole row; its mask is its attention on the rest. {moves}"
+        )
+    if row.model.is_stepwise:
+        source = "From the cells that are open" if step else "Before it has seen any cell"
+        return (
+            f"{source}, step {step + 1} scores each unopened column (prior 1) by how much it "
+            f"expects it to tell, and opens {in_words(list(table.index[:kept]))}. A column that "
+            f"would only repeat another of its picks is passed over. {moves}"
+        )
+    prior, score, product, threshold, mask, following = (fixed_text(each, 3) for each in first)
+    kind, gamma = row.model.settings.mask_type, row.model.settings.gamma
+    part = "part above it" if kind == "sparsemax" else "square of half the part above it"
+    return (
+        f"Step {step + 1} multiplies each column's score by its prior: for {name}, {prior} × "
+        f"{score} ≈ {product}. {kind.capitalize()} sets a threshold, {threshold}, and the {part} "
+        f"is the mask, here {mask}. It keeps {kept} of {counted(len(table), 'column')}. {moves} "
+        f"The next prior is prior × (γ − mask): {prior} × ({gamma:g} − {mask}) ≈ {following}."
+    )
+
+
+def shap_answer(row: ExplainedRow) -> str:
+    effects, unit = row.shap[1], " points" * bool(row.target.classes)
+    pushes = [
+        f"{verb} most by {_cells(row, [int(i)])} ({change(row, effects[i])}{unit})"
+        for verb, sign, i in (("raised", "+", effects.argmax()), ("lowered", "−", effects.argmin()))
+        if change(row, effects[i]).startswith(sign)
+    ]
+    return f"The {quantity(row)} is {listed(pushes)}." if pushes else "No value stands out."
+
+
+def sweep_answer(row: ExplainedRow, swept: pd.Series) -> str:
+    column, predictions, what = row.column(str(swept.name)), swept.to_numpy(), quantity(row)
+    name, low, high = in_words([column.name]), predictions.argmin(), predictions.argmax()
+    if column.name not in row.names:
+        return f"TabNet does not use {name}, so changing it changes nothing."
+    values = [in_words([column.text(value, 4, unit=True)]) for value in swept.index]
+    amounts = [amount(row, each) for each in predictions]
+    if amounts[low] == amounts[high]:
+        return f"For this row, the {what} stays at {amounts[low]} whatever {name} is."
+    net = predictions[-1] - predictions[0]
+    if column.is_ordered and abs(net) >= _ONE_WAY * np.ptp(predictions):
+        return (
+            f"For this row, as {name} goes from {values[0]} to {values[-1]}, the {what} "
             f"{'rises' if net > 0 else 'falls'} from {amounts[0]} to {amounts[-1]}."
         )
     highest, lowest = (
         values[amounts.index(end)] + ", among others" * (amounts.count(end) > 1) + f" ({end})"
         for end in (amounts[high], amounts[low])
     )
-    return (
-        f"The {row.spoken} is highest where {column} is {highest}, and lowest where it is {lowest}."
-    )
+    return f"For this row, the {what} is highest where {name} is {highest}, and lowest at {lowest}."
 
 
-def edit_caution(now: Explained, name: str, cells: pd.Series) -> str | None:
-    """`cells` are the table's, to check an edited value against."""
-    coder, cell, column = now.row.coders[name], now.row.cells[name], in_words([name])
-    if name in now.facts.closed:
-        return f"Training closed {column}, so changing it changes nothing. {TWIN_NOTE}"
-    if name not in now.names:
-        return f"The network never sees {column}, so changing it changes nothing."
-    code = now.row.code(name)
-    if np.isnan(code) and not pd.isna(cell):
-        return f"No training row has {in_words([str(cell)])} as {column}, so it counts as blank."
-    if np.isnan(code) or coder.kind == "category" or name not in now.row.edits:
-        return None
-    codes = coder.encode(cells)
-    limits = np.array([np.nanmin(codes), np.nanmax(codes)])
-    if limits[0] <= code <= limits[1]:
-        return None
-    low, high = map(cell_text, coder.decode(limits))
-    return f"In your table {column} runs from {low} to {high}; the model knows nothing beyond that."
+def changes_answer(row: ExplainedRow, aim: Aim, found: list[Edits], fixed: int) -> str:
+    """For an aim that is met already, too."""
+    if aim.probability:
+        what, least = quantity(row, aim.output), f"{percent(aim.probability, 0)} or more"
+        does, is_so = f"raises the {what} to {least}", f"The {what} is already {least}"
+    else:
+        goal = in_words([class_name(row, aim.output)]) if aim.value is None else ""
+        if aim.value is not None:
+            value = f"{number_text(aim.value, 6)} {row.target_column.unit}".rstrip()
+            goal = f"{value} or {'more' if aim.upward else 'less'}"
+        does, is_so = f"makes TabNet predict {goal}", f"TabNet already predicts {goal}"
+    if aim.is_met(row):
+        return f"{is_so}{' with your edits' * bool(row.edits)}."
+    if not found:
+        held = f", with {counted(fixed, 'column')} kept fixed" if fixed else ""
+        return f"No change was found that {does}, among the values in your table{held}."
+    names = list(found[0])
+    return f"Changing {in_words(names)} {'alone' if len(names) == 1 else 'together'} {does}."
 
 
-def _cell(row: Explained, column: int) -> str:
-    return f"{in_words([row.names[column]])} = {in_words([row.value(column)])}"
-
-
-def member_note(row: Explained) -> str:
-    if row.members == 1:
-        return ""
-    member = f"member {row.member + 1} of {row.members}"
-    if row.alone:
-        return f"Steps and aggregate are those of {member}; prediction and SHAP, the whole model's."
-    return f"The steps are those of {member}; all else is the whole model's."
+def edits_text(row: ExplainedRow, edits: Edits) -> str:
+    after = row.edited(edits)
+    cells = ((name, row.text(name, 6), after.text(name, 6)) for name in edits)
+    shortened = ([in_words([text]) for text in texts] for texts in cells)
+    return listed([f"{name} from {old} to {new}" for name, old, new in shortened])

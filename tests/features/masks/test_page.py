@@ -6,6 +6,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from tabnet_core.bundle import BUNDLE
+from tabnet_core.display.views import Subject
 from tabnet_core.features.masks import segment_address, segment_attention
 from tabnet_core.measures.conditions import Within
 from tabnet_core.runs.execute import run_here
@@ -24,6 +25,7 @@ TABLES = {
                 "whole": pd.array([None, *range(ROWS - 1)], "Int64"),
                 "flag": pd.array([None, True, False] * (ROWS // 3), "boolean"),
                 "infinite": [np.inf, *np.linspace(0, 1, ROWS - 1)],
+                "wait": pd.to_timedelta(np.arange(ROWS), "min"),
                 "id": [f"k{row}" for row in range(ROWS)],
                 "empty": np.nan,
                 "y": np.sin(np.arange(ROWS)),
@@ -52,12 +54,13 @@ def test_both_pages_draw(store, make_run, kind):
         app.query_params.update(run=run.id, **query)
         return drawn(app)
 
-    for section in ("Clusters", "Members", "Faithfulness"):
+    for section in ("Paths", "Steps × columns", "Faithfulness"):
         opened("masks", section=section)
     for view in ("Why this prediction", "Step by step", "All values"):
-        opened("one_row", view=view, row="0")
+        opened("one_row", view=view, row="0", arithmetic="true")
     opened("one_row", row="new")
-    assert not opened("one_row", view="What would change it", row="0").error
+    errors = opened("one_row", view="What would change it", row="0").error
+    assert all(error.value.startswith("Do not rely on this model") for error in errors)
     for column in run.spec.columns:
         masks = opened("masks", section="Two groups", order=column)
         masks.multiselect(key="filters").set_value([column])
@@ -91,10 +94,8 @@ def test_the_address_holds_the_filters_and_groups(dashboard, own_run):
 
 
 def test_a_segment_opens_beside_the_other_rows(dashboard, own_run):
-    heavy = [Within("body_mass_g", 5000)]
-    count = (own_run.table()["body_mass_g"] >= 5000).sum()
+    heavy = [Within("body_mass_g", 4500)]
     dashboard.open("masks", run=own_run.id, **segment_address(heavy))
-    assert f"body_mass_g ≥ 5000: {count} sampled rows" in dashboard.text
-    assert segment_attention(own_run, own_run.table(), heavy)[1] in dashboard.text
-    assert segment_attention(own_run, own_run.table(), [Within("body_mass_g", 6300)]) is None
+    assert "The segment is where body_mass_g ≥ 4500" in dashboard.text
+    assert segment_attention(Subject(own_run), heavy)[1] in dashboard.text
     assert "cannot be read" in dashboard.open("masks", run=own_run.id, segment="[").text

@@ -5,11 +5,7 @@ import json
 import pytest
 
 from tabnet_core import load_model
-from tabnet_core.errors import TabNetLensError
-from tabnet_core.features.masks.plots import PLOTS as MASK_PLOTS
-from tabnet_core.features.one_row.plots import PLOTS
-from tabnet_core.measures.threshold import Threshold
-from tabnet_core.runs.context import Workspace
+from tabnet_core.data.target import Threshold
 from tests.dashboard import Dashboard
 
 
@@ -32,7 +28,7 @@ def test_the_address_holds_the_column_the_class_and_the_tab(dashboard, own_run):
     dashboard.open("one_row", run=own_run.id, row="0", view="Across one column")
     seen = dashboard.choose("what_if_column", "island").choose("class", "Gentoo").text
     address = dict(dashboard.app.query_params)
-    assert "chance of Gentoo" in seen and "island is" in seen
+    assert "probability of Gentoo" in seen and "island is" in seen
     assert "island is" not in dashboard.open("one_row", run=own_run.id, row="0").text
     assert dashboard.open("one_row", **address).text == seen
 
@@ -62,10 +58,3 @@ def test_the_runs_threshold_decides_the_prediction(dashboard, own_run, model):
     text = dashboard.open("one_row", run=own_run.id, row="0").text
     assert f"TabNet predicts {model.classes_[chances.argmin()]} (" in text
     assert "By this run's threshold" in text
-
-
-def test_every_chart_is_drawn_for_a_notebook(finished_run):
-    workspace = Workspace(finished_run)
-    assert all(plot.draw(workspace).data for plot in (PLOTS | MASK_PLOTS).values())
-    with pytest.raises(TabNetLensError, match="Use 0 to 343"):
-        PLOTS["one_row"].draw(workspace, row=344)

@@ -74,9 +74,7 @@ def _segment_rows(subject: Subject, found: Segment) -> pd.DataFrame:
 @view("What the model looked at there", after=(find_errors, collect_masks), chapter=_CHAPTER)
 def attention(subject: Subject, rank: int = 1) -> Answer:
     found = errors_of(subject).segments[rank - 1 : rank]
-    if not found or not (
-        looked := segment_attention(subject.run, subject.table, found[0].conditions)
-    ):
+    if not found or not (looked := segment_attention(subject, found[0].conditions)):
         raise DoesNotApply("There are too few rows in a weak segment to compare their masks.")
     return Answer(looked[1], lambda: looked[0], title=f"What the model looked at in segment {rank}")
 

@@ -255,6 +255,7 @@ _RECIPES: dict[str, tuple[Callable[[], pd.DataFrame], dict[str, Any]]] = {
     "lesson_forming": (lambda: make_synthetic("syn4").table, FORMING_SETTINGS),
     "lesson_filling": (_penguins, FILLING_SETTINGS),
     "lesson_rivals": (make_table, RIVALS_SETTINGS),
+    "masks": (_penguins, {}),  # the same stage as for any run, with the default model
 }
 
 

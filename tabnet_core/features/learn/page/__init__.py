@@ -31,6 +31,7 @@ _LESSONS = {
     "training": ("FORMING", "5 · Training", "Masks forming, epoch by epoch"),
     "pretraining": ("FILLING", "6 · Pretraining", "Pretraining: filling in hidden cells"),
     "methods": ("RIVALS", "7 · Other methods", "SAN, mutual information and ReliefF"),
+    "paths": ("PATHS", "8 · Paths", "A decision tree beside TabNet's steps"),
 }
 _ORDER = list(_LESSONS)
 

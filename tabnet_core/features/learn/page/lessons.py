@@ -9,7 +9,13 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from tabnet_core.display.page.address import asked, keep, kept
-from tabnet_core.display.page.current import load_model, load_problem, load_table
+from tabnet_core.display.page.current import (
+    current_run,
+    load_model,
+    load_problem,
+    load_subject,
+    load_table,
+)
 from tabnet_core.features.learn.charts.attention import (
     forming_figure,
     forming_sentence,
@@ -32,8 +38,10 @@ from tabnet_core.features.learn.charts.cells import (
     layers_figure,
     layers_sentence,
 )
+from tabnet_core.features.learn.compute.beside import tree_beside_steps
 from tabnet_core.features.learn.compute.by_hand import Tree, run_steps, select
 from tabnet_core.features.learn.compute.trained import CLOSE, fill_in, hide_cells, seen_and_unseen
+from tabnet_core.features.masks import collect_masks, flow_chart
 from tabnet_core.runs.job import Job
 
 
@@ -302,4 +310,35 @@ shows test rows.
 At $t = 1$ the class is even odds for every $x_1$, so $H(y \mid x_1) = H(y)$. But among rows that
 are close in $x_2$, those of the other class lie across $x_1 = 0$, and ReliefF counts that gap.""",
     stage="lesson_rivals",
+)
+
+
+def _paths(job: Job, narrow: bool) -> Scene:
+    runs = {"Penguins": job.run}
+    if (own := current_run()) and (masks := own.job(collect_masks)).status.done:
+        runs |= {"Your run": own} if masks.result.paths else {}
+    with st.container(horizontal=True):
+        depth = _pick("Questions, or steps", "depth", ["1", "2", "3"], 2) + 1
+        chosen = _pick("Table", "rows_of", list(runs), -1) if len(runs) > 1 else 0
+    found = tree_beside_steps(load_subject(list(runs.values())[chosen]), depth)
+    return Scene(found.sentence, flow_chart(found.boxes, narrow))
+
+
+PATHS = Lesson(
+    _paths,
+    alt="The first questions of a decision tree, beside the commonest paths through TabNet's steps",
+    idea="""Both look at one column first, and let what they find decide where to look next. A
+**tree** asks a question with two answers, and all rows in a box get the same prediction. A **step**
+opens a few cells and reads their exact values, so each row gets its own. A box shows the mean
+prediction of the rows that reach it.""",
+    suggestion="Compare the scores at 1, 2 and 3. Open a run of your own, and it is offered here.",
+    arithmetic=r"""
+The tree is scikit-learn's, grown on the same training rows, with at least 2% of them in a leaf. It
+picks each question to leave the purest groups, or the least squared error.
+
+A step's attention scores every unopened column from the cells that are open so far, and opens the
+best: one at step 1, two at step 2, then three. So an unopened cell has exactly no influence, as in
+a tree. The rules in TabNet's boxes are not part of the network. They are found afterwards, to
+describe which rows go which way, and only the two commonest ways are shown.""",
+    stage="masks",
 )

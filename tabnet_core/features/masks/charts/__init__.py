@@ -1,1 +1,1 @@
-"""Figures of the masks of many rows."""
+"""Figures of the steps of many rows."""

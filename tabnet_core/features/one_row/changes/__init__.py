@@ -1,1 +1,0 @@
-"""The search for small changes to a row that give another prediction."""

@@ -1,1 +1,0 @@
-"""Figures of one row's prediction."""

@@ -1,0 +1,1 @@
+"""One row's prediction, and the search for small changes that give another."""
