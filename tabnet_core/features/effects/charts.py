@@ -28,7 +28,10 @@ from tabnet_core.words import counted
 Trace = dict[str, Any]
 
 _RATIOS = (0.1, 0.2, 0.33, 0.5, 0.67, 0.8, 1, 1.25, 1.5, 2, 3, 5, 10)
-_RATIO_TICKS = {"tickvals": np.log(_RATIOS), "ticktext": [f"×{ratio:g}" for ratio in _RATIOS]}
+_RATIO_TICKS: dict[str, Any] = {
+    "tickvals": np.log(_RATIOS),
+    "ticktext": [f"×{r:g}" for r in _RATIOS],
+}
 _ROWS_COLOUR = faded(GREY, 0.45)
 _ZERO = {"zeroline": True, "zerolinecolor": faded(GREY, 0.8), "zerolinewidth": 1}
 _BARE = {"showgrid": False, "showticklabels": False, "zeroline": False, "fixedrange": True}

@@ -26,7 +26,7 @@ def show_page() -> None:
     if job.result_so_far is None or (options := _show_column(subject)) is None:
         return
     label = options["label"]
-    sections = {
+    sections: dict[str, Any] = {
         "All columns": partial(_show_gallery, subject, label),
         "Pairs that interact": partial(_show_pairs, subject, label),
         "Figures": partial(show_view, answers.figures, subject, **options),

@@ -1,5 +1,6 @@
 """Each sentence against the formula that it describes. Formulas stand in for the fitted models."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -29,12 +30,17 @@ def measured(monkeypatch):
     """The subject of a run whose TabNet is `formula`, as are XGBoost and the truth unless given."""
     monkeypatch.setattr(stages, "_coefficients", lambda context, result: None)
 
-    def measure(formula, *, truth=None, rival=None, classes=False, table=TABLE, seed=0, **more):
+    def measure(
+        formula, *, truth=None, rival=None, classes=False, table=TABLE, seed=0, exposure="", **more
+    ):
         rng, true = np.random.default_rng(seed), np.asarray((truth or formula)(table), float)
         y = np.where(rng.random(len(table)) < true, "yes", "no") if classes else true
         problem = make_problem(
             table, pd.Series(y, name="y"), task="auto" if classes else "regression", **more
         )
+
+        if exposure:
+            problem = replace(problem, target=problem.target.per(exposure))
 
         def model(function):
             def outputs(codes):
@@ -154,6 +160,25 @@ def test_xor_is_a_pair_and_neither_column_is_called_flat(measured):
     assert {"a", "b", "rises", "falls"} < set(
         strongest_interaction(subject).replace(":", "").split()
     )
+
+
+def test_the_luck_of_a_step_gives_neither_half_of_xor_a_direction(measured):
+    for seed in range(10):
+        table = pd.DataFrame(np.random.default_rng(seed).normal(size=(600, 2)), columns=["a", "b"])
+        subject = measured(lambda X: (X.a > 0) ^ (X.b > 0), table=table)
+        assert not answers.effect_sentences(subject)
+
+
+def test_under_an_exposure_an_effect_is_a_rate_ratio(measured):
+    def rate(X):
+        return np.exp(X.a / 2) * np.where(X.plan == "plus", 0.44, 1)
+
+    subject = measured(rate, exposure="years")
+    assert "higher where plan is basic than where it is plus (rate ratio 2.27)" in told(
+        subject, "plan"
+    )
+    ratios = answers.effects_table(subject).query("column == 'plan'").set_index("value").rate_ratio
+    assert ratios["plus"] / ratios["basic"] == pytest.approx(0.44)
 
 
 def test_pairs_come_strongest_first_and_only_if_the_table_shows_them(measured):

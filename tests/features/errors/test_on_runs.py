@@ -241,6 +241,22 @@ def test_the_model_still_holds_on_a_fresh_sample_and_on_no_changed_one(
     json.dumps(check.figures, allow_nan=False)
 
 
+def test_the_words_that_push_each_way_are_named_and_noise_has_none(store, make_run):
+    rng, filler = np.random.default_rng(0), [f"{a}{b}ing" for a in "bcdfghlm" for b in "aeiou"]
+    is_angry = rng.random(700) < 0.3
+    cues = np.where(is_angry ^ (rng.random(700) < 0.1), "refund", "thanks")
+    texts = [[" ".join(rng.choice(filler, 9)) for _ in cues] for _ in range(2)]
+    table = pd.DataFrame({"note": texts[0], "message": texts[1] + (" " + cues.astype(object))})
+    subject = finished(make_run(store, table.assign(left=np.where(is_angry, "yes", "no"))))
+    first = effects.FEATURE.views[0]
+    assert re.match(
+        r"In message, .* yes is pushed up most by “refund”.* down most by “thanks”",
+        first(subject).sentence,
+    )
+    assert first(subject, "note").sentence.startswith("No common word of note")
+    assert "refund" in told(subject)
+
+
 def test_every_section_of_the_pages(timed, churn, tmp_path, monkeypatch):
     monkeypatch.setenv("TABNET_LENS_HOME", str(timed.run.home))
     dashboard = Dashboard(tmp_path, monkeypatch)

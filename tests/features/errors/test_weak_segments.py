@@ -81,6 +81,11 @@ def test_a_few_unlucky_groups_confirm_nothing():
     assert found == {"rows": 5, "groups": 0}
 
 
+def test_the_noise_of_a_rare_count_makes_no_segment(X):
+    rate = Formula(lambda X: np.exp(X.age / 25) / 30)
+    assert weak_segments(rate, X, np.random.default_rng(0).poisson(rate.predict(X))).empty
+
+
 def test_one_wild_error_makes_no_segment(X):
     model, y = cases(X, 1, 0)["numbers"]
     y[X["capital-gain"].nlargest(4).index] += 1e6

@@ -38,6 +38,7 @@ _TURN = 0.25  # of the curve's span: a smaller turn is a wiggle
 _MOST_LEGS, _FIRM_ROWS = 3, 30
 _TREND = 0.7  # the correlation with which a curve of more legs still has a direction
 _WORDS_EACH_WAY, _ROWS_A_WORD, _LEVEL = 12, 20, 0.005
+_WIDER = 1.6  # than the band, since a leg is picked as the largest of many
 _ECHO = 0.15  # the least share of a change that XGBoost must find too
 
 
@@ -134,7 +135,7 @@ class Response:
         """The change is worth a word, lies beyond the band, and XGBoost finds it too."""
         change, margin = self.values[end] - self.values[start], self.curve.margin[:, self.output]
         theirs = (self.effect.rival or self.curve).effect[:, self.output]
-        is_clear = abs(change) > max(self.negligible, margin[start] + margin[end])
+        is_clear = abs(change) > max(self.negligible, _WIDER * (margin[start] + margin[end]))
         return bool(is_clear and (theirs[end] - theirs[start]) / change >= _ECHO)
 
     @property
@@ -245,7 +246,7 @@ def _measure(context: Context, model: str, columns: list[str]) -> tuple[Study, R
     if target.width > _MOST_CLASSES:
         commonest = np.argsort(-np.bincount(y), kind="stable")[: _MOST_CLASSES - 1]
         kept = np.union1d(commonest, target.default_class)
-    truth = np.column_stack([target.actual(y, code) for code in kept]).astype(float)
+    truth = np.column_stack([target.actual(y, int(code)) for code in kept]).astype(float)
     # The table's first columns come too, since they say which levels are alike.
     table = problem.X[list(dict.fromkeys([*problem.names[:_MOST_COLUMNS], *columns]))]
     table, width = table.iloc[sample].reset_index(drop=True), max(len(problem.names), target.width)

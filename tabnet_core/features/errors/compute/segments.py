@@ -75,7 +75,9 @@ class RowErrors:
         errors, ones = self.errors[among], np.ones(len(self.y))
         if self.has_classes or np.mean(self.y >= 0) < _MOSTLY or self.y.max() <= 0:
             return ones
-        sizes = self.predicted.clip(min=np.quantile(self.y[self.y > 0], _FLOOR))
+        # Most predictions of a rare count lie below its smallest value above zero.
+        positive = (values[values > 0] for values in (self.y, self.predicted))
+        sizes = self.predicted.clip(min=min(np.quantile(v, _FLOOR) for v in positive if len(v)))
         logs = np.log(sizes[among]) - np.log(sizes[among]).mean()
         by_chance = _CLEAR_GROWTH * errors.std() * np.linalg.norm(logs) + 1e-9 * errors.sum()
         if errors @ logs <= by_chance:
