@@ -40,7 +40,8 @@ class Trust:
         if self.doubt:
             return f"{self.doubt} With that doubt, TabNet {self._claim()}."
         if self.is_provisional:
-            return f"On a first {counted(self.check.rows, 'test row')}, TabNet {self._claim()}."
+            rows = counted(self.check.rows, "test row")
+            return f"A first look at {target}, on only {rows}: TabNet {self._claim()}."
         return f"TabNet learned to predict {target}: it {self._claim()}."
 
     @property
@@ -144,22 +145,21 @@ class Trust:
 
     def _claim(self) -> str:
         """What TabNet does, without relying on the name of a metric."""
-        check, target = self.check, self.spec.target
-        subject = f" in {target}" if self.is_provisional and not self.doubt else ""
+        check = self.check
         if check.metric == "r2":
             if check.hangs_on_extremes or check.score <= 0:
                 return (
-                    f"explains {percent(check.skill)} of the variation{subject} once extreme "
+                    f"explains {percent(check.skill)} of the variation once extreme "
                     f"values are capped (R² {METRICS['r2'].format(check.score)} with them)"
                 )
-            return f"explains {percent(check.score)} of the variation{subject} ({self._score()})"
+            return f"explains {percent(check.score)} of the variation ({self._score()})"
         if check.metric == "auc":
             return (
-                f"tells two rows of different classes{subject} apart {percent(check.score)} of "
+                f"tells apart two rows with different outcomes {percent(check.score)} of "
                 f"the time ({self._score()}), against 50% for guessing"
             )
         return (
-            f"gets the class{subject} right for {percent(check.score)} of rows, against "
+            f"is right for {percent(check.score)} of rows, against "
             f"{percent(check.baseline)} for guessing"
         )
 

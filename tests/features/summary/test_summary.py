@@ -20,7 +20,10 @@ SPEC = RunSpec(name="Shop", target="sales", task="regression", columns=("a", "re
 @pytest.mark.parametrize(
     ("check", "said"),
     [
-        (("auc", 0.853, 0.5, True), "apart 85% of the time (AUC 0.853), against 50% for guessing."),
+        (
+            ("auc", 0.853, 0.5, True),
+            "outcomes 85% of the time (AUC 0.853), against 50% for guessing.",
+        ),
         (("accuracy", 0.848, 0.6, True), "right for 85% of rows, against 60% for guessing."),
         (("r2", 0.9996, 0, True, 0.99), "learned to predict sales: it explains 99.960% of"),
         (("r2", -292, -290, True, 0.88), "88% of the variation once extreme values are capped"),
@@ -39,7 +42,7 @@ def test_a_doubt_or_a_first_look_claims_nothing_and_cautions_come_worst_first():
     doubted, first = Trust(spec, check), Trust(SPEC, check, is_provisional=True)
     assert doubted.headline.startswith("refund may give sales away")
     assert doubted.short == "AUC 1.000 (possible leak)"
-    assert first.headline.startswith("On a first 45 test rows")
+    assert first.headline.startswith("A first look at sales, on only 45 test rows")
     assert "learned" not in doubted.headline + first.headline
     assert not Trust(replace(spec, exclude=("refund",)), check).doubt
     useless = Trust(spec, replace(check, beats_baseline=False))
