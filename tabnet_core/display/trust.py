@@ -52,7 +52,7 @@ class Trust:
         check, metric = self.check, METRICS[self.check.metric]
         rows = counted(check.rows, "held-out row")
         scores = f"{self._score()} on {rows}, against {metric.format(check.baseline)} for guessing"
-        if check.metric == "r2":
+        if check.metric in ("r2", "d2"):
             scores = f"{self._score()} on {rows}, where their own average gives 0"
         yet = " yet" if self.is_provisional else ""
         return (
@@ -81,12 +81,17 @@ class Trust:
         check = self.check
         if self.is_provisional:
             return "So few rows say little. Cross-validation will replace this figure."
-        if check.folds == 1:
-            return f"Measured on {counted(check.rows, 'test row')}, kept out of training."
-        return (
-            f"Cross-validated: the mean of {check.folds} folds, in which {check.rows:,} rows were "
-            "each predicted by a model that had not seen them."
-        )
+        parts = [f"Measured on {counted(check.rows, 'test row')}, kept out of training."]
+        if check.folds > 1:
+            parts = [
+                f"Cross-validated: the mean of {check.folds} folds, in which {check.rows:,} rows "
+                "were each predicted by a model that had not seen them."
+            ]
+        if self.spec.weight:
+            parts.append(f"Rows are weighted by {self.spec.weight}.")
+        if self.spec.exposure:
+            parts.append("Counts are mostly luck, so even a good model explains a small share.")
+        return " ".join(parts)
 
     @property
     def promises_ranges(self) -> bool:
@@ -105,6 +110,8 @@ class Trust:
             return _ranges_sentence(found)
         if found is not None:
             return _probabilities_sentence(found, self.spec)
+        if self.spec.exposure:
+            return "A rate has no range: the count of one row is mostly luck."
         if self.spec.task == "regression":
             return "This model has no ranges. Train it as a new run, on 100 rows or more."
         return "This run did not check its probabilities. Train it as a new run for a verdict."
@@ -153,6 +160,11 @@ class Trust:
                     f"values are capped (R² {METRICS['r2'].format(check.score)} with them)"
                 )
             return f"explains {percent(check.score)} of the variation ({self._score()})"
+        if check.metric == "d2":
+            return (
+                f"explains {percent(max(check.score, 0))} of the deviance in the rate per unit of "
+                f"{self.spec.exposure} ({self._score()})"
+            )
         if check.metric == "auc":
             return (
                 f"tells apart two rows with different outcomes {percent(check.score)} of "

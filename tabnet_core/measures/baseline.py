@@ -11,7 +11,7 @@ from tabnet_core.data.problem import Problem
 from tabnet_core.models.baseline import Baseline
 
 # With enough rows any gain is clear, so it must also be this large.
-_LEAST_AUC, _LEAST_R2 = 0.55, 0.02
+_LEAST_AUC, _LEAST_R2, _LEAST_D2 = 0.55, 0.02, 0.005
 _CAPPED_SHARE = 0.02  # of the targets, at each end
 _FEWEST_CLASS_ROWS, _MOST_RESAMPLED_CLASSES = 5, 100
 # Accuracy cannot show a model that only ranks rare classes well.
@@ -25,7 +25,7 @@ class BaselineCheck:
     score: float  # over several folds, their mean
     baseline: float
     beats_baseline: bool  # clearly, and by enough to be of use
-    skill: float = nan  # what decided that: AUC, or R² with extreme values capped
+    skill: float = nan  # what decided that: AUC, D², or R² with extreme values capped
     folds: int = 1
     rows: int = 0
 
@@ -52,8 +52,10 @@ def check_folds(folds: Sequence[Problem], outputs: Sequence[np.ndarray]) -> Base
     widening = np.sqrt(min(len(folds), 2))
     if problem.classes:
         skill, is_useful = _ranks_classes(problem, rows, pooled, widening)
+    elif problem.target.exposure:
+        skill, is_useful = _explains_rates(folds, pooled, widening)
     else:
-        skill, is_useful = _explains_variance(folds, outputs, widening)
+        skill, is_useful = _explains_variance(folds, pooled, widening)
     key = problem.target.metric_for(problem.y[rows]).key
     score, baseline = scores(key)
     if key == "accuracy" and is_useful and score - baseline < _LEAST_ERRORS_SAVED * (1 - baseline):
@@ -89,26 +91,43 @@ def _ranks_classes(
 
 
 def _explains_variance(
-    folds: Sequence[Problem], outputs: Sequence[np.ndarray], widening: float
+    folds: Sequence[Problem], outputs: np.ndarray, widening: float
 ) -> tuple[float, bool]:
-    """R² against each fold's own mean, which no drift can spoil, and whether it is above zero."""
-    problem, tests = folds[0], [fold.split.test for fold in folds]
-    rows = np.concatenate(tests)
-    ordered = np.sort(problem.y[rows])
+    """R² with both ends capped, and whether it is above zero."""
+    ordered = np.sort(np.concatenate([fold.y[fold.split.test] for fold in folds]))
     # Counted among the values that differ, or a target that is mostly zero would lose them all.
     capped = max(1, int(_CAPPED_SHARE * (ordered != np.median(ordered)).sum()))
-    if len(rows) <= 2 * capped or ordered[capped] == ordered[-1 - capped]:
+    if len(ordered) <= 2 * capped or ordered[capped] == ordered[-1 - capped]:
         return nan, False
-    y = problem.y.clip(ordered[capped], ordered[-1 - capped])
-    means = [problem.design.take(test).mean(y[test]).estimate for test in tests]
-    both = {
-        "model": np.concatenate(outputs).clip(ordered[capped], ordered[-1 - capped]),
-        "mean": np.repeat(means, list(map(len, tests)))[:, None],
-    }
-    bootstrap = problem.design.take(rows).bootstrap(METRICS["rmse"], y[rows], both)
+    ends = ordered[capped], ordered[-1 - capped]
+    # R² orders models as RMSE does, but in a resample of a few rows its divisor can be near zero.
+    ours, theirs, is_clear = _against_own_mean(
+        folds, folds[0].y.clip(*ends), outputs.clip(*ends), METRICS["rmse"], widening
+    )
+    r2 = 1 - (ours / theirs) ** 2 if theirs else nan
+    return r2, is_clear and r2 >= _LEAST_R2
+
+
+def _explains_rates(
+    folds: Sequence[Problem], outputs: np.ndarray, widening: float
+) -> tuple[float, bool]:
+    """Counts are mostly luck, so even a good model of their rates explains little."""
+    ours, theirs, is_clear = _against_own_mean(folds, folds[0].y, outputs, METRICS["d2"], widening)
+    return ours - theirs, is_clear and ours - theirs >= _LEAST_D2
+
+
+def _against_own_mean(
+    folds: Sequence[Problem], y: np.ndarray, outputs: np.ndarray, metric: Metric, widening: float
+) -> tuple[float, float, bool]:
+    """Both scores, and whether the model's is clearly better. No drift can spoil that rival."""
+    design, tests = folds[0].design, [fold.split.test for fold in folds]
+    means = [design.take(test).mean(y[test]).estimate for test in tests]
+    both = {"model": outputs, "mean": np.repeat(means, list(map(len, tests)))[:, None]}
+    rows = np.concatenate(tests)
+    bootstrap = design.take(rows).bootstrap(metric, y[rows], both)
     ours, theirs = (bootstrap.score(name).estimate for name in both)
-    r2, gain = 1 - (ours / theirs) ** 2 if theirs else nan, bootstrap.gain("model", "mean")
-    return r2, bool(r2 >= _LEAST_R2 and gain.estimate > widening * (gain.estimate - gain.low))
+    gain = bootstrap.gain("model", "mean")
+    return ours, theirs, bool(gain.estimate > widening * (gain.estimate - gain.low))
 
 
 def in_sentence(metric: Metric) -> str:

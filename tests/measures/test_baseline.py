@@ -1,9 +1,12 @@
 """A model is called useful only when it clearly is."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import softmax
 
+from tabnet_core.data.metrics import METRICS
 from tabnet_core.data.problem import make_problem
 from tabnet_core.measures.baseline import check_against_baseline, check_folds
 
@@ -51,8 +54,12 @@ def test_folds_that_train_on_each_others_rows_keep_that_rate():
 
 def test_one_wild_cell_neither_makes_nor_breaks_a_model():
     y, error = np.random.default_rng(0).normal(size=(2, 1000))
-    wild = make_problem(y[:, None], y).split.test[0] == np.arange(1000)
-    lucky = check(np.where(wild, 1e6, y), np.where(wild, 1e6, error)[:, None])
+    problem = make_problem(y[:, None], y)
+    test = problem.split.test
+    wild = np.arange(1000) == test[0]
+    lucky = check_against_baseline(
+        replace(problem, y=np.where(wild, 1e6, y)), np.where(wild, 1e6, error)[test, None]
+    )
     assert lucky.score > 0.999
     assert not lucky.beats_baseline
     unlucky = check(y, np.where(wild, 1e6, y + 0.3 * error)[:, None])
@@ -77,3 +84,16 @@ def test_rare_classes_are_seen_and_a_clear_but_tiny_gain_is_no_use(signal, is_us
     assert not outputs.argmax(axis=1).any()
     found = check(y, outputs)
     assert (found.metric, found.beats_baseline) == ("auc", is_useful)
+
+
+@pytest.mark.parametrize("is_related", [True, False])
+def test_a_rate_is_judged_by_deviance_though_it_explains_no_variance(is_related):
+    rng = np.random.default_rng(0)
+    x, other, years = *rng.normal(size=(2, 20_000)), rng.uniform(0.01, 1, 20_000)
+    rate = 0.1 * np.exp(0.4 * x)
+    problem = make_problem(x[:, None], rng.poisson(rate * years) / years, sample_weight=years)
+    problem = replace(problem, target=problem.target.per("years"))
+    said = (rate if is_related else 0.1 * np.exp(0.1 * other))[problem.split.test, None]
+    found = check_against_baseline(problem, said)
+    assert problem.score(said, METRICS["r2"]) < 0.02
+    assert (found.metric, found.beats_baseline) == ("d2", is_related)

@@ -45,7 +45,7 @@ def quality(subject: Subject) -> Answer:
             n: board.scores[metric.key][n] for n in ("tabnet", "xgboost", *better, "baseline")
         }
         said = {name: score_in_words(metric, score.estimate) for name, score in scores.items()}
-        if (misses := board.scores.get("mae")) and trust.is_useful:
+        if (misses := board.scores.get("mae")) and trust.is_useful and metric.key == "r2":
             ours, guess = (rounded_text(misses[name].estimate) for name in ("tabnet", "baseline"))
             lines.append(f"It is off by {ours} on average; guessing the mean is off by {guess}.")
         place = ("is not clearly better or worse", "does worse", "does better")

@@ -134,7 +134,7 @@ def train(context: Context) -> Training:
     ranges = probabilities = None
     if problem.classes:
         probabilities = check_probabilities(design, outputs, actual, problem.target.default_class)
-    elif model.has_ranges:
+    elif model.has_ranges and not spec.exposure:
         ranges = check_ranges(design, outputs[:, 0], model.interval(codes, COVERAGE), actual)
     summary = TrainingSummary(
         check=check_against_baseline(problem, outputs),

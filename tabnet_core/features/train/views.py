@@ -16,7 +16,7 @@ DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "GPU (CUDA)", "mps": "Appl
 # Those that a user can set. The preset decides many more, which only its code can change.
 _ARGUMENTS = (
     "n_steps", "n_d", "n_a", "n_members", "gamma", "lambda_sparse", "n_shared", "n_independent",
-    "mask_type", "max_epochs", "patience", "batch_size", "learning_rate",
+    "mask_type", "max_epochs", "patience", "batch_size", "learning_rate", "max_columns",
 )  # fmt: skip
 
 
@@ -138,7 +138,7 @@ def what_it_used(run: Run) -> str:
     if sheet := reading.get("format", {}).get("Sheet"):
         source = f"sheet {sheet} of {source}"
     retyped = [f"{name} as a {kind['kind']}" for name, kind in options.get("types", {}).items()]
-    ignored = [n for n in reading.get("types", ()) if n not in (spec.target, *spec.columns)]
+    ignored = [n for n in reading.get("types", ()) if n not in spec.needed]
     parts = [
         f"This run predicts {in_words([spec.target])} from {counted(len(spec.columns), 'column')} "
         f"of {source} ({counted(run.rows, 'row')}), split {spec.split.describe()}, with the "
@@ -147,6 +147,8 @@ def what_it_used(run: Run) -> str:
         *(Fix.from_json(fix).describe() for fix in reading.get("fixes", ())),
         ignored and f"It ignores {in_words(ignored)}.",
         spec.exclude and f"No model sees {in_words(spec.exclude)}.",
+        spec.weight and f"Rows are weighted by {spec.weight}.",
+        spec.exposure and f"It predicts a rate per unit of {spec.exposure}.",
         spec.balance_classes and "Every class weighs the same.",
     ]
     return " ".join(part for part in parts if isinstance(part, str))

@@ -75,3 +75,11 @@ def test_a_run_of_format_1_says_how_to_get_a_verdict_on_its_probabilities(dashbo
 def test_a_page_without_a_run_says_what_to_do(dashboard):
     assert "No run is open" in dashboard.open("rankings").text
     assert "no run with this id" in dashboard.open("masks", run="0" * 24).text
+
+
+def test_the_form_offers_a_limit_on_columns_with_its_cost(dashboard, own_run, store):
+    app = dashboard.open("train", run=own_run.id).app
+    assert "Reading only" in dashboard.text
+    next(box for box in app.number_input if box.label.startswith("Most columns")).set_value(3)
+    dashboard.press("Train as a new run")
+    assert store.open(dashboard.run_id).spec.tabnet["max_columns"] == 3

@@ -199,7 +199,8 @@ def verdict(board: Scoreboard, metric: str) -> str:
 
 def _beat_guessing(board: Scoreboard, metric: str) -> bool:
     """A baseline that drift has ruined is no measure: R² must also be above zero."""
-    explained = [board.scores["r2"][name].estimate for name in RIVALS if "r2" in board.scores]
+    shares = board.scores.get("d2") or board.scores.get("r2")
+    explained = [shares[name].estimate for name in RIVALS if shares]
     return board.beats(metric, "baseline") and not max(explained, default=1) <= 0
 
 

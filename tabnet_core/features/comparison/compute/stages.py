@@ -122,7 +122,7 @@ def compare(context: Context[SharedSplit]) -> SharedSplit:
     own = FoldResult.of(problem, *outputs_and_costs(played))
     splits = [problem.split, *splits]
     folds = _play_folds(context, splits, list(played), [own])
-    return replace(shared, folded=_assessed(problem, splits, folds))
+    return _with_folds(shared, _assessed(problem, splits, folds))
 
 
 @stage("more_models", "More models", needs=(compare,), slow=True)
@@ -139,7 +139,14 @@ def compare_more(context: Context[SharedSplit], extra: Sequence[str]) -> SharedS
     own = FoldResult.of(problem, *outputs_and_costs(added))
     more = _play_folds(context, splits, list(added), [own])
     folds = list(map(FoldResult.joined, usual.folded.folds, more))
-    return replace(shared, folded=_assessed(problem, splits, folds))
+    return _with_folds(shared, _assessed(problem, splits, folds))
+
+
+def _with_folds(shared: SharedSplit, folded: CrossValidation) -> SharedSplit:
+    """Costs stay those of the run's own models: a fold's TabNet is not taught its steps."""
+    assert folded.scoreboard
+    board = replace(folded.scoreboard, costs=shared.scoreboard.costs)
+    return replace(shared, folded=replace(folded, scoreboard=board))
 
 
 def _shared_split(context: Context, played: dict[str, Contestant]) -> SharedSplit:

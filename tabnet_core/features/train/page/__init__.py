@@ -1,5 +1,6 @@
 """The Train page: did it learn, the curves, and the state of every stage."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 import streamlit as st
@@ -39,17 +40,18 @@ _BADGES = {
 }
 
 
-def show_page() -> None:
+def show_page(limit_cost: Callable[[Subject], str]) -> None:
+    """`limit_cost` says what `max_columns` costs in score. Masks knows, and builds on Train."""
     if (run := current_run()) is None:
         show_no_run()
     else:
         # A damaged result must not hide the list below, where its run can be deleted.
         with st.container(), errors_as_messages():
-            _show_run(load_subject(run))
+            _show_run(load_subject(run), limit_cost)
     show_runs()
 
 
-def _show_run(subject: Subject) -> None:
+def _show_run(subject: Subject, limit_cost: Callable[[Subject], str]) -> None:
     run = subject.run
     with st.container():
         _show_training(subject)
@@ -60,7 +62,7 @@ def _show_run(subject: Subject) -> None:
     follow = st.fragment(_list_stages, run_every=_REDRAW_SECONDS if is_active else None)
     follow(run, is_active, _basis(run))
     st.subheader("Settings", anchor=False)
-    show_settings(run)
+    show_settings(run, "" if subject.warning else limit_cost(subject))
 
 
 def _show_training(subject: Subject) -> None:

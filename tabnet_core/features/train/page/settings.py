@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from tabnet_core.display.page.elements import safe
 from tabnet_core.display.page.starting import new_run_button
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.train.views import DEVICES, device_name, tabnet_settings
@@ -40,6 +41,13 @@ class _Number:
         return st.number_input(self.label, min(reach), max(reach), value, self.step, **options)
 
 
+_LIMIT = _Number(
+    "max_columns",
+    "Most columns a prediction may read",
+    "Each prediction then rests on this many cells of its row, chosen step by step.",
+    1,
+    100,
+)
 _NUMBERS = (
     _Number("n_steps", "Decision steps", "Each step has its own mask.", 1, 10),
     _Number("n_d", "Decision width", "What each step passes to the output.", 1, 256),
@@ -56,10 +64,10 @@ _NUMBERS = (
 )
 
 
-def show_settings(run: Run) -> None:
+def show_settings(run: Run, cost_of_limit: str) -> None:
     # The key holds the run, so that opening another one shows its settings.
     with st.form(f"settings-{run.id}"):
-        spec = partial(_checked, _read_form(run))
+        spec = partial(_checked, _read_form(run, cost_of_limit))
         label = "Train as a new run"
         new_run_button(label, run, spec, key="train_again", in_form=True, type="primary")
 
@@ -69,6 +77,10 @@ def _checked(spec: RunSpec) -> RunSpec:
         raise TabNetLensError("Every column is excluded. Leave TabNet at least one.")
     if spec.tabnet.get("n_shared") == spec.tabnet.get("n_independent") == 0:
         raise TabNetLensError("Shared layers and Own layers are both 0. Set one to 1 or more.")
+    if spec.tabnet.get("preset") == "paper" and _LIMIT.name in spec.tabnet:
+        raise TabNetLensError(
+            "The Paper preset reads every column. Empty the limit, or choose another."
+        )
     if spec.device not in ("auto", "cpu"):
         from tabnet_core.training.devices import choose_device
 
@@ -82,7 +94,7 @@ def _checked(spec: RunSpec) -> RunSpec:
     return spec
 
 
-def _read_form(run: Run) -> RunSpec:
+def _read_form(run: Run, cost_of_limit: str) -> RunSpec:
     spec = run.spec
     earlier = spec.tabnet.get("preset", "default")
     preset = st.radio(
@@ -106,9 +118,12 @@ def _read_form(run: Run) -> RunSpec:
         placeholder="None",
         help="They have no influence on any model or ranking, but stay in the table as filters.",
     )
+    limit = _LIMIT.ask(spec.tabnet.get(_LIMIT.name), placeholder="No limit", width=240)
+    st.caption(safe(cost_of_limit))
     with st.expander("Expert settings"):
         chosen = _read_expert_settings(run)
-    tabnet = chosen.tabnet | {"preset": preset}
+    given = chosen.tabnet | {"preset": preset, _LIMIT.name: limit}
+    tabnet = {name: value for name, value in given.items() if value is not None}
     return replace(chosen, tabnet=tabnet, pretrain=pretrain, exclude=tuple(exclude))
 
 
@@ -128,7 +143,7 @@ def _read_expert_settings(run: Run) -> RunSpec:
     chosen["mask_type"] = next(cells).selectbox("Mask function", kinds, first, **field("mask_type"))
     return replace(
         spec,
-        tabnet={name: value for name, value in chosen.items() if value is not None},
+        tabnet=chosen,
         device=next(cells).selectbox("Device", devices, format_func=devices.__getitem__),
         seed=next(cells).number_input(
             "Seed", 0, 2**32 - 1, spec.seed, help="Decides the split and the starting weights."
