@@ -22,7 +22,7 @@ def show_page() -> None:
     _show_card(views.quality, subject, {"comparison": "TabNet vs XGBoost"}, comparison.compare)
     if not subject.warning:
         pages = {"rankings": "Rankings", "effects": "Effects"}
-        _show_card(views.columns, subject, pages, effects.measure_effects, rankings.find_needed)
+        _show_card(views.columns, subject, pages, effects.measure_effects, *rankings.VERDICT_STAGES)
         left, right = st.columns(2)
         with left:
             _show_card(views.weakness, subject, {"errors": "Errors"})

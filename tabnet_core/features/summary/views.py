@@ -1,5 +1,6 @@
 """The run's findings so far, topic by topic. The page and the report's first page show them."""
 
+from dataclasses import replace
 from math import nan
 
 from tabnet_core.data.intervals import Interval
@@ -9,7 +10,7 @@ from tabnet_core.features import comparison, decide, effects, errors, rankings
 from tabnet_core.features.summary.charts import quality_chart, score_in_words
 from tabnet_core.features.train import train, trust_in
 from tabnet_core.measures.baseline import in_sentence
-from tabnet_core.words import rounded_text
+from tabnet_core.words import in_words, rounded_text
 
 CHAPTER = Chapter(0, "Summary")
 NO_CAUSE = "All of this describes patterns in the table. None of it shows a cause."
@@ -59,22 +60,27 @@ def quality(subject: Subject) -> Answer:
 
 @view("What it goes by", after=rankings.FIRST_PASS, chapter=CHAPTER)
 def columns(subject: Subject) -> Answer:
-    findings = rankings.read_findings(subject.run, subject.problem)
-    if findings is None:
+    if (verdicts := rankings.read_verdicts(subject)) is None:
         raise DoesNotApply("No column is ranked yet.")
-    directions = effects.effect_sentences(subject)
-    names = [name for name in findings.order() if name in directions][:_MOST_COLUMNS]
-    sentence = rankings.lead(findings)
-    if not names:
-        return Answer(sentence)
-    unit = "percentage points" if subject.target.classes else f"units of {subject.run.spec.target}"
-    return Answer(
+    used = [name for name in verdicts.leading if verdicts[name].is_used]
+    sentence, directions = verdicts.sentence, effects.effect_sentences(subject)
+    if used and verdicts.is_tested:
+        sentence = f"TabNet goes above all by {in_words(used[:_MOST_COLUMNS])}."
+    names = [name for name in used if name in directions][:_MOST_COLUMNS]
+    points = [directions[name] for name in names]
+    answer = Answer(
         sentence,
-        lambda: effects.small_effects(subject, names[:_MOST_CURVES]),
-        points=[directions[name] for name in names],
-        notes=[
-            f"Each chart shows how far a column moves the prediction from its average, in {unit}."
-        ],
+        basis=verdicts.sentence if sentence != verdicts.sentence else "",
+        points=[*points, *filter(None, [effects.strongest_interaction(subject)])],
+    )
+    if not names:
+        return answer
+    unit = (
+        "percentage points" if subject.target.classes else f"units of {subject.target.quantity()}"
+    )
+    note = f"Each chart shows how far a column moves the prediction from its average, in {unit}."
+    return replace(
+        answer, figure=lambda: effects.small_effects(subject, names[:_MOST_CURVES]), notes=[note]
     )
 
 
@@ -85,10 +91,8 @@ def weakness(subject: Subject) -> Answer:
 
 @view("What to act on", after=(decide.score_rows,), chapter=CHAPTER, is_half=True)
 def action(subject: Subject) -> Answer:
-    if subject.target.classes and subject.target.threshold is None:
+    if (decision := decide.read_decision(subject)) is None:
         raise DoesNotApply("No rule is chosen yet. Decide turns a budget or costs into a list.")
-    decision = decide.read_decision(subject)
-    assert decision is not None
     return Answer(decision.sentence, basis=decision.basis)
 
 

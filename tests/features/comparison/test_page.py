@@ -43,15 +43,15 @@ def test_every_plot_draws_or_says_why_not(finished_run):
 
 
 def test_the_slider_and_the_confusion_follow_the_stored_threshold(own_run, open_section):
-    own_run.choose(Threshold(2, 0.02))
+    own_run.choose(Threshold(2, 1e-6))
     page = open_section(own_run, "Predictions").app
     assert (page.selectbox(key="class").value, page.slider(key="threshold").value) == (
         "Gentoo",
-        0.02,
+        1e-6,
     )
     outputs = own_run.job("comparison").result.outputs["tabnet"]
     counts = views.predictions.confusion(Subject(own_run)).figure().data[0].customdata
-    assert counts[:, 2].sum() == (outputs[:, 2] >= 0.02).sum() > (outputs.argmax(1) == 2).sum()
+    assert counts[:, 2].sum() == (outputs[:, 2] >= 1e-6).sum() > (outputs.argmax(1) == 2).sum()
 
 
 def test_the_command_line_gives_added_models(saved_run):

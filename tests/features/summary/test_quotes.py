@@ -158,3 +158,14 @@ def check_classes(subject, test):
     else:
         gap = np.average((means["said"] - means["seen"]).abs(), weights=means["rows"])
         assert_quotes(sentence, len(test), 100 * gap)
+
+
+def test_the_columns_that_summary_names_have_signal_and_are_used(finished_run):
+    analysis, answer = Analysis(finished_run), summary.columns(Subject(finished_run))
+    needs = analysis.ranking.needs
+    leading = needs.index[needs["group"].isin(["needed", "covered"]) & needs["used_by_tabnet"]]
+    named = re.findall(r"\w+", answer.sentence.partition(" by ")[2].replace(" and ", " "))
+    assert len(named) == min(len(leading), 5)
+    assert set(named) <= set(leading)
+    assert analysis.ranking.consensus[leading].idxmin() == named[0]
+    assert answer.points
