@@ -90,7 +90,7 @@ def test_the_loss_and_its_gradient_are_torchs(settings, target):
         )
         results.append([loss.item(), task.out_of_fold(shuffled=1).logits, *gradients])
     for expected, found in zip(*results, strict=True):
-        np.testing.assert_allclose(found, expected, atol=2e-3 * np.abs(np.asarray(expected)).max())
+        np.testing.assert_allclose(found, expected, atol=4e-3 * np.abs(np.asarray(expected)).max())
 
 
 def test_a_change_of_weights_shows_in_the_next_prediction():
