@@ -18,9 +18,9 @@ from tabnet_core.training.supervised import TabNetObjective
 
 _STEPS = 5
 _CANDIDATES = 32
-_SHARE_OF_UPDATES = 0.45  # of the ensemble's, trials included
-_FEWEST_UPDATES, _MOST_UPDATES = 80, 400
-_EFFORT_WHEN_FINAL = 4
+_SHARE_OF_UPDATES = 0.4  # of the ensemble's, trials included
+_FEWEST_UPDATES, _MOST_UPDATES = 60, 400
+_EFFORT_WHEN_FINAL = 3
 _EPOCHS = 6
 _MOST_ROWS, _MOST_OUTPUTS = 20_000, 5_000_000  # the second is rows × classes
 
@@ -85,7 +85,7 @@ def effort(updates: int, batch_size: int, is_final: bool, is_bounded: bool) -> t
     """
     updates = max(math.ceil(_SHARE_OF_UPDATES * updates), 0 if is_bounded else _FEWEST_UPDATES)
     updates = min(updates, _MOST_UPDATES) * (_EFFORT_WHEN_FINAL if is_final else 1)
-    return updates, min(max(2 * batch_size, 128), 512)
+    return updates, min(max(2 * batch_size, 64), 512)
 
 
 def teach(
