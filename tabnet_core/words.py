@@ -58,13 +58,6 @@ def fixed_text(value: float, decimals: int = 2, *, signed: bool = False) -> str:
     return "–" if np.isnan(value) else _with_sign(f"{abs(value):.{decimals}f}", value, signed)
 
 
-def distinct_texts(values: Sequence[float], digits: int = 4) -> list[str]:
-    """`number_text` with the fewest digits, from `digits` up, that tell the values apart."""
-    tried = ([number_text(value, more) for value in values] for more in range(digits, 15))
-    found = (texts for texts in tried if len(set(texts)) == len(set(values)))
-    return next(found, None) or [number_text(value, 15) for value in values]
-
-
 def percent(share: float, decimals: int | None = None) -> str:
     """Never 0% or 100% for what is not. Without `decimals`, a small rate gets those it needs."""
     if np.isnan(share):

@@ -9,12 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from tabnet_core.data.cells import Level as Level
-from tabnet_core.data.cells import level_key as level_key
-from tabnet_core.data.cells import plain_level as plain_level
-from tabnet_core.data.columns import NUMBER_OBJECTS as NUMBER_OBJECTS
 from tabnet_core.data.columns import (
-    Category,
     Column,
     Number,
     Record,
@@ -75,18 +70,6 @@ def with_words(table: pd.DataFrame, reading: Record) -> pd.DataFrame:
         if written.get("words") and written["kind"] == "boolean" and name in table:
             table[name] = YesNo(name, written=written).read(table[name]).astype("str")
     return table
-
-
-with_dates = typed_table
-
-
-class ColumnCoder(Category):
-    def __init__(self, name: str, kind: str, levels: list[Level]) -> None:
-        super().__init__(name, levels=levels)
-
-    @classmethod
-    def fit(cls, name: str, cells: pd.Series) -> Column:  # type: ignore[override]
-        return column_of(cells.rename(name))
 
 
 @dataclass(frozen=True)
@@ -157,9 +140,7 @@ class TableEncoder:
         return codes
 
     def decode(self, codes: np.ndarray) -> pd.DataFrame:
-        return pd.DataFrame(
-            {column.name: column.decode(codes[:, i]) for i, column in enumerate(self.columns)}
-        )
+        return pd.DataFrame({c.name: c.decode(codes[:, i]) for i, c in enumerate(self.columns)})
 
     def count_unseen(self, X: pd.DataFrame, codes: np.ndarray) -> dict[str, int]:
         """For each column that has any, how many rows hold a level that `fit` never saw."""

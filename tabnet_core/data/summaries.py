@@ -7,6 +7,7 @@ import pandas as pd
 
 from tabnet_core.data.reading.options import Kind
 from tabnet_core.data.reading.result import shorten
+from tabnet_core.words import number_text, percent
 
 _BARS = 16
 
@@ -34,20 +35,6 @@ def summarise(table: pd.DataFrame) -> dict[str, ColumnSummary]:
     return {str(name): _summary(str(name), cells) for name, cells in table.items()}
 
 
-def format_number(value: float) -> str:
-    """Four digits at least, with no exponent for everyday sizes and no comma in a year."""
-    if 1800 <= value <= 2100:
-        return f"{value:.0f}"
-    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e15 else f"{value:.4g}"
-
-
-def format_share(share: float) -> str:
-    """In whole percent, unless that would make none of a few, or all of most."""
-    if 0 < share < 0.01 or 0.99 < share < 1:
-        return "<0.1%" if share < 0.001 else ">99.9%" if share > 0.999 else f"{share:.1%}"
-    return f"{share:.0%}"
-
-
 def _summary(name: str, cells: pd.Series) -> ColumnSummary:
     if cells.dtype.kind in "iuf":
         return _numbers(name, cells.to_numpy(float))
@@ -62,7 +49,7 @@ def _summary(name: str, cells: pd.Series) -> ColumnSummary:
     levels = levels[levels > 0]  # an ordered column keeps the levels whose rows were dropped
     filled = int(levels.sum())
     commonest = (
-        f"{shorten(str(level), 20)} ({format_share(count / filled)})"
+        f"{shorten(str(level), 20)} ({percent(count / filled, 0)})"
         for level, count in levels[:3].items()
     )
     return ColumnSummary(
@@ -83,7 +70,7 @@ def _numbers(name: str, cells: np.ndarray) -> ColumnSummary:
     if not filled:
         return ColumnSummary(name, "number", len(cells), 0, 0, [], "", infinite=infinite)
     middle = values[counts.cumsum().searchsorted([(filled + 1) // 2, filled // 2 + 1])]
-    low, high, median = map(format_number, (values[0], values[-1], middle[0] / 2 + middle[1] / 2))
+    low, high, median = map(number_text, (values[0], values[-1], middle[0] / 2 + middle[1] / 2))
     ends = (0, 1, -2, -1) if len(values) > 1 else ()
     return ColumnSummary(
         name,

@@ -8,7 +8,7 @@ import numpy as np
 
 from tabnet_core.data.metrics import METRICS, Metric
 from tabnet_core.data.problem import Problem
-from tabnet_core.models.baseline import Baseline
+from tabnet_core.models.linear import Baseline
 
 # With enough rows any gain is clear, so it must also be this large.
 _LEAST_AUC, _LEAST_R2, _LEAST_D2 = 0.55, 0.02, 0.005

@@ -118,23 +118,3 @@ def _read_limit(limit: float | str) -> Any:
     if not isinstance(limit, str):
         return limit + 0
     return pd.Timedelta(limit) if limit.startswith("P") else pd.Timestamp(limit)
-
-
-@dataclass(frozen=True)
-class Rule:
-    text: str
-    precision: float  # of the rows that meet the rule, the share that is in the group
-    recall: float  # of the group, the share that meets the rule
-
-
-class RuleFinder:
-    """The earlier name of `rules.describe_group`."""
-
-    def __init__(self, table: pd.DataFrame) -> None:
-        self._table = table
-
-    def describe(self, group: np.ndarray) -> Rule:
-        from tabnet_core.measures.rules import describe_group
-
-        found = describe_group(self._table, group)
-        return Rule(found.text, found.precision, found.recall)

@@ -12,7 +12,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from tabnet_core.data.encoding import plain_level
+from tabnet_core.data.cells import plain_level
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.old_formats import FORMAT_VERSION, upgraded_model
 from tabnet_core.writing import write_file

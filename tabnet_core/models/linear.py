@@ -1,4 +1,4 @@
-"""A regularised linear model: what a table gives without bends or interactions."""
+"""What a table gives without bends or interactions, and without any column at all."""
 
 import time
 import warnings
@@ -21,6 +21,30 @@ from tabnet_core.models.derived import DerivedInputs, level_counts
 from tabnet_core.parallel import thread_count
 from tabnet_core.training.progress import Callback, Progress
 from tabnet_core.words import counted
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline(Model):
+    """Gives every row the training rows' mean target, or their class shares."""
+
+    constant: np.ndarray  # (outputs,)
+
+    @classmethod
+    def fit(cls, problem: Problem, seed: int = 0, progress: Callback | None = None) -> Self:
+        rows = problem.split.train
+        y, weights = problem.y[rows], problem.weights_of(rows)
+        if not problem.classes:
+            return cls(np.array([np.average(y, weights=weights)]))
+        totals = np.bincount(y, weights, minlength=len(problem.classes))
+        return cls(totals / totals.sum())
+
+    @property
+    def size_bytes(self) -> int:
+        return self.constant.nbytes
+
+    def outputs(self, codes: np.ndarray) -> np.ndarray:
+        return np.tile(self.constant, (len(codes), 1))
+
 
 _PENALTIES = (1000.0, 100.0, 10.0, 1.0, 0.1)
 _MOST_LEVELS = 100  # rarer levels share one indicator

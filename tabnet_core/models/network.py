@@ -11,7 +11,8 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from tabnet_core.data.encoding import Level, TableEncoder
+from tabnet_core.data.cells import Level
+from tabnet_core.data.encoding import TableEncoder
 from tabnet_core.data.features import NetworkInputs
 from tabnet_core.models.contract import Model
 from tabnet_core.models.files import PathLike, damaged, read_model, write_model

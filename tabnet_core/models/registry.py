@@ -37,7 +37,7 @@ MODELS = {
     "san": ModelEntry("SAN", "san:FittedSAN"),
     "forest": ModelEntry("Random forest", "forest:Forest"),
     "linear": ModelEntry("Linear model", "linear:LinearModel"),
-    "baseline": ModelEntry("Trivial baseline", "baseline:Baseline"),
+    "baseline": ModelEntry("Trivial baseline", "linear:Baseline"),
 }
 MODEL_LABELS = {name: entry.label for name, entry in MODELS.items()}
 

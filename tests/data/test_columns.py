@@ -140,7 +140,6 @@ def test_a_grid_never_shows_the_one_highest_cell():
         (words.percent(0.001, 0), "<1%"),
         (words.points_text(0.16, signed=True), "+16 points"),
         (words.points_text(-0.004), "−0.4 points"),
-        (words.distinct_texts([1.00001, 1.00002]), ["1.00001", "1.00002"]),
     ],
 )
 def test_number_formats(text, expected):

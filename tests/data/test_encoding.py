@@ -28,7 +28,8 @@ def test_hand_worked_codes_survive_json():
     encoder = TableEncoder.from_json(json.loads(json.dumps(TableEncoder.fit(TABLE).to_json())))
     expected = [[1.5, 1, 1, 2, 1, 0], [np.nan, np.nan, 0, 0, 0, 1], [-2, 0, np.nan, np.nan, 1, 0]]
     np.testing.assert_array_equal(encoder.transform(TABLE), expected)
-    first = TableEncoder.fit(TABLE).decode(encoder.transform(TABLE)).iloc[0].tolist()
+    fitted = TableEncoder.fit(TABLE).columns
+    first = [column.decode(column.encode(TABLE[column.name]))[0] for column in fitted]
     assert first == [1.5, "b", True, pd.Timestamp("2024-01-03"), 10, 10.0]
 
 
@@ -68,5 +69,5 @@ def test_a_model_that_learned_units_as_levels_still_knows_them_from_read_table()
     encoder = TableEncoder.fit(pd.DataFrame({"engine": levels}))
     new = read_table(io.BytesIO(b"id,engine\na,998 CC\nb,1248 CC\nc,5 CC\n"))
     assert new["engine"].tolist() == [998, 1248, 5]
-    known = encoder.decode(encoder.transform(new))["engine"]
+    known = encoder["engine"].decode(encoder.transform(new)[:, 0])
     assert known.fillna("unseen").tolist() == ["998 CC", "1248 CC", "unseen"]

@@ -12,7 +12,7 @@ from tabnet_core.data.choices import Choices
 from tabnet_core.data.reading.api import read
 from tabnet_core.data.review import fixed_like, options_like, review_file, written_rows
 from tabnet_core.data.splitting import SplitRule
-from tabnet_core.data.summaries import format_share, summarise
+from tabnet_core.data.summaries import summarise
 from tabnet_core.runs.files import to_json
 
 N = 600
@@ -159,11 +159,6 @@ def test_summaries_worked_by_hand():
     assert (numbers.description, text.description) == ("1 to 5, median 2", "a (75%), b (25%)")
     assert text.missing_share == pytest.approx(0.2)
     assert summarise(pd.DataFrame({"hour": range(24)}))["hour"].histogram == [2] * 12
-
-
-def test_a_share_is_never_rounded_to_none_or_all():
-    shares = [format_share(share) for share in (0, 0.0002, 0.004, 0.25, 0.996, 0.9999, 1)]
-    assert shares == ["0%", "<0.1%", "0.4%", "25%", "99.6%", ">99.9%", "100%"]
 
 
 def test_too_large_a_table_is_sampled_with_a_word_and_its_ids_still_match(tmp_path, monkeypatch):

@@ -11,11 +11,11 @@ import pytest
 
 from tabnet_core import TabNetLensError
 from tabnet_core.data.choices import Choices
+from tabnet_core.data.columns import column_of
 from tabnet_core.data.fixes import Fix
 from tabnet_core.data.reading.options import RULES
 from tabnet_core.data.review import review_file, written_rows
 from tabnet_core.data.spreadsheet import csv_bytes
-from tabnet_core.data.units import with_unit
 from tabnet_core.data.xlsx import xlsx_bytes
 from tabnet_core.features.export.predictions import read_new_rows
 from tests.data.reading.helpers import values, workbook
@@ -43,7 +43,7 @@ def test_one_new_row_is_typed_like_the_table_and_written_back_unchanged(spec):
     days = [pd.Timestamp("2021-04-01"), pd.Timestamp("2024-04-03")]
     assert new.typed.iloc[0].tolist() == ["007", 1248, 1.5, *days, 12.5, -3, True]
     assert csv_bytes(new.given).decode("utf-8-sig") == NEW
-    assert with_unit(spec.reading, "engine") == "engine (CC)"
+    assert column_of(pd.Series([998], name="engine"), spec.reading).label == "engine (CC)"
 
     sheet = openpyxl.load_workbook(io.BytesIO(xlsx_bytes(new.given, numbers=new.numbers))).active
     assert [cell.value for cell in sheet[2]][:3] == ["007", "1248 CC", "1:30:00"]
