@@ -82,7 +82,6 @@ def _show_classes(subject: Subject, scores: Scores, scope: str) -> Threshold:
     _offer_storing(subject.run, scores, rule, stored)
     with st.expander("How the threshold does on the test rows"):
         show_view(answers.figures, subject, rule=rule)
-        show_view(answers.strategies, subject, rule=rule)
     return rule
 
 
@@ -188,7 +187,7 @@ def _show_list(subject: Subject, scores: Scores, rule: Threshold | Far, scope: s
             icon=":material/download:",
         )
     # A numeric target is shown like the prediction beside it; other cells stay as they are.
-    theirs = set(table.columns) - (set() if scores.classes else {scores.target})
+    theirs = set(table.columns) - (set() if scores.classes else {run.spec.target})
     _show_preview(preview.iloc[:, :_PREVIEW_COLUMNS], theirs)
     notes = [
         f"The first {len(preview)} rows." if len(preview) < len(picked) else "",

@@ -85,7 +85,7 @@ def test_hand_worked_costs():
     assert sentences.answer(outcome) == (
         "The model does not pay at these costs: acting on all costs 1200 less on every 1,000 rows."
     )
-    assert list(sentences.strategies(outcome).iloc[:, -1]) == ["2400", "2880", "1200", "4000"]
+    assert outcome.cost(outcome.acted, outcome.found) == 2400
     idle = outcome_of(FIVE, replace(outcome.threshold, value=2))
     assert list(sentences.key_figures(idle)) == ["Saved against all"]
 

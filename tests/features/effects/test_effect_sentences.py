@@ -11,7 +11,7 @@ from scipy.special import expit
 from tabnet_core.data.problem import make_problem
 from tabnet_core.features.effects import measure_effects, strongest_interaction
 from tabnet_core.features.effects.compute import stages
-from tabnet_core.features.effects.views import answers, sentences
+from tabnet_core.features.effects.views import answers
 from tabnet_core.models.fitted import Models
 
 RNG, ROWS = np.random.default_rng(0), 1200
@@ -119,8 +119,6 @@ def test_no_direction_without_the_other_model(measured):
     subject = measured(lambda X: X.a + X.b, rival=lambda X: X.a - 0.1 * X.b)
     assert "no direction that would survive" in told(subject, "b")
     assert list(answers.effect_sentences(subject)) == ["a"]
-    assert sentences.agreement_sentence(answers.leading(subject)["a"]).startswith("XGBoost agrees")
-    assert "another shape" in sentences.agreement_sentence(answers.leading(subject)["b"])
 
 
 def test_no_direction_from_noise_that_both_models_learned_of_a_rare_class(measured):
@@ -152,6 +150,14 @@ def test_a_blank_is_no_direction(measured):
     subject = measured(lambda X: X.months.fillna(40), table=TABLE.assign(months=TABLE.months[100:]))
     assert "blank" not in told(subject)
     assert "a blank raises the prediction by 27" in answers.effect(subject, "months").notes[0]
+
+
+def test_one_rows_value_among_zeros_is_not_shown(measured):
+    subject = measured(
+        lambda X: X.a + X.b / 1e4, table=TABLE.assign(b=77_123.0 * (TABLE.index == 5))
+    )
+    assert answers.leading(subject)["b"].curve.labels == ["0", "(1 rare level)"]
+    assert answers.figures(subject, "b").table()["Actual"].iloc[-1] == "–"
 
 
 def test_xor_is_a_pair_and_neither_column_is_called_flat(measured):

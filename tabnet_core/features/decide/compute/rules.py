@@ -1,7 +1,7 @@
 """Rules to act by: a threshold from a budget or from costs, or a distance from the range."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
@@ -181,7 +181,7 @@ class Outcome:
         """Of the list itself: counted where its outcomes are known, and else estimated."""
         scores, sought, held = self.scores, self.threshold.sought, self.scores.among(HELD_OUT)
         pool, picked = scores.among(self.scope), scores.pick(self.threshold, self.scope)
-        member, design = scores.y[held] == sought, replace(self._design.take(held), weights=None)
+        member, design = scores.y[held] == sought, self._design.take(held)
         if self.scope == OPEN:
             return _estimated(scores.outputs[:, sought], held, member, design, pool, picked)
         listed = np.isin(held, picked)

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral, Real
 from typing import Any
@@ -80,7 +80,7 @@ def score_table(
     if not problem.classes and not ranges:
         ranges = [found + _error_limits((y[rows] - found[:, 0])[parts[rows] == VALIDATION])]
     return Scores(
-        target=problem.target.name,
+        target=problem.target.name if problem.classes else problem.target.quantity(),
         classes=problem.target.labels,
         table_rows=len(X),
         open_rows=blank if (blank := len(X) - len(problem.y)) >= _OPEN_SHARE * len(X) else 0,
@@ -108,8 +108,10 @@ def _error_limits(errors: np.ndarray) -> np.ndarray:
 
 
 def design_of(problem: Problem, scores: Scores) -> Design:
-    """Of the scored rows. One without an outcome borrows a neighbour's place, and never counts."""
-    return problem.design.take(problem.source_rows[:-1].searchsorted(scores.rows))
+    """Of the scored rows, which count alike: acting on one takes the same, whatever its weight."""
+    # A row without an outcome borrows a neighbour's place, and never counts.
+    places = problem.source_rows[:-1].searchsorted(scores.rows)
+    return replace(problem.design.take(places), weights=None)
 
 
 def decide_on(
@@ -184,7 +186,8 @@ def list_table(
         assert scores.ranges is not None
         predicted, (low, high) = scores.outputs[picked, 0], scores.ranges[picked].T
         gap = scores.y[picked] - predicted
-        exact = {"prediction": predicted, "gap": gap, "range_low": low, "range_high": high}
+        exact = {"rate": scores.y[picked]} if spec.exposure else {}
+        exact |= {"prediction": predicted, "gap": gap, "range_low": low, "range_high": high}
         width = np.median(np.diff(scores.ranges)) or 1e-12
         figures = {name: v.round(max(0, 4 - int(np.log10(width)))) for name, v in exact.items()}
     else:

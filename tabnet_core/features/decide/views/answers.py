@@ -15,6 +15,7 @@ from tabnet_core.features.decide.views import sentences
 
 _TEST_FIGURES = ("rows", "members", "acted", "found", "precision", "recall", "lift", "savings")
 _SHOWN: dict[str, Any] = {"after": (score_rows,), "chapter": Chapter(100, "Decide")}
+_UNWEIGHTED = " Rows count alike here, whatever their weight."
 _NO_RULE = "No budget or costs are chosen yet. The Decide page turns either into a list."
 
 
@@ -37,7 +38,7 @@ def decision(
     outcome = _outcome(subject, rule, scope)
     return Answer(
         sentences.answer(outcome),
-        basis=sentences.rule_sentence(outcome),
+        basis=sentences.rule_sentence(outcome) + _UNWEIGHTED * bool(subject.run.spec.weight),
         cautions=sentences.threshold_cautions(outcome),
     )
 
@@ -95,13 +96,7 @@ def figures(subject: Subject, *, rule: Threshold | None = None) -> Answer:
     return Answer(sentences.evidence(outcome), table=lambda: table, basis=basis)
 
 
-@view("Beside acting on all, on none or at random", **_SHOWN)
-def strategies(subject: Subject, *, rule: Threshold | None = None) -> Answer:
-    outcome = _outcome(subject, rule)
-    return Answer(table=lambda: sentences.strategies(outcome))
-
-
-VIEWS = (decision, unusual, gains, lift, cost, figures, strategies)
+VIEWS = (decision, unusual, gains, lift, cost, figures)
 
 
 def read_decision(subject: Subject) -> Answer | None:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 
 from tabnet_core.data.cells import FEWEST_ROWS
 from tabnet_core.data.design import Design
@@ -105,28 +104,6 @@ def threshold_cautions(outcome: Outcome) -> list[str]:
     few = f"{counted(members, 'validation row')} with {outcome.wanted}"
     is_rough = outcome.savings and members < _FEW_ROWS
     return [f"The threshold is rough: it rests on {few}."] if is_rough else []
-
-
-def strategies(outcome: Outcome) -> pd.DataFrame:
-    """The model beside the ways of doing without it, on the test rows."""
-    rows, members = outcome.rows, outcome.members
-    ways: dict[str, tuple[float, float]] = {
-        "By the model": (outcome.acted, outcome.found),
-        "As many at random": (outcome.acted, outcome.acted * members / rows),
-        "On all": (rows, members),
-        "On none": (0, 0),
-    }
-    acted, found = np.transpose(list(ways.values()))
-    table = {
-        "Rows": acted,
-        "Found": found,
-        "False alarms": acted - found,
-        "Missed": members - found,
-    }
-    texts = pd.DataFrame(table, pd.Index(ways, name="Acting")).map("{:,.0f}".format)
-    if outcome.savings:
-        texts[f"Cost of {PER_ROWS:,} rows"] = list(map(rounded_text, outcome.cost(acted, found)))
-    return texts
 
 
 def key_figures(outcome: Outcome) -> dict[str, tuple[Interval, Callable[[float], str]]]:

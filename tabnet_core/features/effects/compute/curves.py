@@ -114,7 +114,10 @@ class Study:
         cells = column.read(self.table[name])
         if part:
             return axes.cycle_axis(cells, part)
-        if not isinstance(column, Number) or np.isnan(column.numbers(cells)).all():
+        counts = cells.value_counts() if isinstance(column, Number) else []
+        # Of two values, a rare one is pooled as a level is, since it may be one person's.
+        is_line = len(counts) > 2 or min(counts, default=0) >= FEWEST_ROWS
+        if not isinstance(column, Number) or not is_line or np.isnan(column.numbers(cells)).all():
             return axes.level_axis(cells, most or _MOST_LEVELS, self._traits)
         if isinstance(column, Date):
             return axes.trend_axis(cells, most or _INTERVALS)

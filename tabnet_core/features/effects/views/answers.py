@@ -76,11 +76,8 @@ def text_columns(workspace: Workspace) -> list[str]:
 
 
 def first_column(workspace: Workspace, label: object = None) -> str:
-    text, found = (
-        workspace.run.job(measure_effects).result.leading_text,
-        responses(workspace, label),
-    )
-    return text or found[0].curve.column
+    text = workspace.run.job(measure_effects).result.leading_text
+    return text or responses(workspace, label)[0].curve.column
 
 
 def _response(
@@ -105,9 +102,7 @@ def _words(subject: Subject, name: str, label: object) -> Answer:
     if words is not None:
         words = words[(words["column"] == name) & (words["output"] == output)]
     if words is None or words.empty:
-        return Answer(
-            f"No common word of {in_words([name])} clearly moves the prediction.", title=name
-        )
+        return Answer(f"No common word of {in_words([name])} is shown to matter.", title=name)
     return Answer(
         sentences.words_sentence(subject, name, words, result.outputs.codes[output]),
         lambda: charts.words_chart(words, narrow=subject.narrow),
@@ -122,11 +117,8 @@ def _reported(subject: Subject) -> Iterator[dict[str, Any]]:
     steady = [name for name in found if found[name].legs][:_REPORTED]
     for name in dict.fromkeys([first, *steady, *text_columns(subject)]):
         own = found.get(name)
-        yield {
-            "column": name,
-            "part": own and own.curve.part,
-            "xgboost": bool(own and own.effect.rival),
-        }
+        has_rival = own is not None and own.effect.rival is not None
+        yield {"column": name, "part": own and own.curve.part, "xgboost": has_rival}
 
 
 @view("Effect", plot="effects", answer="effects", each=_reported, **_SHOWN)
@@ -146,7 +138,6 @@ def effect(
     found = _response(subject, name, part if column is None else part or "", label, xgboost)
     shown = {"xgboost": xgboost, "actual": actual, "all_classes": label == EVERY_CLASS}
     notes = [sentences.blank_note(found), sentences.other_class_note(subject, found)]
-    notes += [sentences.agreement_sentence(found)] if xgboost and not found.is_unused else []
     return Answer(
         sentences.effect_sentence(subject, found),
         lambda: charts.effect_chart(found, narrow=subject.narrow, **shown),
@@ -238,10 +229,8 @@ def coefficients(subject: Subject, *, label: object = None) -> Answer:
         what = sentences.outcome(subject, result.outputs.codes[output])
         meaning = f"the change in the {scale} of {what}"
     names = [_term_name(subject, *term) for term in terms[["column", "level", "against"]].values]
-    figures = terms.filter(["coefficient", "odds_ratio", "rate_ratio"]).map(
-        lambda v: rounded_text(v, 4)
-    )
-    table = figures.rename(columns=lambda name: name.replace("_", " ").capitalize())
+    table = terms.filter(regex="coefficient|ratio").map(lambda value: rounded_text(value, 4))
+    table.columns = table.columns.str.replace("_", " ").str.capitalize()
     return Answer(
         f"A linear model does as well as TabNet here. Each coefficient is {meaning}, with the "
         "other columns held fixed.",
@@ -276,8 +265,9 @@ def figures(
     return Answer(
         table=lambda: table.rename(columns=str.capitalize),
         download=lambda: effects_table(subject, label),
-        basis="The effect is against the average prediction, with its 95% band from low to high. "
-        "Actual is the target's mean in the rows nearest to each value.",
+        basis="The effect is against the average prediction. Low to high is its 95% band for the "
+        "choice of rows; training again moves it more. Actual is the target's mean in the rows "
+        "nearest to each value.",
     )
 
 
@@ -306,17 +296,22 @@ def effects_table(workspace: Workspace, label: object = None) -> pd.DataFrame:
 
 
 def effect_sentences(subject: Subject) -> dict[str, str]:
-    """Of the columns that have a steady direction, strongest first."""
+    """Of free text with words that matter, then of columns with a steady direction, by size."""
+    if subject.run.job(measure_effects).result_so_far is None:
+        return {}
     steady = [found for found in leading(subject).values() if found.legs][:_GALLERY_SIZE]
-    return {found.curve.column: sentences.effect_sentence(subject, found) for found in steady}
+    texts = {name: _words(subject, name, None) for name in text_columns(subject)}
+    told = {name: words.sentence for name, words in texts.items() if words.figure}
+    return told | {r.curve.column: sentences.effect_sentence(subject, r) for r in steady}
 
 
 def small_effects(subject: Subject, columns: list[str]) -> go.Figure:
     """Small charts of these measured columns, on one scale."""
     found, narrow = leading(subject), subject.narrow
-    return charts.gallery_chart(
-        [found[name] for name in columns], 1 if narrow else 3, narrow=narrow
-    )
+    if curves := [found[name] for name in columns if name in found]:
+        return charts.gallery_chart(curves, 1 if narrow else 3, narrow=narrow)
+    words = _words(subject, columns[0], None).figure
+    return words() if words else go.Figure()
 
 
 def strongest_interaction(subject: Subject) -> str | None:
@@ -325,10 +320,9 @@ def strongest_interaction(subject: Subject) -> str | None:
     if not result or not result.pairs:
         return None
     pair = result.pairs[0]
-    is_strong = pair.strength >= _STRONG_PAIR * result.outputs.spread.max()
-    return (
-        sentences.pair_sentence(subject, pair, pair_response(subject, pair)) if is_strong else None
-    )
+    if pair.strength < _STRONG_PAIR * result.outputs.spread.max():
+        return None
+    return sentences.pair_sentence(subject, pair, pair_response(subject, pair))
 
 
 def as_json(subject: Subject) -> dict[str, Any]:

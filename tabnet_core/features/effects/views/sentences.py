@@ -83,8 +83,10 @@ def _with_unit(found: Response, label: str) -> str:
 
 
 def _actual(workspace: Workspace, found: Response) -> tuple[np.ndarray, str]:
-    values = workspace.target.actual(workspace.problem.y, found.code)
-    return values, "rate" if found.outputs.classes or found.outputs.is_rate else "average"
+    problem, outputs = workspace.problem, found.outputs
+    manner = "weighted " * (problem.design.weights is not None and not outputs.is_rate)
+    noun = "rate" if outputs.classes or outputs.is_rate else "average"
+    return workspace.target.actual(problem.y, found.code), manner + noun
 
 
 def _actual_rates(workspace: Workspace, found: Response, start: int, end: int) -> str:
@@ -123,7 +125,7 @@ def _in_the_table(workspace: Workspace, found: Response) -> tuple[str, bool]:
         return "", False
     high, low = (found.level_text(split.means[noun][band].estimate) for band in gap[:2])
     what = outcome(workspace, found.code)
-    lead = f"In the table, the actual {noun} {'of ' * (noun == 'rate')}{what}"
+    lead = f"In the table, the actual {noun} {'of ' * noun.endswith('rate')}{what}"
     if not gap.is_clear:
         return f"{lead} runs from {low} to {high} across its values.", False
     higher, lower = (_with_unit(found, split.names[band]) for band in gap[:2])
@@ -149,24 +151,6 @@ def other_class_note(workspace: Workspace, found: Response) -> str:
         return ""
     other = outcome(workspace, found.outputs.codes[sizes.argmax()])
     return f"This column moves the chance of {other} more."
-
-
-def agreement_sentence(found: Response) -> str:
-    """Whether XGBoost's curve tells the same story. A line is judged apart from its blank."""
-    assert found.effect.rival is not None
-    effects = np.array([found.values, found.effect.rival.effect[:, found.output]])
-    rows = found.curve.rows * ~(np.isnan(found.curve.places) & found.curve.is_line)
-    ours, theirs = effects - np.average(effects, axis=1, weights=rows)[:, None]
-    size, other, gap = np.sqrt(np.array([ours, theirs, ours - theirs]) ** 2 @ rows / rows.sum())
-    if np.ptp(effects[:, rows > 0], axis=1).max() <= found.negligible:
-        return "XGBoost agrees: its curve is flat too."
-    apart = f"the curves are typically {found.size_text(gap)} apart"
-    if gap <= 0.4 * max(size, other):
-        return f"XGBoost agrees: {apart}."
-    if np.average(ours * theirs, weights=rows) > 0.8 * size * other:
-        larger = "larger" if other > size else "smaller"
-        return f"XGBoost finds the same shape, but {larger}: {apart}."
-    return f"XGBoost finds another shape: {apart}."
 
 
 def words_sentence(workspace: Workspace, name: str, words: pd.DataFrame, code: int) -> str:

@@ -23,7 +23,7 @@ _LEAST_IMPORTANCE = 0.02
 _FEWEST_TO_JUDGE = 30
 _TO_99 = 1.31  # from the half width of a 95% interval, since several figures are checked
 # A change counts from this much: of the lead over guessing, of the target's deviation, of rows.
-_LEAST_LOSS, _LEAST_BIAS, _LEAST_MISS = 0.1, 0.1, 0.05
+_LEAST_LOSS, _LEAST_BIAS, _LEAST_MISS = 0.1, 0.1, 0.1
 _CHANGES = {
     Cause.BLANK: "has lost values",
     Cause.UNSEEN: "has new levels",
@@ -94,9 +94,8 @@ def check_rows(workspace: Workspace, typed: pd.DataFrame) -> Check:
     weights = np.ones(len(X))
     for name in filter(None, (spec.weight if spec.weight in typed else None, spec.exposure)):
         weights *= np.asarray(pd.to_numeric(typed.get(name, np.nan), errors="coerce"), dtype=float)
-    known = np.flatnonzero(
-        is_labelled(typed[spec.target]) & (weights > 0) if spec.target in typed else []
-    )
+    cells = typed.get(spec.target, pd.Series(np.nan, typed.index))
+    known = np.flatnonzero(is_labelled(cells) & (weights > 0))
     figures: dict[str, Any] = {"rows": len(X), "labelled_rows": len(known)}
     rows, holds = counted(len(X), "row"), columns.empty
     if len(known) >= _FEWEST_TO_JUDGE:
@@ -104,11 +103,11 @@ def check_rows(workspace: Workspace, typed: pd.DataFrame) -> Check:
             workspace, trust, typed.iloc[known], codes[known], weights[known]
         )
         holds = not faults and bool((columns["change"] == _MOVED).all())
+        changes = f"{'but ' * (not faults)}{changes}" * bool(changes)
         verdict = "still holds" if holds else "no longer holds" if faults else "may no longer hold"
-        evidence = listed(faults or told[:1])
-        evidence += f"; {'but ' * (not faults)}{changes}" * bool(changes)
+        evidence = "; ".join(dict.fromkeys(filter(None, [*faults, *told, changes])))
         sentence = f"The model {verdict} on these {len(known):,} rows: {evidence}."
-        details, figures = [f"{t[0].upper()}{t[1:]}." for t in told] + details, figures | more
+        figures |= more
     elif changes:
         sentence = f"The model may no longer hold on {'these ' * (len(X) > 1)}{rows}: {changes}."
     elif len(X) < _FEWEST_TO_JUDGE:
@@ -138,7 +137,7 @@ def _changed_columns(
         column
         for column, share in zip(problem.encoder.columns, model.feature_importances, strict=True)
         if share >= least and column.kind in ("number", "category")
-        and column.name not in workspace.run.spec.split.names[:1]
+        and column.name != workspace.run.spec.split.column
     ]  # fmt: skip
     drifts, train = [], problem.split.train
     if columns and len(X) >= _FEWEST_TO_JUDGE:
@@ -173,6 +172,7 @@ def _against_truth(
     if target.classes:  # A class that training lacks has no probability to score.
         y, codes, design = y[y >= 0], codes[y >= 0], design.take(y >= 0)
     outputs, earlier = model.outputs(codes), model.outputs(problem.codes[test])
+    old_y, old_design = problem.y[test], problem.design.take(test)
     check, metric, sought = trust.check, METRICS[trust.check.metric], target.sought
     score = design.bootstrap(metric, y, {"": outputs}, target.default_class).score("")
     tested = problem.bootstrap({"": earlier}, metric).score("")
@@ -182,32 +182,23 @@ def _against_truth(
     least = _LEAST_LOSS * abs(check.score - check.baseline)
     is_worse = _differs(score, original, least) and metric.sign * (score.estimate - check.score) < 0
     if not target.classes:  # Rows that vary less have a lower R² with no larger errors.
-        is_worse &= (
-            target.losses(y, outputs).mean() > target.losses(problem.y[test], earlier).mean()
-        )
+        is_worse &= target.losses(y, outputs).mean() > target.losses(old_y, earlier).mean()
     now, then = score.in_words(metric.format), metric.format(check.score)
     found = {f"{metric.label} is {now}, against {then} originally": is_worse}
 
     bias = design.mean(outputs[:, sought] - target.actual(y, sought))
-    usual = problem.design.take(test).mean(
-        earlier[:, sought] - target.actual(problem.y[test], sought)
-    )
-    size, side = (
-        points_text if target.classes else rounded_text,
-        "high" if bias.estimate > 0 else "low",
-    )
-    what, by = target.quantity(sought), size(abs(bias.estimate))
-    lean = f"the predicted {what} is {by} too {side} on average"
-    least = _LEAST_BIAS * target.actual(problem.y, sought).std()
-    found[lean] = _differs(bias, usual, least) and abs(bias.estimate) > max(
-        least, abs(usual.estimate)
-    )
+    usual = old_design.mean(earlier[:, sought] - target.actual(old_y, sought))
+    size, least = abs(bias.estimate), _LEAST_BIAS * target.actual(problem.y, sought).std()
+    by = points_text(size) if target.classes else rounded_text(size)
+    side = "high" if bias.estimate > 0 else "low"
+    lean = f"the predicted {target.quantity(sought)} is {by} too {side} on average"
+    found[lean] = _differs(bias, usual, least) and size > max(least, abs(usual.estimate))
     figures = {"score": score, "bias": bias}
     if trust.promises_ranges:
         low, high = model.interval(codes, COVERAGE).T
         figures["coverage"] = held = design.mean((low <= y) & (y <= high))
         ranges = f"the {percent(COVERAGE)} ranges hold {held.in_words(percent)} of the true values"
-        found[ranges] = held.high < COVERAGE - 2 * _LEAST_MISS
+        found[ranges] = held.high < COVERAGE - _LEAST_MISS
     plain = {
         name: {key: None if np.isnan(value) else value for key, value in asdict(figure).items()}
         for name, figure in figures.items()

@@ -129,7 +129,7 @@ def _assess(source: Context | Workspace, target: Target, report: Callable[[float
             source, columns, parts, trend_of(errors.errors, is_test, errors.design)
         )
     return Errors(
-        spec.target,
+        spec.target if target.classes else target.quantity(),
         target.labels,
         column_of(source.table[spec.target], spec.reading).unit,
         table_rows=problem.source_rows[test],

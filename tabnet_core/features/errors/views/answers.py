@@ -191,7 +191,10 @@ def disputed(subject: Subject) -> Answer:
     def text(value: Any, row: np.ndarray | None = None) -> str:
         if not target.classes:
             return result.amount(value)
-        return target.labels[value] + ("" if row is None else f" ({target.format(row[value])})")
+        if row is None:
+            return target.labels[value]
+        shown = target.sought if target.width == 2 else value
+        return f"{target.labels[value]} ({target.format(row[shown])} {target.labels[shown]})"
 
     def table() -> pd.DataFrame:
         found = {

@@ -48,6 +48,7 @@ def basis(workspace: Workspace, result: Errors) -> str:
         f"Rules are found on {counted(result.finding_rows, 'validation row')}, then confirmed and "
         f"measured on {counted(len(result.y), 'test row')}, split {spec.split.describe()}. "
         "Intervals are 95%.",
+        f"Figures are weighted by {in_words([spec.weight])}." if spec.weight else "",
         _decision_note(workspace.target),
     ]
     if len(spec.columns) > MOST_COLUMNS:
