@@ -65,7 +65,9 @@ METHODS = {
 READING = (
     "--sheet --encoding --separator --decimal --header-row --footer-rows --day-first --type --undo"
 )
-FILES = "--report --include-rows --export --model --cluster --budget --costs --sought"
+FILES = (
+    "--report --include-rows --export --include-upload --model --cluster --budget --costs --sought"
+)
 COMMANDS = {
     "app": "--port --host --no-browser --cluster --quota --total-quota --keep-days",
     "inspect": f"FILE --target --json {READING}",
@@ -73,7 +75,7 @@ COMMANDS = {
     "--use --group --time --balance-classes --preset --pretrain --seed --device --set "
     f"{READING}",
     "predict": f"RUN FILE --output --reasons --allow-missing --json {READING}",
-    "runs": f"RUN --import --resume --delete --json {FILES}",
+    "runs": f"RUN --import --resume --retrain --delete --json {FILES}",
 }
 
 
@@ -141,7 +143,7 @@ def test_what_is_returned():
         (model.explain(X), "masks priors step_weights aggregate member"),
         (epochs[0], EPOCH),
         (ranking, RANKING),
-        (ranking.retrain("linear"), "summary metric curves with_all winner smallest_k"),
+        (ranking.retrain("linear"), "summary metric curves with_all winner"),
         (tabnet_core.compare_models(X, y, folds=1), COMPARISON),
     ]
     for returned, names in promised:

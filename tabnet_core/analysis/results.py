@@ -54,7 +54,7 @@ def outline(run: Run) -> dict[str, Any]:
         "rows": run.rows,
         "target": run.spec.target,
         "task": run.spec.task,
-        "stages": {job.stage.name: job.status.state for job in run.automatic_jobs()},
+        "stages": {job.key: job.status.state for job in run.jobs() if not job.parameters},
         "test": trust and trust.as_json(),
     }
 

@@ -21,6 +21,7 @@ from tabnet_core.features import all_features, comparison, decide, effects, erro
 from tabnet_core.features.train import train
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.stage import Stage
+from tabnet_core.runs.store import Store
 
 PathLike = str | os.PathLike[str]
 
@@ -108,6 +109,21 @@ class Analysis:
         for warning in summary.warnings:
             warnings.warn(warning, TabNetLensWarning, stacklevel=2)
         return table
+
+    def check(self, new_rows: Any) -> Any:
+        """Whether the model still holds on a DataFrame's or a file's rows.
+
+        The result prints as its `sentence`, and has `holds`, `details`, `columns` and `figures`.
+        """
+        self._after([train])
+        return export.check_new_rows(self._run, new_rows)
+
+    def retrain(self, new_rows: Any) -> "Analysis":
+        """A new run on the old and the new rows, with the same choices, as with `quick=True`."""
+        run = Store().create(*export.with_new_rows(self._run, new_rows), reuse_within=0)
+        finish(run, jobs := [job for job in run.automatic_jobs() if not job.stage.slow])
+        refuse_failures(jobs)
+        return Analysis(run)
 
     def resume(self, *, cluster: str | None = None) -> None:
         """Run the stages that are not done: after `quick=True`, an interrupt, or damage."""

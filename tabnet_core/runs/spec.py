@@ -40,6 +40,8 @@ class RunSpec:
     doubtful: tuple[str, ...] = ()
     # Whether a small table is cross-validated without being asked.
     auto_folds: bool = False
+    # Of a run that was trained again with new rows: how many of its first rows the earlier had.
+    earlier_rows: int = 0
     # The visitor who started it on a shared server; empty on one's own machine.
     owner: str = ""
     # False keeps a run out of every list, as for the models behind the lessons.

@@ -71,12 +71,10 @@ def test_the_owner_and_new_rows_stay_behind(store):
 
 def test_importing_starts_no_work(saved_run, tmp_path):
     saved_run.job("repeats").write_status(Status("running", pid=1))
-    saved_run.job("retraining").write_status(Status("queued"))
+    saved_run.job("masks").write_status(Status("queued"))
     elsewhere = Store(tmp_path / "elsewhere")
     back = unpack_run(pack_run(saved_run), elsewhere)
-    assert [back.job(name).status.state for name in ("repeats", "retraining")] == 2 * [
-        "interrupted"
-    ]
+    assert [back.job(name).status.state for name in ("repeats", "masks")] == 2 * ["interrupted"]
     back.mark_queued()
     assert not Queue(elsewhere).ready
 

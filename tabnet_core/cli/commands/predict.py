@@ -78,7 +78,8 @@ def run(arguments: argparse.Namespace) -> None:
         return
     if not output:
         sys.stdout.buffer.write(scored.as_file("csv"))
-    told = [summary.sentence, *summary.notes, *(f"Warning: {text}" for text in summary.warnings)]
+    told = [summary.check["sentence"], summary.sentence, *summary.notes]
+    told += [f"Warning: {text}" for text in summary.warnings if text != told[0]]
     for line in told + ([f"Wrote {output}"] if output else []):
         print(printable(line), file=sys.stdout if output else sys.stderr)
 

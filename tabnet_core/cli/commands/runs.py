@@ -31,6 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     action = parser.add_mutually_exclusive_group()
     action.add_argument("--resume", action="store_true", help="run the stages that are not done")
+    action.add_argument(
+        "--retrain", metavar="FILE", help="a new run on this run's rows and the file's"
+    )
     action.add_argument("--delete", action="store_true", help="stop the run and remove it for good")
     parser.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler, for --resume")
     parser.add_argument("--json", action="store_true", help="print JSON")
@@ -42,6 +45,7 @@ def run(arguments: argparse.Namespace) -> None:
     from tabnet_core.analysis.finishing import finish, refuse_failures, unfinished_jobs
     from tabnet_core.analysis.results import find_run
     from tabnet_core.cli.results import tell
+    from tabnet_core.features.export import with_new_rows
     from tabnet_core.runs.archive import read_run_file, unpack_run
     from tabnet_core.runs.store import Store
 
@@ -58,11 +62,13 @@ def run(arguments: argparse.Namespace) -> None:
             found = unpack_run(read_run_file(arguments.source), store)
         else:
             found = find_run(store, arguments.run)
-        jobs = unfinished_jobs(found) if arguments.resume else []
+        if arguments.retrain:
+            found = store.create(*with_new_rows(found, arguments.retrain), reuse_within=0)
+        jobs = unfinished_jobs(found) if arguments.resume or arguments.retrain else []
         finish(found, jobs, cluster=arguments.cluster, log=True)
         tell(found, arguments, paths)
         refuse_failures(jobs)
-    elif paths or arguments.resume or arguments.budget or arguments.costs:
+    elif any((paths, arguments.resume, arguments.retrain, arguments.budget, arguments.costs)):
         raise TabNetLensError("Say which run: `tabnet-lens runs` lists their names and ids.")
     else:
         _list(store, arguments.json)

@@ -35,9 +35,15 @@ def new_run_button(
 
 
 def start_button(
-    label: str, create: Callable[[str], Run], *, key: str, in_form: bool = False, **options: Any
+    label: str,
+    create: Callable[[str], Run],
+    *,
+    key: str,
+    page: str = "train",
+    in_form: bool = False,
+    **options: Any,
 ) -> None:
-    """A button that starts the run of `create(owner)`, once, and opens it on Train."""
+    """A button that starts the run of `create(owner)`, once, and opens it on `page`."""
     tab, owner = this_tab(), visitor.owner()
     button = st.form_submit_button if in_form else st.button
     button(label, **moving.keeping_press(key), **options)
@@ -51,7 +57,7 @@ def start_button(
             except Exception:  # not Streamlit's interruptions, which are BaseExceptions
                 tab.pressed = None
                 raise
-            tab.destination = "train", {"run": [run.id]}
+            tab.destination = page, {"run": [run.id]}
             moving.set_off()
 
 

@@ -17,11 +17,14 @@ from tabnet_core.display.page.elements import (
     safe,
     show_answer,
     show_error,
+    show_view,
     show_warning,
 )
+from tabnet_core.display.page.starting import create_run, start_button
 from tabnet_core.display.page.uploads import ask_for_file
 from tabnet_core.display.page.waiting import redraw, wait_for
 from tabnet_core.errors import quote_some
+from tabnet_core.features.export.newer_run import importance_shift, measure_shift, with_new_rows
 from tabnet_core.features.export.report import report_html
 from tabnet_core.features.export.script import TABLE_ENDING, run_script, script_table
 from tabnet_core.features.export.stages import (
@@ -53,6 +56,9 @@ def show_export(run: Run) -> None:
         if warning := load_subject(run).warning:
             show_error(warning)
         show_readiness(run)
+    with st.container():
+        if run.spec.earlier_rows and wait_for(run.job(measure_shift)):
+            show_view(importance_shift, load_subject(run))
     report, whole = st.columns(2, border=True)
     with report:
         show_report(run)
@@ -178,7 +184,7 @@ def show_predictions(run: Run) -> None:
 
     label = "A table with the same columns, in any order. Extra columns pass through."
     ask_for_file(label, replace_upload, key="new_rows")
-    if find_upload(run, upload) is None:
+    if (source := find_upload(run, upload)) is None:
         if upload:
             st.caption("The rows that this address names are no longer kept.")
         return
@@ -195,15 +201,28 @@ def show_predictions(run: Run) -> None:
             return
         if not wait_for(job):
             return
-        for warning in job.result.summary.warnings:
-            show_warning(warning)
-        show_answer(job.result.summary.sentence)
-        for note in job.result.summary.notes:
-            st.markdown(safe(note))
+        summary, check = job.result.summary, job.result.summary.check
+        if check:
+            (show_answer if check["holds"] else show_error)(check["sentence"])
+        for warning in summary.warnings:
+            if warning != check.get("sentence"):
+                show_warning(warning)
+        st.markdown(safe(" ".join([summary.sentence, *summary.notes])))
+        if check.get("details"):
+            st.caption(safe(" ".join(check["details"])))
     with button:
         name = file_name(run, f"-predictions.{job.parameters['file_format']}")
         offer("Download predictions", name, output_path(job).read_bytes, type="primary")
     _show_preview(job)
+    if check.get("labelled_rows"):
+        start_button(
+            "Train again with these rows",
+            lambda owner: create_run(*with_new_rows(run, source, job.parameters["reading"]), owner),
+            key="train_again",
+            page="export",
+            icon=":material/refresh:",
+            help="A new run on the old and the new rows, with the same choices.",
+        )
 
 
 def _remove(run: Run, upload: str) -> None:

@@ -23,6 +23,7 @@ from tabnet_core.display.trust import Trust
 from tabnet_core.display.views import Subject
 from tabnet_core.errors import TabNetLensError, quote_some
 from tabnet_core.features.decide import reasons_in_words
+from tabnet_core.features.errors import Check, check_rows
 from tabnet_core.models.cautions import find_cautions
 from tabnet_core.models.shapley import background_rows
 from tabnet_core.runs.run import Run
@@ -89,6 +90,7 @@ class Summary:
     warnings: list[str]
     sentence: str
     notes: list[str] = field(default_factory=list)  # on the threshold or the ranges
+    check: dict[str, Any] = field(default_factory=dict)  # whether the model still holds
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,8 +173,16 @@ def score_new_rows(
     grave = [trust.warning, trust.doubt, cautions.sentence]
     warnings = [*filter(None, grave), *new.warnings, *_blanked(model, X, codes, missing, unseen)]
     sentence = _sentence(target, outputs, new.typed)
-    summary = Summary(len(X), list(results), extra, missing, unseen, warnings, sentence, notes)
+    found = check_rows(subject, new.typed)
+    check = {"holds": found.holds, "sentence": found.sentence, "details": found.details}
+    told = warnings, sentence, notes, check | found.figures
+    summary = Summary(len(X), list(results), extra, missing, unseen, *told)
     return Scored(pd.concat([new.given, results], axis=1), new.numbers, summary)
+
+
+def check_new_rows(run: Run, rows: Source | pd.DataFrame) -> Check:
+    subject = Subject(run)
+    return check_rows(subject, read_new_rows(rows, run.spec, {}).typed)
 
 
 def _in_blocks(model: Any, codes: np.ndarray, report: Report) -> tuple[np.ndarray, pd.DataFrame]:
