@@ -5,10 +5,10 @@ from contextlib import suppress
 import streamlit as st
 from starlette.middleware import Middleware
 
-from tabnet_core.display.feature import Feature
 from tabnet_core.display.page import current, moving, shell
 from tabnet_core.display.page.elements import errors_as_messages
 from tabnet_core.display.page.visitor import VisitorCookie
+from tabnet_core.display.views import Feature
 from tabnet_core.features import all_features
 
 

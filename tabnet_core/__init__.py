@@ -20,7 +20,7 @@ _HOME_OF = {
     "analyse": "analysis.notebook",
     "column_effect": "features.effects.compute.stages",
     "compare_models": "features.comparison.compute",
-    "counterfactuals": "features.one_row.api",
+    "counterfactuals": "features.one_row.compute.counterfactuals",
     "load_model": "models.loading",
     "load_run": "analysis.notebook",
     "rank_features": "features.rankings.api",

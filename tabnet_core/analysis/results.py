@@ -1,7 +1,7 @@
 """Finding a run, and what it found: as JSON, and as files."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any
 
 from tabnet_core.analysis.finishing import how_to_resume
 from tabnet_core.display.trust import read_trust
-from tabnet_core.display.views import DoesNotApply, Subject, View
+from tabnet_core.display.views import DoesNotApply, Subject
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning, quote_some
 from tabnet_core.features import all_features
 from tabnet_core.features.export import report_html
@@ -69,22 +69,17 @@ def results_of(run: Run) -> dict[str, Any]:
     return results | {"answers": answers_of(workspace), "warnings": warnings_of(run)}
 
 
-def answers_of(workspace: Subject) -> dict[str, str]:
-    with warnings.catch_warnings(action="ignore", category=TabNetLensWarning):
-        answers = [
-            feature.answers(workspace) | dict(_sentences(workspace, feature.views))
-            for feature in all_features()
-        ]
-    return {key: sentence for found in answers for key, sentence in found.items()}
-
-
-def _sentences(subject: Subject, views: Iterable[View]) -> Iterator[tuple[str, str]]:
-    for view in views:
+def answers_of(subject: Subject) -> dict[str, str]:
+    told = {}
+    for view in (view for feature in all_features() for view in feature.views):
         if view.answer and view.is_ready(subject.run):
-            with suppress(DoesNotApply):
+            with (
+                suppress(DoesNotApply),
+                warnings.catch_warnings(action="ignore", category=TabNetLensWarning),
+            ):
                 sentence = view(subject).sentence
-                if sentence := subject.warning if view.is_withheld(subject) else sentence:
-                    yield view.answer, sentence
+                told[view.answer] = subject.warning if view.is_withheld(subject) else sentence
+    return {key: sentence for key, sentence in told.items() if sentence}
 
 
 def warnings_of(run: Run) -> list[str]:

@@ -14,7 +14,6 @@ import plotly.graph_objects as go
 from tabnet_core.analysis.finishing import finish, refuse_failures, unfinished_jobs
 from tabnet_core.analysis.results import answers_of, require_model, warnings_of, write_files
 from tabnet_core.bar import progress_bar
-from tabnet_core.display.feature import Plot
 from tabnet_core.display.views import Subject, View
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning
 from tabnet_core.features import all_features, comparison, decide, effects, errors, export, rankings
@@ -173,18 +172,8 @@ class Plots:
     """The dashboard's charts as Plotly figures, such as `run.plot.masks()`."""
 
     def __init__(self, after: Callable[[Sequence[Stage]], Subject]) -> None:
-        def bound(plot: Plot) -> Callable[..., go.Figure]:
-            @wraps(plot.draw, assigned=["__doc__"])
-            def draw(*arguments: Any, **options: Any) -> go.Figure:
-                figure = plot.draw(after(plot.after), *arguments, **options)
-                # The dashboard's theme gives these; a notebook has none.
-                return figure.update_layout(template="plotly_white", paper_bgcolor="white")
-
-            return draw
-
-        for feature in all_features():
-            vars(self).update({name: bound(plot) for name, plot in feature.plots.items()})
-            vars(self).update({v.plot: _plotter(v, after) for v in feature.views if v.plot})
+        views = [view for feature in all_features() for view in feature.views if view.plot]
+        vars(self).update({view.plot: _plotter(view, after) for view in views})
 
     def __repr__(self) -> str:
         return f"Charts: {', '.join(f'{name}()' for name in vars(self))}"

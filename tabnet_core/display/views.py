@@ -5,7 +5,7 @@ A page adds widgets to it. The report, `run.plot`, `run.answers` and the downloa
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -135,6 +135,23 @@ def view(
         shows_rows,
         is_half,
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Feature:
+    """What a folder of `features` offers to the dashboard, the report, the commands and Python."""
+
+    page: str  # its file under pages/, and with hyphens its address
+    title: str
+    icon: str  # a Material symbol
+    group: Literal["Start", "Understand", "Check", "Use"]
+    position: int  # in the menu
+    views: tuple[View, ...] = ()  # in the order of the report
+    as_json: Callable[[Subject], dict[str, Any]] = lambda subject: {}  # further keys of `--json`
+
+    @property
+    def address(self) -> str:
+        return self.page.replace("_", "-")
 
 
 def position_of(what: str, value: object, known: list) -> int:

@@ -4,7 +4,7 @@ import pkgutil
 from functools import cache
 from importlib import import_module
 
-from tabnet_core.display.feature import Feature
+from tabnet_core.display.views import Feature
 
 
 @cache

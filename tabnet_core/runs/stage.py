@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic, TypeVar, get_type_hints
+from typing import Generic, TypeVar, get_type_hints
 
 from tabnet_core.runs.spec import RunSpec
 
@@ -43,7 +43,6 @@ def stage(
     private: bool = False,
     models: tuple[str, ...] = (),
     applies: Callable[[RunSpec], bool] = lambda spec: True,
-    from_format_1: Callable[[dict[str, Any]], Any] = lambda files: files,
 ) -> Callable[[Callable[..., Result]], Stage[Result]]:
     """Register a function of a `Context` that returns a dataclass, as its annotation names.
 

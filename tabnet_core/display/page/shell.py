@@ -6,11 +6,11 @@ from pathlib import Path
 
 import streamlit as st
 
-from tabnet_core.display.feature import Feature
 from tabnet_core.display.labels import shorten
 from tabnet_core.display.page import current
 from tabnet_core.display.page.elements import show_error
 from tabnet_core.display.page.moving import go_to, link_query, this_tab
+from tabnet_core.display.views import Feature
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.store import Store

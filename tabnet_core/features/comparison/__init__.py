@@ -1,6 +1,6 @@
 """TabNet vs XGBoost: which model is better on my table, and at what cost?"""
 
-from tabnet_core.display.feature import Feature
+from tabnet_core.display.views import Feature
 from tabnet_core.features.comparison.compute.contest import checked_extras
 from tabnet_core.features.comparison.compute.scoreboard import Scoreboard, cautions, label_of
 from tabnet_core.features.comparison.compute.stages import (

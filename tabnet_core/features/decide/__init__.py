@@ -1,6 +1,6 @@
 """Decide: whom do I act on, and what does that gain?"""
 
-from tabnet_core.display.feature import Feature
+from tabnet_core.display.views import Feature
 from tabnet_core.features.decide.compute.stages import (
     decide_on,
     id_columns,

@@ -1,6 +1,6 @@
 """Effects: which way does a column push, and by how much?"""
 
-from tabnet_core.display.feature import Feature
+from tabnet_core.display.views import Feature
 from tabnet_core.features.effects.compute.stages import column_effect, measure_effects
 from tabnet_core.features.effects.views.answers import (
     VIEWS,

@@ -1,6 +1,6 @@
 """Errors: where does the model fail, and for whom?"""
 
-from tabnet_core.display.feature import Feature
+from tabnet_core.display.views import Feature
 from tabnet_core.features.errors.compute.drift import Check, check_rows
 from tabnet_core.features.errors.compute.groups import ByGroup
 from tabnet_core.features.errors.compute.segments import weak_segments

@@ -1,6 +1,6 @@
 """Export: how do I take this with me, and does it still hold on new rows?"""
 
-from tabnet_core.display.feature import Feature
+from tabnet_core.display.views import Feature
 from tabnet_core.features.export.newer_run import importance_shift, with_new_rows
 from tabnet_core.features.export.predictions import (
     FORMATS,

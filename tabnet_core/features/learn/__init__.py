@@ -1,6 +1,6 @@
 """Learn: how does TabNet work?"""
 
-from tabnet_core.display.feature import Feature
+from tabnet_core.display.views import Feature
 from tabnet_core.features.learn.compute import trained
 
 __all__ = ["trained"]  # registers its stages

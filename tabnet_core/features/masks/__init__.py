@@ -1,6 +1,6 @@
 """Masks: which columns did each step open, for which rows?"""
 
-from tabnet_core.display.feature import Feature
+from tabnet_core.display.views import Feature
 from tabnet_core.features.masks import views
 from tabnet_core.features.masks.charts.paths import Box, flow_chart, path_boxes, prediction_text
 from tabnet_core.features.masks.compute.selection import select_masks

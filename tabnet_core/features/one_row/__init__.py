@@ -1,6 +1,6 @@
 """One row: why this prediction, and what would change it?"""
 
-from tabnet_core.display.feature import Feature
+from tabnet_core.display.views import Feature
 from tabnet_core.features.one_row import views
 
 FEATURE = Feature(

@@ -1,6 +1,6 @@
 """Rankings: how do the methods rank the columns, and which columns are needed?"""
 
-from tabnet_core.display.feature import Feature
+from tabnet_core.display.views import Feature
 from tabnet_core.features.rankings import views
 from tabnet_core.features.rankings.api import FeatureRanking, ranking_of
 from tabnet_core.features.rankings.compute.own import add_rankings, checked_rankings

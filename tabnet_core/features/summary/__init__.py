@@ -1,6 +1,6 @@
 """Summary: what do I tell my manager?"""
 
-from tabnet_core.display.feature import Feature
+from tabnet_core.display.views import Feature
 from tabnet_core.features.summary.views import VIEWS
 
 FEATURE = Feature(

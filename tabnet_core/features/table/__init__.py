@@ -1,6 +1,6 @@
 """Data: was my table read correctly, and is anything wrong with it?"""
 
-from tabnet_core.display.feature import Feature
+from tabnet_core.display.views import Feature
 from tabnet_core.features.table import views
 from tabnet_core.features.table.drafts import spec_for
 

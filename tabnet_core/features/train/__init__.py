@@ -1,6 +1,6 @@
 """Train: did the model learn?"""
 
-from tabnet_core.display.feature import Feature
+from tabnet_core.display.views import Feature
 from tabnet_core.features.train.compute import is_small, pretraining_rows, train, training_summary
 from tabnet_core.features.train.views import VIEWS, trust_in
 

@@ -50,7 +50,7 @@ def test_it_gives_the_answers_of_the_pages_but_no_rows(saved_run):
         verdict(board, board.default_metric),
         "TabNet attends most to",
         "became blanks",
-        "Proof by retraining",
+        "Retraining on the top columns",
         "After tuning",
         "Train it as a new run for a verdict",
         "seed 0",
@@ -69,7 +69,7 @@ def test_it_gives_the_answers_of_the_pages_but_no_rows(saved_run):
 def test_it_holds_rows_when_asked(saved_run):
     html = without_scripts(report_html(saved_run, include_rows=True))
     assert f"{SECRET}-003" in html
-    assert share_of_cells_in(html, saved_run) > 0.9
+    assert share_of_cells_in(html, saved_run) > 0.5  # a dot a row, for the first of two columns
 
 
 def test_missing_and_damaged_parts_are_named_and_the_rest_is_kept(saved_run):
@@ -78,7 +78,7 @@ def test_missing_and_damaged_parts_are_named_and_the_rest_is_kept(saved_run):
     html = without_scripts(report_html(saved_run))
     assert "had not finished when the report was made" in html
     assert "stored results of this part are damaged" in html
-    assert "How stable the ranks are" in html
+    assert "Retraining on the top columns" in html
 
 
 def test_a_run_that_has_not_started_and_one_of_three_classes(store, make_run, finished_run):

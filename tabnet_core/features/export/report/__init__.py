@@ -1,80 +1,81 @@
-"""Putting the sections into one page, with Plotly inside it."""
+"""The report: every feature's views on one page, with Plotly inside it."""
 
 import json
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import datetime
-from functools import partial
 from importlib.resources import files
 
+import pandas as pd
 import plotly.graph_objects as go
 from jinja2 import Environment, StrictUndefined
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
 from tabnet_core import __version__
-from tabnet_core.display.blocks import Block, Chart, Section, Table, Text
-from tabnet_core.display.feature import ReportPart
-from tabnet_core.display.views import DoesNotApply, Subject, View
+from tabnet_core.display.views import Answer, DoesNotApply, Subject, View
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features import all_features
 from tabnet_core.runs.run import Run
 
-_DAMAGED = Section("The stored results of this part are damaged.")
+_MOST_ROWS = 200  # of a table
+_DAMAGED = "The stored results of this part are damaged."
+
+
+@dataclass(frozen=True)
+class _Section:
+    sentence: str
+    answers: list[tuple[View, Answer, go.Figure | None, pd.DataFrame | None]] = field(
+        default_factory=list
+    )
 
 
 def report_html(run: Run, *, include_rows: bool = False) -> str:
     """Of the results so far. Cells of single rows are left out, unless `include_rows`."""
     subject = Subject(run, include_rows)
-    parts = [part for feature in all_features() for part in feature.report]
     views = [view for feature in all_features() for view in feature.views]
-    for chapter in {view.chapter for view in views if view.chapter}:
-        own = [view for view in views if view.chapter == chapter]
-        parts.append(ReportPart(chapter.title, chapter.position, partial(_of, own), own[0].after))
-    parts.sort(key=lambda part: part.position)
+    sections = {
+        chapter.title: _section(subject, [view for view in views if view.chapter == chapter])
+        for chapter in sorted({view.chapter for view in views if view.chapter})
+    }
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    environment.filters["figure"] = _as_data
+    environment.filters |= {"as_data": _as_data, "discreet": subject.discreet}
     return environment.from_string(_asset("report.html")).render(
         run=run,
         created=datetime.fromtimestamp(run.created),
         version=__version__,
         include_rows=include_rows,
-        sections={part.title: _section(subject, part) for part in parts},
+        most_rows=_MOST_ROWS,
+        sections={title: section for title, section in sections.items() if section},
         style=_asset("report.css"),
         scripts=[get_plotlyjs(), _asset("report.js")],
     )
 
 
-def _section(subject: Subject, part: ReportPart) -> Section:
-    states = {subject.run.job(stage).status.state for stage in part.after}
+def _section(subject: Subject, views: list[View]) -> _Section | None:
+    """None where the chapter does not apply to this run."""
+    states = {subject.run.job(stage).status.state for stage in views[0].after}
     if "damaged" in states:
-        return _DAMAGED
-    if states and "done" not in states:
+        return _Section(_DAMAGED)
+    if states - {"done"}:
         state = "failed" if "failed" in states else "had not finished when the report was made"
-        return Section(f"This part of the analysis {state}.")
-    try:
-        return part.build(subject)
-    except TabNetLensError:
-        return _DAMAGED  # The error's own text names a folder on this machine.
-
-
-def _of(views: list[View], subject: Subject) -> Section:
+        return _Section(f"This part of the analysis {state}.")
     found = []
-    for view in views:
-        is_hidden = view.is_withheld(subject) or (view.shows_rows and not subject.include_rows)
-        if view.is_ready(subject.run) and not is_hidden:
-            with suppress(DoesNotApply):
-                found += [(view, view(subject, **options)) for options in view.each(subject)]
-    if not found:
-        return Section(subject.warning or "There is nothing to report here.")
-    blocks: list[Block] = []
-    for index, (view, answer) in enumerate(found):
-        blocks += [Text(answer.title, "heading"), Text(answer.sentence)] if index else []
-        blocks += [Text(answer.basis, "caption"), *map(Text, answer.points)]
-        blocks += [Text(subject.discreet(caution), "warning") for caution in answer.cautions]
-        blocks += [Chart(answer.figure(), "", view.is_half)] if answer.figure else []
-        blocks += [Table(answer.table())] if answer.table else []
-        blocks += [Text(subject.discreet(note), "caption") for note in answer.notes]
-    return Section(found[0][1].sentence, blocks)
+    try:
+        for view in views:
+            is_hidden = view.is_withheld(subject) or (view.shows_rows and not subject.include_rows)
+            if view.is_ready(subject.run) and not is_hidden:
+                with suppress(DoesNotApply):
+                    for answer in (view(subject, **options) for options in view.each(subject)):
+                        figure = answer.figure() if answer.figure else None
+                        found.append(
+                            (view, answer, figure, answer.table() if answer.table else None)
+                        )
+    except TabNetLensError:
+        return _Section(_DAMAGED)  # The error's own text names a folder on this machine.
+    if views[0].after and views[0].is_withheld(subject):
+        return _Section(subject.warning, found)
+    return _Section(found[0][1].sentence, found) if found else None
 
 
 def _asset(name: str) -> str:

@@ -1,5 +1,0 @@
-"""The earlier place of `counterfactuals`."""
-
-from tabnet_core.features.one_row.compute.counterfactuals import counterfactuals
-
-__all__ = ["counterfactuals"]
