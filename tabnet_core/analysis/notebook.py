@@ -29,6 +29,7 @@ def analyse(
     name: str | None = None,
     folds: int | None = None,
     rivals: Sequence[Any] | Mapping[str, Any] = (),
+    rankings: Mapping[str, Any] | None = None,
     task: Task | None = None,
     ignore: Sequence[str] = (),
     use: Sequence[str] = (),
@@ -55,6 +56,7 @@ def analyse(
         name: of the run; the file's by default.
         folds: cross-validate the comparison. A small table is unasked, unless this is 1.
         rivals: further models to compare, such as "catboost", or {"mine": estimator}.
+        rankings: your own, to set beside ours: {"expert": scores by column name}.
         task: "classification" or "regression"; inferred by default.
         ignore, use: columns to leave out, and to keep although a check would leave them out.
         group, time: the column to split by. Repeated people, copies and series are found unasked.
@@ -70,7 +72,7 @@ def analyse(
     }
     if types := reading.get("types"):
         reading["types"] = {name: ColumnType(kind) for name, kind in types.items()}
-    asked = rivals if isinstance(rivals, list | tuple | set) else [rivals]
+    asked: Any = rivals if isinstance(rivals, list | tuple | set) else [rivals]
     request = Request(
         target=str(target),
         name=name,
@@ -80,6 +82,7 @@ def analyse(
         own_rivals={
             n: own for rival in asked if isinstance(rival, Mapping) for n, own in rival.items()
         },
+        rankings=rankings,
         task=task,
         ignore=_names(ignore),
         use=_names(use),

@@ -24,6 +24,7 @@ from tabnet_core.features.comparison import (
     cross_validate,
     store_rivals,
 )
+from tabnet_core.features.rankings import add_rankings, checked_rankings
 from tabnet_core.features.table import spec_for
 from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run
@@ -42,6 +43,7 @@ class Request:
     folds: int | None = None
     rivals: Sequence[str] = ()
     own_rivals: Mapping[str, Any] = field(default_factory=dict)  # estimators, by name
+    rankings: Mapping[str, Any] | None = None  # scores by column, by name
     task: Task | None = None
     ignore: Sequence[str] = ()
     use: Sequence[str] = ()
@@ -67,10 +69,13 @@ class Request:
             review = review_file(source, self._choices())
             spec = self._with_training(spec_for(review, file_name))
             problem_of(review.table, spec)
+        rankings = checked_rankings(self.rankings, spec.columns)
         is_file = isinstance(source, str | os.PathLike) and Path(source).expanduser().is_file()
         original = Path(source).expanduser() if is_file else None
         run = Store().create(review.table, spec, original=original, reuse_within=0)
         try:
+            if rankings:
+                add_rankings(run, rankings)
             if self.own_rivals:
                 store_rivals(run, self.own_rivals, self.folds)
         except BaseException:

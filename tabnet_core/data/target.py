@@ -406,21 +406,6 @@ def resolve_task(y: pd.Series, task: str) -> Task:
     return infer_task(y) if task == "auto" else cast(Task, task)
 
 
-@dataclass(frozen=True)
-class TargetEncoder:
-    """Replaced by `Target`."""
-
-    task: Task
-    classes: list[Level] = field(default_factory=list)
-
-    @classmethod
-    def fit(cls, y: pd.Series, task: Task) -> Self:
-        return cls(task, Target.fit(y, task).classes)
-
-    def transform(self, y: pd.Series) -> np.ndarray:
-        return Target.of(self.classes).encode(y)
-
-
 def _holds_durations(y: pd.Series) -> bool:
     return y.dtype.kind == "m" or (y.dtype == object and types.infer_dtype(y) == "timedelta")
 

@@ -4,6 +4,7 @@ import argparse
 import json
 from contextlib import suppress
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 from tabnet_core.cli.deciding import add_decision_flags
@@ -32,6 +33,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         default=[],
         help="also compare catboost, lightgbm, san or tabnet_paper",
+    )
+    parser.add_argument(
+        "--ranking",
+        metavar="FILE",
+        action="append",
+        default=[],
+        help="your own, with a name and a score for each column; may be repeated",
     )
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
     add_destination_flags(parser)
@@ -94,9 +102,11 @@ def run(arguments: argparse.Namespace) -> None:
     from tabnet_core.analysis.finishing import finish, refuse_failures
     from tabnet_core.analysis.request import Request
     from tabnet_core.cli.results import tell
+    from tabnet_core.data.reading.api import read_table
     from tabnet_core.parallel import on_cluster
 
     flags: dict[str, Any] = vars(arguments) | {
+        "rankings": {Path(file).stem: read_table(file) for file in arguments.ranking},
         "settings": dict(arguments.set),
         "reading": reading_overrides(arguments),
     }

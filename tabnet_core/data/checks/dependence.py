@@ -55,8 +55,8 @@ def find_dependence(
     rows = _Rows(table.iloc[:_MOST_ROWS], inputs, y[:_MOST_ROWS], has_classes)
     groups = (found for rule in _groupings(rows) if (found := _repeats(rows, rule)))
     series = [found for name in rows.distinct for found in _series(rows, name)]
-    found = [*islice(groups, 1), *(series or _series_of_rows(rows))]
-    return max(found, key=lambda one: one.gain, default=None)
+    both = [*islice(groups, 1), *(series or _series_of_rows(rows))]
+    return max(both, key=lambda found: found.gain, default=None)
 
 
 def dependence_of(problem: Problem) -> str:
@@ -126,7 +126,7 @@ class _Rows:
 
     def beyond_chance(self, names: Sequence[str], keys: np.ndarray) -> float:
         expected = np.prod([self._collisions[name] for name in names if name in self.codes])
-        return _collision_share(keys) / max(expected, 1e-300)
+        return _collision_share(keys) / max(float(expected), 1e-300)
 
     @cached_property
     def ranks(self) -> dict[str, np.ndarray]:
@@ -300,18 +300,18 @@ def _series(rows: _Rows, name: str) -> Iterator[Dependence]:
     is_regular = rows.distinct[name] > 0.98 * size
     steps = np.diff(np.unique(rows.table[name].dropna().to_numpy()).astype(float))
     is_even = np.mean(steps < 1.2 * np.median(steps)) > 0.7
+    order = np.lexsort((rows.rng.random(size), times))
+    parts_classes = rows.has_classes and rows.gaps(order[1:], order[:-1]).mean() < 0.1
+    if parts_classes and not (is_regular and is_even) and not _is_sorted(times):
+        return  # such as the date of last contact, which leaks
     for series in [np.zeros(size, int), *([] if is_regular else panels[:3])]:
         is_full = is_even and size > 0.7 * rows.distinct[name] * len(np.unique(series))
-        is_grid = is_full and (is_regular or series.any())
+        is_grid = bool(is_full and (is_regular or series.any()))
         if not is_grid and rows.table[name].dtype.kind != "M":
             continue
         order = np.lexsort((rows.rng.random(size), times, series))
-        # Otherwise it may be a date of birth, whose smooth effect is age, or of last contact, which
-        # parts the classes because it leaks.
-        is_clock = is_grid or _is_sorted(times)
-        if rows.has_classes and not is_clock and rows.gaps(order[1:], order[:-1]).mean() < 0.1:
-            continue
-        left = _beyond_calendar(rows, name, series, keeps_trend=is_clock)
+        # A smooth rise with a date of birth, say, is an effect of age and no trend.
+        left = _beyond_calendar(rows, name, series, keeps_trend=is_grid or _is_sorted(times))
         if gain := _drift(left[order], times[order], least=0.15 if is_grid else 0.25):
             reason = f"The target drifts over {name!r}, and rows close in time have similar targets"
             yield Dependence(SplitRule("time", name), reason, gain, order)

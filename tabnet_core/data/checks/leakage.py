@@ -90,7 +90,7 @@ def _alone(setup: TableSetup, scores: np.ndarray, units: np.ndarray) -> Iterator
     rest = [column for column in np.argsort(-scores) if column not in suspects]
     left = _left_by(values[:, rest], setup.is_ordered[rest], y, bool(target.classes))
     minority = units[y != np.bincount(y).argmax()] if target.classes else units
-    for column in suspects:
+    for column in suspects.tolist():
         score, name = scores[column], setup.inputs[column]
         # Classes that lie far apart, as some species do, are told exactly by many a measurement.
         is_easy = bool(target.classes) and setup.is_ordered[column] and left < 0.4

@@ -94,15 +94,16 @@ class Draft:
 
     def read(self) -> Reading:
         options = self.choices.options
-        if self.file is None and self.origin:
-            # Its labels were settled once, and must not be taken for numbers or blanks now.
-            table, before = self.origin.table(), options_like(self.origin.spec.reading)
-            labels = [name for name in table if isinstance(table[name].dtype, pd.StringDtype)]
-            worded = {n: kind for n, kind in before.types.items() if kind.words and n in table}
-            types = worded | dict.fromkeys(labels, ColumnType("category")) | dict(options.types)
-            options = replace(options, types=types, blanks=(), undo=MENDS, off=before.off)
-            return read(io.BytesIO(table.to_parquet()), options)
-        return read(self.file, options)
+        if self.file:
+            return read(self.file, options)
+        assert self.origin is not None
+        # Its labels were settled once, and must not be taken for numbers or blanks now.
+        table, before = self.origin.table(), options_like(self.origin.spec.reading)
+        labels = [name for name in table if isinstance(table[name].dtype, pd.StringDtype)]
+        worded = {n: kind for n, kind in before.types.items() if kind.words and n in table}
+        types = worded | dict.fromkeys(labels, ColumnType("category")) | dict(options.types)
+        options = replace(options, types=types, blanks=(), undo=MENDS, off=before.off)
+        return read(io.BytesIO(table.to_parquet()), options)
 
     def mark(self, is_readable: bool) -> None:
         """An upload that cannot be read stays only for as long as its owner tries to."""

@@ -2,8 +2,17 @@ import numpy as np
 import pytest
 from sklearn import metrics as oracle
 
+from tabnet_core.data.metrics import METRICS
+from tabnet_core.data.target import Target
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.measures.metrics import METRICS, default_metric, find_metric, score_all
+
+
+def target_of(width):
+    return Target.of(range(width) if width > 1 else [])
+
+
+def score_all(y, outputs, positive=1):
+    return {m.key: m.score(y, outputs, positive) for m in target_of(outputs.shape[1]).metrics}
 
 
 def predictions(classes, seed, rows=120):
@@ -68,9 +77,9 @@ def test_one_class_or_one_value_leaves_metrics_undefined():
     undefined = {key for key, value in scores.items() if np.isnan(value)}
     assert undefined == {"auc", "pr_auc", "balanced_accuracy", "f1", "r2"}
     assert METRICS["auc"].format(scores["auc"]) == "undefined"
-    assert [default_metric(width, y).key for width in (1, 2)] == ["rmse", "accuracy"]
+    assert [target_of(width).metric_for(y).key for width in (1, 2)] == ["rmse", "accuracy"]
 
 
 def test_a_metric_of_the_other_task_is_refused():
     with pytest.raises(TabNetLensError, match=r"not a regression metric.*'rmse'"):
-        find_metric("auc", 1)
+        target_of(1).find_metric("auc")
