@@ -63,7 +63,7 @@ def report(rows: list[dict], by: list[str]) -> None:
 def _split(problem: Problem) -> Split:
     def divide(rows: np.ndarray, share: float) -> list[np.ndarray]:
         y = problem.y[rows]
-        stratify = y if problem.is_classification and np.bincount(y).min() > 1 else None
+        stratify = y if problem.classes and np.bincount(y).min() > 1 else None
         return train_test_split(rows, test_size=share, random_state=0, stratify=stratify)
 
     rest, test = divide(np.arange(len(problem.y)), 0.15)

@@ -78,7 +78,7 @@ def main() -> None:
         problem = table.problem
         train, test = problem.split.train[:MOST_TRAINING_ROWS], problem.split.test[: options.rows]
         X, y = problem.X.iloc[train], problem.y[train]
-        model = new_model(options.model, problem.is_classification).fit(X, y)
+        model = new_model(options.model, bool(problem.classes)).fit(X, y)
         rows = [attempt(model, problem.X.iloc[[row]], X, y, rng) for row in test]
         results[table.name] = pd.DataFrame(rows)
     results["all"] = pd.concat(results.values())

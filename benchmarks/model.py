@@ -50,9 +50,9 @@ def fit_pytorch_tabnet(problem: Problem, seed: int):
     X = np.where(np.isnan(problem.codes), np.nanmedian(problem.codes[train], 0), problem.codes)
     categories = np.flatnonzero(problem.encoder.is_category).tolist()
     mean, spread = problem.y[train].mean(), problem.y[train].std()
-    y = problem.y if problem.is_classification else ((problem.y - mean) / spread)[:, None]
+    y = problem.y if problem.classes else ((problem.y - mean) / spread)[:, None]
     with contextlib.redirect_stdout(io.StringIO()):
-        model = (TabNetClassifier if problem.is_classification else TabNetRegressor)(
+        model = (TabNetClassifier if problem.classes else TabNetRegressor)(
             seed=seed,
             cat_idxs=categories,
             cat_dims=[int(X[:, index].max()) + 1 for index in categories],
@@ -69,7 +69,7 @@ def fit_pytorch_tabnet(problem: Problem, seed: int):
         )
 
     def predict() -> np.ndarray:
-        if problem.is_classification:
+        if problem.classes:
             return model.predict_proba(X[test])
         return model.predict(X[test]) * spread + mean
 

@@ -19,7 +19,7 @@ BLANKED_SHARE = 0.1
 
 def with_few_labels(table: Table, pretrainer: TabNetPretrainer, count: int, seed: int) -> dict:
     """Of the `count` labels, 15% are validation rows. Both models get the same ones."""
-    problem, classes = table.problem, table.problem.is_classification
+    problem, classes = table.problem, bool(table.problem.classes)
     train = problem.split.train
     labelled = train[hold_out(problem.y[train], count / len(train), stratify=classes, seed=seed)]
     held = hold_out(problem.y[labelled], 0.15, stratify=classes, seed=seed)

@@ -54,18 +54,6 @@ class Problem:
     def classes(self) -> list[Level]:
         return self.target.classes
 
-    @property
-    def split_kind(self) -> str:
-        return self.design.kind
-
-    @property
-    def split_keys(self) -> np.ndarray | None:
-        return self.design.keys
-
-    @property
-    def is_classification(self) -> bool:
-        return self.task == "classification"
-
     @cached_property
     def names(self) -> list[str]:
         return list(self.X.columns)
@@ -177,8 +165,6 @@ def make_problem(
     class_weight: Any = None,
     groups: np.ndarray | None = None,
     times: np.ndarray | None = None,
-    split_kind: str = "random",
-    split_keys: np.ndarray | None = None,
     set_aside: Sequence[int] | None = None,
     reading: Record | None = None,
     seed: int = 0,
@@ -188,8 +174,6 @@ def make_problem(
     `groups` and `times` hold each row's group code and time rank; see `split_keys`.
     `set_aside` are the positions of further rows to drop; by default, those of wild targets.
     """
-    if split_keys is not None:
-        groups, times = (None, split_keys) if split_kind == "time" else (split_keys, None)
     frame = as_frame(X)
     if frame.shape[1] == 0:
         raise TabNetLensError(

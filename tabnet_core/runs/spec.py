@@ -1,6 +1,6 @@
 """Everything that decides a run, apart from its table."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -52,9 +52,6 @@ class RunSpec:
         """The columns of the table that the run cannot do without."""
         weights = [name for name in (self.weight, self.exposure) if name]
         return list(dict.fromkeys([*self.columns, self.target, *self.split.names, *weights]))
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "RunSpec":

@@ -122,7 +122,7 @@ def test_a_screened_table_takes_its_ranges_from_rows_that_screening_never_saw():
 def test_folds_keep_groups_whole_and_times_in_order(kind):
     X, y, _ = sales(600, 0)
     keys = np.random.default_rng(0).integers(0, 40, 600)
-    problem = make_problem(X, y, split_kind=kind, split_keys=keys)
+    problem = make_problem(X, y, **{f"{kind}s": keys})
 
     plan = Plan.of(problem, {"preset": "default"}, None, 0)
 

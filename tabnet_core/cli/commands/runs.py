@@ -95,7 +95,7 @@ def _list(store: "Store", as_json: bool) -> None:
 
 
 def _row(found: dict[str, Any]) -> tuple[str, ...]:
-    from tabnet_core.measures.metrics import METRICS
+    from tabnet_core.data.metrics import METRICS
     from tabnet_core.runs.run import SHORT_ID
 
     test, states, score = found["test"], list(found["stages"].values()), ""

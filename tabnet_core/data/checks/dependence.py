@@ -204,6 +204,7 @@ def _closer_than_chance(rows: _Rows, names: list[str]) -> float:
 
 
 def _repeats(rows: _Rows, rule: SplitRule) -> Dependence | None:
+    """Groups count if partners tell more than strangers do, and if they are copies or people."""
     keys = split_keys(rows.table, rule)
     assert keys is not None
     counts = np.bincount(keys[keys >= 0])
@@ -227,11 +228,13 @@ def _repeats(rows: _Rows, rule: SplitRule) -> Dependence | None:
     is_few = np.median(sizes) <= _FEW_ROWS_EACH
     others = [name for name in rows.distinct if name in rows.inputs and name not in rule.names]
     alike = "with the same target" if own < 0.01 else "with similar targets"
-    if rule.near or (is_few and all(rows.agreement(n, first, second) > 0.9 for n in others)):
+    is_copy = len(others) + len(rule.names) > 1 and is_few
+    if rule.near or (is_copy and all(rows.agreement(n, first, second) > 0.9 for n in others)):
         reason = f"{percent(repeated)} of the rows have a {'near ' * bool(rule.near)}copy"
         is_found = is_few and told > 0.5 and (repeated > 0.3 or not rule.near)
         is_found &= bool(rule.near or rule.column) or rows.beyond_chance(rule.names, keys) >= 3
     elif name := rule.column:
+        # A person shows in other columns too, which are fixed or stay alike.
         traits = [
             n
             for n in others
@@ -246,6 +249,7 @@ def _repeats(rows: _Rows, rule: SplitRule) -> Dependence | None:
         is_found = bool(is_person) or is_fixed
         reason = f"Each {name!r} has about {counted(round(sizes.mean()), 'row')}, {alike}"
     else:
+        # Related columns repeat together by themselves, so much is asked of a group without a name.
         is_plain = repeated > 0.9 and len(rule.alike) <= 4
         is_person = is_plain or (repeated > 0.5 and told > 0.5 and gain > 0.2)
         is_found = is_few and (told > 0.9 or (is_person and not is_place))

@@ -25,6 +25,14 @@ _UNDONE = {
     "merged": "Merged cells stay blank",
     "swapped": "The sheet's dates stay as stored",
 }
+_OVERRIDES: dict[str, Callable[[Any], str]] = {
+    "header_row": lambda row: f"{f'Line {row}' if row else 'No line'} is read as the header.",
+    "footer_rows": lambda rows: f"At the end, {counted(rows, 'row is', 'rows are')} left out.",
+    "decimal": lambda mark: f"The decimal mark is a {DECIMAL_NAMES[mark]}.",
+    "day_first": lambda is_first: f"Dates are read {_DATE_ORDERS[is_first]}.",
+    "year_first": lambda is_first: f"In 23-05-17 the year is {'first' if is_first else 'last'}.",
+    "last_year": lambda year: f"Two-digit years are read as {year - 99} to {year}.",
+}
 
 
 def describe_format(found: FileFormat) -> str:
@@ -74,26 +82,9 @@ def show_reading(draft: Draft, reading: Reading | None) -> None:
 
 def overrides(options: ReadOptions) -> Iterator[tuple[str, Callable[[Choices], Choices]]]:
     """Those that a finding can set, in words, each with the edit that takes it back."""
-    if (row := options.header_row) is not None:
-        text = f"Line {row} is read as the header." if row else "No line is read as the header."
-        yield text, partial(_with_options, header_row=None)
-    if (rows := options.footer_rows) is not None:
-        text = f"The last {counted(rows, 'row is', 'rows are')} left out."
-        text = text if rows else "The rows at the end are read as data."
-        yield text, partial(_with_options, footer_rows=None)
-    if options.decimal:
-        text = f"The decimal mark is a {DECIMAL_NAMES[options.decimal]}."
-        yield text, partial(_with_options, decimal=None)
-    if options.day_first is not None:
-        text = f"Dates are read {_DATE_ORDERS[options.day_first]}."
-        yield text, partial(_with_options, day_first=None)
-    if options.year_first is not None:
-        where = "first" if options.year_first else "last"
-        text = f"Dates like 23-05-17 are read with the year {where}."
-        yield text, partial(_with_options, year_first=None)
-    if last := options.last_year:
-        text = f"Two-digit years are read as {last - 99} to {last}."
-        yield text, partial(_with_options, last_year=None)
+    for option, words in _OVERRIDES.items():
+        if (value := getattr(options, option)) is not None:
+            yield words(value), partial(_with_options, **{option: None})
     for mend in options.undo:
         yield f"{_UNDONE[mend]}, by your choice.", partial(_with_undo, mend=mend, is_undone=False)
 
