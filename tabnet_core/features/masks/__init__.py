@@ -3,6 +3,7 @@
 from tabnet_core.display.views import Feature
 from tabnet_core.features.masks import views
 from tabnet_core.features.masks.charts.paths import Box, flow_chart, path_boxes, prediction_text
+from tabnet_core.features.masks.compute.paths import opened_columns
 from tabnet_core.features.masks.compute.selection import select_masks
 from tabnet_core.features.masks.compute.stages import (
     LEAST_SURE,
@@ -11,7 +12,13 @@ from tabnet_core.features.masks.compute.stages import (
     collect_masks,
     notable_rows,
 )
-from tabnet_core.features.masks.sentences import limit_cost, threshold_note, unused_note
+from tabnet_core.features.masks.sentences import (
+    class_name,
+    limit_cost,
+    output_name,
+    threshold_note,
+    unused_note,
+)
 from tabnet_core.features.masks.views import segment_address, segment_attention
 
 __all__ = [
@@ -19,10 +26,13 @@ __all__ = [
     "MOST_WRONG",
     "TYPICAL",
     "Box",
+    "class_name",
     "collect_masks",
     "flow_chart",
     "limit_cost",
     "notable_rows",
+    "opened_columns",
+    "output_name",
     "path_boxes",
     "prediction_text",
     "segment_address",

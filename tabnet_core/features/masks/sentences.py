@@ -1,5 +1,6 @@
 """What the steps do, in plain text."""
 
+import re
 from collections import defaultdict
 
 import numpy as np
@@ -8,7 +9,13 @@ from tabnet_core.data.metrics import Metric
 from tabnet_core.data.target import Target
 from tabnet_core.display.views import Subject
 from tabnet_core.errors import quote_some
-from tabnet_core.features.masks.compute.paths import PARTS, Branch, commonest_sets
+from tabnet_core.features.masks.compute.paths import (
+    PARTS,
+    STEPS_DRAWN,
+    Branch,
+    commonest_sets,
+    opened_columns,
+)
 from tabnet_core.features.masks.compute.selection import (
     OUTCOME,
     PREDICTION,
@@ -29,6 +36,7 @@ from tabnet_core.words import (
     with_shares,
 )
 
+_BARE_LABEL = re.compile(r"[-\d.]+|true|false|yes|no|[a-z]", re.IGNORECASE)
 _NOTABLE_SHARE = 0.02
 _FEWEST_COMPARED = 5
 _FEW_COLUMNS = 6
@@ -53,8 +61,7 @@ def masks_headline(selection: MaskSelection) -> str:
 def _opened(selection: MaskSelection, step: int) -> tuple[str, float]:
     """The columns that a step opens for most rows, and the share of the rows that those are."""
     common = commonest_sets(selection.masks[step] > 0) == 0
-    weights = selection.masks[step, common].mean(axis=0)
-    columns = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
+    columns = opened_columns(selection.masks[step, common].mean(axis=0))
     return in_words([selection.names[column] for column in columns]), float(common.mean())
 
 
@@ -81,6 +88,19 @@ def masks_basis(selection: MaskSelection) -> str:
         f"Mean share of attention over {rows}. A step typically keeps {kept:.0f} of "
         f"{counted(len(selection.names), 'column')} for a row. {whose} {decided}"
     )
+
+
+def class_name(target: Target, output: int) -> str:
+    """One such as 1 or yes says nothing without the target's name."""
+    name = in_words([target.labels[output]])
+    return f"{in_words([target.name])} = {name}" if _BARE_LABEL.fullmatch(name) else name
+
+
+def output_name(target: Target, output: int) -> str:
+    """To follow "the"."""
+    if target.classes:
+        return f"probability of {class_name(target, output)}"
+    return f"predicted {target.quantity()}"
 
 
 def threshold_note(target: Target) -> str:
@@ -120,10 +140,13 @@ def _opening(selection: MaskSelection, step: int) -> str:
     if share == 1:
         return f"opens {columns} for {'all these rows' if selection.filters else 'every row'}"
     branches = [branch for branch in selection.stored.paths if branch.step == step == 1]
-    if branches and all(branch.rule for branch in branches) and not selection.filters:
-        first = _opened(selection, 0)[0]
-        ways = "; ".join(_way(branch, selection.names, first) for branch in branches)
-        return f"chooses by {first}. It opens {ways}"
+    if any(branch.rule for branch in branches) and not (selection.filters or selection.segment):
+        first, ways = _opened(selection, 0)[0], defaultdict(list)
+        for branch in branches:
+            ways[frozenset(branch.columns)].append(branch)
+        return f"chooses by {first}. " + ". ".join(
+            _way(alike, selection.names, first) for alike in ways.values()
+        )
     opened = (selection.masks[step] > 0).mean(axis=0)
     count, top = round(opened.sum()), np.argsort(-opened, kind="stable")[:3]
     often = [f"{in_words([selection.names[i]])} ({percent(opened[i])})" for i in top if opened[i]]
@@ -131,11 +154,15 @@ def _opening(selection: MaskSelection, step: int) -> str:
     return f"opens {counted(count, 'more column')}, most often {listed(often)}"
 
 
-def _way(branch: Branch, names: list[str], first: str) -> str:
-    where = f"where {branch.rule}".replace("where mostly", "mostly where", 1)
-    where = where.replace(f"{first} is ", "that is ", 1)
-    opened = in_words([names[column] for column in branch.columns])
-    return f"{opened} {where} (path {branch.key}, {percent(branch.share)} of rows)"
+def _way(alike: list[Branch], names: list[str], first: str) -> str:
+    """For branches that open the same columns."""
+    wheres = []
+    for branch in alike:
+        where = f"where {branch.rule}".replace("where mostly", "mostly where", 1)
+        where = where.replace(f"{first} is ", "that is ", 1) if branch.rule else "for other values"
+        wheres.append(f"{where} (path {branch.key}, {percent(branch.share)} of rows)")
+    told = f"{' or '.join(wheres)}, it opens {in_words([names[i] for i in alike[0].columns])}"
+    return told[0].upper() + told[1:]
 
 
 def _last_step(selection: MaskSelection) -> str:
@@ -192,10 +219,12 @@ def paths_answer(selection: MaskSelection) -> str:
     route = [branch for branch in paths if last.key.startswith(branch.key)]
     opened = (in_words([steps.names[column] for column in branch.columns]) for branch in route)
     told = "; then ".join(opened)
-    if last.share < 1:
-        return f"The commonest path, {last.key}, takes {percent(last.share)} of rows: {told}."
-    are_alike = not any(commonest_sets(mask > 0).any() for mask in selection.masks)
-    return f"All rows take one path{'' if are_alike else f' as far as step {len(route)}'}: {told}."
+    alike = [not commonest_sets(mask > 0).any() for mask in selection.masks]
+    if not all(alike[:STEPS_DRAWN]):
+        which = f"path, {last.key}, takes {percent(last.share)} of rows" if last.key else ""
+        return f"The commonest {which}: {told}." if which else f"After {told}, no path is common."
+    so_far = "" if all(alike) else f" as far as step {alike.index(False)}"
+    return f"All rows take one path{so_far}, whatever their values: {told}."
 
 
 def drawn_note(selection: MaskSelection) -> str:

@@ -84,16 +84,13 @@ def paths(subject: Subject) -> Answer:
             "Train with the default preset to see paths."
         )
     boxes = path_boxes(selection.stored.paths, selection.names, target)
-    shown = "likeliest class" if target.width > 2 else target.quantity(target.sought)
-    shown = shown if target.classes else f"mean predicted {shown}"
+    shown = "likeliest class" if target.width > 2 else sentences.output_name(target, target.sought)
     return Answer(
         sentences.paths_answer(selection),
-        figure=lambda: flow_chart(
-            {f"The {shown} so far, and what opens next": boxes}, subject.narrow
-        ),
+        figure=lambda: flow_chart({f"The {shown}, step by step": boxes}, subject.narrow),
         notes=[
-            f"A box gives the {shown} of its rows as they reach that step, and the columns that "
-            "the step then opens. A path is as wide as its share of the rows.",
+            "A box gives the values that lead to it, the mean prediction for its rows so far, and "
+            "the columns that the step then opens. A path is as wide as its share of the rows.",
             'A rule with "mostly" fits most of its rows, but not all.'
             * any(branch.rule.startswith("mostly") for branch in selection.stored.paths),
         ],

@@ -1,6 +1,5 @@
 """Figures of one row's prediction."""
 
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -52,11 +51,12 @@ def path_chart(row: ExplainedRow) -> go.Figure:
             title = f"<b>Step {step + 1}, the ensemble</b>"
         labels.append("<br>".join([title, *lines]))
     levels = row.levels
-    texts = [
-        f"<b>{amount(row, after)}</b>  {change(row, after - before)}"
-        for before, after in pairwise(levels)
-    ]
-    return _waterfall(row, levels, ["<b>Start</b><br>the average row", *labels], texts)
+    # Each change is the difference between the two figures as they are printed.
+    printed = levels.round(3 if row.target.classes or np.abs(levels).max() < 1000 else 0)
+    texts = [f"<b>{amount(row, level)}</b>" for level in levels[1:]]
+    if not row.subject.narrow:
+        texts = [f"{t}  {change(row, by)}" for t, by in zip(texts, np.diff(printed), strict=True)]
+    return _waterfall(row, levels, ["<b>Start</b><br>the average prediction", *labels], texts)
 
 
 def shap_chart(row: ExplainedRow) -> go.Figure:
@@ -98,10 +98,10 @@ def _waterfall(
         line = {"color": faded(GREY, 0.35), "width": 8}
         traces.insert(0, go.Scatter(x=row.range, y=places[[-1, -1]], mode="lines", line=line))
         reach, title = np.append(levels, row.range), f"{title}, and its {COVERAGE:.0%} range"
-    low, high = _padded(reach, 0.06)
+    low, high = _padded(reach, 0.1 if narrow else 0.05)
     figures = go.Scatter(x=[high] * len(places), y=places, text=texts, mode="text")
     traces.append(figures.update(textposition="middle right", cliponaxis=False))
-    axis: dict[str, Any] = {"range": [low, high], "zeroline": False, "nticks": 3 if narrow else 7}
+    axis: dict[str, Any] = {"range": [low, high], "zeroline": False, "showticklabels": not narrow}
     axis |= {"tickformat": ".3~%" if row.target.classes else None, "tickangle": 0}
     right = 14 + 6.5 * max(len(text) - 7 * text.count("<b>") for text in texts)
     margin = fixed_margins(labels, top=30, right=round(right), bottom=26)

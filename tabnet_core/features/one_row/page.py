@@ -295,7 +295,7 @@ def _show_changes(row: ExplainedRow) -> None:
             st.markdown(safe(f"Change {sentences.edits_text(row, edits)}"))
             was, then = (sentences.amount(row, each[aim.output]) for each in (row.outputs, outputs))
             st.caption(
-                safe(f"The {sentences.quantity(row, aim.output)} goes from {was} to {then}.")
+                safe(f"The {masks.output_name(row.target, aim.output)} goes from {was} to {then}.")
             )
         card.button("Apply", key=f"apply-{place}", on_click=_accept, args=({**row.edits, **edits},))
     if found:

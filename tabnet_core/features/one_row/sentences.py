@@ -1,11 +1,10 @@
 """One row's prediction, its steps and what would change it, in plain text."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
 from tabnet_core.data.intervals import COVERAGE
+from tabnet_core.features.masks import class_name, output_name
 from tabnet_core.features.one_row.compute.row import Aim, Edits, ExplainedRow
 from tabnet_core.words import (
     counted,
@@ -18,7 +17,6 @@ from tabnet_core.words import (
     with_shares,
 )
 
-_BARE_LABEL = re.compile(r"[-\d.]+|true|false|yes|no|[a-z]", re.IGNORECASE)
 # A curve rises or falls if its ends lie this share of its whole range apart.
 _ONE_WAY = 0.9
 _MOST_CELLS = 3
@@ -35,17 +33,8 @@ def change(row: ExplainedRow, difference: float) -> str:
     return rounded_text(difference, signed=True)
 
 
-def class_name(row: ExplainedRow, output: int) -> str:
-    """One such as 1 or yes says nothing without the target's name."""
-    name = row.target.labels[output]
-    return f"{row.target.name} = {name}" if _BARE_LABEL.fullmatch(name) else name
-
-
-def quantity(row: ExplainedRow, output: int | None = None) -> str:
-    """What is explained, to follow "the"."""
-    if not row.target.classes:
-        return f"predicted {row.target.quantity()}"
-    return f"probability of {in_words([class_name(row, row.output if output is None else output)])}"
+def quantity(row: ExplainedRow) -> str:
+    return output_name(row.target, row.output)
 
 
 def _cells(row: ExplainedRow, columns: list[int]) -> str:
@@ -81,7 +70,7 @@ def row_headline(row: ExplainedRow) -> str:
 def _prediction(row: ExplainedRow) -> str:
     told = amount(row, row.outputs[row.predicted])
     if row.target.classes:
-        return f"{in_words([class_name(row, row.predicted)])} ({told})"
+        return f"{class_name(row.target, row.predicted)} ({told})"
     told = f"{told} {row.target_column.unit}".rstrip()
     if row.range is None:
         return told
@@ -192,10 +181,10 @@ def sweep_answer(row: ExplainedRow, swept: pd.Series) -> str:
 def changes_answer(row: ExplainedRow, aim: Aim, found: list[Edits], fixed: int) -> str:
     """For an aim that is met already, too."""
     if aim.probability:
-        what, least = quantity(row, aim.output), f"{percent(aim.probability, 0)} or more"
+        what, least = output_name(row.target, aim.output), f"{percent(aim.probability, 0)} or more"
         does, is_so = f"raises the {what} to {least}", f"The {what} is already {least}"
     else:
-        goal = in_words([class_name(row, aim.output)]) if aim.value is None else ""
+        goal = class_name(row.target, aim.output) if aim.value is None else ""
         if aim.value is not None:
             value = f"{number_text(aim.value, 6)} {row.target_column.unit}".rstrip()
             goal = f"{value} or {'more' if aim.upward else 'less'}"

@@ -13,7 +13,7 @@ from tabnet_core.data.target import Target, Threshold
 from tabnet_core.features.masks import sentences
 from tabnet_core.features.masks.charts.masks import mask_heatmaps
 from tabnet_core.features.masks.charts.paths import flow_chart, path_boxes
-from tabnet_core.features.masks.compute.paths import StepSample, find_paths, path_keys
+from tabnet_core.features.masks.compute.paths import StepSample, find_paths
 from tabnet_core.features.masks.compute.selection import MaskSelection
 from tabnet_core.features.masks.compute.stages import Masks, measure_faithfulness
 from tabnet_core.measures.conditions import OneOf, Within
@@ -34,12 +34,12 @@ NAMES = list(TABLE.columns[:-1])
 IS_GOLD, IS_YOUNG = (TABLE["plan"] == "gold").to_numpy(), (TABLE["age"] < 40).to_numpy()
 
 
-def planted(*picks, groups=None):
+def planted(*picks, groups=None, gold=0.1):
     """Each step opens one column: a position for all rows, or one for each. The rest come last."""
     masks = np.eye(len(NAMES))[np.array([np.broadcast_to(pick, ROWS) for pick in picks])]
     rest = 1 - masks.sum(axis=0)
     masks = np.concatenate([masks, [rest / rest.sum(axis=1, keepdims=True)]])
-    between = [np.where(IS_GOLD, 0.1, 0.4)] * len(picks)
+    between = [np.where(IS_GOLD, gold, 0.4)] * len(picks)
     yes = np.array([np.full(ROWS, 0.3), *between, IS_YOUNG * 0.6])
     predictions = np.stack([1 - yes, yes], axis=-1)
     problem = make_problem(TABLE[NAMES], TABLE["left"], groups=groups)
@@ -70,14 +70,14 @@ def test_the_paths_are_found_with_their_rules_shares_and_predictions(tree):
     assert found["A2"].share == (~IS_GOLD & IS_YOUNG).mean()
     assert [found[key].before[1] for key in ("", "A", "B")] == pytest.approx([0.3, 0.4, 0.1])
     expected = np.where(IS_GOLD, "B1", np.where(IS_YOUNG, "A2", "A1"))
-    assert path_keys(tree.masks, tree.stored.paths).tolist() == expected.tolist()
+    assert tree.path_keys.tolist() == expected.tolist()
     assert tree.on_path("A").table_rows.tolist() == np.flatnonzero(~IS_GOLD).tolist()
 
 
 def test_each_step_is_put_in_words(tree):
     first, second, third, last = sentences.step_sentences(tree)
     assert first == "Step 1 opens plan for every row."
-    assert f"calls where that is gold (path B, {IS_GOLD.mean():.0%} of rows)" in second
+    assert f"Where that is gold (path B, {IS_GOLD.mean():.0%} of rows), it opens calls." in second
     assert f"most often spend ({(IS_GOLD | ~IS_YOUNG).mean():.0%} of rows) and Error" in third
     moved = 100 * np.abs(IS_YOUNG * 0.6 - np.where(IS_GOLD, 0.1, 0.4)).mean()
     assert last.startswith("Step 4 is the ensemble") and f"by {moved:.1f} points" in last
@@ -87,17 +87,21 @@ def test_each_step_is_put_in_words(tree):
 
 
 def test_one_path_is_called_one_and_only_as_far_as_it_goes():
-    assert sentences.paths_answer(planted(0, 1)) == "All rows take one path: plan; then age."
+    one = planted(0, 1)
+    told = "All rows take one path, whatever their values: plan; then age."
+    assert sentences.paths_answer(one) == told
+    # The picture still parts the values whose predictions differ.
+    assert [branch.rule for branch in one.stored.paths[2:]] == ["plan is gold"]
     parting = planted(0, 1, 2, np.where(IS_YOUNG, 3, 4))
-    assert sentences.paths_answer(parting).startswith("All rows take one path as far as step 3:")
+    assert sentences.paths_answer(parting).startswith("All rows take one path as far as step 3,")
     assert sentences.paths_answer(planted(0, 1 + IS_GOLD)).startswith("The commonest path, A, ")
 
 
 def test_a_rule_may_have_two_ends_and_none_is_made_up():
     is_middle = TABLE["age"].between(32, 67).to_numpy()
-    ends = planted(1, np.where(is_middle, 0, 2)).stored.paths[2]
+    ends = planted(1, np.where(is_middle, 0, 2), gold=0.4).stored.paths[2]
     assert ends.rule.count("age") == 2 and ", or " in ends.rule
-    by_luck = planted(1, np.random.default_rng(1).choice([0, 2], ROWS, p=[0.8, 0.2]))
+    by_luck = planted(1, np.random.default_rng(1).choice([0, 2], ROWS, p=[0.8, 0.2]), gold=0.4)
     assert [branch.rule for branch in by_luck.stored.paths] == [""] * 3
 
 

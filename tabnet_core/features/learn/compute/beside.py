@@ -67,6 +67,8 @@ def tree_beside_steps(subject: Subject, depth: int) -> TreeAndSteps:
         f"test rows. TabNet has {metric.format(stored.scores[step])} after step {step + 1}, "
         f"from {counted(stored.steps.open_counts[step], 'cell')} of a row."
     )
+    if stored.steps.ends_with_ensemble and step == len(stored.scores) - 1:
+        sentence = f"{sentence[:-1]}: that step is the ensemble."
     paths = [each for each in stored.paths if each.step < depth and set(each.key) <= set("AB12")]
     own = path_boxes(paths, stored.steps.names, target)
     return TreeAndSteps(

@@ -14,15 +14,14 @@ from tabnet_core.display.theme import GREY, category_colour, faded, styled
 from tabnet_core.features.masks.compute.paths import Branch
 from tabnet_core.words import percent, rounded_text
 
+Point = tuple[float, float]
+
 # Upright lengths are in pixels, and sideways ones in shares of a tree's width.
-_LINE, _PADDING, _GAP, _HEADER, _THICKEST = 17, 14, 9, 30, 52
-_COLUMNS = {
-    1: [(0.3, 0.7)],
-    2: [(0.04, 0.27), (0.62, 0.96)],
-    3: [(0, 0.15), (0.36, 0.57), (0.78, 1)],
-}
-_BEND, _INDENT = 0.055, 0.07
-_CURVE = np.linspace(0, 1, 12)
+_LINE, _PADDING, _GAP, _HEADER, _THICKEST = 17, 14, 8, 30, 56
+_SPANS = {1: [(0.3, 0.7)], 2: [(0.05, 0.3), (0.5, 0.95)], 3: [(0, 0.16), (0.25, 0.57), (0.66, 1)]}
+_INDENT = 0.06
+_ACROSS, _DOWN = 118, 56  # characters that fit the width of a tree, in the least room that it gets
+_CURVE = np.linspace(0, 1, 16)
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,6 @@ class Box:
     prediction: str = ""
     verb: str = ""  # "opens"
     names: Sequence[str] = ()
-    hover: str = ""
 
 
 def prediction_text(target: Target, outputs: np.ndarray) -> str:
@@ -50,16 +48,9 @@ def path_boxes(paths: list[Branch], names: list[str], target: Target) -> list[Bo
     for branch in paths:
         opened = [names[column] for column in branch.columns]
         opened = opened if len(opened) <= 3 else [f"the other {len(opened)} columns"]
-        shown = branch.before.argmax() if len(branch.before) > 2 else target.sought
-        low, high = map(percent if target.classes else rounded_text, branch.after[:, shown])
-        spread = f"{low} to {high}"
+        rule = f"{branch.key}: {branch.rule}" if branch.rule else f"Path {branch.key}"
         prediction = prediction_text(target, branch.before)
-        # Where no rows part, every box has the same mean, and only their spread tells anything.
-        if branch.share == 1 and branch.key and len(branch.before) <= 2:
-            prediction = f"{prediction}, then {spread}"
-        hover = f"After this step, most of these rows lie from {spread}"
-        rule = f"{branch.key}: {branch.rule}" if branch.rule else branch.key * (branch.share < 1)
-        boxes.append(Box(branch.key, branch.share, rule, prediction, "opens", opened, hover))
+        boxes.append(Box(branch.key, branch.share, rule, prediction, "opens", opened))
     for box in boxes[:]:
         followed = [other.share for other in _children(boxes, box)]
         if followed and box.share - sum(followed) >= 0.005:
@@ -102,14 +93,21 @@ def _colour(box: Box) -> str:
     return category_colour(ord(box.key[0]) - ord("A")) if box.key and box.prediction else GREY
 
 
-def _wrapped(text: str, width: int) -> list[str]:
-    return [plain(line) for line in textwrap.wrap(shorten(text, 3 * width), width)]
-
-
-def _opens(box: Box, width: int, start: str = "") -> list[str]:
-    """The names are bold, and none is split over lines."""
-    start = "; ".join(filter(None, [start, box.verb]))
-    lines, used = [plain(start)], len(start)
+def _lines(box: Box, width: int, *, compact: bool) -> list[str]:
+    """What a box says. No column's name is split over lines."""
+    share = f"{percent(box.share)} of rows"
+    if not box.prediction:
+        return [f"<i>{share}: {box.rule}</i>"]
+    rule = "All rows" if box.share == 1 else f"{box.rule} ({share})" if compact else box.rule
+    wrapped = textwrap.wrap(shorten(rule, 3 * width), width, break_on_hyphens=False)
+    lines, figure = [plain(line) for line in wrapped], f"<b>{plain(box.prediction)}</b>"
+    if compact:
+        lines.append(f"{figure} so far{'; ' * bool(box.verb)}{box.verb}")
+        used = len(box.prediction) + len(box.verb) + 9
+    else:
+        figure = f'<span style="font-size:18px">{figure}</span> so far'
+        lines += [figure + f" · {share}" * (box.share < 1), box.verb]
+        used = len(box.verb)
     for place, name in enumerate(box.names, 1):
         text = shorten(name, width - 1) + "," * (place < len(box.names))
         if used + len(text) >= width:
@@ -120,53 +118,39 @@ def _opens(box: Box, width: int, start: str = "") -> list[str]:
 
 def _draw_across(canvas: "_Canvas", boxes: list[Box], root: Box, top: float) -> float:
     """Returns how far down it reaches."""
-    spans = _COLUMNS[max(len(box.key) for box in boxes) + 1]
-    for step, (left, right) in enumerate(spans, 1):
-        canvas.write((left + right) / 2, top + 8, f"Step {step}", 14, "center")
+    spans = _SPANS[max(len(box.key) for box in boxes) + 1]
+    for step, (left, _) in enumerate(spans, 1):
+        canvas.write(left + 0.004, top + 8, f"<b>Step {step}</b>", 14)
 
     def place(box: Box, top: float) -> tuple[float, float]:
-        """Draws it with all that follows it. Returns its middle, and the room's lower edge."""
-        (left, right), share = spans[len(box.key)], f"{percent(box.share)} of rows"
-        label = [*_wrapped(box.rule, 27), f"<i>{share}</i>"]
-        lines = _opens(box, round(135 * (right - left)))
-        height = _PADDING + _LINE * (len(lines) + 1) + 3
-        room = max(height, _LINE * len(label), _THICKEST * box.share) if box.prediction else _LINE
+        """Draws it with all that follows it. Returns its middle, and its room's lower edge."""
+        left, right = spans[len(box.key)]
+        lines = _lines(box, round(_ACROSS * (right - left)), compact=False)
+        height = _LINE * len(lines) + _PADDING * bool(box.prediction)
         children, middles, bottom = _children(boxes, box), [], top
         for child in children:
             middle, bottom = place(child, bottom)
             middles.append(middle)
-        middle = max((middles[0] + middles[-1]) / 2 if children else 0, top + room / 2)
+        followed = middles[: sum(bool(child.prediction) for child in children)] or [0.0]
+        middle = max((followed[0] + followed[-1]) / 2, top + height / 2)
         start = middle - _THICKEST * box.share / 2
         for child, end in zip(children, middles, strict=True):
             thickness = _THICKEST * child.share
             canvas.ribbon(child, (right, start + thickness / 2), (spans[len(child.key)][0], end))
             start += thickness
-        if not box.prediction:
-            canvas.write(left + 0.005, middle, f"<i>{share}: {box.rule}</i>", 12)
-            return middle, top + room + _GAP
-        canvas.box(box, left, right, middle, height)
-        text = "<br>".join([f"<b>{plain(box.prediction)}</b>", *lines])
-        canvas.write((left + right) / 2, middle, text, 13, "center")
-        if box.key:
-            canvas.write(left - 0.008, middle, "<br>".join(label), 12, "left")
-        return middle, max(bottom, middle + room / 2 + _GAP)
+        canvas.box(box, (left, right), middle, height, lines, 13)
+        return middle, max(bottom, middle + height / 2 + _GAP)
 
     return place(root, top + _HEADER - 6)[1]
 
 
 def _draw_down(canvas: "_Canvas", boxes: list[Box], box: Box, top: float) -> float:
-    """As an outline, with each rule inside its box."""
-    left, share = len(box.key) * _INDENT, f"{percent(box.share)} of rows"
-    lines = [f"<i>{share}: {box.rule}</i>"]
-    if box.prediction:
-        width = round(52 * (1 - left))
-        head = f"{box.rule} ({share})" if box.rule else "All rows"
-        lines = [*_wrapped(head, width), *_opens(box, width, f"{box.prediction} so far")]
+    """As an outline."""
+    left = len(box.key) * _INDENT
+    lines = _lines(box, round(_DOWN * (1 - left)), compact=True)
     height = _LINE * len(lines) + _PADDING * bool(box.prediction) - 4
-    if box.prediction:
-        canvas.box(box, left, 1, top + height / 2, height)
-    canvas.write(left + 0.02, top + height / 2, "<br>".join(lines), 12)
-    bottom = top + height + _GAP - 3
+    canvas.box(box, (left, 1), top + height / 2, height, lines, 12)
+    bottom = top + height + _GAP - 2
     for child in _children(boxes, box):
         ends = (left + _INDENT / 2, top + height), (left + _INDENT, bottom + _LINE / 2)
         canvas.elbow(child, *ends)
@@ -180,25 +164,29 @@ class _Canvas:
     def __init__(self) -> None:
         self.left, self.scale = 0.0, 1.0  # of the tree being drawn
         self._lines: list[dict[str, Any]] = []
-        self._boxes: list[tuple[float, float, float, float, str, str, str]] = []
-        self._texts: list[tuple[float, float, str, int, str]] = []
+        self._boxes: list[tuple[float, float, float, float, str, str]] = []
+        self._texts: list[tuple[float, float, str, int]] = []
 
-    def write(self, x: float, y: float, text: str, size: int, side: str = "right") -> None:
-        self._texts.append((self.left + self.scale * x, y, text, size, f"middle {side}"))
+    def write(self, x: float, y: float, text: str, size: int) -> None:
+        self._texts.append((self.left + self.scale * x, y, text, size))
 
-    def box(self, box: Box, left: float, right: float, middle: float, height: float) -> None:
-        start, width = self.left + self.scale * left, self.scale * (right - left)
-        self._boxes.append((start, width, middle, height, _colour(box), box.key, plain(box.hover)))
+    def box(
+        self, box: Box, span: Point, middle: float, height: float, lines: list[str], size: int
+    ) -> None:
+        self.write(span[0] + 0.012, middle, "<br>".join(lines), size)
+        if box.prediction:
+            start, width = self.left + self.scale * span[0], self.scale * (span[1] - span[0])
+            self._boxes.append((start, width, middle, height, _colour(box), box.key))
 
-    def ribbon(self, box: Box, start: tuple[float, float], end: tuple[float, float]) -> None:
-        """It bends early, and then runs level under the rule."""
-        x = np.append(start[0] + _BEND * _CURVE, end[0])
-        y = np.append(start[1] + (end[1] - start[1]) * (3 * _CURVE**2 - 2 * _CURVE**3), end[1])
+    def ribbon(self, box: Box, start: Point, end: Point) -> None:
+        x = start[0] + (end[0] - start[0]) * _CURVE
+        y = start[1] + (end[1] - start[1]) * (3 * _CURVE**2 - 2 * _CURVE**3)
         half = max(_THICKEST * box.share / 2, 1)
-        look = {"fill": "toself", "fillcolor": faded(_colour(box), 0.22), "line": {"width": 0}}
+        line = {"width": 1, "color": faded(_colour(box), 0.35)}
+        look = {"fill": "toself", "fillcolor": faded(_colour(box), 0.35), "line": line}
         self._line(np.r_[x, x[::-1]], np.r_[y - half, y[::-1] + half], look)
 
-    def elbow(self, box: Box, start: tuple[float, float], end: tuple[float, float]) -> None:
+    def elbow(self, box: Box, start: Point, end: Point) -> None:
         line = {"color": faded(_colour(box), 0.5), "width": 1 + 8 * box.share, "shape": "vh"}
         self._line(*np.transpose([start, end]), {"line": line})
 
@@ -207,11 +195,12 @@ class _Canvas:
         self._lines.append({"type": "scatter", **shape, **look})
 
     def traces(self) -> list[Any]:
-        base, width, middle, height, colours, keys, hovers = zip(*self._boxes, strict=True)
+        base, width, middle, height, colours, keys = zip(*self._boxes, strict=True)
         fills, edges = [faded(each, 0.1) for each in colours], {"color": colours, "width": 1.5}
         marker = {"color": fills, "line": edges, "cornerradius": 6}
         boxes = go.Bar(base=base, x=width, y=middle, width=height, orientation="h", marker=marker)
-        boxes.update(customdata=keys, hovertext=hovers, hoverinfo="text" if any(hovers) else "skip")
-        x, y, texts, sizes, sides = zip(*self._texts, strict=True)
-        words = go.Scatter(x=x, y=y, text=texts, mode="text", textposition=sides, hoverinfo="skip")
+        boxes.update(customdata=keys, hoverinfo="none")
+        x, y, texts, sizes = zip(*self._texts, strict=True)
+        words = go.Scatter(x=x, y=y, text=texts, mode="text", hoverinfo="skip")
+        words.update(textposition="middle right")
         return [*self._lines, boxes, words.update(textfont_size=sizes, cliponaxis=False)]

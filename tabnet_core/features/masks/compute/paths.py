@@ -14,11 +14,11 @@ from tabnet_core.measures.rules import describe_group
 PARTS = ("Training", "Validation", "Test")
 STEPS_DRAWN = 3
 
-_MOST_BRANCHES, _MOST_LEAVES = 4, 8
+_MOST_BRANCHES, _MOST_TWIGS, _LEAVES = 4, 3, 7  # at step 2, after each of those, and about in all
 _LEAST_SHARE = 0.03
+_LEAST_PARTING = 0.15  # of the variance of the predictions after step 1
 # From what fit a rule is quoted, and without "mostly".
 _FAIR_RULE, _EXACT_RULE = 0.6, 0.95
-_SPREAD = (0.1, 0.9)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,49 +59,85 @@ def commonest_sets(opened: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Branch:
-    """The rows that open the same columns at this step, and did so at every step before it."""
+    """Rows that open the same columns at this step, and did so at every step before it."""
 
     key: str  # empty at step 1, a letter at step 2, and a letter and a digit at step 3
+    rows: np.ndarray  # positions in the sample
     columns: list[int]  # that this step opens
     share: float  # of all rows
     before: np.ndarray  # (outputs,): their mean prediction as they reach this step
-    after: np.ndarray  # (2, outputs): the limits of the middle 80% once it is done
-    rule: str = ""  # the values that send them here from the step before, if a short rule can say
+    rule: str  # the values that send them here from the step before, if a short rule can say
 
     @property
     def step(self) -> int:
         return len(self.key)
 
 
+def opened_columns(mask: np.ndarray) -> list[int]:
+    """Of one step's mask for one row, or its mean for like rows: the largest share first."""
+    return np.argsort(-mask, kind="stable")[: np.count_nonzero(mask)].tolist()
+
+
 def find_paths(steps: StepSample, table: pd.DataFrame) -> list[Branch]:
     """Each branch comes before its own branches. Empty when the steps are no paths."""
     if not steps.is_stepwise or steps.predictions is None:
         return []
-    opened, predictions = steps.masks[:, : steps.random_rows] > 0, steps.predictions
+    opened, predictions, total = (
+        steps.masks > 0,
+        steps.predictions,
+        steps.random_rows or len(steps.y),
+    )
     # The ensemble makes no choice, so it is drawn only where it is the second step.
-    choosing = max(len(opened) - steps.ends_with_ensemble, min(len(opened), 2))
-    total, last = opened.shape[1], min(STEPS_DRAWN, choosing) - 1
+    depth = min(STEPS_DRAWN, max(len(opened) - steps.ends_with_ensemble, min(len(opened), 2)))
     cells = table[steps.names].iloc[steps.table_rows[:total]]
 
-    def grow(key: str, rows: np.ndarray, rule: str, room: int) -> Iterator[Branch]:
-        step = len(key)
-        # The column that the step expects most from comes first.
-        weights = steps.masks[step, rows].mean(axis=0)
-        columns = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)].tolist()
-        before = predictions[step, rows].mean(axis=0, dtype=float)
-        after = np.quantile(predictions[step + 1, rows], _SPREAD, axis=0)
-        yield Branch(key, columns, len(rows) / total, before, after, rule)
-        if step == last:
+    def size(rows: np.ndarray) -> float:
+        return int(np.count_nonzero(rows < total)) / total
+
+    def grow(key: str, rows: np.ndarray, rule: str) -> Iterator[Branch]:
+        step, fair = len(key), rows[rows < total]
+        columns = opened_columns(steps.masks[step, fair].mean(axis=0))
+        before = predictions[step, fair].mean(axis=0, dtype=float)
+        yield Branch(key, rows, columns, size(rows), before, rule)
+        if step + 1 == depth:
             return
         sets = commonest_sets(opened[step + 1, rows])
-        count = min(room, _MOST_BRANCHES, int((np.bincount(sets) >= _LEAST_SHARE * total).sum()))
-        seen = cells.iloc[rows, np.flatnonzero(opened[: step + 1, rows[0]].any(axis=0))]
-        for place in range(count):
+        room = np.clip(round(_LEAVES * size(rows)), 1, _MOST_TWIGS) if key else _MOST_BRANCHES
+        ways = [way for place in range(room) if size(way := rows[sets == place]) >= _LEAST_SHARE]
+        ways = ways if key else _parted(ways, predictions[1])
+        seen = cells.iloc[fair, np.flatnonzero(opened[: step + 1, rows[0]].any(axis=0))]
+        for place, way in enumerate(sorted(ways, key=size, reverse=True)):
             mark = str(place + 1) if key else ascii_uppercase[place]
-            inside = sets == place
-            yield from grow(key + mark, rows[inside], _rule(seen, inside), min(3, room // count))
+            yield from grow(key + mark, way, _rule(seen, np.isin(fair, way)))
 
-    return list(grow("", np.arange(total), "", _MOST_LEAVES))
+    return list(grow("", np.arange(len(steps.y)), ""))
+
+
+def _parted(ways: list[np.ndarray], predictions: np.ndarray) -> list[np.ndarray]:
+    """Values with unlike predictions get a way each, though they open the same columns next.
+
+    The mean of the likeliest rows and the least likely ones would describe neither.
+    """
+    least, spread = (
+        _LEAST_SHARE * len(predictions),
+        predictions.var(axis=0).sum() * len(predictions),
+    )
+
+    def best_cut(rows: np.ndarray) -> tuple[float, list[np.ndarray]]:
+        rows = rows[np.argsort(predictions[rows, predictions[rows].var(axis=0).argmax()])]
+        values, left = predictions[rows] - predictions[rows].mean(axis=0), np.arange(1, len(rows))
+        gains = (values.cumsum(axis=0)[:-1] ** 2).sum(axis=1) * len(rows) / (left * left[::-1])
+        is_edge = np.abs(np.diff(values, axis=0)).max(axis=1) > 1e-5 * np.abs(values).max()
+        gains = np.append(0, gains * is_edge * (np.minimum(left, left[::-1]) >= least))
+        return gains.max(), [np.sort(part) for part in np.split(rows, [gains.argmax()])]
+
+    while 0 < len(ways) <= _MOST_BRANCHES:
+        cuts = [best_cut(way) for way in ways]
+        place = int(np.argmax([gain for gain, _ in cuts]))
+        if cuts[place][0] <= _LEAST_PARTING * spread:
+            break
+        ways = [*ways[:place], *cuts[place][1], *ways[place + 1 :]]
+    return ways
 
 
 def _rule(seen: pd.DataFrame, inside: np.ndarray) -> str:
@@ -132,12 +168,3 @@ def _affirmed(condition: Condition, seen: pd.DataFrame) -> Condition:
     others = as_levels(seen[condition.name]).value_counts().drop(list(condition.levels))
     is_short = len(others) <= 2 and others.min() >= FEWEST_ROWS
     return OneOf(condition.name, tuple(others.index)) if is_short else condition
-
-
-def path_keys(masks: np.ndarray, paths: list[Branch]) -> np.ndarray:
-    """For each row, the key of the last branch that it takes."""
-    keys = np.full(masks.shape[1], "", dtype=f"U{STEPS_DRAWN}")
-    for branch in paths[1:]:
-        opens = (masks[branch.step][:, branch.columns] > 0).all(axis=1)
-        keys[opens & (keys == branch.key[:-1])] = branch.key
-    return keys

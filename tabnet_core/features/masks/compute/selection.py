@@ -13,7 +13,7 @@ from tabnet_core.data.columns import Column, column_of
 from tabnet_core.data.design import Design
 from tabnet_core.display.labels import axis_labels, label_width
 from tabnet_core.display.views import Subject
-from tabnet_core.features.masks.compute.paths import PARTS, StepSample, commonest_sets, path_keys
+from tabnet_core.features.masks.compute.paths import PARTS, StepSample, commonest_sets
 from tabnet_core.features.masks.compute.stages import Masks, collect_masks
 from tabnet_core.measures.conditions import Condition, OneOf, all_of, rows_meeting
 
@@ -114,7 +114,11 @@ class MaskSelection:
 
     @cached_property
     def path_keys(self) -> np.ndarray:
-        return path_keys(self.masks, self.stored.paths)
+        """For each row, the key of the last branch that it takes."""
+        keys = np.full(len(self.steps.y), "", dtype="U2")
+        for branch in self.stored.paths:
+            keys[branch.rows] = branch.key
+        return keys[self.rows]
 
     @property
     def step_shares(self) -> np.ndarray:
@@ -209,6 +213,7 @@ class MaskSelection:
         ranks = values.cat.codes if is_level else values.rank(na_option="bottom").astype(float)
         if self.steps.is_stepwise:
             likeness = [commonest_sets(mask > 0) for mask in some.masks]
+            likeness.insert(0, some.path_keys.astype("U1"))
         else:
             likeness = list(some.masks.argmax(axis=2))
         order = np.lexsort((*likeness[::-1], ranks))

@@ -15,7 +15,7 @@ from tabnet_core.data.intervals import COVERAGE
 from tabnet_core.data.target import Target, Threshold
 from tabnet_core.display.views import Subject
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.features.masks import collect_masks
+from tabnet_core.features.masks import collect_masks, opened_columns
 from tabnet_core.features.one_row.compute import search
 from tabnet_core.models.cautions import find_cautions
 from tabnet_core.models.shapley import tabnet_shap
@@ -127,9 +127,7 @@ class ExplainedRow:
         return self.steps.aggregate.to_numpy()[0, self.model.features.columns]
 
     def opened(self, step: int) -> list[int]:
-        """The columns that a step keeps, from its largest share down."""
-        mask = self.masks[step]
-        return np.argsort(-mask, kind="stable")[: np.count_nonzero(mask)].tolist()
+        return opened_columns(self.masks[step])
 
     @property
     def by_weight(self) -> list[str]:
