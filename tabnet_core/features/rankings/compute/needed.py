@@ -1,8 +1,8 @@
 """A column is needed when a model uses it, and a model fitted without it does worse.
 
-Both are one-sided t-tests of out-of-fold losses. The larger of a column's two p-values is a valid
-one for both claims together, and goes through Benjamini and Hochberg's procedure. Whatever shapes
-the smallest set goes by the rows outside the test part, so that the test rows can score it.
+Both are one-sided t-tests of out-of-fold losses, and the weaker goes through Benjamini and
+Hochberg's procedure. Whatever shapes the smallest set goes by the rows outside the test part, so
+that the test rows can score it.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -100,7 +100,7 @@ def find_needs(
     count = len(np.unique(sample.design.take(judged).unit_sets[0]))
     needs = Needs(sample.target.metric_for(y).key, len(judged), count, unit, limits=limits)
     folds = make_folds(sample, models.seed)
-    is_covered = sum(predicted.sum() for _, predicted in folds) == len(y)
+    is_covered = np.min(sum(predicted for _, predicted in folds)) > 0
     if count < _UNITS[unit][0] or not is_covered or sample.target.width > len(y) / 3:
         return replace(needs, too_few=True)
     if sample.names:
@@ -273,7 +273,9 @@ class _NeedSearch:
         self, tested: list[_Candidate], every: list[_Candidate]
     ) -> tuple[list[_Candidate], Columns]:
         """What is needed, and the start of the smallest set, which holds one of each of those."""
-        p_values = [max(one.p_used, one.p_dropped) for one in tested]
+        # Only a used column can fail the second test alone, so that one counts against fewer.
+        share = min(1, 2 * len(tested) / len(every))
+        p_values = [max(one.p_used, share * one.p_dropped) for one in tested]
         passed = _discoveries(p_values + [1.0] * (len(every) - len(tested)))
         sure = {
             c for one in tested if one.p_dropped_choosing <= self.strictest for c in one.columns
