@@ -16,7 +16,7 @@ from tabnet_core.nn.layers import MemberLinear, link
 
 EMBEDDING_WIDTH = 6
 
-_WIDTH = 32
+_MANY_CLASSES = 8
 # Attention has a far noisier target than the prediction. A quiet input makes it learn more slowly.
 _ATTENTION_INPUT_SCALE = 0.25
 _TIE_BREAK = 1e-4
@@ -78,17 +78,18 @@ class StepwiseTabNet(nn.Module):
         for name, size in learned.items():
             self.register_buffer(name, torch.zeros(size))
 
-        shape = replace(shape, n_members=1, n_a=_WIDTH, n_shared=1, n_independent=1)
+        width = 64 if outputs >= _MANY_CLASSES else 32
+        shape = replace(shape, n_members=1, n_a=width, n_shared=1, n_independent=1)
         shape = replace(shape, virtual_batch_size=None, score_scale=1.0, attention_gain=0.01)
         # Only a few inputs are open at a time, so the first layer starts as if there were four.
-        self.shared = shared_layers(channels, _WIDTH, shape, generator, (len(inputs) / 4) ** 0.5)
+        self.shared = shared_layers(channels, width, shape, generator, (len(inputs) / 4) ** 0.5)
         self.transformers = nn.ModuleList(
-            FeatureTransformer(channels, _WIDTH, shape, generator) for _ in sizes
+            FeatureTransformer(channels, width, shape, generator) for _ in sizes
         )
         self.attentive = nn.ModuleList(
             AttentiveTransformer(features, shape, generator) for _ in sizes[1:]
         )
-        self.head = MemberLinear(1, _WIDTH, outputs, generator, gain=0.3)
+        self.head = MemberLinear(1, width, outputs, generator, gain=0.3)
 
     def embed(self, inputs: Tensor) -> Tensor:
         """(rows, all inputs) → (rows, the candidates' inputs, EMBEDDING_WIDTH)."""

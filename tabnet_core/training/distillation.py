@@ -109,7 +109,9 @@ def prepare(network: StepwiseTabNet, ensemble_table: Tensor, rows: TaughtRows) -
     network.first_scores.copy_(gains / gains.max())
     correlations = torch.einsum("rfo,rgo->fg", alone, alone) / len(alone)
     network.likeness.copy_(correlations.square().clamp(max=_MOST_LIKENESS))
-    return in_row.lerp_(alone, _SHARE_ALONE)
+    # A column that says little alone, as in an XOR, is measured in its row.
+    trust = (gain_alone / gains).clamp(min=0)
+    return in_row.lerp_(alone, _SHARE_ALONE * trust[:, None])
 
 
 def _compress_embedding(network: StepwiseTabNet, ensemble_table: Tensor, inputs: Tensor) -> None:

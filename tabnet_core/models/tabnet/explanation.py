@@ -117,10 +117,6 @@ class TrainedTabNet(Predictor):
         importance = self.network.stepwise.importance.cpu().double().numpy()
         return self._of_candidates(_shares(opened * (importance + _TINY)))
 
-    def member_aggregates(self, codes: np.ndarray) -> np.ndarray:
-        """Every member's aggregate mask, (members, rows, columns)."""
-        return self._widened(np.concatenate(list(self._aggregates(codes)), axis=2).swapaxes(1, 2))
-
     def summarise(self, codes: np.ndarray) -> tuple[np.ndarray, int]:
         """The members' mean aggregate mask, and the member closest to it. Memory stays flat."""
         total = np.zeros(len(self.features.columns))
