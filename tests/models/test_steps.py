@@ -33,7 +33,9 @@ def model():
 
 @pytest.fixture(scope="module")
 def limited():
-    return TabNetRegressor(**BRIEF | {"max_epochs": 15}, max_columns=3).fit(*switched(2500, 0))
+    return TabNetRegressor(**BRIEF | {"max_epochs": 15}, max_columns=np.int64(3)).fit(
+        *switched(2500, 0)
+    )
 
 
 def with_other_cells(kept):
@@ -67,6 +69,13 @@ def test_the_switch_comes_first_and_then_the_rows_own_columns(model):
     np.testing.assert_array_equal(e.masks[1, :, :4] > 0, own)
     reached = 1 - ((e.predictions - e.predictions[-1]) ** 2).mean(axis=1) / e.predictions[-1].var()
     assert reached[0] < 0.05 < 0.9 < reached[1]
+
+
+def test_an_xor_is_opened_before_many_weaker_columns_that_speak_alone():
+    X = np.random.default_rng(0).uniform(-1.7, 1.7, (2000, 8))
+    y = np.sign(X[:, 0] * X[:, 1]) + 0.4 * X[:, 2:].sum(axis=1)
+    e = TabNetRegressor(**BRIEF).fit(X, y).explain(X)
+    assert e.masks[:2, :, :2].any(axis=0).mean() > 0.95
 
 
 def test_a_step_does_not_spend_itself_on_twins():

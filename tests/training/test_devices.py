@@ -14,6 +14,7 @@ from tabnet_core import (
     TabNetPretrainer,
     TabNetRegressor,
 )
+from tabnet_core.models.tabnet.steps import teach
 from tabnet_core.training.devices import choose_device, with_cpu_fallback
 from tabnet_core.training.loop import run_epoch, train
 from tabnet_core.training.optimizer import Optimizer
@@ -76,6 +77,28 @@ def test_an_epoch_stays_on_the_device(model, monkeypatch):
         model.set_params(batch_size=32).fit(X, Y)
     assert watch.mixed == []
     assert [tensor.shape for tensor in watch.moved] == [(96,)]  # the order of the rows
+
+
+def test_the_steps_are_taught_on_the_device(monkeypatch):
+    watch = Watch()
+
+    def one_epoch(network, objective, schedule, generator):
+        optimizer = Optimizer(network, schedule)
+        with watch:
+            assert run_epoch(objective, optimizer, generator).is_meta
+        raise EpochDone
+
+    def teach_on_meta(network, ensemble, *others):
+        # The ensemble must give real answers, so only the place of its rows is played.
+        ensemble.inputs = ensemble.inputs.to(META)
+        teach(network, ensemble, *others)
+
+    monkeypatch.setattr("tabnet_core.models.tabnet.steps.train", one_epoch)
+    monkeypatch.setattr("tabnet_core.models.tabnet.model.teach", teach_on_meta)
+    with pytest.raises(EpochDone):
+        TabNetClassifier(max_epochs=1, device="cpu").fit(RNG.normal(size=(120, 8)), Y)
+    assert watch.mixed == []
+    assert len(watch.moved) == 1  # the order of the rows
 
 
 def test_running_out_of_device_memory_falls_back_to_the_same_result(monkeypatch):

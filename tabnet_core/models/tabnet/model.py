@@ -17,7 +17,7 @@ from tabnet_core.models.tabnet.plan import Plan
 from tabnet_core.models.tabnet.pretrainer import FittedPretrainer
 from tabnet_core.models.tabnet.ranges import FEWEST_ROWS, Ranges
 from tabnet_core.models.tabnet.settings import Settings
-from tabnet_core.models.tabnet.steps import StepPlan, effort, teach
+from tabnet_core.models.tabnet.steps import StepPlan, teach
 from tabnet_core.nn.tabnet import TabNet
 from tabnet_core.training.devices import (
     choose_device,
@@ -156,16 +156,8 @@ class FittedTabNet(TrainedTabNet):
         network = steps.build(self.network, self.features, torch.Generator().manual_seed(seed))
         if network is not None:
             network.importance.copy_(torch.from_numpy(importance[steps.candidates]))
-            is_final, is_bounded = (
-                not steps.ends_with_ensemble,
-                bool(self.arguments.get("max_epochs")),
-            )
-            teach(
-                network,
-                ensemble,
-                *effort(updates, self.settings.batch_size, is_final, is_bounded),
-                seed,
-            )
+            updates = steps.updates(updates, self.arguments)
+            teach(network, ensemble, updates, self.settings.batch_size, seed)
         self.steps, self.network.stepwise = steps, network
 
     def _fit_ranges(self, held: HeldOut, codes: np.ndarray, y: np.ndarray, plan: Plan) -> None:
@@ -181,9 +173,8 @@ class FittedTabNet(TrainedTabNet):
     def build(self, generator: torch.Generator) -> TabNet:
         encoder = self.settings.build_encoder(self.features, generator)
         network = TabNet(encoder, self.n_outputs, generator, self.log_ceiling)
-        network.stepwise = (
-            self.steps.build(network, self.features, generator) if self.steps else None
-        )
+        if self.steps:
+            network.stepwise = self.steps.build(network, self.features, generator)
         return network
 
     @property

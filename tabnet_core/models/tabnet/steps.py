@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from tabnet_core.data.features import NetworkInputs
+from tabnet_core.models.tabnet.settings import checked_arguments
 from tabnet_core.nn.stepwise import StepwiseTabNet
 from tabnet_core.nn.tabnet import TabNet
 from tabnet_core.training.distillation import DistillationObjective, prepare, teach_rows
@@ -35,12 +36,19 @@ class StepPlan:
     @classmethod
     def choose(cls, importance: np.ndarray, start: np.ndarray, arguments: dict[str, Any]) -> Self:
         """`importance` is the ensemble's attention to each mask entry."""
-        most = arguments.get("max_columns")
-        sizes = step_sizes(len(importance), arguments.get("n_steps"), most)
+        given = checked_arguments(arguments)
+        most = given.get("max_columns")
+        sizes = step_sizes(len(importance), given.get("n_steps"), most)
         # In a wide table, most columns are never among a row's first.
         leading = np.argsort(-importance, kind="stable")[: max(_CANDIDATES, 2 * sum(sizes))]
         candidates = sorted(leading.tolist()) if sizes else []
         return cls(sizes, candidates, most is None or most >= len(importance), start.tolist())
+
+    def updates(self, of_ensemble: int, arguments: dict[str, Any]) -> int:
+        """In proportion to the ensemble's, so that the time is too."""
+        fewest = 1 if arguments.get("max_epochs") else _FEWEST_UPDATES
+        updates = min(max(round(_SHARE_OF_UPDATES * of_ensemble), fewest), _MOST_UPDATES)
+        return updates if self.ends_with_ensemble else _EFFORT_WHEN_FINAL * updates
 
     def build(
         self, ensemble: TabNet, features: NetworkInputs, generator: torch.Generator
@@ -78,20 +86,14 @@ def step_sizes(columns: int, n_steps: int | None, max_columns: int | None) -> li
     return [after - before for before, after in pairwise(ends)]
 
 
-def effort(updates: int, batch_size: int, is_final: bool, is_bounded: bool) -> tuple[int, int]:
-    """Updates and their rows, in proportion to the ensemble's, so that so is the time.
-
-    `is_final`: no ensemble step follows. `is_bounded`: the user has limited the epochs.
-    """
-    updates = max(math.ceil(_SHARE_OF_UPDATES * updates), 0 if is_bounded else _FEWEST_UPDATES)
-    updates = min(updates, _MOST_UPDATES) * (_EFFORT_WHEN_FINAL if is_final else 1)
-    return updates, min(max(2 * batch_size, 64), 512)
-
-
 def teach(
     network: StepwiseTabNet, ensemble: TabNetObjective, updates: int, batch_size: int, seed: int
 ) -> None:
-    """Train `network`, which starts on the CPU and ends on the ensemble's device."""
+    """Train `network`, which starts on the CPU and ends on the ensemble's device.
+
+    `batch_size` is the ensemble's.
+    """
+    batch_size = min(max(2 * batch_size, 64), 512)
     most = min(_MOST_ROWS, _MOST_OUTPUTS // ensemble.outputs)
     count = max(min(updates * batch_size // _EPOCHS, most), batch_size)
     examples, rng = ensemble.train, np.random.default_rng(seed)
