@@ -136,5 +136,6 @@ def in_sentence(metric: Metric) -> str:
 
 
 def score_text(check: BaselineCheck) -> str:
-    metric = METRICS[check.metric]
-    return f"{metric.label} {metric.format(check.score)} against {metric.format(check.baseline)}"
+    """R² and D² are set against the rows' own mean, which scores 0."""
+    metric, baseline = METRICS[check.metric], max(check.baseline, 0)
+    return f"{metric.label} {metric.format(check.score)} against {metric.format(baseline)}"

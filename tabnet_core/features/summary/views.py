@@ -14,7 +14,7 @@ from tabnet_core.words import in_words, rounded_text
 
 CHAPTER = Chapter(0, "Summary")
 NO_CAUSE = "All of this describes patterns in the table. None of it shows a cause."
-_MOST_COLUMNS, _MOST_CURVES = 5, 3
+_MOST_COLUMNS, _MOST_EFFECTS = 5, 3
 
 
 @view("In one sentence", after=(train,), chapter=CHAPTER, is_finding=False)
@@ -48,11 +48,11 @@ def quality(subject: Subject) -> Answer:
         said = {name: score_in_words(metric, score.estimate) for name, score in scores.items()}
         if (misses := board.scores.get("mae")) and trust.is_useful and metric.key == "r2":
             ours, guess = (rounded_text(misses[name].estimate) for name in ("tabnet", "baseline"))
-            lines.append(f"It is off by {ours} on average; guessing the mean is off by {guess}.")
+            lines.append(f"TabNet is off by {ours} on average, where guessing is off by {guess}.")
         place = ("is not clearly better or worse", "does worse", "does better")
         lines.append(
             f"XGBoost, the usual choice for tables, {place[board.gain(metric.key).side]}: "
-            f"{in_sentence(metric)} {said['xgboost']} against {said['tabnet']}."
+            f"{in_sentence(metric)} {said['xgboost']} against TabNet's {said['tabnet']}."
         )
         lines += [f"{comparison.label_of(name)} beats both, with {said[name]}." for name in better]
     return Answer(" ".join(lines), lambda: quality_chart(scores, metric))
@@ -66,7 +66,7 @@ def columns(subject: Subject) -> Answer:
     sentence, directions = verdicts.sentence, effects.effect_sentences(subject)
     if used and verdicts.is_tested:
         sentence = f"TabNet goes above all by {in_words(used[:_MOST_COLUMNS])}."
-    names = [name for name in used if name in directions][:_MOST_COLUMNS]
+    names = [name for name in used if name in directions][:_MOST_EFFECTS]
     points = [directions[name] for name in names]
     answer = Answer(
         sentence,
@@ -79,9 +79,7 @@ def columns(subject: Subject) -> Answer:
         "percentage points" if subject.target.classes else f"units of {subject.target.quantity()}"
     )
     note = f"Each chart shows how far a column moves the prediction from its average, in {unit}."
-    return replace(
-        answer, figure=lambda: effects.small_effects(subject, names[:_MOST_CURVES]), notes=[note]
-    )
+    return replace(answer, figure=lambda: effects.small_effects(subject, names), notes=[note])
 
 
 @view("Where it is weakest", after=(errors.find_errors,), chapter=CHAPTER, is_half=True)

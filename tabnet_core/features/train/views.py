@@ -134,7 +134,7 @@ def settings(subject: Subject) -> Answer:
 def what_it_used(run: Run) -> str:
     spec, reading = run.spec, run.spec.reading
     options = reading.get("choices", {}).get("options", {})
-    source = reading.get("file", "a table")
+    source = "a table" if reading.get("file", "table") == "table" else reading["file"]
     if sheet := reading.get("format", {}).get("Sheet"):
         source = f"sheet {sheet} of {source}"
     retyped = [f"{name} as a {kind['kind']}" for name, kind in options.get("types", {}).items()]

@@ -52,6 +52,8 @@ def test_a_gap_within_the_noise_has_no_winner():
 
 def test_cautions_name_a_simpler_model_that_does_as_well():
     assert cautions(board(tabnet=1, xgboost=2, linear=3), "mae") == []
+    erratic = np.where(np.arange(len(Y)) == 0, 30, 1)[:, None]  # too wild to lose clearly
+    assert cautions(board(tabnet=1, xgboost=2, linear=erratic), "rmse") == []
     assert "simpler to explain" in cautions(board(tabnet=1, xgboost=2, linear=1), "mae")[0]
     assert cautions(board(tabnet=1, xgboost=2, linear=0.5), "mae") == [
         "Linear model beats both TabNet and XGBoost."

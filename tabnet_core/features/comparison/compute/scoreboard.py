@@ -29,6 +29,7 @@ LABELS = {
 }
 
 _SIMILAR_TIME = 1.25
+_NEARLY_ALL = 0.9
 _FEW_TEST_ROWS = 200
 
 
@@ -197,9 +198,13 @@ def verdict(board: Scoreboard, metric: str) -> str:
     return f"No clear winner: {name} leads on {label} by {amount(lead)} and trains {pace}."
 
 
+def _explained(board: Scoreboard) -> dict[str, Interval] | None:
+    """For a number, each model's gain over the rows' own mean. Drift can ruin the baseline's."""
+    return board.scores.get("d2") or board.scores.get("r2")
+
+
 def _beat_guessing(board: Scoreboard, metric: str) -> bool:
-    """A baseline that drift has ruined is no measure: R² must also be above zero."""
-    shares = board.scores.get("d2") or board.scores.get("r2")
+    shares = _explained(board)
     explained = [shares[name].estimate for name in RIVALS if shares]
     return board.beats(metric, "baseline") and not max(explained, default=1) <= 0
 
@@ -209,20 +214,25 @@ def basis(board: Scoreboard) -> str:
     if board.folds > 1:
         by = {"group": ", split by group", "time": ", each later than its training rows"}
         return (
-            f"Mean of {board.folds} folds{by.get(board.split_kind, '')}; the interval is corrected "
-            "for overlapping training sets."
+            f"The mean of {board.folds} folds{by.get(board.split_kind, '')}. The interval allows "
+            "for the training rows that folds share."
         )
-    units = {"group": " of whole groups", "time": " of stretches of time"}.get(board.split_kind, "")
+    units = {"group": " in whole groups", "time": " in stretches of time"}.get(board.split_kind, "")
     return (
-        f"Paired bootstrap{units} on {counted(board.test_rows, 'test row')}. "
-        "It covers the luck of the test rows, not the luck of training."
+        f"All are scored on the same {counted(board.test_rows, 'test row')}. The interval "
+        f"resamples them{units}, so it covers the luck of those rows, but not of training."
     )
 
 
 def linear_suffices(board: Scoreboard, metric: str) -> bool:
+    """It is not clearly beaten, and has nearly all of the better rival's gain over guessing."""
     if "linear" not in board.models or board.beats(metric, "linear"):
         return False
-    return board.gain(metric, "linear", "baseline").side > 0
+    names = "linear", board.better_rival(metric)
+    own, best = (board.gain(metric, name, "baseline").estimate for name in names)
+    if shares := _explained(board):
+        own, best = (shares[name].estimate for name in names)
+    return own >= _NEARLY_ALL * best > 0
 
 
 def cautions(board: Scoreboard, metric: str) -> list[str]:
