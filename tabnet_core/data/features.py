@@ -19,6 +19,8 @@ from tabnet_core.data.parts import Part
 _KNOT_ROWS = 50_000
 _MANY_LEVELS = 64
 _MOST_DEVIATIONS = 100.0
+_MOST_SCORE = 6.0
+_FEWEST_ROWS_BESIDE_EFFECTS = 30
 
 
 @dataclass(frozen=True)
@@ -29,10 +31,10 @@ class LevelAxis:
     counts: list[int]  # training rows in slot 1, 2, …
 
     @classmethod
-    def fit(cls, codes: np.ndarray, column: Column, most_levels: int) -> Self:
+    def fit(cls, codes: np.ndarray, column: Column, most_levels: int, fewest: int = 1) -> Self:
         counts = np.bincount(codes.astype(int), minlength=len(column.levels))
         kept = np.sort(np.argsort(-counts, kind="stable")[:most_levels])
-        kept = kept[counts[kept] >= (2 if len(counts) > _MANY_LEVELS else 1)]
+        kept = kept[counts[kept] >= max(fewest, 2 if len(counts) > _MANY_LEVELS else 1)]
         slots = np.zeros(len(counts), dtype=int)
         slots[kept] = np.arange(1, len(kept) + 1)
         return cls(slots.tolist(), counts[kept].tolist())
@@ -63,6 +65,18 @@ class KnotAxis:
     def place(self, values: np.ndarray) -> np.ndarray:
         positions = np.interp(values, self.knots, np.arange(1, len(self.knots) + 1))
         return np.where(np.isnan(values), 0, positions)
+
+    def straightened(self) -> Self:
+        """With scores in proportion to the knots themselves, as a linear model would see them."""
+        knots = np.array(self.knots) - np.average(self.knots, weights=self.counts)
+        spread = np.average(knots**2, weights=self.counts) ** 0.5 or np.ptp(knots) or 1
+        return replace(self, scores=(knots / spread).clip(-_MOST_SCORE, _MOST_SCORE).tolist())
+
+    def extended(self, knots: list[float]) -> Self:
+        """With these knots in the place of any from the first of them on. No row is near them."""
+        count = int(np.searchsorted(self.knots, knots[0]))
+        counts = [*self.counts[:count], *[0] * len(knots)]
+        return replace(self, knots=[*self.knots[:count], *knots], counts=counts).straightened()
 
     def moved(self, old: Column, new: Column) -> Self:
         return replace(self, knots=[knot + (old.offset - new.offset) for knot in self.knots])
@@ -103,18 +117,32 @@ Axis = LevelAxis | KnotAxis | StandardAxis
 _AXES: dict[str, type[Axis]] = {"level": LevelAxis, "knot": KnotAxis, "standard": StandardAxis}
 
 
+@dataclass(frozen=True, eq=False)
+class LevelEffects:
+    """A further input from a category: each level's shrunk effect on the target, or else 0."""
+
+    column: int
+    values: list[float]  # by code
+    held_out: np.ndarray | None = None  # of each training row, from the other folds; never saved
+
+    def of(self, codes: np.ndarray) -> np.ndarray:
+        cells = codes[:, self.column]
+        cells = np.where((cells >= 0) & (cells < len(self.values)), cells, -1)
+        return np.array([*self.values, 0])[cells.astype(int)]
+
+
 @dataclass(frozen=True)
 class NetworkInputs:
     """The columns that a network sees, and the axis on which each input is placed.
 
-    The inputs are the columns, followed by the calendar parts of the dates among them.
+    The inputs are the columns, followed by their parts: a date's calendar, or a level's effect.
     """
 
     columns: list[int]  # positions in the table's codes
     axes: list[Axis]
-    calendar: list[Part] = field(default_factory=list)
-    calendar_axes: list[Axis] = field(default_factory=list)
-    trendless: list[int] = field(default_factory=list)  # dates that speak only through their parts
+    parts: list[Part | LevelEffects] = field(default_factory=list)
+    part_axes: list[Axis] = field(default_factory=list)
+    parts_only: list[int] = field(default_factory=list)  # columns whose own input is closed
 
     @classmethod
     def fit(
@@ -126,39 +154,41 @@ class NetworkInputs:
         knots: bool,
         signal: np.ndarray | None = None,
         most_levels: int = 5000,
-        calendar: Sequence[Part] = (),
+        parts: Sequence[Part | LevelEffects] = (),
     ) -> Self:
         """Numbers get a `KnotAxis` if `knots`, else a `StandardAxis`. See `choose_knots`."""
         axes: list[Axis] = []
-        parts = [part for part in calendar if part.column in columns]
-        for index, cells in _cells(codes, columns, parts):
+        with_effects = [part.column for part in parts if isinstance(part, LevelEffects)]
+        for position, cells in enumerate(_cells(codes, columns, parts, is_training=True)):
             rows = np.flatnonzero(~np.isnan(cells))
             values = cells[rows].astype(float)
-            if encoder.columns[index].kind == "category":
-                axes.append(LevelAxis.fit(values, encoder.columns[index], most_levels))
+            column = encoder.columns[columns[position]] if position < len(columns) else None
+            if column is not None and column.kind == "category":
+                fewest = _FEWEST_ROWS_BESIDE_EFFECTS if columns[position] in with_effects else 1
+                axes.append(LevelAxis.fit(values, column, most_levels, fewest))
             elif knots:
                 sample = _even_sample(len(rows))
                 target = None if signal is None else signal[rows[sample]]
                 axes.append(KnotAxis.fit(values[sample], target))
             else:
                 axes.append(StandardAxis.fit(values))
-        return cls(columns, axes[: len(columns)], parts, axes[len(columns) :])
+        return cls(columns, axes[: len(columns)], list(parts), axes[len(columns) :])
 
     @property
     def input_axes(self) -> list[Axis]:
-        return [*self.axes, *self.calendar_axes]
+        return [*self.axes, *self.part_axes]
 
-    def transform(self, codes: np.ndarray) -> np.ndarray:
-        """Float32 (rows, inputs)."""
+    def transform(self, codes: np.ndarray, *, is_training: bool = False) -> np.ndarray:
+        """Float32 (rows, inputs). `is_training`: these are the very rows that `fit` had."""
         axes = self.input_axes
         inputs = np.empty((len(codes), len(axes)), dtype=np.float32)
-        for position, (_, cells) in enumerate(_cells(codes, self.columns, self.calendar)):
+        for position, cells in enumerate(_cells(codes, self.columns, self.parts, is_training)):
             inputs[:, position] = axes[position].place(cells)
-        inputs[:, [self.columns.index(column) for column in self.trendless]] = 0
+        inputs[:, [self.columns.index(column) for column in self.parts_only]] = 0
         return inputs
 
     def inputs_for(self, kept: np.ndarray) -> np.ndarray:
-        """`kept`, with the dates whose calendar parts it marks, since they hold the mask entry."""
+        """`kept`, with the columns whose parts it marks, since they hold the mask entry."""
         return kept | np.isin(np.arange(len(kept)), np.array(self.feature_of)[kept])
 
     def keeping(self, kept: np.ndarray) -> Self:
@@ -167,16 +197,20 @@ class NetworkInputs:
         return type(self)(
             list(compress(self.columns, needed)),
             list(compress(self.axes, needed[:count])),
-            list(compress(self.calendar, kept[count:])),
-            list(compress(self.calendar_axes, kept[count:])),
+            list(compress(self.parts, kept[count:])),
+            list(compress(self.part_axes, kept[count:])),
             list(compress(self.columns, needed & ~kept)),
         )
+
+    def straightened(self) -> Self:
+        axes = [axis.straightened() if isinstance(axis, KnotAxis) else axis for axis in self.axes]
+        return replace(self, axes=axes)
 
     @property
     def feature_of(self) -> list[int]:
         """Each input's mask entry: the place of its column in `columns`."""
-        dates = [self.columns.index(part.column) for part in self.calendar]
-        return [*range(len(self.columns)), *dates]
+        owners = [self.columns.index(part.column) for part in self.parts]
+        return [*range(len(self.columns)), *owners]
 
     @property
     def slot_counts(self) -> list[list[int]]:
@@ -205,25 +239,33 @@ class NetworkInputs:
     def to_json(self) -> dict[str, Any]:
         name_of = {kind: name for name, kind in _AXES.items()}
         axes = [[name_of[type(axis)], asdict(axis)] for axis in self.input_axes]
-        dates = {"calendar": self.calendar, "trendless": self.trendless}
-        return {"columns": self.columns, "axes": axes, **dates}
+        parts = [p if isinstance(p, Part) else (p.column, p.values) for p in self.parts]
+        return {
+            "columns": self.columns,
+            "axes": axes,
+            "calendar": parts,
+            "trendless": self.parts_only,
+        }
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
         axes = [_AXES[name](**fields) for name, fields in saved["axes"]]
-        calendar = [Part(*part) for part in saved.get("calendar", [])]
+        parts = [
+            LevelEffects(*part) if len(part) == 2 else Part(*part)
+            for part in saved.get("calendar", [])
+        ]
         count = len(saved["columns"])
-        return cls(
-            saved["columns"], axes[:count], calendar, axes[count:], saved.get("trendless", [])
-        )
+        return cls(saved["columns"], axes[:count], parts, axes[count:], saved.get("trendless", []))
 
 
 def _cells(
-    codes: np.ndarray, columns: list[int], calendar: list[Part]
-) -> Iterator[tuple[int, np.ndarray]]:
-    """Each input's column and values."""
-    yield from ((index, codes[:, index]) for index in columns)
-    yield from ((part.column, part.of(codes)) for part in calendar)
+    codes: np.ndarray, columns: list[int], parts: Sequence[Part | LevelEffects], is_training: bool
+) -> Iterator[np.ndarray]:
+    """Each input's values."""
+    yield from (codes[:, index] for index in columns)
+    for part in parts:
+        held_out = part.held_out if is_training and isinstance(part, LevelEffects) else None
+        yield part.of(codes) if held_out is None else held_out
 
 
 def varying_columns(codes: np.ndarray) -> list[int]:

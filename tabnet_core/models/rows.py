@@ -31,15 +31,24 @@ class Rows:
     def __len__(self) -> int:
         return len(self.y)
 
-    def examples(self, features: NetworkInputs) -> Examples:
-        return Examples(features.transform(self.codes), self.y, self.weights)
+    def take(self, rows: np.ndarray) -> Self:
+        return type(self)(*(array[rows] for array in vars(self).values()))
+
+    def joined(self, other: Self) -> Self:
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return type(self)(*map(np.concatenate, pairs))
+
+    def examples(self, features: NetworkInputs, *, is_training: bool = False) -> Examples:
+        inputs = features.transform(self.codes, is_training=is_training)
+        return Examples(inputs, self.y, self.weights)
 
     def signal(self) -> np.ndarray:
-        """The target as (rows, outputs) with a total variance of 1, for choosing knots."""
+        """The target as (rows, outputs) with a total variance of 1. Two classes take one."""
         if self.y.dtype.kind == "f":
             columns = self.y[:, None]
         else:
             commonest = np.argsort(-np.bincount(self.y), kind="stable")[:_MOST_SIGNAL_CLASSES]
+            commonest = commonest[:1] if len(commonest) == 2 else commonest
             columns = (self.y[:, None] == commonest).astype(np.float32)
         return columns / (np.sqrt(columns.var(axis=0).sum()) or 1.0)
 

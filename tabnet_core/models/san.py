@@ -17,7 +17,7 @@ from tabnet_core.models.estimator import Classifier, Estimator, Regressor
 from tabnet_core.models.network import Predictor
 from tabnet_core.models.rows import learning_rows, usable_columns
 from tabnet_core.models.san_defaults import DEFAULT_HEADS, DEFAULT_WIDTH
-from tabnet_core.models.screening import WIDEST_UNSCREENED, screen_columns
+from tabnet_core.models.screening import screen_columns
 from tabnet_core.nn.san import SAN, UnitEmbedding
 from tabnet_core.training.devices import choose_device, with_cpu_fallback
 from tabnet_core.training.loop import train
@@ -26,6 +26,7 @@ from tabnet_core.training.progress import Callback
 from tabnet_core.training.supervised import SupervisedObjective
 
 _PLANNED_UPDATES = 1000
+_MOST_COLUMNS = 300  # each head has their square in weights
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -62,9 +63,9 @@ class FittedSAN(Predictor):
         arguments = asdict(_SANArguments(random_state=seed)) | arguments
         training, validation, mean, spread = learning_rows(problem, problem.split)
         schedule, usable = _schedule(arguments, len(training)), usable_columns(training.codes)
-        # Each head has features² weights, which on a very wide table would only memorise.
-        wide = len(usable) > WIDEST_UNSCREENED
-        columns = screen_columns(training, usable, seed) if wide else usable
+        columns, _ = screen_columns(
+            training, validation, problem.encoder, usable, _MOST_COLUMNS, seed
+        )
         model = cls(
             arguments=arguments,
             encoder=problem.encoder,

@@ -1,7 +1,7 @@
 """Learning a target: the loss and the validation figures, and TabNet's out-of-fold members."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,8 @@ class Examples:
     inputs: np.ndarray  # float32 (rows, features)
     targets: np.ndarray  # class codes, or a standardised regression target
     weights: np.ndarray
+    # For each of the last rows, the row that it was made from. It trains with that row's fold.
+    sources: np.ndarray = field(default_factory=lambda: np.zeros(0, dtype=int))
 
     def on(self, device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
         # Cast before the move: Apple's GPU has no float64.
@@ -154,6 +156,7 @@ class TabNetObjective(SupervisedObjective):
         most = min(_MOST_HELD_OUT, _MOST_HELD_OUT_OUTPUTS // self.outputs)
         for fold in range(min(count, self.members)):
             self.held_out_rows.append(rng.permutation(np.flatnonzero(folds == fold))[:most])
+        folds = np.append(folds, folds[self.train.sources])
         own = [rng.permutation(np.flatnonzero(folds != m % count)) for m in range(self.members)]
         # Where folds are uneven, a member with fewer rows sees some twice in an epoch.
         self.rows = max(map(len, own))

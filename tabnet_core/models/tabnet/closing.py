@@ -1,10 +1,11 @@
-"""Closing columns: trial fits look for the inputs that out-of-fold rows can do without."""
+"""Trial fits: out-of-fold rows choose between lines and curves, and the inputs to do without."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from tabnet_core.data.features import NetworkInputs
+from tabnet_core.models.tabnet.plan import Plan
 from tabnet_core.training.supervised import TabNetObjective, deviance
 
 _MOST_TRIALS = 4
@@ -14,28 +15,40 @@ _CLEAR, _SURE = 1.5, 4.0  # standard errors
 _LUCK = 0.02  # of the loss: what another seed moves it by
 
 
-def open_inputs(
-    features: NetworkInputs, try_out: Callable[[np.ndarray], TabNetObjective]
-) -> np.ndarray:
-    """Marks the inputs to keep. `try_out` trains afresh on the inputs that it is given marked.
+TryOut = Callable[[Plan], TabNetObjective]  # trains afresh
+
+
+def best_plan(plan: Plan, try_out: TryOut) -> Plan:
+    """`plan`, in the other shape if that is clearly better, and without the inputs that close."""
+    trial = try_out(plan)
+    if plan.may_change_shape:
+        other = replace(plan, is_straight=not plan.is_straight)
+        losses, other_trial = _row_losses(trial), try_out(other)
+        gains = losses - _row_losses(other_trial)
+        if gains.mean() >= _margin(gains, losses):
+            plan, trial = other, other_trial
+    return plan.keeping(_open_inputs(plan, trial, try_out))
+
+
+def _open_inputs(plan: Plan, trial: TabNetObjective, try_out: TryOut) -> np.ndarray:
+    """Marks the inputs to keep. `trial` had them all.
 
     Weak inputs are closed if a fit without them is clearly better: the rows that picked them also
     judge that fit, which flatters it. Once that has worked, no worse is enough. Failing that,
     idle inputs are closed unless the fit is clearly worse.
     """
-    kept = np.ones(len(features.input_axes), dtype=bool)
-    trial = try_out(kept)
+    kept = np.ones(len(plan.features.input_axes), dtype=bool)
     losses = _row_losses(trial)
-    weak, idle = _doubted(trial, losses, kept, features)
+    weak, idle = _doubted(trial, losses, kept, plan)
     for _ in range(_MOST_TRIALS - 1):
         if (weak == kept).all():
             break
-        trial, only_idle = try_out(weak), (weak == idle).all()
+        trial, only_idle = try_out(plan.keeping(weak)), (weak == idle).all()
         gains = losses - _row_losses(trial)
-        margin = max(_CLEAR * _standard_error(gains), _LUCK * losses.mean())
+        margin = _margin(gains, losses)
         if gains.mean() >= (margin if kept.all() else 0):
             kept, losses = weak, losses - gains
-            weak, idle = _doubted(trial, losses, kept, features)
+            weak, idle = _doubted(trial, losses, kept, plan)
         elif only_idle:
             return weak if gains.mean() >= -margin else kept
         else:
@@ -44,13 +57,15 @@ def open_inputs(
 
 
 def _doubted(
-    trial: TabNetObjective, losses: np.ndarray, kept: np.ndarray, features: NetworkInputs
+    trial: TabNetObjective, losses: np.ndarray, kept: np.ndarray, plan: Plan
 ) -> tuple[np.ndarray, np.ndarray]:
     """What is left of `kept` without its weak inputs, and without only its idle ones.
 
     Where rows are too few to tell a useless input from a useful one, the margin keeps both.
     """
-    places = np.flatnonzero(kept[features.inputs_for(kept)]).tolist()  # among the trial's inputs
+    places = np.flatnonzero(
+        kept[plan.features.inputs_for(kept)]
+    ).tolist()  # among the trial's inputs
     harms = (_row_losses(trial, place) - losses for place in places)
     rise, error = np.array([(harm.mean(), _standard_error(harm)) for harm in harms]).T
     order = np.argsort(rise, kind="stable")
@@ -62,7 +77,13 @@ def _doubted(
         weak &= unproven
     idle = (at_worst < _IDLE * rise.sum()) & unproven
     every = np.arange(len(kept))
+    if plan.future and plan.future.has_trend:  # a twin could stand in for it only until now
+        every[plan.features.columns.index(plan.future.clock)] = -1
     return kept & ~np.isin(every, inputs[weak]), kept & ~np.isin(every, inputs[idle])
+
+
+def _margin(gains: np.ndarray, losses: np.ndarray) -> float:
+    return max(_CLEAR * _standard_error(gains), _LUCK * losses.mean())
 
 
 def _standard_error(values: np.ndarray) -> float:

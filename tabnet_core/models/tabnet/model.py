@@ -11,7 +11,7 @@ import torch
 
 from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.models.tabnet.closing import open_inputs
+from tabnet_core.models.tabnet.closing import best_plan
 from tabnet_core.models.tabnet.explanation import TrainedTabNet
 from tabnet_core.models.tabnet.plan import Plan
 from tabnet_core.models.tabnet.pretrainer import FittedPretrainer
@@ -69,7 +69,7 @@ class FittedTabNet(TrainedTabNet):
             arguments=arguments,
             encoder=problem.encoder,
             features=plan.features,
-            settings=plan.settings(plan.features),
+            settings=plan.settings(),
             classes=problem.classes,
             target_mean=plan.mean,
             target_spread=plan.spread,
@@ -79,9 +79,9 @@ class FittedTabNet(TrainedTabNet):
 
         updates: list[int] = []  # of each fit
 
-        def learn(device: torch.device, kept: np.ndarray, trial: int = 0) -> TabNetObjective:
-            model.features, model.steps = plan.features.keeping(kept), None
-            model.settings = plan.settings(model.features, is_trial=trial > 0)
+        def learn(device: torch.device, plan: Plan, trial: int = 0) -> TabNetObjective:
+            model.features, model.steps = plan.inputs, None
+            model.settings = plan.settings(is_trial=trial > 0)
             generator = torch.Generator().manual_seed(seed)
             objective = model._start(plan, generator, device, seed)
             watch(model)
@@ -91,10 +91,10 @@ class FittedTabNet(TrainedTabNet):
             return objective
 
         def fit_on(device: torch.device) -> None:
-            kept = np.ones(len(plan.features.input_axes), dtype=bool)
+            chosen = plan
             if plan.may_close:
-                kept = open_inputs(plan.features, lambda some: learn(device, some, next(trials)))
-            objective = learn(device, kept)
+                chosen = best_plan(plan, lambda tried: learn(device, tried, next(trials)))
+            objective = learn(device, chosen)
             held, positions = model._held_out(objective, plan, problem)
             if held is not None and model.classes and plan.folds is not None:
                 model.is_calibrated = calibrate(model.network.head, held)
@@ -126,8 +126,7 @@ class FittedTabNet(TrainedTabNet):
         network.to(device)
         return TabNetObjective(
             network,
-            plan.training.examples(self.features),
-            plan.validation.examples(self.features) if len(plan.validation) else None,
+            *plan.examples(),
             plan.folds,
             self.settings.sparsity_weight,
             compiled_form(network),

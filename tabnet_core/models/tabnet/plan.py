@@ -7,11 +7,14 @@ from typing import Any, Self
 import numpy as np
 from scipy.stats import skew
 
-from tabnet_core.data.features import NetworkInputs, varying_columns
+from tabnet_core.data.features import LevelEffects, NetworkInputs, varying_columns
+from tabnet_core.data.parts import Part
 from tabnet_core.data.problem import Problem
 from tabnet_core.data.splitting import Split
+from tabnet_core.models.additive import level_effects, residuals, thin_columns
 from tabnet_core.models.rows import Rows, learning_rows, usable_columns
 from tabnet_core.models.screening import WIDEST_UNSCREENED, screen_columns
+from tabnet_core.models.tabnet.future import Future
 from tabnet_core.models.tabnet.presets import CROSS_FITTED, FOLDS
 from tabnet_core.models.tabnet.pretrainer import (
     FittedPretrainer,
@@ -19,11 +22,15 @@ from tabnet_core.models.tabnet.pretrainer import (
     inherited_settings,
 )
 from tabnet_core.models.tabnet.settings import Settings, checked_arguments
+from tabnet_core.training.supervised import Examples
 
 # With fewer rows, the held-out ones would steer by chance.
 _FEWEST_ROWS_FOR_FOLDS = 30
 _FEWEST_ROWS_TO_CLOSE = 100
 _MANY_ROWS = 8000
+_MOST_COLUMNS, _MOST_CURVES = 1000, 200
+_FEWEST_FOR_LINES, _ROWS_A_CURVE = 16, 50
+_CALM = 0.1
 _TRIAL_HASTE = 6
 _LEAST_SKEW = 0.5
 _LEAST_VARIATION = 0.25  # spread over mean. Below it, a logarithm is nearly a straight line
@@ -42,7 +49,9 @@ class Plan:
     log_ceiling: float | None  # None unless the steps add up to the target's logarithm
     folds: np.ndarray | None  # of each training row
     usable: list[int]  # the columns that vary
-    features: NetworkInputs  # before any is closed
+    features: NetworkInputs
+    future: Future | None
+    is_straight: bool  # numbers enter as lines, not as curves
 
     @classmethod
     def of(
@@ -57,31 +66,32 @@ class Plan:
         if arguments["preset"] in CROSS_FITTED and members >= FOLDS:
             split, folds = _split_and_folds(problem, seed)
         training, validation, mean, spread = learning_rows(problem, split)
-        signal, log_ceiling, y = training.signal(), None, problem.y[training.positions]
-        if not is_paper and not problem.classes and _is_skewed_and_positive(y):
+        signal, y = training.signal(), problem.y[training.positions]
+        is_log = not is_paper and not problem.classes and _needs_log_link(problem, y)
+        if is_log:
             training, validation = (
                 replace(rows, y=problem.y[rows.positions] / spread)
                 for rows in (training, validation)
             )
-            # Rounded up, or a model file would give the largest target away.
-            mean, log_ceiling = 0.0, math.ceil(2 * math.log(_HEADROOM * training.y.max())) / 2
-            signal = replace(training, y=np.sqrt(training.y)).signal()
-        outputs = len(problem.classes) or 1
+            mean, signal = 0.0, replace(training, y=np.sqrt(training.y)).signal()
+        outputs, encoder = len(problem.classes) or 1, problem.encoder
         columns = usable = usable_columns(training.codes)
+        is_straight, future = False, None
         if pretrained is not None:
             features = inherited_features(pretrained, problem)
+        elif is_paper:
+            features = NetworkInputs.fit(training.codes, encoder, columns, knots=False)
         else:
-            if not is_paper and len(columns) > WIDEST_UNSCREENED:
-                columns = screen_columns(training, columns, seed)
-            shape = Settings.choose(arguments, len(training), len(columns), outputs)
-            features = NetworkInputs.fit(
-                training.codes,
-                problem.encoder,
-                columns,
-                knots=shape.embedding_width > 0,
-                signal=signal,
-                calendar=[] if is_paper else problem.encoder.parts(training.codes),
+            columns, is_straight = screen_columns(
+                training, validation, encoder, columns, _MOST_COLUMNS, seed
             )
+            parts = _parts(problem, training, signal, columns, folds, seed)
+            features = NetworkInputs.fit(
+                training.codes, encoder, columns, knots=True, signal=signal, parts=parts
+            )
+            if future := Future.find(problem, training, validation, features, is_log):
+                features = future.reached_by(features)
+        top = max(training.y.max(), future.y.max() if future else 0)
         return cls(
             arguments=arguments,
             pretrained=pretrained,
@@ -90,11 +100,38 @@ class Plan:
             validation=validation,
             mean=mean,
             spread=spread,
-            log_ceiling=log_ceiling,
+            # Rounded up, or a model file would give the largest target away.
+            log_ceiling=math.ceil(2 * math.log(_HEADROOM * top)) / 2 if is_log else None,
             folds=folds,
             usable=usable,
             features=features,
+            future=future,
+            is_straight=is_straight,
         )
+
+    def keeping(self, kept: np.ndarray) -> Self:
+        """With only the inputs that are marked."""
+        return replace(self, features=self.features.keeping(kept))
+
+    @property
+    def inputs(self) -> NetworkInputs:
+        """`features`, as the network gets them."""
+        return self.features.straightened() if self.is_straight else self.features
+
+    def examples(self) -> tuple[Examples, Examples | None]:
+        """To train on, and to stop on."""
+        examples = self.training.examples(self.features, is_training=True)
+        return (
+            self.future.added_to(examples, self.features) if self.future else examples,
+            self.validation.examples(self.features) if len(self.validation) else None,
+        )
+
+    @property
+    def may_change_shape(self) -> bool:
+        """With few rows a column, lines may beat curves. Among very many columns they will."""
+        count = len(self.features.columns)
+        is_sparse = count >= _FEWEST_FOR_LINES and len(self.training) < _ROWS_A_CURVE * count
+        return is_sparse and not (self.is_straight and count > _MOST_CURVES)
 
     @property
     def may_close(self) -> bool:
@@ -107,12 +144,16 @@ class Plan:
             and self.arguments.get("max_epochs") is None
         )
 
-    def settings(self, features: NetworkInputs, *, is_trial: bool = False) -> Settings:
+    def settings(self, *, is_trial: bool = False) -> Settings:
         rows = len(self.training)
         rows -= 0 if self.folds is None else rows // FOLDS
-        chosen = Settings.choose(self.arguments, rows, len(features.columns), self.outputs)
+        chosen = Settings.choose(self.arguments, rows, len(self.features.columns), self.outputs)
         if self.pretrained is not None:
             return replace(chosen, **inherited_settings(self.pretrained, self.arguments))
+        if self.is_straight:
+            # Muon would learn the noise as fast as the signal, and masks that swing add their own.
+            lines = {"embedding_width": 1, "roughness": 0.0, "matrix_rate": None}
+            chosen = replace(chosen, **lines, score_scale=_CALM * chosen.score_scale)
         if not is_trial:
             return chosen
         # A trial only compares sets of inputs, for which the last small gains do not matter.
@@ -145,7 +186,32 @@ def _split_and_folds(problem: Problem, seed: int) -> tuple[Split, np.ndarray | N
     return replace(split, train=rows, valid=np.setdiff1d(split.valid, rows)), folds
 
 
-def _is_skewed_and_positive(y: np.ndarray) -> bool:
+def _parts(
+    problem: Problem,
+    training: Rows,
+    signal: np.ndarray,
+    columns: list[int],
+    folds: np.ndarray | None,
+    seed: int,
+) -> list[Part | LevelEffects]:
+    """The inputs beside the columns' own."""
+    codes, weights, encoder = training.codes, training.weights, problem.encoder
+    parts = [part for part in encoder.parts(codes) if part.column in columns]
+    if not (thin := thin_columns(codes, encoder, columns)):
+        return [*parts]
+    if folds is None:
+        folds = problem.design.take(training.positions).fold_of_rows(None, FOLDS, seed)
+    if folds is None:
+        return [*parts]
+    others = [index for index in columns if index not in thin]
+    left = residuals(codes, signal, weights, encoder, others, parts)
+    return [*parts, *level_effects(codes, left, weights, thin, folds)]
+
+
+def _needs_log_link(problem: Problem, y: np.ndarray) -> bool:
+    """For a rate, and for a target that is skewed and never negative."""
+    if problem.target.exposure and y.any():
+        return True
     if y.min() < 0 or y.std() <= _LEAST_VARIATION * y.mean():
         return False
     return bool(skew(y / y.max()) > _LEAST_SKEW)

@@ -1,0 +1,267 @@
+"""What a network should predict for times after its last training row.
+
+Left alone, it carries the last days forward. Where earlier rows foretold later ones better by
+another rule, such as a line, copies of rows are moved into the future to teach it that rule.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from tabnet_core.data.design import sample_rows
+from tabnet_core.data.features import KnotAxis, NetworkInputs
+from tabnet_core.data.problem import Problem
+from tabnet_core.models.additive import residuals
+from tabnet_core.models.rows import Rows
+from tabnet_core.training.supervised import Examples
+
+_PERIODS, _FEWEST_PERIODS, _ROWS_A_PERIOD = 32, 6, 5
+_RECENT_PERIODS, _RECENT_DAYS = 3, 28  # what lasts under half as long is a dip, not a new level
+_STEADY = {8: 2.5, 4: 6.0}  # stretches of time, and the t value that their mean rise must reach
+_MARGIN = 0.6  # of the simpler rule's squared error, which another must beat at most origins
+_TREND_MARGIN = 0.7
+_CLEAR = 3.0  # standard errors
+_LEAST_DIP = 0.05  # standard deviations of the target
+_TWIN_CORRELATION = 0.95
+_MOST_CLOCKS = 3
+_MOST_GROWTH = 5.0
+_HORIZONS = np.array([1 / _PERIODS, 1 / 4, 1 / 2, 1])  # in spans of the training rows
+_SHARE_OF_COPIES = {True: 0.5, False: 0.25}  # by whether there is a trend
+
+# From the times and the levels of past periods, to the levels at later times.
+Rule = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Future:
+    """Copies of training rows, with a later time and the target that goes with it."""
+
+    clock: int  # the column
+    twins: list[int]  # columns that rise with it
+    knots: list[float]
+    has_trend: bool
+    sources: np.ndarray  # among the training rows
+    times: np.ndarray
+    y: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def find(
+        cls, problem: Problem, training: Rows, validation: Rows, inputs: NetworkInputs, is_log: bool
+    ) -> Self | None:
+        """None where the last level may as well go on. Validation rows only help to choose."""
+        if len(problem.classes) > 2:
+            return None
+        for clock in _clocks(problem, training, inputs.columns)[:_MOST_CLOCKS]:
+            rows = training.joined(validation)
+            dated = np.flatnonzero(~np.isnan(rows.codes[:, clock]))
+            rows, own = rows.take(dated), dated < len(training)
+            twins = [i for i in inputs.columns if i != clock and _rise_together(rows, i, clock)]
+            others = [index for index in inputs.columns if index not in twins]
+            y = np.log(rows.y + rows.y.mean() / 10 * (rows.y.min() <= 0)) if is_log else rows.y
+            parts = problem.encoder.parts(training.codes)
+            parts = [part for part in parts if part.column in others]
+            left = residuals(
+                rows.codes, y[:, None], rows.weights, problem.encoder, others, parts, clock
+            )
+            series = Series(rows.codes[:, clock].astype(float), left[:, 0], rows.weights, is_log)
+            is_date = problem.encoder.columns[clock].kind == "date"
+            if (rule := series.best_rule(own, is_date)) is not None:
+                return cls._copies(clock, twins, series.take(own), rule, training, dated[own])
+        return None
+
+    @classmethod
+    def _copies(
+        cls,
+        clock: int,
+        twins: list[int],
+        series: "Series",
+        rule: Rule,
+        training: Rows,
+        dated: np.ndarray,
+    ) -> Self:
+        rng, has_trend = np.random.default_rng(0), rule in _TRENDS
+        picked = rng.permutation(len(dated))[: int(_SHARE_OF_COPIES[has_trend] * len(dated))]
+        horizons = _HORIZONS if has_trend else _HORIZONS[:1]
+        end, span = series.times.max(), np.ptp(series.times)
+        # Most lie in the near future, which is asked for most.
+        ahead = rng.random(len(picked)) ** 2 if has_trend else np.ones(len(picked))
+        times = end + span * horizons[-1] * ahead
+        centres, levels = series.periods()
+        slope = _slope(centres, levels)
+        then = series.times[picked]
+        before = np.interp(then, centres, levels - slope * centres) + slope * then
+        after = rule(centres, levels, times)
+        y, weights = training.y[dated[picked]], training.weights[dated[picked]]
+        if y.dtype.kind == "i":  # a class cannot be shifted, but its weight can
+            share = training.y.mean()
+            before, after = (p.clip(share / 5, 1 - (1 - share) / 5) for p in (before, after))
+            weights = weights * np.where(y, after / before, (1 - after) / (1 - before))
+        elif series.is_log:
+            y = y * after.clip(min=levels.min() / _MOST_GROWTH) / before.clip(min=levels.min() / 2)
+        else:
+            y = y + after - before
+        knots = (end + span * horizons).tolist()
+        return cls(clock, twins, knots, has_trend, dated[picked], times, y, weights)
+
+    def reached_by(self, inputs: NetworkInputs) -> NetworkInputs:
+        """`inputs`, with knots for the later times."""
+        axes, place = list(inputs.axes), inputs.columns.index(self.clock)
+        axis = axes[place]
+        assert isinstance(axis, KnotAxis)
+        axes[place] = axis.extended(self.knots)
+        return replace(inputs, axes=axes)
+
+    def added_to(self, examples: Examples, inputs: NetworkInputs) -> Examples:
+        if self.clock not in inputs.columns or self.clock in inputs.parts_only:
+            return examples
+        copies, place = examples.inputs[self.sources], inputs.columns.index(self.clock)
+        copies[:, place] = inputs.axes[place].place(self.times)
+        twins = np.flatnonzero(np.isin(inputs.columns, self.twins))
+        copies[:, twins] = examples.inputs[:, twins].max(axis=0)
+        return Examples(
+            np.vstack([examples.inputs, copies]),
+            np.append(examples.targets, self.y),
+            np.append(examples.weights, self.weights),
+            self.sources,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """The target over time, without what the other columns and the calendar explain."""
+
+    times: np.ndarray
+    values: np.ndarray
+    weights: np.ndarray
+    is_log: bool
+
+    def take(self, rows: np.ndarray) -> Self:
+        return type(self)(self.times[rows], self.values[rows], self.weights[rows], self.is_log)
+
+    def periods(self, count: int = _PERIODS) -> tuple[np.ndarray, np.ndarray]:
+        """The mean time and the level of spans with about as many rows each."""
+        count = min(count, len(self.times) // _ROWS_A_PERIOD + 1)
+        ends = np.quantile(self.times, np.arange(1, count) / count, method="lower")
+        period = np.unique_inverse(np.searchsorted(ends, self.times)).inverse_indices
+        sizes = np.bincount(period, self.weights)
+        times, levels = (np.bincount(period, self.weights * v) for v in (self.times, self.values))
+        return times / sizes, np.exp(levels / sizes) if self.is_log else levels / sizes
+
+    def best_rule(self, is_training: np.ndarray, is_date: bool) -> Rule | None:
+        """By a backtest with a rolling origin. A rule must clearly beat the simpler ones."""
+        training = self.take(is_training)
+        if not is_training.any() or len(training.periods()[0]) < _FEWEST_PERIODS:
+            return None
+        centres, levels = self.periods()
+        count = len(centres)
+        origins = range(max(count // 3, 3), count - count // 8)
+
+        def error(rule: Rule, origin: int) -> float:
+            later = slice(origin, origin + max(count // 4, 1))
+            misses = rule(centres[:origin], levels[:origin], centres[later]) - levels[later]
+            return np.median(np.square(misses)) + 1e-12
+
+        def beats(rule: Rule, other: Rule, margin: float = _MARGIN) -> bool:
+            ratios = [error(rule, origin) / error(other, origin) for origin in origins]
+            return bool(np.median(ratios) < margin and np.median(ratios[-len(ratios) // 4 :]) < 1)
+
+        # A level lasts if earlier ones did. The last quarter is what is in doubt.
+        earlier = levels[: count * 3 // 4]
+        wanders = np.square(np.diff(earlier)).mean() < earlier.var()
+        level = _last if wanders or not is_date else _recent
+        if is_date and beats(_mean, level):
+            level = _mean
+        if _rises_steadily(centres, np.log(levels) if self.is_log else levels):
+            trend: Rule = _line
+            for bent in [_growth, _drift] if levels.min() > 0 else [_drift]:
+                trend = bent if beats(bent, trend) else trend
+            if beats(trend, level, _TREND_MARGIN):
+                return trend
+        return level if level is not _last and training._ends_apart_from(level) else None
+
+    def _ends_apart_from(self, rule: Rule) -> bool:
+        """Whether the last rows, which a network would follow, clearly differ from its level."""
+        centres, levels = self.periods()
+        level = rule(centres, levels, centres[-1:])[0]
+        gaps = self.values - (np.log(level) if self.is_log else level)
+        noise = np.diff(self.values[np.argsort(self.times, kind="stable")]).std() / 2**0.5
+        for start in np.quantile(self.times, 1 - np.array([0.5, 1, 2, 4]) / _PERIODS):
+            last = self.times >= start
+            gap = abs(np.average(gaps[last], weights=self.weights[last]))
+            if gap > max(_CLEAR * noise / last.sum() ** 0.5, _LEAST_DIP * self.values.std()):
+                return True
+        return False
+
+
+def _last(times: np.ndarray, levels: np.ndarray, later: np.ndarray) -> np.ndarray:
+    return np.full(len(later), levels[-1])
+
+
+def _recent(times: np.ndarray, levels: np.ndarray, later: np.ndarray) -> np.ndarray:
+    count = max(_RECENT_PERIODS, int((times > times[-1] - _RECENT_DAYS).sum()))
+    return np.full(len(later), np.median(levels[-count:]))
+
+
+def _mean(times: np.ndarray, levels: np.ndarray, later: np.ndarray) -> np.ndarray:
+    return np.full(len(later), levels.mean())
+
+
+def _line(times: np.ndarray, levels: np.ndarray, later: np.ndarray) -> np.ndarray:
+    slope = _slope(times, levels)
+    return np.median(levels - slope * times) + slope * later
+
+
+def _drift(times: np.ndarray, levels: np.ndarray, later: np.ndarray) -> np.ndarray:
+    """The line of the later half, from the latest level: for a trend that bends or wanders."""
+    half = slice(len(times) // 2, None)
+    slope = _slope(times[half], levels[half])
+    return np.median((levels - slope * times)[-_RECENT_PERIODS:]) + slope * later
+
+
+def _growth(times: np.ndarray, levels: np.ndarray, later: np.ndarray) -> np.ndarray:
+    logs = np.log(levels.clip(min=1e-9))
+    return np.exp(_line(times, logs, later).clip(max=logs.max() + np.log(_MOST_GROWTH)))
+
+
+_TRENDS: list[Rule] = [_line, _drift, _growth]
+
+
+def _rises_steadily(times: np.ndarray, levels: np.ndarray) -> bool:
+    """Or falls, from stretch to stretch, as a random walk seldom does."""
+    for count, least in _STEADY.items():
+        stretches = np.array_split(np.column_stack([times, levels]), min(count, len(times)))
+        lasted, rose = np.diff([stretch.mean(axis=0) for stretch in stretches], axis=0).T
+        if abs((rose / lasted).mean()) * len(rose) ** 0.5 > least * (rose / lasted).std():
+            return True
+    return False
+
+
+def _slope(times: np.ndarray, levels: np.ndarray) -> float:
+    """Theil and Sen's, which one odd period cannot tilt."""
+    first, second = np.triu_indices(len(times), 1)
+    return float(np.median((levels[second] - levels[first]) / (times[second] - times[first])))
+
+
+def _clocks(problem: Problem, rows: Rows, columns: list[int]) -> list[int]:
+    """Dates, the latest first, and numbers that rise with the design's time or the rows' order."""
+    times = rows.positions if problem.design.times is None else problem.design.times[rows.positions]
+    some = sample_rows(np.arange(len(rows)), 500, 0)
+    rises = (np.diff(rows.codes[some[np.argsort(times[some])]], axis=0) >= 0).all(axis=0)
+    own = problem.encoder.columns
+    dates = [index for index in columns if own[index].kind == "date"]
+    dates.sort(key=lambda index: -own[index].offset - np.nanmax(rows.codes[:, index]))
+    in_order = [index for index in [*dates, *columns] if own[index].is_ordered and rises[index]]
+    if problem.design.times is not None:
+        return list(dict.fromkeys([*in_order, *dates]))
+    return list(dict.fromkeys([*dates, *in_order]))
+
+
+def _rise_together(rows: Rows, column: int, clock: int) -> bool:
+    pair = rows.codes[:, [column, clock]]
+    pair = pair[~np.isnan(pair[:, 0])].astype(float)
+    if len(pair) < len(rows) / 2 or not np.ptp(pair, axis=0).all():
+        return False
+    return bool(np.corrcoef(pair.T)[0, 1] > _TWIN_CORRELATION)
