@@ -12,9 +12,7 @@ import pandas as pd
 from _tables import TABLE_HELP, load
 from scipy.stats import norm
 
-from tabnet_core import TabNetRegressor
-from tabnet_core.features.effects import column_effect
-from tabnet_core.features.errors import weak_segments
+from tabnet_core import TabNetRegressor, column_effect, weak_segments
 
 
 class Lookup:

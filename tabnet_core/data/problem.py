@@ -184,7 +184,8 @@ def make_problem(
     rows = np.setdiff1d(labelled_rows(cells), set_aside or ())
     if set_aside is None and resolved == "regression":
         rows = without_wild(rows, cells, frame)
-    target = Target.fit(cells.iloc[rows], resolved)
+    unit = (reading or {}).get("types", {}).get(cells.name, {}).get("unit", "")
+    target = Target.fit(cells.iloc[rows], resolved, unit)
     values = target.encode(cells.iloc[rows])
     if len(rows) < FEWEST_ROWS:
         raise TabNetLensError(

@@ -4,10 +4,9 @@
 """
 
 import warnings
-from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Literal, Self, cast, get_args
+from typing import Any, Literal, Self, cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ from tabnet_core.data.cells import Level, cell_text, level_key
 from tabnet_core.data.columns import NUMBER_OBJECTS, Category
 from tabnet_core.data.metrics import METRICS, Metric, row_losses
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning, quote_some
-from tabnet_core.words import counted, number_text, percent
+from tabnet_core.words import counted, in_words, percent, points_text, rounded_text
 
 Task = Literal["classification", "regression"]
 
@@ -75,12 +74,8 @@ class Threshold:
 
 
 @dataclass(frozen=True)
-class Target(ABC):
+class Target:
     """Settled once for a table, so that every feature means the same class, score and error."""
-
-    task: ClassVar[Task]
-    loss_name: ClassVar[str]
-    scale: ClassVar[int]  # from an output to what a chart shows: percent, or the value itself
 
     name: str
     metric: Metric  # the one that decides
@@ -88,19 +83,21 @@ class Target(ABC):
     default_class: int = 0  # the column of `outputs` that is meant when none is named
     threshold: Threshold | None = None
     exposure: str = ""  # if the target is a count, the column that makes a rate of it
+    unit: str = ""  # what reading left off its numbers, such as "€"
+    spread: float = np.inf  # the standard deviation of a number
 
     @staticmethod
     def of(classes: Iterable[Any], y: np.ndarray | None = None, name: str = "") -> "Target":
         """For a model with these classes, or none. The codes `y` tell which classes are rare."""
         if not (classes := list(classes)):
-            return NumberTarget(name, METRICS["r2"])
+            return Target(name, METRICS["r2"])
         counts = np.bincount([] if y is None else y[y >= 0].astype(int), minlength=len(classes))
         is_lopsided = counts.max() > _DOMINANT_SHARE * counts.sum()
         metric = METRICS["auc" if len(classes) == 2 or is_lopsided else "accuracy"]
-        return ClassTarget(name, metric, classes, _rarest(counts))
+        return Target(name, metric, classes, _rarest(counts))
 
     @staticmethod
-    def fit(cells: pd.Series, task: Task) -> "Target":
+    def fit(cells: pd.Series, task: Task, unit: str = "") -> "Target":
         """From cells that all hold a target."""
         name = "" if cells.name is None else str(cells.name)
         title = f"The target {name!r}" if name else "The target"
@@ -117,7 +114,7 @@ class Target(ABC):
             if _holds_durations(cells):
                 message = f"{title} holds durations. Predictions and errors are in seconds."
                 warnings.warn(message, TabNetLensWarning, stacklevel=4)
-            return Target.of([], name=name)
+            return Target(name, METRICS["r2"], unit=unit, spread=float(_numbers(cells).std()))
         classes = Category(name).fit(cells).levels
         if len(classes) > _MOST_CLASSES:
             raise TabNetLensError(
@@ -132,6 +129,15 @@ class Target(ABC):
     def per(self, exposure: str) -> Self:
         """As a rate, which is judged as a Poisson regression is."""
         return replace(self, exposure=exposure, metric=METRICS["d2"])
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.classes else "regression"
+
+    @property
+    def scale(self) -> int:
+        """From an output to what a chart shows: percent, or the value itself."""
+        return 100 if self.classes else 1
 
     @property
     def sought(self) -> int:
@@ -173,101 +179,66 @@ class Target(ABC):
         """Each row's log loss or squared error."""
         return row_losses(y, outputs)
 
-    @abstractmethod
     def encode(self, cells: pd.Series) -> np.ndarray:
         """Int64 class codes, with -1 for a label that is no class, or float64 values."""
-
-    @abstractmethod
-    def predicted(self, outputs: np.ndarray) -> np.ndarray:
-        """Each row's class code, under the threshold if there is one, or its value."""
-
-    @abstractmethod
-    def errors(self, y: np.ndarray, outputs: np.ndarray) -> np.ndarray:
-        """Whether each row's predicted class is wrong, as booleans, or how far its value is off."""
-
-    @abstractmethod
-    def actual(self, y: np.ndarray, code: int | None = None) -> np.ndarray:
-        """What one output estimates: whether each row is of the class, or its value."""
-
-    @abstractmethod
-    def strata(self, y: np.ndarray) -> np.ndarray | None:
-        """What a split or a sample keeps in proportion: the classes, or nothing."""
-
-    @abstractmethod
-    def quantity(self, code: int | None = None) -> str:
-        """What one output is: `probability of yes`, or `price`."""
-
-    @abstractmethod
-    def format(self, output: float) -> str:
-        """`23%`, or `1,250`."""
-
-
-class ClassTarget(Target):
-    task, loss_name, scale = "classification", "log loss", 100
-
-    def encode(self, cells: pd.Series) -> np.ndarray:
+        if not self.classes:
+            return _numbers(cells)
         codes = Category(self.name, levels=self.classes).encode(cells)
         return np.nan_to_num(codes, nan=-1).astype(np.int64)
 
     def predicted(self, outputs: np.ndarray) -> np.ndarray:
+        """Each row's class code, under the threshold if there is one, or its value."""
         if self.threshold is None:
-            return outputs.argmax(axis=1)
+            return outputs.argmax(axis=1) if self.classes else outputs[:, 0]
         # A threshold alone decides for or against its own class.
         decided = outputs.copy()
         decided[:, self.threshold.sought] = np.where(self.threshold.selects(outputs), 2, -1)
         return decided.argmax(axis=1)
 
     def errors(self, y: np.ndarray, outputs: np.ndarray) -> np.ndarray:
-        return self.predicted(outputs) != y
-
-    def actual(self, y: np.ndarray, code: int | None = None) -> np.ndarray:
-        return y == (self.default_class if code is None else code)
-
-    def strata(self, y: np.ndarray) -> np.ndarray:
-        return y
-
-    def quantity(self, code: int | None = None) -> str:
-        label = self.labels[self.default_class if code is None else code]
-        return f"probability of class {label}" if label[:1].isdigit() else f"probability of {label}"
-
-    def format(self, output: float) -> str:
-        return percent(output)
-
-
-class NumberTarget(Target):
-    task, loss_name, scale = "regression", "squared error", 1
-
-    def encode(self, cells: pd.Series) -> np.ndarray:
-        if types.is_numeric_dtype(cells) or _holds_amounts(cells):
-            return _amounts(cells)
-        numbers = pd.to_numeric(cells.astype(object), errors="coerce")
-        if numbers.isna().any():
-            raise TabNetLensError(
-                "Regression needs a target of numbers, but it holds "
-                f"{quote_some(list(cells[numbers.isna()].unique()))}. "
-                "Correct those cells, or use classification."
-            )
-        return numbers.to_numpy(dtype=float)
-
-    def predicted(self, outputs: np.ndarray) -> np.ndarray:
-        return outputs[:, 0]
-
-    def errors(self, y: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        """Whether each row's predicted class is wrong, as booleans, or how far its value is off."""
+        if self.classes:
+            return self.predicted(outputs) != y
         misses = np.abs(outputs[:, 0] - y)
         # An exact model still leaves rounding, which grows with the value.
         return np.where(misses > 1e-6 * y.std(), misses, 0) if len(y) else misses
 
     def actual(self, y: np.ndarray, code: int | None = None) -> np.ndarray:
-        return y
+        """What one output estimates: whether each row is of the class, or its value."""
+        return y == (self.default_class if code is None else code) if self.classes else y
 
-    def strata(self, y: np.ndarray) -> None:
-        return None
+    def strata(self, y: np.ndarray) -> np.ndarray | None:
+        """What a split or a sample keeps in proportion: the classes, or nothing."""
+        return y if self.classes else None
 
     def quantity(self, code: int | None = None) -> str:
-        return (self.name or "target") + f" per unit of {self.exposure}" * bool(self.exposure)
+        """What one output is: `probability of yes`, or `price`."""
+        if not self.classes:
+            return (self.name or "target") + f" per unit of {self.exposure}" * bool(self.exposure)
+        label = self.labels[self.default_class if code is None else code]
+        return f"probability of class {label}" if label[:1].isdigit() else f"probability of {label}"
 
-    def format(self, output: float) -> str:
-        return number_text(output)
+    def outcome(self, code: int | None = None) -> str:
+        """For a sentence, with long names shortened: `churn = Yes`, or `price`."""
+        name = in_words([self.name or "target"])
+        if self.classes:
+            return f"{name} = {in_words([self.labels[self.sought if code is None else code]])}"
+        return name + f" per unit of {in_words([self.exposure])}" * bool(self.exposure)
+
+    def format(self, estimate: float, unit: bool = True) -> str:
+        """An output, an error or a mean of them: `23%`, or `502,000 €`."""
+        if self.classes or not np.isfinite(estimate):
+            return percent(estimate)
+        # A year, or a reading far from zero, needs more digits than a price does.
+        digits = 3 + int(np.log10(max(abs(estimate) / (3 * self.spread or np.inf), 1)))
+        return f"{rounded_text(estimate, digits)} {self.unit * unit}".strip()
+
+    def change_text(self, change: float, *, signed: bool = False) -> str:
+        """A difference between two outputs, `18 points` or `2500 €`. Unless signed, its size."""
+        change = change if signed else abs(change)
+        if self.classes:
+            return points_text(np.clip(change, -1, 1), signed=signed)
+        return f"{rounded_text(change, signed=signed)} {self.unit}".strip()
 
 
 def decision_margins(target: Target, outputs: np.ndarray) -> np.ndarray:
@@ -419,6 +390,19 @@ def _holds_amounts(y: pd.Series) -> bool:
 def _holds_many_dates(y: pd.Series) -> bool:
     is_dated = y.dtype.kind == "M" or types.infer_dtype(y) in ("date", "datetime")
     return is_dated and y.nunique() > _MOST_INTEGER_CLASSES
+
+
+def _numbers(cells: pd.Series) -> np.ndarray:
+    if types.is_numeric_dtype(cells) or _holds_amounts(cells):
+        return _amounts(cells)
+    numbers = pd.to_numeric(cells.astype(object), errors="coerce")
+    if numbers.isna().any():
+        raise TabNetLensError(
+            "Regression needs a target of numbers, but it holds "
+            f"{quote_some(list(cells[numbers.isna()].unique()))}. "
+            "Correct those cells, or use classification."
+        )
+    return numbers.to_numpy(dtype=float)
 
 
 def _amounts(y: pd.Series) -> np.ndarray:

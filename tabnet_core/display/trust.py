@@ -87,11 +87,10 @@ class Trust:
                 f"Cross-validated: the mean of {check.folds} folds, in which {check.rows:,} rows "
                 "were each predicted by a model that had not seen them."
             ]
-        if self.spec.weight:
-            parts.append(f"Rows are weighted by {self.spec.weight}.")
+        parts.append(weighting_note(self.spec))
         if self.spec.exposure:
             parts.append("Counts are mostly luck, so even a good model explains a small share.")
-        return " ".join(parts)
+        return " ".join(filter(None, parts))
 
     @property
     def promises_ranges(self) -> bool:
@@ -117,12 +116,8 @@ class Trust:
         return "This run did not check its probabilities. Train it as a new run for a verdict."
 
     @property
-    def cautions(self) -> list[str]:
-        """Worst first."""
-        return [*self.grave_cautions, *self.lesser_cautions]
-
-    @property
     def grave_cautions(self) -> list[str]:
+        """Worst first."""
         fails = self.calibration is not None and self.calibration.fails
         found = [self.warning, self.doubt, self.calibration_sentence if fails else ""]
         return [caution for caution in found if caution]
@@ -174,6 +169,10 @@ class Trust:
             f"is right for {percent(check.score)} of rows, against "
             f"{percent(check.baseline)} for guessing"
         )
+
+
+def weighting_note(spec: RunSpec) -> str:
+    return f"Rows are weighted by {in_words([spec.weight])}." if spec.weight else ""
 
 
 def read_trust(run: Run) -> Trust | None:

@@ -1,13 +1,8 @@
 """Decide: whom do I act on, and what does that gain?"""
 
 from tabnet_core.display.views import Feature
-from tabnet_core.features.decide.compute.stages import (
-    decide_on,
-    id_columns,
-    reasons_in_words,
-    score_rows,
-)
-from tabnet_core.features.decide.views.answers import VIEWS, as_json, read_decision
+from tabnet_core.features.decide.compute import decide_on, id_columns, reasons_in_words, score_rows
+from tabnet_core.features.decide.views import VIEWS, as_json, read_decision
 
 __all__ = ["decide_on", "id_columns", "read_decision", "reasons_in_words", "score_rows"]
 

@@ -7,7 +7,7 @@ from tabnet_core.data.design import sample_rows
 from tabnet_core.data.intervals import COVERAGE
 from tabnet_core.display.labels import plain, shorten
 from tabnet_core.display.theme import BLUE, GREY, ORANGE, faded, styled
-from tabnet_core.features.decide.compute.rules import (
+from tabnet_core.features.decide.rules import (
     PER_ROWS,
     TEST,
     Far,

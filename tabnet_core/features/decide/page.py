@@ -22,23 +22,9 @@ from tabnet_core.display.page.elements import (
 from tabnet_core.display.page.moving import go_to
 from tabnet_core.display.page.waiting import on_request, wait_for
 from tabnet_core.display.views import Subject
-from tabnet_core.features.decide.compute.rules import (
-    ALL,
-    Far,
-    Scores,
-    Side,
-    choose_threshold,
-    usual_budget,
-)
-from tabnet_core.features.decide.compute.stages import (
-    MOST_WITH_REASONS,
-    as_in_the_file,
-    list_table,
-    reasons_job,
-    score_rows,
-)
-from tabnet_core.features.decide.views import answers
-from tabnet_core.features.decide.views.sentences import list_sentence
+from tabnet_core.features.decide import compute, rules, views
+from tabnet_core.features.decide.compute import MOST_WITH_REASONS, reasons_job, score_rows
+from tabnet_core.features.decide.rules import Far, Scores, Side
 from tabnet_core.runs.run import Run
 
 _AIMS = ("Budget", "Costs")
@@ -70,32 +56,30 @@ def _show_classes(subject: Subject, scores: Scores, scope: str) -> Threshold:
         in_address = kept("class", scores.classes, usual)
         label = st.selectbox("Class to find", scores.classes, width=190, **in_address)
         aim = _ask_aim(scores, stored)
-    rule = choose_threshold(scores, scores.classes.index(label), aim, scope)
-    answer = answers.decision(subject, rule=rule, scope=scope)
+    rule = rules.choose_threshold(scores, scores.classes.index(label), aim, scope)
+    answer = views.decision(subject, rule=rule, scope=scope)
     with top:
         if answer.sentence:
             show_words(answer, lead=True)
-    drawn = (answers.gains, answers.cost if rule.costs else answers.lift)
+    drawn = (views.gains, views.cost if rule.costs else views.lift)
     for place, shown in zip(st.columns(2), drawn, strict=True):
         with place:
             show_figure(shown(subject, rule=rule), key=shown.function.__name__)
     _offer_storing(subject.run, scores, rule, stored)
     with st.expander("How the threshold does on the test rows"):
-        show_view(answers.figures, subject, rule=rule)
+        show_view(views.figures, subject, rule=rule)
     return rule
 
 
 def _ask_aim(scores: Scores, stored: Threshold | None) -> int | Costs:
     costs, usual = (stored and stored.costs) or _USUAL_COSTS, _AIMS[bool(stored and stored.costs)]
-    if (
-        st.segmented_control("Decide by", _AIMS, required=True, **kept("by", _AIMS, usual))
-        == "Costs"
-    ):
+    by = st.segmented_control("Decide by", _AIMS, required=True, **kept("by", _AIMS, usual))
+    if by == "Costs":
         return Costs(
             _ask_cost("Cost of a false alarm", "false_alarm", costs.false_alarm, "acting in vain"),
             _ask_cost("Cost of a miss", "miss", costs.miss, "not acting on a row of the class"),
         )
-    rows = stored.budget.rows if stored and stored.budget else usual_budget(scores)
+    rows = stored.budget.rows if stored and stored.budget else rules.usual_budget(scores)
     in_address = kept("budget", default=rows, within=(1, _MOST_ROWS))
     step, meaning = 10 ** max(0, len(str(rows)) - 2), "Such as the calls that you can make."
     return st.number_input(
@@ -142,13 +126,13 @@ def _show_numbers(subject: Subject, scores: Scores, scope: str) -> Far:
             **kept("far", _TIMES, Far.times),
         )
     far = Far(side or Far.side, times)
-    answer = answers.unusual(subject, rule=far, scope=scope)
+    answer = views.unusual(subject, rule=far, scope=scope)
     with top:
         if answer.sentence:
             show_words(answer, lead=True)
     dots, bins = st.columns([3, 2])
     with dots:
-        show_figure(answers.gains(subject, rule=far, scope=scope), key="unusual")
+        show_figure(views.gains(subject, rule=far, scope=scope), key="unusual")
     with bins:
         show_figure(answer, key="distances")
     return far
@@ -161,18 +145,18 @@ def _show_list(subject: Subject, scores: Scores, rule: Threshold | Far, scope: s
             "Among", scopes, required=True, label_visibility="collapsed", **kept("scope", scopes)
         )
     run, table, picked, reasons = subject.run, subject.table, scores.pick(rule, scope), None
-    st.markdown(safe(list_sentence(scores, scope, len(picked))))
+    st.markdown(safe(views.list_sentence(scores, scope, len(picked))))
     if not len(picked):
         return
     buttons, job = st.container(horizontal=True), reasons_job(run, rule, scope, len(picked))
     with buttons if job.status.state == "absent" else st.container():
         if not subject.warning and on_request(job, "Add each row's reasons"):
             reasons = job.result.texts
-    build = partial(list_table, spec=run.spec, scores=scores, rule=rule, reasons=reasons)
+    build = partial(compute.list_table, spec=run.spec, scores=scores, rule=rule, reasons=reasons)
     preview, is_owner = build(table, picked=picked[:_PREVIEW_ROWS]), visitor.owns(run)
 
     def whole_list(ending: str) -> bytes:
-        written, numbers = as_in_the_file(run, table) if is_owner else (table, [])
+        written, numbers = compute.as_in_the_file(run, table) if is_owner else (table, [])
         rows = build(written, picked=picked)
         return csv_bytes(rows) if ending == "csv" else xlsx_bytes(rows, numbers=numbers)
 
@@ -192,7 +176,7 @@ def _show_list(subject: Subject, scores: Scores, rule: Threshold | Far, scope: s
     notes = [
         f"The first {len(preview)} rows." if len(preview) < len(picked) else "",
         "Tick a row to open it on One row.",
-        "The model has seen the training rows' outcomes." if scope == ALL else "",
+        "The model has seen the training rows' outcomes." if scope == rules.ALL else "",
         f"The first {MOST_WITH_REASONS:,} get reasons." * (len(picked) > MOST_WITH_REASONS),
         "Score other rows on Export.",
     ]

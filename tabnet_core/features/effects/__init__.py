@@ -1,20 +1,10 @@
 """Effects: which way does a column push, and by how much?"""
 
 from tabnet_core.display.views import Feature
-from tabnet_core.features.effects.compute.stages import column_effect, measure_effects
-from tabnet_core.features.effects.views.answers import (
-    VIEWS,
-    as_json,
-    effect_sentences,
-    effects_table,
-    small_effects,
-    strongest_interaction,
-)
+from tabnet_core.features.effects.compute.stages import measure_effects
+from tabnet_core.features.effects.views import VIEWS, as_json, effects_table, main_effects
 
-__all__ = [
-    "column_effect", "effect_sentences", "effects_table", "measure_effects", "small_effects",
-    "strongest_interaction",
-]  # fmt: skip
+__all__ = ["effects_table", "main_effects", "measure_effects"]
 
 FEATURE = Feature(
     page="effects",

@@ -11,8 +11,8 @@ from tabnet_core.display.page.current import require_subject
 from tabnet_core.display.page.elements import safe, show_figure, show_tabs, show_view, show_words
 from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.display.views import DoesNotApply, Subject
+from tabnet_core.features.effects import views
 from tabnet_core.features.effects.compute.stages import measure_effects
-from tabnet_core.features.effects.views import answers
 
 _MOST_CLASSES_AT_ONCE, _MOST_OFFERED = 6, 2000
 _PARTS = {"trend": "", "month": "month", "weekday": "weekday", "hour": "hour"}
@@ -29,11 +29,11 @@ def show_page() -> None:
     sections: dict[str, Any] = {
         "All columns": partial(_show_gallery, subject, label),
         "Pairs that interact": partial(_show_pairs, subject, label),
-        "Figures": partial(show_view, answers.figures, subject, **options),
+        "Figures": partial(show_view, views.figures, subject, **options),
     }
     with suppress(DoesNotApply):
-        answers.coefficients(subject)
-        sections["Linear model"] = partial(show_view, answers.coefficients, subject, label=label)
+        views.coefficients(subject)
+        sections["Linear model"] = partial(show_view, views.coefficients, subject, label=label)
     if not subject.warning:
         show_tabs("section", sections)
 
@@ -43,26 +43,24 @@ def _show_column(subject: Subject) -> dict[str, Any] | None:
     top, controls = st.container(), st.container(horizontal=True, vertical_alignment="bottom")
     outputs, target = subject.run.job(measure_effects).result.outputs, subject.target
     labels = [target.labels[code] for code in outputs.codes if target.classes]
-    classes = labels + [answers.EVERY_CLASS] * (2 < len(labels) <= _MOST_CLASSES_AT_ONCE)
-    usual = labels[answers.output_of(subject)] if labels else None
+    classes = labels + [views.EVERY_CLASS] * (2 < len(labels) <= _MOST_CLASSES_AT_ONCE)
+    usual = labels[views.output_of(subject)] if labels else None
     label = asked("class", classes, usual)
-    first = answers.first_column(subject, label)
-    names = list(
-        dict.fromkeys([first, *answers.leading(subject, label), *subject.run.spec.columns])
-    )
+    first = views.first_column(subject, label)
+    names = list(dict.fromkeys([first, *views.leading(subject, label), *subject.run.spec.columns]))
     offered = list(dict.fromkeys([*names[:_MOST_OFFERED], asked("column", names)]))
     with controls:
         in_address = kept("column", offered, resets=["part"])
         column = st.selectbox("Column, strongest first", offered, width=300, **in_address)
         if labels:
             st.selectbox("Chance of", classes, width=170, **kept("class", classes, usual))
-    if column in answers.text_columns(subject):
+    if column in views.text_columns(subject):
         return _show_effect(subject, top, {"column": column, "label": label})
-    job = answers.job_for(subject.run, column, asked("xgboost", default=False))
+    job = views.job_for(subject.run, column, asked("xgboost", default=False))
     with st.container():
         if job.result_so_far is None and not wait_for(job):
             return None
-    own = [r.curve.part for r in answers.responses(subject, label, job) if r.curve.column == column]
+    own = [r.curve.part for r in views.responses(subject, label, job) if r.curve.column == column]
     parts, part = [name for name, part in _PARTS.items() if part in own], own[0]
     with controls:
         if len(parts) > 1:
@@ -82,7 +80,7 @@ def _show_column(subject: Subject) -> dict[str, Any] | None:
 def _show_effect(
     subject: Subject, top: Any, options: dict[str, Any], **shown: bool
 ) -> dict[str, Any]:
-    answer = answers.effect(subject, **options, **shown)
+    answer = views.effect(subject, **options, **shown)
     with top:
         if answer.sentence:
             show_words(answer, lead=True)
@@ -91,8 +89,8 @@ def _show_effect(
 
 
 def _show_gallery(subject: Subject, label: str | None) -> None:
-    show_view(answers.gallery, subject, top=6 if subject.narrow else 12, label=label)
-    show_view(answers.directions, subject, label=label)
+    show_view(views.gallery, subject, top=6 if subject.narrow else 12, label=label)
+    show_view(views.directions, subject, label=label)
 
 
 def _show_pairs(subject: Subject, label: str | None) -> None:
@@ -100,7 +98,7 @@ def _show_pairs(subject: Subject, label: str | None) -> None:
     if not wait_for(job, key="pairs"):
         return
     if pairs := job.result.pairs:
-        found, ranks = answers.pair_response(subject, pairs[0]), range(1, len(pairs) + 1)
+        found, ranks = views.pair_response(subject, pairs[0]), range(1, len(pairs) + 1)
         rank = st.radio(
             "Pair, strongest first",
             ranks,
@@ -109,4 +107,4 @@ def _show_pairs(subject: Subject, label: str | None) -> None:
             horizontal=True,
             **kept("pair", ranks),
         )
-    show_view(answers.interaction, subject, rank=rank, label=label)
+    show_view(views.interaction, subject, rank=rank, label=label)

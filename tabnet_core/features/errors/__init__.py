@@ -3,19 +3,17 @@
 from tabnet_core.display.views import Feature
 from tabnet_core.features.errors.compute.drift import Check, check_rows
 from tabnet_core.features.errors.compute.groups import ByGroup
-from tabnet_core.features.errors.compute.segments import weak_segments
 from tabnet_core.features.errors.compute.stages import find_errors
-from tabnet_core.features.errors.views.answers import (
+from tabnet_core.features.errors.views import (
     VIEWS,
     as_json,
     error_cautions,
+    segments,
     segments_table,
-    weakest_segment,
 )
 
 __all__ = [
-    "ByGroup", "Check", "check_rows", "error_cautions", "find_errors", "segments_table",
-    "weak_segments", "weakest_segment",
+    "ByGroup", "Check", "check_rows", "error_cautions", "find_errors", "segments", "segments_table"
 ]  # fmt: skip
 
 FEATURE = Feature(

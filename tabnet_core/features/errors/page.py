@@ -10,10 +10,9 @@ from tabnet_core.display.page.elements import show_figure, show_tabs, show_view,
 from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.display.views import Subject
 from tabnet_core.features.comparison import compare
-from tabnet_core.features.errors.compute.groups import figures_of
+from tabnet_core.features.errors import views
 from tabnet_core.features.errors.compute.stages import errors_of, find_errors
-from tabnet_core.features.errors.views import answers
-from tabnet_core.features.masks import collect_masks, segment_address
+from tabnet_core.features.masks import segment_address
 
 _MOST_OFFERED = 2000
 
@@ -22,7 +21,7 @@ def show_page() -> None:
     subject = require_subject()
     if not wait_for(subject.run.job(find_errors)):
         return
-    result, overview, sections = errors_of(subject), answers.segments(subject), {}
+    result, overview, sections = errors_of(subject), views.segments(subject), {}
     if not subject.warning:
         show_words(overview, lead=True)
         if result.segments:
@@ -42,15 +41,13 @@ def _show_segment(subject: Subject) -> None:
     rank = st.selectbox(
         "Segment", found, format_func=lambda n: f"{n}. {found[n].rule}", **kept("segment", found)
     )
-    show_view(answers.segment, subject, rank=rank, key=f"segment-{rank}")
+    show_view(views.segment, subject, rank=rank, key=f"segment-{rank}")
     address, icon = segment_address(found[rank].conditions), ":material/grid_view:"
     link_to("masks", "Open these rows in Masks", icon=icon, **address)
-    if wait_for(subject.run.job(collect_masks)):
-        show_view(answers.attention, subject, rank=rank)
 
 
 def _ask_column(subject: Subject, key: str) -> str:
-    spec, first = subject.run.spec, answers.first_column(subject)
+    spec, first = subject.run.spec, views.first_column(subject)
     used = {*spec.columns, spec.target}
     names = sorted(subject.table.columns, key=lambda name: name in used)
     offered = list(dict.fromkeys([*names[:_MOST_OFFERED], first, asked(key, names, first)]))
@@ -64,19 +61,18 @@ def _ask_column(subject: Subject, key: str) -> str:
 
 
 def _show_groups(subject: Subject) -> None:
-    result, target, label = errors_of(subject), subject.target, None
-    figures = list(figures_of(target, result.y[:1], result.outputs[:1], 0))
+    target, label, figures = subject.target, None, list(views.figure_words(subject.target))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         column = _ask_column(subject, "by")
         if labels := target.labels:
             in_address = kept("class", labels, labels[target.sought])
             label = st.selectbox("Positive class", labels, width=170, **in_address)
         figure = st.selectbox("Figure", figures, width=200, **kept("figure", figures))
-    show_view(answers.groups, subject, column=column, figure=figure, label=label)
+    show_view(views.groups, subject, column=column, figure=figure, label=label)
 
 
 def _show_over_time(subject: Subject) -> None:
-    show_view(answers.over_time, subject)
+    show_view(views.over_time, subject)
     time, column = errors_of(subject).over_time, None
     if time and (shifts := {drift.column: drift.shift for drift in time.drifts}):
         column = st.selectbox(
@@ -86,15 +82,15 @@ def _show_over_time(subject: Subject) -> None:
             width=400,
             **kept("drift", shifts),
         )
-    show_view(answers.drift, subject, column=column, key="drift_chart")
+    show_view(views.drift, subject, column=column, key="drift_chart")
 
 
 def _show_differences(subject: Subject) -> None:
     if not wait_for(subject.run.job(compare)):
         return
-    answer = answers.disputed(subject)
+    answer = views.disputed(subject)
     show_words(answer)
-    show_view(answers.slices, subject, column=_ask_column(subject, "slice"))
+    show_view(views.slices, subject, column=_ask_column(subject, "slice"))
     if answer.table:
         rows = answer.table()
         rows["Row"] = [f"one-row?run={subject.run.id}&row={row}" for row in rows["Row"]]

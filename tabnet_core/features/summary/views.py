@@ -10,7 +10,7 @@ from tabnet_core.features import comparison, decide, effects, errors, rankings
 from tabnet_core.features.summary.charts import quality_chart, score_in_words
 from tabnet_core.features.train import train, trust_in
 from tabnet_core.measures.baseline import in_sentence
-from tabnet_core.words import in_words, rounded_text
+from tabnet_core.words import in_words
 
 CHAPTER = Chapter(0, "Summary")
 NO_CAUSE = "All of this describes patterns in the table. None of it shows a cause."
@@ -41,13 +41,14 @@ def quality(subject: Subject) -> Answer:
         "baseline": Interval(check.baseline, nan, nan),
     }
     if board is not None:
+        text = subject.target.format
         better = board.beating_both(metric.key)[:1]
         scores = {
             n: board.scores[metric.key][n] for n in ("tabnet", "xgboost", *better, "baseline")
         }
         said = {name: score_in_words(metric, score.estimate) for name, score in scores.items()}
         if (misses := board.scores.get("mae")) and trust.is_useful and metric.key == "r2":
-            ours, guess = (rounded_text(misses[name].estimate) for name in ("tabnet", "baseline"))
+            ours, guess = (text(misses[name].estimate) for name in ("tabnet", "baseline"))
             lines.append(f"TabNet is off by {ours} on average, where guessing is off by {guess}.")
         place = ("is not clearly better or worse", "does worse", "does better")
         lines.append(
@@ -63,28 +64,16 @@ def columns(subject: Subject) -> Answer:
     if (verdicts := rankings.read_verdicts(subject)) is None:
         raise DoesNotApply("No column is ranked yet.")
     used = [name for name in verdicts.leading if verdicts[name].is_used]
-    sentence, directions = verdicts.sentence, effects.effect_sentences(subject)
-    if used and verdicts.is_tested:
-        sentence = f"TabNet goes above all by {in_words(used[:_MOST_COLUMNS])}."
-    names = [name for name in used if name in directions][:_MOST_EFFECTS]
-    points = [directions[name] for name in names]
-    answer = Answer(
-        sentence,
-        basis=verdicts.sentence if sentence != verdicts.sentence else "",
-        points=[*points, *filter(None, [effects.strongest_interaction(subject)])],
-    )
-    if not names:
-        return answer
-    unit = (
-        "percentage points" if subject.target.classes else f"units of {subject.target.quantity()}"
-    )
-    note = f"Each chart shows how far a column moves the prediction from its average, in {unit}."
-    return replace(answer, figure=lambda: effects.small_effects(subject, names), notes=[note])
+    shown = effects.main_effects(subject, used, _MOST_EFFECTS)
+    if not used or not verdicts.is_tested:
+        return replace(shown, sentence=verdicts.sentence)
+    sentence = f"TabNet goes above all by {in_words(used[:_MOST_COLUMNS])}."
+    return replace(shown, sentence=sentence, basis=verdicts.sentence)
 
 
 @view("Where it is weakest", after=(errors.find_errors,), chapter=CHAPTER, is_half=True)
 def weakness(subject: Subject) -> Answer:
-    return Answer(errors.weakest_segment(subject) or "")
+    return Answer(errors.segments(subject).sentence)
 
 
 @view("What to act on", after=(decide.score_rows,), chapter=CHAPTER, is_half=True)
@@ -100,7 +89,7 @@ def cautions(subject: Subject) -> Answer:
     trust, run = trust_in(subject), subject.run
     found = [*trust.grave_cautions]
     if trust.is_useful:
-        found += errors.error_cautions(subject) if weakness.is_ready(run) else []
+        found += errors.error_cautions(subject)
     found += trust.lesser_cautions
     if trust.is_useful:
         if board := _board(subject):

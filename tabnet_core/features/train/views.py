@@ -1,10 +1,12 @@
 """Whether the model learned, how its training went, and with which settings."""
 
+from typing import Any
+
 import pandas as pd
 
 from tabnet_core.data.fixes import Fix
 from tabnet_core.display.labels import duration
-from tabnet_core.display.trust import Trust
+from tabnet_core.display.trust import Trust, weighting_note
 from tabnet_core.display.views import Answer, Chapter, DoesNotApply, Subject, view
 from tabnet_core.features.train import charts
 from tabnet_core.features.train.compute import pretrain, train, training_summary
@@ -12,6 +14,7 @@ from tabnet_core.runs.run import Run
 from tabnet_core.words import counted, in_words, listed
 
 QUALITY, SETTINGS = Chapter(20, "Model quality"), Chapter(200, "Settings")
+_SHOWN: dict[str, Any] = {"after": (train,), "chapter": QUALITY, "is_finding": False}
 DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "GPU (CUDA)", "mps": "Apple GPU"}
 # Those that a user can set. The preset decides many more, which only its code can change.
 _ARGUMENTS = (
@@ -30,7 +33,7 @@ def device_name(device: str) -> str:
     return DEVICES.get(device.partition(":")[0], device)
 
 
-@view("Did it learn?", answer="training", after=(train,), chapter=QUALITY, is_finding=False)
+@view("Did it learn?", answer="training", **_SHOWN)
 def training(subject: Subject) -> Answer:
     trust, summary = trust_in(subject), training_summary(subject.run)
     effort = (
@@ -62,21 +65,14 @@ def unused_columns(run: Run) -> dict[str, tuple[str, list[str]]]:
     return {title: pair for title, pair in found.items() if pair[1]}
 
 
-@view("Loss", plot="train", after=(train,), chapter=QUALITY, is_finding=False, is_half=True)
+@view("Loss", plot="train", is_half=True, **_SHOWN)
 def loss(subject: Subject) -> Answer:
     """The loss on training and validation rows after each epoch."""
     history = subject.run.job(train).result.history
     return Answer(figure=lambda: charts.loss_curves(history), notes=[charts.trials_note(history)])
 
 
-@view(
-    "Validation score",
-    plot="validation_score",
-    after=(train,),
-    chapter=QUALITY,
-    is_finding=False,
-    is_half=True,
-)
+@view("Validation score", plot="validation_score", is_half=True, **_SHOWN)
 def metric(subject: Subject) -> Answer:
     """The score on the validation rows after each epoch."""
     return Answer(figure=lambda: charts.metric_curve(subject.run.job(train).result.history))
@@ -92,7 +88,7 @@ def _calibration(subject: Subject, task: str) -> Answer:
     return Answer(trust.calibration_sentence, lambda: charts.calibration_chart(check), notes=[note])
 
 
-@view("Do the ranges hold?", answer="ranges", after=(train,), chapter=QUALITY, is_finding=False)
+@view("Do the ranges hold?", answer="ranges", **_SHOWN)
 def ranges(subject: Subject) -> Answer:
     return _calibration(subject, "regression")
 
@@ -102,7 +98,7 @@ def probabilities(subject: Subject) -> Answer:
     return _calibration(subject, "classification")
 
 
-@view("Pretraining", after=(train,), chapter=QUALITY, is_finding=False)
+@view("Pretraining", **_SHOWN)
 def pretraining(subject: Subject) -> Answer:
     if (found := subject.run.job(pretrain).result_so_far) is None or found.history.empty:
         raise DoesNotApply("This run has no pretraining.")
@@ -147,11 +143,11 @@ def what_it_used(run: Run) -> str:
         *(Fix.from_json(fix).describe() for fix in reading.get("fixes", ())),
         ignored and f"It ignores {in_words(ignored)}.",
         spec.exclude and f"No model sees {in_words(spec.exclude)}.",
-        spec.weight and f"Rows are weighted by {spec.weight}.",
+        weighting_note(spec),
         spec.exposure and f"It predicts a rate per unit of {spec.exposure}.",
         spec.balance_classes and "Every class weighs the same.",
     ]
-    return " ".join(part for part in parts if isinstance(part, str))
+    return " ".join(part for part in parts if part and isinstance(part, str))
 
 
 def tabnet_settings(run: Run) -> dict[str, str]:

@@ -11,9 +11,9 @@ from tabnet_core.data.samples import SAMPLES
 from tabnet_core.data.target import Threshold
 from tabnet_core.display.views import Subject
 from tabnet_core.features.decide import FEATURE, decide_on, read_decision, score_rows
-from tabnet_core.features.decide.compute import stages
-from tabnet_core.features.decide.compute.rules import VALIDATION, Far
-from tabnet_core.features.decide.compute.stages import reasons_job
+from tabnet_core.features.decide import compute as stages
+from tabnet_core.features.decide.compute import reasons_job
+from tabnet_core.features.decide.rules import VALIDATION, Far
 from tabnet_core.features.export import predict_for_run, report_html
 from tabnet_core.runs.archive import pack_run, unpack_run
 from tabnet_core.runs.execute import run_here

@@ -9,15 +9,14 @@ from sklearn.metrics import precision_score, recall_score
 from tabnet_core import TabNetLensError
 from tabnet_core.data.design import Design
 from tabnet_core.data.target import Costs, Threshold
-from tabnet_core.features.decide.compute import rules
-from tabnet_core.features.decide.compute.rules import (
+from tabnet_core.features.decide import rules, views
+from tabnet_core.features.decide.rules import (
     TEST,
     VALIDATION,
     Far,
     Scores,
     choose_threshold,
 )
-from tabnet_core.features.decide.views import sentences
 
 
 def outcome_of(scores, threshold, groups=None):
@@ -52,8 +51,7 @@ def test_a_hand_worked_budget():
     outcome = outcome_of(FIVE, choose_threshold(FIVE, 1, 4))
     assert (outcome.threshold.value, outcome.acted, outcome.found) == (0.6, 2, 1)
     assert outcome.lift.estimate == pytest.approx(1.25)
-    assert "5 test rows it picks 2, and finds 1 of the 2 with" in sentences.evidence(outcome)
-    assert sentences.answer(outcome) == (
+    assert views.verdict_sentence(outcome) == (
         "The model may not pay: the 4 likeliest of 10 held-out rows include 3 with churn = yes, "
         "against 1.6 by picking at random, which could be luck."
     )
@@ -82,12 +80,10 @@ def test_hand_worked_costs():
     outcome = outcome_of(FIVE, choose_threshold(FIVE, 1, Costs(false_alarm=2, miss=10)))
     # One false alarm and one miss cost 12; two misses 20; three false alarms 6.
     assert {way: s.estimate for way, s in outcome.savings.items()} == {"none": 1600, "all": -1200}
-    assert sentences.answer(outcome) == (
+    assert views.verdict_sentence(outcome) == (
         "The model does not pay at these costs: acting on all costs 1200 less on every 1,000 rows."
     )
     assert outcome.cost(outcome.acted, outcome.found) == 2400
-    idle = outcome_of(FIVE, replace(outcome.threshold, value=2))
-    assert list(sentences.key_figures(idle)) == ["Saved against all"]
 
 
 @pytest.mark.parametrize("sought", [0, 1])
@@ -114,7 +110,7 @@ def test_a_calibrated_model_gets_the_threshold_of_theory_and_pays():
     scores = calibrated(40_000)
     outcome = outcome_of(scores, choose_threshold(scores, 1, Costs(1, 3)))
     assert outcome.threshold.value == pytest.approx(0.25, abs=0.04)
-    assert sentences.answer(outcome).startswith("The model pays")
+    assert views.verdict_sentence(outcome).startswith("The model pays")
 
 
 @pytest.mark.parametrize("aim", [40, Costs(1, 4), Costs(1, 100)])
@@ -146,10 +142,12 @@ def test_a_budget_is_filled_exactly_even_through_a_tie():
 
 
 def test_what_cannot_be_decided_or_tested_is_said():
-    assert "covers all 10" in sentences.answer(outcome_of(FIVE, choose_threshold(FIVE, 1, 200)))
+    assert "covers all 10" in views.verdict_sentence(
+        outcome_of(FIVE, choose_threshold(FIVE, 1, 200))
+    )
     none = scores_of([0.9, 0.1, 0.9, 0.1], [1, 0, 0, 0])
     outcome = outcome_of(none, choose_threshold(none, 1, Costs(1, 1)))
-    assert "no test row has churn = yes" in sentences.answer(outcome)
+    assert "no test row has churn = yes" in views.verdict_sentence(outcome)
     for aim in (0, Costs(0, 1), Costs(1, np.nan)):
         with pytest.raises(TabNetLensError, match="Enter"):
             choose_threshold(FIVE, 1, aim)
@@ -165,6 +163,6 @@ def test_far_is_measured_by_each_rows_own_range():
     )
     assert list(scores.pick(Far("below"))) == [0, 3]
     assert list(scores.pick(Far("outside", 2))) == [0, 3, 4]
-    told = sentences.unusual_answer(scores, Far("above", 2), rules.HELD_OUT)
+    told = views.unusual_sentence(scores, Far("above", 2), rules.HELD_OUT)
     assert told.startswith("1 of 6 held-out rows has its churn far above")
-    assert sentences.unusual_answer(scores, Far("above", 3), rules.ALL).startswith("None of the 6")
+    assert views.unusual_sentence(scores, Far("above", 3), rules.ALL).startswith("None of the 6")

@@ -10,9 +10,9 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.inspection import partial_dependence
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
+from tabnet_core import column_effect
 from tabnet_core.data.samples import SAMPLES
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.features.effects import column_effect
 from tests.formulas import Chance, Formula
 
 ROWS = 2000

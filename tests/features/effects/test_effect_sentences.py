@@ -9,9 +9,8 @@ import pytest
 from scipy.special import expit
 
 from tabnet_core.data.problem import make_problem
-from tabnet_core.features.effects import measure_effects, strongest_interaction
+from tabnet_core.features.effects import main_effects, measure_effects, views
 from tabnet_core.features.effects.compute import stages
-from tabnet_core.features.effects.views import answers
 from tabnet_core.models.fitted import Models
 
 RNG, ROWS = np.random.default_rng(0), 1200
@@ -51,7 +50,7 @@ def measured(monkeypatch):
 
         models, job = Models(problem), SimpleNamespace()
         models["tabnet"], models["xgboost"] = model(formula), model(rival or formula)
-        spec = SimpleNamespace(seed=0, target="y", reading={}, columns=list(table))
+        spec = SimpleNamespace(seed=0, target="y", weight=None, columns=list(table))
         subject = SimpleNamespace(
             problem=problem, target=problem.target, models=models, spec=spec, warning="",
             table=table.assign(y=y), run=SimpleNamespace(job=lambda stage: job, spec=spec),
@@ -63,8 +62,16 @@ def measured(monkeypatch):
     return measure
 
 
+def steady(subject):
+    return [name for name, found in views.leading(subject).items() if found.legs]
+
+
+def strongest_interaction(subject):
+    return " ".join(main_effects(subject, [], 0).points)
+
+
 def told(subject, column="months"):
-    return answers.effect(subject, column).sentence
+    return views.effect(subject, column).sentence
 
 
 def test_an_effect_is_a_difference_and_the_actual_rates_stand_beside_it(measured):
@@ -110,7 +117,7 @@ def test_an_unused_column_is_not_called_flat_and_the_table_speaks_for_it(measure
     assert first == "TabNet does not use plan"
     assert f"is {means['plus']:.3g} where plan is plus, and {means['basic']:.3g} where" in shown
     assert "runs from" in told(subject, "b")
-    assert [trace.name for trace in answers.effect(subject, "b").figure().data if trace.name] == [
+    assert [trace.name for trace in views.effect(subject, "b").figure().data if trace.name] == [
         "Actual, in the table"
     ]
 
@@ -118,7 +125,7 @@ def test_an_unused_column_is_not_called_flat_and_the_table_speaks_for_it(measure
 def test_no_direction_without_the_other_model(measured):
     subject = measured(lambda X: X.a + X.b, rival=lambda X: X.a - 0.1 * X.b)
     assert "no direction that would survive" in told(subject, "b")
-    assert list(answers.effect_sentences(subject)) == ["a"]
+    assert steady(subject) == ["a"]
 
 
 def test_no_direction_from_noise_that_both_models_learned_of_a_rare_class(measured):
@@ -130,7 +137,7 @@ def test_no_direction_from_noise_that_both_models_learned_of_a_rare_class(measur
         measured(both, truth=lambda X: expit(X.a - 5), classes=True, table=table, seed=seed)
         for seed in range(12)
     )
-    assert not any("b" in answers.effect_sentences(subject) for subject in runs)
+    assert not any("b" in steady(subject) for subject in runs)
 
 
 @pytest.mark.parametrize(("days", "is_told"), [(8, False), (80, True)])
@@ -139,7 +146,7 @@ def test_a_weekday_has_an_effect_only_once_it_has_come_round(measured, days, is_
         day=pd.Timestamp("2024") + pd.to_timedelta(np.arange(ROWS) % days, "D")
     )
     subject = measured(lambda X: X.a + 3 * (X.day.dt.day_of_week == 4), table=table)
-    sentence = answers.effect(subject, "day", part="weekday").sentence
+    sentence = views.effect(subject, "day", part="weekday").sentence
     assert ("Friday" in sentence) == is_told
 
 
@@ -149,15 +156,15 @@ def test_a_blank_is_no_direction(measured):
     assert "is 1 higher where months is 1 than where it is 0." in told(subject)
     subject = measured(lambda X: X.months.fillna(40), table=TABLE.assign(months=TABLE.months[100:]))
     assert "blank" not in told(subject)
-    assert "a blank raises the prediction by 27" in answers.effect(subject, "months").notes[0]
+    assert "a blank raises the prediction by 27" in views.effect(subject, "months").notes[0]
 
 
 def test_one_rows_value_among_zeros_is_not_shown(measured):
     subject = measured(
         lambda X: X.a + X.b / 1e4, table=TABLE.assign(b=77_123.0 * (TABLE.index == 5))
     )
-    assert answers.leading(subject)["b"].curve.labels == ["0", "(1 rare level)"]
-    assert answers.figures(subject, "b").table()["Actual"].iloc[-1] == "–"
+    assert views.leading(subject)["b"].curve.labels == ["0", "(1 rare level)"]
+    assert views.figures(subject, "b").table()["Actual"].iloc[-1] == "–"
 
 
 def test_xor_is_a_pair_and_neither_column_is_called_flat(measured):
@@ -172,7 +179,7 @@ def test_the_luck_of_a_step_gives_neither_half_of_xor_a_direction(measured):
     for seed in range(10):
         table = pd.DataFrame(np.random.default_rng(seed).normal(size=(600, 2)), columns=["a", "b"])
         subject = measured(lambda X: (X.a > 0) ^ (X.b > 0), table=table)
-        assert not answers.effect_sentences(subject)
+        assert not steady(subject)
 
 
 def test_under_an_exposure_an_effect_is_a_rate_ratio(measured):
@@ -183,7 +190,7 @@ def test_under_an_exposure_an_effect_is_a_rate_ratio(measured):
     assert "higher where plan is basic than where it is plus (rate ratio 2.27)" in told(
         subject, "plan"
     )
-    ratios = answers.effects_table(subject).query("column == 'plan'").set_index("value").rate_ratio
+    ratios = views.effects_table(subject).query("column == 'plan'").set_index("value").rate_ratio
     assert ratios["plus"] / ratios["basic"] == pytest.approx(0.44)
 
 
@@ -196,7 +203,7 @@ def test_pairs_come_strongest_first_and_only_if_the_table_shows_them(measured):
     assert [set(pair.title.split(" × ")) for pair in pairs] == [{"a", "b"}, {"months", "plan"}]
     # Months vary by 6.9 either way, and the plan moves their slope by a half either way.
     assert pairs[1].strength == pytest.approx(6.9 / 2, rel=0.1)
-    assert answers.interaction(subject, 2).sentence == (
+    assert views.interaction(subject, 2).sentence == (
         "The effect of months depends on plan: from months = 1 to 24, the predicted y rises by 46 "
         "where plan is plus, but only by 23 where it is basic."
     )
@@ -209,7 +216,7 @@ def test_weights_count_as_copies_of_a_row(measured):
     subject = measured(
         lambda X: (X.plan == "plus") * np.where(X.a > 0, 20, 10), sample_weight=weights
     )
-    found = answers.effects_table(subject).query("column == 'plan'").set_index("value")
+    found = views.effects_table(subject).query("column == 'plan'").set_index("value")
     assert found.effect["plus"] - found.effect["basic"] == pytest.approx(19, abs=0.4)
     plus = TABLE.plan == "plus"
     assert found.actual["plus"] == pytest.approx(

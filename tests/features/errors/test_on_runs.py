@@ -14,8 +14,7 @@ from tabnet_core.data.splitting import SplitRule
 from tabnet_core.display.views import DoesNotApply, Subject
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features import decide, effects, errors
-from tabnet_core.features.errors.views import answers
-from tabnet_core.features.masks import collect_masks
+from tabnet_core.features.errors import views
 from tabnet_core.runs.execute import run_here
 from tests.conftest import store_at
 from tests.dashboard import Dashboard
@@ -26,7 +25,7 @@ NUMBER = r"(−?[\d,]*\d(?:\.\d+)?%?)"
 
 
 def finished(run):
-    stages = collect_masks, effects.measure_effects, errors.find_errors, decide.score_rows
+    stages = effects.measure_effects, errors.find_errors, decide.score_rows
     run_here(run, jobs := [run.job(stage) for stage in stages])
     assert [job.status.message for job in jobs if not job.status.done] == []
     return Subject(run)
@@ -114,7 +113,9 @@ def test_every_number_in_an_effects_sentence_is_in_the_download_or_the_table(req
     subject = request.getfixturevalue(name)
     table, curves = subject.table.dropna(), effects.effects_table(subject)
     y, scale = (table.churn == "Yes", 100) if name == "churn" else (table.y, 1)
-    sentences = effects.effect_sentences(subject)
+    points = effects.main_effects(subject, list(table), 9).points
+    held = [point for point in points if point.startswith("With the other")]
+    sentences = {re.search(r"(?:as|where) (\w+) (?:goes|is)", point)[1]: point for point in held}
     assert {"contract", "tenure"} <= set(sentences) or set(sentences) == {"size", "shop"}
     for column, sentence in sentences.items():
         curve = curves[curves["column"] == column].set_index("value")["effect"] * scale
@@ -145,7 +146,7 @@ def test_errors_sentences_are_those_of_the_download_and_of_predictions(request, 
     test = run.predict(subject.table.iloc[problem.source_rows[problem.split.test]])
     if rule := subject.target.threshold:  # On a file, a budget would take its likeliest rows.
         test["prediction"] = np.where(test["probability_Yes"] >= rule.value, "Yes", "No")
-    listed = answers.segment(subject).download()
+    listed = views.segment(subject).download()
     inside = test.index.isin(listed.index)
     wrong = (
         test.prediction != test[target] if name == "churn" else abs(test.prediction - test[target])
@@ -158,7 +159,7 @@ def test_errors_sentences_are_those_of_the_download_and_of_predictions(request, 
         assert_quoted(text, value)
     expected = len(listed), inside.mean(), wrong[inside].sum() / wrong.sum()
     for text, value in zip(
-        re.findall(NUMBER, answers.segment(subject).sentence), expected, strict=False
+        re.findall(NUMBER, views.segment(subject).sentence), expected, strict=False
     ):
         assert_quoted(text, value)
     assert listed.prediction.tolist() == pytest.approx(
@@ -167,7 +168,7 @@ def test_errors_sentences_are_those_of_the_download_and_of_predictions(request, 
 
     column = "contract" if name == "churn" else "shop"
     pattern = rf"is {NUMBER} where {column} is (.+), against {NUMBER} where it is (.+)\."
-    high, higher, low, lower = re.search(pattern, answers.groups(subject, column).sentence).groups()
+    high, higher, low, lower = re.search(pattern, views.groups(subject, column).sentence).groups()
     assert_quoted(high, wrong[test[column] == higher].mean())
     assert_quoted(low, wrong[test[column] == lower].mean())
 
@@ -194,10 +195,10 @@ def test_one_class_is_meant_and_one_interval_given_everywhere(finished_run):
     run, problem = Analysis(finished_run), subject.problem
     assert set(run.effects["class"]) == {"Chinstrap"}
     assert "probability_Chinstrap" in run.decide()
-    assert "species = Chinstrap" in answers.groups(subject, figure="Selected").notes[-1]
+    assert "species = Chinstrap" in views.groups(subject, figure="Selected").notes[-1]
     test = problem.split.test
     wrong = run.model.predict(problem.X.iloc[test]) != subject.table.species.iloc[test]
-    overall = answers.split_by(subject, "sex", 0).overall["Error"]
+    overall = views.split_by(subject, "sex", 0).overall["Error"]
     assert overall == problem.design.take(test).mean(wrong.to_numpy())
 
 
@@ -205,7 +206,7 @@ def test_time_is_told_and_no_single_rows_cell(timed):
     grows, drifted = errors.error_cautions(timed)
     assert "grows" in grows and "stock" in drifted and "size" not in drifted
     text = told(timed)
-    assert {"column": "region"} in answers.groups.each(timed)
+    assert {"column": "region"} in views.groups.each(timed)
     assert "lone shop" not in text and "987654" not in text and "987,654" not in text
 
 

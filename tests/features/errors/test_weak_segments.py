@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 
+from tabnet_core import weak_segments
 from tabnet_core.data.samples import SAMPLES
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning
-from tabnet_core.features.errors import weak_segments
 from tests.formulas import Chance, Formula
 
 NEVER = Chance(lambda X: np.full(len(X), 0.1))

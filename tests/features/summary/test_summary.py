@@ -46,7 +46,8 @@ def test_a_doubt_or_a_first_look_claims_nothing_and_cautions_come_worst_first():
     assert "learned" not in doubted.headline + first.headline
     assert not Trust(replace(spec, exclude=("refund",)), check).doubt
     useless = Trust(spec, replace(check, beats_baseline=False))
-    assert useless.cautions == [useless.warning, useless.doubt, "Some cells are blank."]
+    assert useless.grave_cautions == [useless.warning, useless.doubt]
+    assert useless.lesser_cautions == ["Some cells are blank."]
 
 
 def test_the_page_and_the_reports_first_page_give_every_topic(own_run, tmp_path, monkeypatch):

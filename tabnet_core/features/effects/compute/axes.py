@@ -46,7 +46,6 @@ class Axis:
     values: list[Any]  # one for each point, as the user knows it
     labels: list[str]
     places: np.ndarray  # (points,), on a number line; NaN for a blank and for levels
-    positions: np.ndarray  # (rows,), on the same line
     points: np.ndarray  # (rows,), each row's nearest point, or -1
     steps: list[Step]
     paths: np.ndarray  # (points, steps): how much of each step leads from the first point here
@@ -75,7 +74,7 @@ def _ordered_axis(
         steps.append(Step(places[middle], np.nan, sides))
         paths = np.block([[paths, np.zeros((count, 1))], [paths[middle], 1]])
         places = np.append(places, np.nan)
-    return Axis(name, "number", [], [], places, positions, points, steps, paths, move)
+    return Axis(name, "number", [], [], places, points, steps, paths, move)
 
 
 def number_axis(column: Number, cells: pd.Series, intervals: int) -> Axis:
@@ -148,8 +147,7 @@ def level_axis(cells: pd.Series, most: int, traits: Traits) -> Axis:
         for label, rows in zip(labels, members, strict=True)
     ]
     nowhere = np.full(len(labels), np.nan)
-    name = str(cells.name)
-    return Axis(name, kind, values, labels, nowhere, nowhere[points], points, steps, paths, move)
+    return Axis(str(cells.name), kind, values, labels, nowhere, points, steps, paths, move)
 
 
 def date_parts(cells: pd.Series, turns: float = 1) -> list[str]:
@@ -175,10 +173,10 @@ def trend_axis(cells: pd.Series, intervals: int) -> Axis:
         return _later(filled.iloc[rows], (ends - filled_strides[rows]) * stride)
 
     axis = _ordered_axis(str(cells.name), strides, round_grid(strides, intervals), move)
-    places, days = first + axis.places * stride, first + strides * stride
+    places = first + axis.places * stride
     values = [pd.NaT if np.isnan(place) else as_date(place) for place in places]
     labels = [cell_text(value) for value in values]
-    return replace(axis, kind="date", values=values, labels=labels, places=places, positions=days)
+    return replace(axis, kind="date", values=values, labels=labels, places=places)
 
 
 def cycle_axis(cells: pd.Series, part: str) -> Axis:

@@ -21,8 +21,7 @@ Probe = Callable[[np.ndarray, dict[str, pd.Series]], np.ndarray]
 
 _INTERVALS, _MOST_LEVELS = 24, 20
 _CELLS_AT_ONCE = 5_000_000
-_BARS = 40
-_SKEW_FOR_LOGARITHMS, _BUNCHED = 10, 0.2
+_BUNCHED = 0.2
 _LEVEL = 0.01
 
 CANDIDATES = 10
@@ -61,9 +60,9 @@ class Curve:
 
     @property
     def is_bunched(self) -> bool:
-        """Most points of a line crowd near its start, where logarithms cannot spread them."""
+        """Most points of a line crowd near its start, so that a chart spaces them evenly."""
         first, most, last = np.nanquantile(self.places, [0, 0.75, 1])
-        return self.kind == "number" and first <= 0 and most - first < _BUNCHED * (last - first)
+        return self.kind == "number" and most - first < _BUNCHED * (last - first)
 
     @property
     def sizes(self) -> np.ndarray:
@@ -73,13 +72,6 @@ class Curve:
     def order(self, values: np.ndarray) -> np.ndarray:
         """The points for bars: by falling value, unless they have an order of their own."""
         return np.argsort(-values if self.kind == "level" else np.zeros(len(values)), kind="stable")
-
-
-@dataclass(frozen=True, eq=False)
-class Histogram:
-    edges: np.ndarray
-    rows: np.ndarray
-    is_logarithmic: bool = False
 
 
 class Study:
@@ -182,23 +174,6 @@ def _takers(step: Step, among: np.ndarray, most: int, rng: np.random.Generator) 
     sides = [side[among[side]] for side in step.sides]
     share = max(1, most // len(sides))
     return np.concatenate([rng.choice(s, min(share, len(s)), replace=False) for s in sides])
-
-
-def histogram_of(axis: Axis) -> Histogram | None:
-    """Over the span of a line. Other axes show the rows of each point instead."""
-    places, positions = axis.places[~np.isnan(axis.places)], axis.positions
-    if axis.kind not in ("number", "date") or len(places) <= 2:
-        return None
-    low, high = places[0], places[-1]
-    inside = positions[(positions >= low) & (positions <= high)]
-    if axis.kind == "number" and low > 0 and high > _SKEW_FOR_LOGARITHMS * np.median(inside):
-        edges = np.geomspace(low, high, _BARS + 1)
-        return Histogram(edges, np.histogram(inside, edges)[0], is_logarithmic=True)
-    # Bars that hold equally many of the possible values, such as whole numbers, have no comb.
-    grain = np.diff(np.unique([*inside, low, high])).min()
-    width = grain * np.ceil((high - low + grain) / grain / _BARS - 1e-9)
-    edges = low - grain / 2 + width * np.arange(np.ceil((high - low + grain) / width - 1e-9) + 1)
-    return Histogram(edges, np.histogram(inside, edges)[0])
 
 
 @dataclass(frozen=True, eq=False)

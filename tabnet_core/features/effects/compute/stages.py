@@ -9,24 +9,23 @@ import numpy as np
 import pandas as pd
 
 from tabnet_core.data.cells import BLANK, FEWEST_ROWS, as_levels
-from tabnet_core.data.columns import Date, column_of
+from tabnet_core.data.columns import Date
 from tabnet_core.data.design import Design
+from tabnet_core.data.target import Target
 from tabnet_core.errors import TabNetLensError, quote_some
 from tabnet_core.features.effects.compute.axes import Axis, date_parts
 from tabnet_core.features.effects.compute.curves import (
     Curve,
-    Histogram,
     Pair,
     Residuals,
     Study,
-    histogram_of,
     strongest_pairs,
 )
 from tabnet_core.features.train import train
 from tabnet_core.measures.any_model import AnyModel
 from tabnet_core.runs.context import Context
 from tabnet_core.runs.stage import stage
-from tabnet_core.words import percent, points_text, rounded_text
+from tabnet_core.words import rounded_text
 
 _MOST_COLUMNS, _MOST_CLASSES, _MOST_ROWS, _ROWS_FOR_THE_AVERAGE = 40, 12, 50_000, 10_000
 _ROWS_A_STEP, _ROWS_A_STEP_OF_ONE_COLUMN = 120, 400
@@ -46,19 +45,14 @@ _ECHO = 0.15  # the least share of a change that XGBoost must find too
 class Outputs:
     """What the curves follow. Arrays have one value for each class kept, or one for a number."""
 
-    target: str
-    classes: list[str]  # empty for regression; the commonest, if there are very many
-    codes: list[int]  # of those classes
+    codes: list[int]  # of the classes; the commonest, if there are very many
     average: np.ndarray
-    spread: np.ndarray
-    unit: str = ""
-    is_rate: bool = False  # under an exposure: effects and `spread` are then logarithms of ratios
+    spread: np.ndarray  # under an exposure, it and the effects are logarithms of ratios
 
 
 @dataclass(frozen=True, eq=False)
 class Effect:
     curve: Curve
-    histogram: Histogram | None
     observed: np.ndarray  # (points, outputs): the true target's mean in the rows of each point
     unit: str = ""
     rival: Curve | None = None  # XGBoost's
@@ -68,16 +62,11 @@ class Effect:
 @dataclass(frozen=True, eq=False)
 class Effects:
     outputs: Outputs
-    rows: int
     effects: list[Effect]  # strongest first
     pairs: list[Pair] = field(default_factory=list)
     coefficients: pd.DataFrame | None = None  # of the linear model, by `output`
     words: pd.DataFrame | None = None  # of free text that tells something, by `column`, `output`
     leading_text: str = ""  # the column that TabNet attends to most, if that is free text
-
-    @property
-    def columns(self) -> list[str]:
-        return list(dict.fromkeys(effect.curve.column for effect in self.effects))
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +76,7 @@ class Response:
     effect: Effect
     outputs: Outputs
     output: int
+    target: Target
 
     @property
     def curve(self) -> Curve:
@@ -109,7 +99,7 @@ class Response:
     @property
     def actual_effect(self) -> np.ndarray:
         actual, average = self.actual, self.outputs.average[self.output]
-        if self.outputs.is_rate:
+        if self.target.exposure:
             return np.log(np.where(actual > 0, actual, np.nan) / average)
         return actual - average
 
@@ -168,25 +158,11 @@ class Response:
         firm.sort(key=self.values.__getitem__)
         return [(firm[0], firm[-1])] if len(firm) > 1 else []
 
-    @property
-    def scale(self) -> int:
-        """Probabilities are drawn in points."""
-        return 100 if self.outputs.classes else 1
-
-    def level_text(self, level: float) -> str:
-        if self.outputs.classes:
-            return percent(level)
-        # A year, or a reading far from zero, needs more digits than a price does.
-        digits = 3 + np.log10(np.fmax(abs(level) / (self.outputs.spread[0] or 1) / 3, 1))
-        return f"{rounded_text(level, int(digits))} {self.outputs.unit}".strip()
-
     def size_text(self, size: float, *, signed: bool = False) -> str:
-        size = size if signed else abs(size)
-        if self.outputs.classes:
-            return points_text(np.clip(size, -1, 1), signed=signed)
-        if self.outputs.is_rate:
-            return f"{'×' if signed else 'a factor of '}{rounded_text(np.exp(size))}"
-        return f"{rounded_text(size, signed=signed)} {self.outputs.unit}".strip()
+        if not self.target.exposure:
+            return self.target.change_text(size, signed=signed)
+        ratio = rounded_text(np.exp(size if signed else abs(size)))
+        return f"×{ratio}" if signed else f"a factor of {ratio}"
 
 
 def turning_points(values: np.ndarray) -> list[int]:
@@ -250,7 +226,6 @@ def _measure(context: Context, model: str, columns: list[str]) -> tuple[Study, R
     # The table's first columns come too, since they say which levels are alike.
     table = problem.X[list(dict.fromkeys([*problem.names[:_MOST_COLUMNS], *columns]))]
     table, width = table.iloc[sample].reset_index(drop=True), max(len(problem.names), target.width)
-
     is_rate = bool(target.exposure)
 
     def study_of(name: str) -> Study:
@@ -265,10 +240,8 @@ def _measure(context: Context, model: str, columns: list[str]) -> tuple[Study, R
 
     study, rival = study_of(model), study_of("xgboost")
     followed, weights = study.probe(np.arange(len(sample)), {}), study.weights
-    predicted, is_held_out = (
-        np.exp(followed) if is_rate else followed,
-        ~np.isin(sample, problem.split.train),
-    )
+    predicted = np.exp(followed) if is_rate else followed
+    is_held_out = ~np.isin(sample, problem.split.train)
     residuals = Residuals(truth - predicted, is_held_out, design, predicted if is_rate else 1.0)
     effects = []
     for done, name in enumerate(columns):
@@ -276,22 +249,13 @@ def _measure(context: Context, model: str, columns: list[str]) -> tuple[Study, R
         for part in ("", *study.parts(name)):
             axis = study.axis(name, part)
             curve, unit = study.curve(axis, _ROWS_A_STEP), problem.encoder[name].unit
-            sums = pd.DataFrame(np.c_[weights, weights[:, None] * truth]).groupby(axis.points).sum()
-            sums = sums.reindex(range(len(axis.labels)))
-            observed = sums.iloc[:, 1:].div(sums[0], axis=0).to_numpy()
+            rows = np.flatnonzero(axis.points >= 0)
+            observed = study.step_means(rows, axis.points[rows], truth[rows], len(axis.labels))[1]
             checks = rival.curve(axis, _ROWS_A_STEP), _support(residuals, table[name], axis, curve)
-            effects.append(Effect(curve, histogram_of(axis), observed, unit, *checks))
+            effects.append(Effect(curve, observed, unit, *checks))
     effects.sort(key=lambda effect: -effect.curve.sizes.max())
-    outputs = Outputs(
-        spec.target,
-        [target.labels[code] for code in kept] if target.classes else [],
-        codes=kept.tolist(),
-        average=np.average(predicted, axis=0, weights=weights),
-        spread=followed.std(axis=0),
-        is_rate=is_rate,
-        unit=column_of(context.table[spec.target], spec.reading).unit,
-    )
-    return study, residuals, Effects(outputs, len(sample), effects)
+    average = np.average(predicted, axis=0, weights=weights)
+    return study, residuals, Effects(Outputs(kept.tolist(), average, followed.std(axis=0)), effects)
 
 
 def _support(residuals: Residuals, cells: pd.Series, axis: Axis, curve: Curve) -> list[bool]:
@@ -312,7 +276,7 @@ def _coefficients(context: Context, result: Effects) -> pd.DataFrame | None:
         return None
     for output, code in enumerate(result.outputs.codes):
         terms = context.models["linear"].coefficients(code).assign(output=output, against="")
-        for name in result.columns:
+        for name in dict.fromkeys(effect.curve.column for effect in result.effects):
             own = terms[(terms["column"] == name) & (terms["part"] == "")]
             rows = own["level"].map(as_levels(problem.X[name]).value_counts())
             if not problem.encoder[name].is_ordered and rows.notna().any():

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from tabnet_core.data.columns import Cause, column_of
 from tabnet_core.data.design import Design
@@ -15,7 +16,7 @@ from tabnet_core.display.trust import Trust, read_trust
 from tabnet_core.features.errors.compute.segments import known_truth
 from tabnet_core.models.cautions import find_cautions
 from tabnet_core.runs.context import Workspace
-from tabnet_core.words import counted, in_words, listed, percent, points_text, rounded_text
+from tabnet_core.words import counted, in_words, listed, percent
 
 _BANDS = 10
 _LEAST_SHIFT, _LEVEL = 0.1, 0.01
@@ -54,15 +55,15 @@ class Drift:
 
 def find_drifts(table: pd.DataFrame, is_later: np.ndarray, worth: float = 1) -> list[Drift]:
     """The columns whose later rows differ, by much and beyond chance. A row is `worth` so many."""
-    from scipy.stats import chi2_contingency
-
     drifts = []
     for name, cells in table.items():
         bands = column_of(cells).bands(cells, _BANDS).cat.remove_unused_categories()
         counts = np.array([bands[side].value_counts(sort=False) for side in (~is_later, is_later)])
         before, after = counts / counts.sum(axis=1, keepdims=True)
         shift = float(np.abs(after - before).sum() / 2)
-        p_value = chi2_contingency(worth * counts, correction=False).pvalue
+        # Pearson's test. Importing scipy.stats for it would slow down every prediction.
+        expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+        p_value = chdtrc(len(before) - 1, worth * ((counts - expected) ** 2 / expected).sum())
         if shift >= _LEAST_SHIFT and p_value * table.shape[1] < _LEVEL:
             drifts.append(Drift(str(name), shift, list(bands.cat.categories), before, after))
     return sorted(drifts, key=lambda drift: -drift.shift)
@@ -189,8 +190,7 @@ def _against_truth(
     bias = design.mean(outputs[:, sought] - target.actual(y, sought))
     usual = old_design.mean(earlier[:, sought] - target.actual(old_y, sought))
     size, least = abs(bias.estimate), _LEAST_BIAS * target.actual(problem.y, sought).std()
-    by = points_text(size) if target.classes else rounded_text(size)
-    side = "high" if bias.estimate > 0 else "low"
+    by, side = target.change_text(size), "high" if bias.estimate > 0 else "low"
     lean = f"the predicted {target.quantity(sought)} is {by} too {side} on average"
     found[lean] = _differs(bias, usual, least) and size > max(least, abs(usual.estimate))
     figures = {"score": score, "bias": bias}

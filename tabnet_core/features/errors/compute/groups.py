@@ -13,8 +13,7 @@ from tabnet_core.data.problem import Problem
 from tabnet_core.data.target import Target
 
 SMALL_GROUP = 30
-ERROR, ACTUAL, PREDICTED, BIAS = "Error", "Actual", "Predicted", "Bias"
-SELECTED, TRUE_POSITIVES, FALSE_POSITIVES = "Selected", "True positive rate", "False positive rate"
+ERROR = "Error"
 RIVALS = {"tabnet": "TabNet", "xgboost": "XGBoost"}
 
 
@@ -25,14 +24,14 @@ def figures_of(
     errors, predicted = pd.Series(target.errors(y, outputs)), pd.Series(target.predicted(outputs))
     actual = pd.Series(target.actual(y, sought))
     if not target.classes:
-        return {ERROR: errors, ACTUAL: actual, PREDICTED: predicted, BIAS: predicted - actual}
+        return {ERROR: errors, "Actual": actual, "Predicted": predicted, "Bias": predicted - actual}
     is_selected = predicted == sought
     return {
         ERROR: errors,
-        ACTUAL: actual,
-        SELECTED: is_selected,
-        TRUE_POSITIVES: is_selected[actual],
-        FALSE_POSITIVES: is_selected[~actual],
+        "Actual": actual,
+        "Selected": is_selected,
+        "True positive rate": is_selected[actual],
+        "False positive rate": is_selected[~actual],
     }
 
 

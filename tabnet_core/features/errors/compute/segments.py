@@ -1,7 +1,7 @@
 """Weak segments: rules found on some held-out rows, then confirmed and measured on the others."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -43,10 +43,6 @@ class RowErrors:
     y: np.ndarray
     outputs: np.ndarray
 
-    @property
-    def has_classes(self) -> bool:
-        return bool(self.target.classes)
-
     @cached_property
     def predicted(self) -> np.ndarray:
         return self.target.predicted(self.outputs)
@@ -70,10 +66,8 @@ class RowErrors:
         Errors of prices and counts grow with the value. So the size is the prediction to a power
         from 0 (errors are alike at every size) to 1 (they are a share of the value).
         """
-        from scipy.optimize import brentq
-
         errors, ones = self.errors[among], np.ones(len(self.y))
-        if self.has_classes or np.mean(self.y >= 0) < _MOSTLY or self.y.max() <= 0:
+        if self.target.classes or np.mean(self.y >= 0) < _MOSTLY or self.y.max() <= 0:
             return ones
         # Most predictions of a rare count lie below its smallest value above zero.
         positive = (values[values > 0] for values in (self.y, self.predicted))
@@ -83,6 +77,8 @@ class RowErrors:
         if errors @ logs <= by_chance:
             return ones
 
+        from scipy.optimize import brentq
+
         def growth_left(power: float) -> float:
             return float(errors / np.exp(power * logs) @ logs)
 
@@ -90,7 +86,7 @@ class RowErrors:
 
     def scores(self, scale: np.ndarray) -> np.ndarray:
         """What segments are found and confirmed by."""
-        if self.has_classes:
+        if self.target.classes:
             return self.errors.astype(float)
         relative = self.errors / scale
         return relative.clip(max=np.quantile(relative, _CAP) or np.inf)
@@ -108,9 +104,7 @@ class Segment:
     error: Interval  # the share of wrong classes, or the mean absolute error
     elsewhere: float  # the error of the other rows
     usual: float  # the same, but for regression as if their predictions were of this size
-    # For classes: the error that the model's own probabilities expect, and the commonest mistake.
-    expected: float | None = None
-    mistake: tuple[int, int] | None = None  # the true class, then the predicted one
+    mistake: tuple[int, int] | None = None  # the commonest: the true class, then the predicted one
     mistake_share: float = 0.0
     bias: Interval | None = None  # for regression: predicted less true
 
@@ -142,12 +136,12 @@ def find_segments(
     is_enough = min(len(finding), confirming.sum()) >= FEWEST_TO_SEARCH
     if table.empty or not is_enough or not errors.errors[finding].any():
         return []
-    unclaimed = np.ones(len(table), dtype=bool)
+    unclaimed, has_classes = np.ones(len(table), dtype=bool), bool(errors.target.classes)
     scores = errors.scores(errors.scale(unclaimed))
-    search = RuleSearch(table.iloc[finding], scores[finding], errors.has_classes)
+    search = RuleSearch(table.iloc[finding], scores[finding], has_classes)
     segments: list[Segment] = []
     # Each way to search goes on until a rule fails, so chance gets three tries at most.
-    ways = [(False, MOST_CONDITIONS), *[(True, MOST_CONDITIONS)] * errors.has_classes, (False, 1)]
+    ways = [(False, MOST_CONDITIONS), *[(True, MOST_CONDITIONS)] * has_classes, (False, 1)]
     while ways and len(segments) < _MOST_SEGMENTS and unclaimed.any():
         report(len(segments) / _MOST_SEGMENTS)
         (by_doubt, length), scale = ways[0], errors.scale(unclaimed)
@@ -198,28 +192,23 @@ def _measured(
         elsewhere=elsewhere,
         usual=elsewhere * mean(scale, meets).estimate / mean(scale, ~meets).estimate,
     )
-    if not of.has_classes:
+    if not of.target.classes:
         return replace(segment, bias=mean(of.predicted - of.y, meets))
     pairs = np.column_stack([of.y, of.predicted])[inside & errors]
     mistakes, counts = np.unique(pairs, axis=0, return_counts=True)
     mistake, share = tuple(mistakes[counts.argmax()].tolist()), float(counts.max() / counts.sum())
-    expected = mean(of.doubts, meets).estimate
-    return replace(segment, expected=expected, mistake=mistake, mistake_share=share)
+    return replace(segment, mistake=mistake, mistake_share=share)
 
 
 def segments_frame(segments: list[Segment]) -> pd.DataFrame:
-    figures = {
-        "rule": (str, [s.rule for s in segments]),
-        "columns": (object, [s.columns for s in segments]),
-        "rows": (int, [s.rows for s in segments]),
-        "error": (float, [s.error.estimate for s in segments]),
-        "low": (float, [s.error.low for s in segments]),
-        "high": (float, [s.error.high for s in segments]),
-        "elsewhere": (float, [s.elsewhere for s in segments]),
-        "ratio": (float, [s.ratio for s in segments]),
-        "confirming_rows": (int, [s.confirming_rows for s in segments]),
-    }
-    return pd.DataFrame({name: pd.Series(v, dtype=kind) for name, (kind, v) in figures.items()})
+    figures = ("error", "low", "high", "elsewhere", "ratio")
+    types = {"rule": str, "columns": object, "rows": int} | dict.fromkeys(figures, float)
+    records = [
+        (s.rule, s.columns, s.rows, *astuple(s.error), s.elsewhere, s.ratio, s.confirming_rows)
+        for s in segments
+    ]
+    frame = pd.DataFrame(records, columns=[*types, "confirming_rows"])
+    return frame.astype(types | {"confirming_rows": int})
 
 
 def weak_segments(
@@ -242,10 +231,8 @@ def weak_segments(
         ratio and the order allow for that.
     """
     scorer = AnyModel(model, X)
-    table, cells = (
-        scorer.table,
-        as_target(y, X if isinstance(X, pd.DataFrame) else len(scorer.table)),
-    )
+    table = scorer.table
+    cells = as_target(y, X if isinstance(X, pd.DataFrame) else len(table))
     rows, target, segments = labelled_rows(cells), Target.of(scorer.classes), []
     design = Design(len(table), groups=scorer.units(groups)).take(rows)
     if len(rows) and not design.units.any() and groups is not None:

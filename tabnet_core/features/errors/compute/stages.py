@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tabnet_core.data.columns import Date, Number, column_of, column_spelled_by
+from tabnet_core.data.columns import Date, Number, column_spelled_by
 from tabnet_core.data.design import Design
 from tabnet_core.data.intervals import Interval
 from tabnet_core.data.target import Target
@@ -18,7 +18,6 @@ from tabnet_core.features.errors.compute.segments import RowErrors, Segment, fin
 from tabnet_core.features.train import train
 from tabnet_core.runs.context import Context, Workspace
 from tabnet_core.runs.stage import stage
-from tabnet_core.words import percent, rounded_text
 
 MOST_COLUMNS = 200
 _MOST_ROWS, _MOST_OUTPUTS = 50_000, 2_000_000  # of each part of the split
@@ -48,9 +47,6 @@ class OverTime:
 
 @dataclass(frozen=True, eq=False)
 class Errors:
-    target: str
-    classes: list[str]  # empty for regression
-    unit: str
     # The test rows, or a sample of very many.
     table_rows: np.ndarray
     y: np.ndarray
@@ -60,17 +56,6 @@ class Errors:
     allows_for_size: bool  # errors grow with the prediction, and segments are judged net of that
     segments: list[Segment]
     over_time: OverTime | None = None
-
-    def amount(self, value: float, unit: bool = True) -> str:
-        """A rate for classes, else three digits of the target."""
-        if self.classes or np.isnan(value):
-            return percent(value)
-        # A year or a reading far from zero needs more digits than a price does.
-        digits = 3 + int(np.log10(max(abs(value) / (self.y.std() or 1), 1)))
-        return f"{rounded_text(value, digits)} {self.unit * unit}".strip()
-
-    def with_limits(self, mean: Interval) -> str:
-        return mean.in_words(partial(self.amount, unit=False))
 
 
 @stage("errors", "Errors", needs=(train,), place=75)
@@ -125,13 +110,9 @@ def _assess(source: Context | Workspace, target: Target, report: Callable[[float
             "Validation": (valid, errors.errors[~is_test]),
             "Test": (test, errors.errors[is_test]),
         }
-        over_time = _over_time(
-            source, columns, parts, trend_of(errors.errors, is_test, errors.design)
-        )
+        trend = trend_of(errors.errors, is_test, errors.design)
+        over_time = _over_time(source, columns, parts, trend)
     return Errors(
-        spec.target if target.classes else target.quantity(),
-        target.labels,
-        column_of(source.table[spec.target], spec.reading).unit,
         table_rows=problem.source_rows[test],
         y=errors.y[is_test],
         outputs=errors.outputs[is_test],

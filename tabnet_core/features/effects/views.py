@@ -1,17 +1,18 @@
 """The views of the Effects page, and what Summary and the notebook take from them."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
 from tabnet_core.data.cells import as_date, level_key
+from tabnet_core.display.trust import weighting_note
 from tabnet_core.display.views import Answer, Chapter, DoesNotApply, Subject, position_of, view
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.comparison import linear_does_as_well
-from tabnet_core.features.effects import charts
+from tabnet_core.features.effects import charts, sentences
 from tabnet_core.features.effects.compute.curves import CANDIDATES, Pair
 from tabnet_core.features.effects.compute.stages import (
     Effect,
@@ -21,7 +22,6 @@ from tabnet_core.features.effects.compute.stages import (
     measure_effects,
     measure_more_effects,
 )
-from tabnet_core.features.effects.views import sentences
 from tabnet_core.runs.context import Workspace
 from tabnet_core.runs.execute import run_here
 from tabnet_core.runs.job import Job
@@ -41,8 +41,8 @@ def responses(workspace: Workspace, label: object = None, job: Job | None = None
     result = (job or workspace.run.job(measure_effects)).result_so_far
     if result is None:
         return []
-    output = output_of(workspace, label)
-    found = [Response(effect, result.outputs, output) for effect in result.effects]
+    output, target = output_of(workspace, label), workspace.target
+    found = [Response(effect, result.outputs, output, target) for effect in result.effects]
     return sorted(found, key=lambda r: (not r.legs, -r.curve.sizes[output]))
 
 
@@ -104,7 +104,7 @@ def _words(subject: Subject, name: str, label: object) -> Answer:
     if words is None or words.empty:
         return Answer(f"No common word of {in_words([name])} is shown to matter.", title=name)
     return Answer(
-        sentences.words_sentence(subject, name, words, result.outputs.codes[output]),
+        sentences.words_sentence(subject.target, name, words, result.outputs.codes[output]),
         lambda: charts.words_chart(words, narrow=subject.narrow),
         download=lambda: words.drop(columns="output"),
         basis="These are the pushes of words that many rows share, before the other columns count.",
@@ -137,11 +137,11 @@ def effect(
         return _words(subject, name, label)
     found = _response(subject, name, part if column is None else part or "", label, xgboost)
     shown = {"xgboost": xgboost, "actual": actual, "all_classes": label == EVERY_CLASS}
-    notes = [sentences.blank_note(found), sentences.other_class_note(subject, found)]
+    notes = [sentences.blank_note(found), sentences.other_class_note(found)]
     return Answer(
         sentences.effect_sentence(subject, found),
         lambda: charts.effect_chart(found, narrow=subject.narrow, **shown),
-        basis=_NO_CAUSE if found.legs else "",
+        basis=f"{_NO_CAUSE * bool(found.legs)} {weighting_note(subject.run.spec)}".strip(),
         notes=[] if subject.warning else notes,
         title=found.curve.title,
     )
@@ -153,8 +153,6 @@ def gallery(subject: Subject, *, top: int = _GALLERY_SIZE, label: object = None)
     found = list(leading(subject, label).values())
     if not found:
         raise DoesNotApply("Every column is free text, which has no curve.")
-    what = sentences.prediction(subject, found[0].code)
-    unit = ", in points" if subject.target.classes else ""
     unused = [response.curve.column for response in found if response.is_unused]
     used = [response for response in found if not response.is_unused] or found
     drawn, across = used[: max(top, 1)], 2 if subject.narrow else 4
@@ -162,11 +160,17 @@ def gallery(subject: Subject, *, top: int = _GALLERY_SIZE, label: object = None)
     rest = "Choose any other column to measure it too." * is_partial
     return Answer(
         figure=lambda: charts.gallery_chart(drawn, across, narrow=subject.narrow),
-        basis=f"Each chart shows how far a column moves {what} from its average{unit}, within a "
-        "95% band for the choice of rows. A grey curve has no direction that would survive "
-        "training again.",
+        basis=f"{_scale_note(found[0])} The bands are 95% intervals for the choice of rows. A grey "
+        "curve has no direction that would survive training again.",
         notes=[f"TabNet does not use {in_words(unused, 10)}." * bool(unused), rest],
     )
+
+
+def _scale_note(found: Response) -> str:
+    target = found.target
+    unit = ", in points" if target.classes else ", as a rate ratio" if target.exposure else ""
+    what = sentences.prediction(target, found.code)
+    return f"Each chart shows how far a column moves {what} from its average{unit}."
 
 
 @view("Every direction in a sentence", **_SHOWN)
@@ -195,7 +199,7 @@ def interaction(subject: Subject, rank: int = 1, *, label: object = None) -> Ans
     pair = result.pairs[position_of("pair of rank", rank, list(range(1, len(result.pairs) + 1)))]
     found = pair_response(subject, pair, label)
     return Answer(
-        sentences.pair_sentence(subject, pair, found),
+        sentences.pair_sentence(pair, found),
         lambda: charts.pair_chart(pair, found, narrow=subject.narrow),
         notes=[
             "Two columns interact when the effect of one depends on the other. Each curve is "
@@ -212,7 +216,7 @@ def pair_response(subject: Subject, pair: Pair, label: object = None) -> Respons
     gaps = [pair.contrast(each).gap for each in range(len(result.outputs.codes))]
     if label in (None, EVERY_CLASS) and gaps[output] < max(gaps) / 2:
         output = int(np.argmax(gaps))
-    return Response(Effect(pair.curves[0], None, np.empty(0)), result.outputs, output)
+    return Response(Effect(pair.curves[0], np.empty(0)), result.outputs, output, subject.target)
 
 
 @view("The linear model", **_SHOWN)
@@ -226,7 +230,7 @@ def coefficients(subject: Subject, *, label: object = None) -> Answer:
     if target.classes or target.exposure:
         ratio, scale = ("odds", "log-odds") if target.classes else ("rate", "log rate")
         terms = terms.assign(**{f"{ratio}_ratio": np.exp(terms["coefficient"].clip(upper=99))})
-        what = sentences.outcome(subject, result.outputs.codes[output])
+        what = target.outcome(result.outputs.codes[output])
         meaning = f"the change in the {scale} of {what}"
     names = [_term_name(subject, *term) for term in terms[["column", "level", "against"]].values]
     table = terms.filter(regex="coefficient|ratio").map(lambda value: rounded_text(value, 4))
@@ -261,7 +265,7 @@ def figures(
     found = _response(subject, name, part, label)
     frame = _frame(found).set_axis(pd.Index(found.curve.labels, name=found.curve.title))
     table = frame[["effect", "low", "high"]].map(lambda size: found.size_text(size, signed=True))
-    table = table.assign(actual=frame["actual"].map(found.level_text), rows=frame["rows"])
+    table = table.assign(actual=frame["actual"].map(found.target.format), rows=frame["rows"])
     return Answer(
         table=lambda: table.rename(columns=str.capitalize),
         download=lambda: effects_table(subject, label),
@@ -280,8 +284,9 @@ def _frame(found: Response) -> pd.DataFrame:
     if curve.kind in ("number", "date"):
         read = as_date if curve.kind == "date" else float
         values = [None if np.isnan(place) else read(place) for place in curve.places]
-    frame = curve_frame(curve, values, found.output, found.outputs.average, found.outputs.classes)
-    if found.outputs.is_rate:
+    labels = [found.target.labels[code] for code in found.outputs.codes if found.target.classes]
+    frame = curve_frame(curve, values, found.output, found.outputs.average, labels)
+    if found.target.exposure:
         frame["rate_ratio"] = np.exp(frame["effect"])
         frame["prediction"] = found.outputs.average[0] * frame["rate_ratio"]
     return frame.astype({"value": object}).assign(actual=found.actual)
@@ -295,34 +300,22 @@ def effects_table(workspace: Workspace, label: object = None) -> pd.DataFrame:
     return pd.concat(frames, names=["column", "part"]).reset_index([0, 1]).reset_index(drop=True)
 
 
-def effect_sentences(subject: Subject) -> dict[str, str]:
-    """Of free text with words that matter, then of columns with a steady direction, by size."""
-    if subject.run.job(measure_effects).result_so_far is None:
-        return {}
-    steady = [found for found in leading(subject).values() if found.legs][:_GALLERY_SIZE]
-    texts = {name: _words(subject, name, None) for name in text_columns(subject)}
-    told = {name: words.sentence for name, words in texts.items() if words.figure}
-    return told | {r.curve.column: sentences.effect_sentence(subject, r) for r in steady}
-
-
-def small_effects(subject: Subject, columns: list[str]) -> go.Figure:
-    """Small charts of these measured columns, on one scale."""
+def main_effects(subject: Subject, columns: list[str], most: int) -> Answer:
+    """For Summary: the first of these columns that have a direction, and a strong interaction."""
+    if (result := subject.run.job(measure_effects).result_so_far) is None:
+        return Answer()
     found, narrow = leading(subject), subject.narrow
-    if curves := [found[name] for name in columns if name in found]:
-        return charts.gallery_chart(curves, 1 if narrow else 3, narrow=narrow)
-    words = _words(subject, columns[0], None).figure
-    return words() if words else go.Figure()
-
-
-def strongest_interaction(subject: Subject) -> str | None:
-    """In a sentence, if two columns do much only together."""
-    result = subject.run.job(measure_effects).result_so_far
-    if not result or not result.pairs:
-        return None
-    pair = result.pairs[0]
-    if pair.strength < _STRONG_PAIR * result.outputs.spread.max():
-        return None
-    return sentences.pair_sentence(subject, pair, pair_response(subject, pair))
+    steady = {name: own for name, own in found.items() if own.legs}
+    texts = {name: _words(subject, name, None) for name in text_columns(subject)}
+    names = [n for n in columns if n in steady or (n in texts and texts[n].figure)][:most]
+    points = [effect(subject, n, part=found[n].curve.part if n in found else None) for n in names]
+    told = [point.sentence for point in points]
+    if result.pairs and result.pairs[0].strength >= _STRONG_PAIR * result.outputs.spread.max():
+        told.append(interaction(subject).sentence)
+    if not (curves := [steady[name] for name in names if name in steady]):
+        return Answer(figure=points[0].figure if points else None, points=told)
+    chart = partial(charts.gallery_chart, curves, 1 if narrow else most, narrow=narrow)
+    return Answer(figure=chart, points=told, notes=[_scale_note(curves[0])])
 
 
 def as_json(subject: Subject) -> dict[str, Any]:

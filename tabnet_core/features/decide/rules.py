@@ -197,10 +197,8 @@ class Outcome:
             is_clear = all(saving.low > 0 for saving in self.savings.values())
             is_ahead = all(saving.estimate > 0 for saving in self.savings.values())
         else:
-            is_clear, is_ahead = (
-                self.reach.is_clear,
-                self.reach.members.estimate > self.reach.at_random,
-            )
+            reach = self.reach
+            is_clear, is_ahead = reach.is_clear, reach.members.estimate > reach.at_random
         return "pays" if is_clear and is_ahead else "unclear" if is_ahead else "does not pay"
 
 

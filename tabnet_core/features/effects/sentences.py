@@ -5,6 +5,7 @@ import pandas as pd
 
 from tabnet_core.data.cells import BLANK, FEWEST_ROWS, as_levels
 from tabnet_core.data.columns import Number, column_of
+from tabnet_core.data.target import Target
 from tabnet_core.features.effects.compute.axes import bands_of, part_of
 from tabnet_core.features.effects.compute.curves import Pair
 from tabnet_core.features.effects.compute.stages import Response, measure_effects
@@ -15,18 +16,8 @@ from tabnet_core.words import in_words, listed, rounded_text
 HELD_FIXED = "With the other columns held fixed"
 
 
-def outcome(workspace: Workspace, code: int) -> str:
-    """`churn = Yes`, or `price`."""
-    target = workspace.target
-    label = f" = {in_words([target.labels[code]])}" if target.classes else ""
-    rate = f" per unit of {in_words([target.exposure])}" if target.exposure else ""
-    return in_words([target.name]) + label + rate
-
-
-def prediction(workspace: Workspace, code: int) -> str:
-    return (
-        f"the predicted {'chance of ' * bool(workspace.target.classes)}{outcome(workspace, code)}"
-    )
+def prediction(target: Target, code: int) -> str:
+    return f"the predicted {'chance of ' * bool(target.classes)}{target.outcome(code)}"
 
 
 def effect_sentence(workspace: Workspace, found: Response) -> str:
@@ -46,7 +37,7 @@ def effect_sentence(workspace: Workspace, found: Response) -> str:
         others = in_words(partners, 3) or "the other columns"
         told = f"The effect of {name} depends on {others}, and has no steady direction of its own."
     elif is_flat:
-        what, size = prediction(workspace, found.code), found.size_text(np.ptp(found.values))
+        what, size = prediction(found.target, found.code), found.size_text(np.ptp(found.values))
         told = f"{HELD_FIXED}, {name} hardly moves {what}: on average, by {size} at most."
     else:
         told = f"The effect of {name} has no direction that would survive training again."
@@ -55,16 +46,18 @@ def effect_sentence(workspace: Workspace, found: Response) -> str:
 
 def direction(workspace: Workspace, found: Response) -> str:
     """The steady legs of a curve, then the actual rates at the ends of the largest."""
-    name, what, told = _name(found), prediction(workspace, found.code), []
+    name, what, told = _name(found), prediction(found.target, found.code), []
     for start, end in found.legs:
         change, low, high = np.diff(found.values[[start, end]])[0], *_values(found, start, end)
-        size = found.size_text(change)
-        if not found.is_trend:
-            told.append(f"is {size} higher where {name} is {high} than where it is {low}")
-        else:
+        size, ratio = f" {found.size_text(change)}", ""
+        if found.target.exposure:
+            size, ratio = "", f" (rate ratio {rounded_text(np.exp(change))})"
+        if found.is_trend:
             along = f"{'from' if told else f'as {name} goes from'} {low} to {high}"
-            told.append(f"{'rises' if change > 0 else 'falls'} by {size} {along}")
-        told[-1] += f" (rate ratio {rounded_text(np.exp(change))})" if found.outputs.is_rate else ""
+            verb = "rises" if change > 0 else "falls"
+            told.append(f"{verb}{size and ' by'}{size} {along}{ratio}")
+        else:
+            told.append(f"is{size} higher where {name} is {high} than where it is {low}{ratio}")
     largest = max(found.legs, key=lambda leg: np.ptp(found.values[list(leg)]))
     return f"{what} {', then '.join(told)}. {_actual_rates(workspace, found, *largest)}".strip()
 
@@ -83,10 +76,10 @@ def _with_unit(found: Response, label: str) -> str:
 
 
 def _actual(workspace: Workspace, found: Response) -> tuple[np.ndarray, str]:
-    problem, outputs = workspace.problem, found.outputs
-    manner = "weighted " * (problem.design.weights is not None and not outputs.is_rate)
-    noun = "rate" if outputs.classes or outputs.is_rate else "average"
-    return workspace.target.actual(problem.y, found.code), manner + noun
+    problem, target = workspace.problem, found.target
+    manner = "weighted " * (problem.design.weights is not None and not target.exposure)
+    noun = "rate" if target.classes or target.exposure else "average"
+    return target.actual(problem.y, found.code), manner + noun
 
 
 def _actual_rates(workspace: Workspace, found: Response, start: int, end: int) -> str:
@@ -106,7 +99,7 @@ def _actual_rates(workspace: Workspace, found: Response, start: int, end: int) -
     sides = [(keys == key).to_numpy() for key in wanted]
     if wanted[0] == wanted[1] or min(map(np.count_nonzero, sides)) < FEWEST_ROWS:
         return ""
-    low, high = (found.level_text(problem.design.mean(values, side).estimate) for side in sides)
+    low, high = (found.target.format(problem.design.mean(values, side).estimate) for side in sides)
     if not is_banded:
         return f"In the table, the actual {noun}s are {high} and {low}."
     first, last = (_with_unit(found, band) for band in wanted)
@@ -123,8 +116,8 @@ def _in_the_table(workspace: Workspace, found: Response) -> tuple[str, bool]:
     split = ByGroup(bands, {noun: pd.Series(values)}, problem.design)
     if (gap := split.gap(noun)) is None:
         return "", False
-    high, low = (found.level_text(split.means[noun][band].estimate) for band in gap[:2])
-    what = outcome(workspace, found.code)
+    high, low = (found.target.format(split.means[noun][band].estimate) for band in gap[:2])
+    what = workspace.target.outcome(found.code)
     lead = f"In the table, the actual {noun} {'of ' * noun.endswith('rate')}{what}"
     if not gap.is_clear:
         return f"{lead} runs from {low} to {high} across its values.", False
@@ -145,25 +138,25 @@ def blank_note(found: Response) -> str:
     return f"Against a filled cell, a blank {verb} the prediction by {found.size_text(change)}."
 
 
-def other_class_note(workspace: Workspace, found: Response) -> str:
+def other_class_note(found: Response) -> str:
     sizes = found.curve.sizes
     if found.is_unused or sizes.max() < 2 * sizes[found.output]:
         return ""
-    other = outcome(workspace, found.outputs.codes[sizes.argmax()])
+    other = found.target.outcome(found.outputs.codes[sizes.argmax()])
     return f"This column moves the chance of {other} more."
 
 
-def words_sentence(workspace: Workspace, name: str, words: pd.DataFrame, code: int) -> str:
+def words_sentence(target: Target, name: str, words: pd.DataFrame, code: int) -> str:
     ends = {"up": words[words["push"] > 0][:3], "down": words[words["push"] < 0][::-1][:3]}
     told = [
         f"{way} most by {listed([f'“{word}”' for word in own['word']])}"
         for way, own in ends.items()
         if len(own)
     ]
-    return f"In {in_words([name])}, {prediction(workspace, code)} is pushed {', and '.join(told)}."
+    return f"In {in_words([name])}, {prediction(target, code)} is pushed {', and '.join(told)}."
 
 
-def pair_sentence(workspace: Workspace, pair: Pair, found: Response) -> str:
+def pair_sentence(pair: Pair, found: Response) -> str:
     gap, bands, points = pair.contrast(found.output)
     name, other = in_words([found.curve.title]), in_words([pair.other])
     lead = f"The effect of {name} depends on {other}"
@@ -179,6 +172,6 @@ def pair_sentence(workspace: Workspace, pair: Pair, found: Response) -> str:
     start, end = _values(found, *points)
     first, second = (in_words([pair.bands[band].replace(BLANK, "blank")]) for band in bands)
     return (
-        f"{lead}: from {name} = {start} to {end}, {prediction(workspace, found.code)} "
+        f"{lead}: from {name} = {start} to {end}, {prediction(found.target, found.code)} "
         f"{told[0]} where {other} is {first}, but {told[1]} where it is {second}."
     )

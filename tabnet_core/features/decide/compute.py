@@ -22,18 +22,8 @@ from tabnet_core.display.labels import shorten
 from tabnet_core.display.trust import read_trust
 from tabnet_core.display.views import position_of
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning
-from tabnet_core.features.decide.compute.rules import (
-    PARTS,
-    TEST,
-    TRAINING,
-    UNLABELLED,
-    VALIDATION,
-    Far,
-    Scores,
-    Side,
-    choose_threshold,
-    usual_budget,
-)
+from tabnet_core.features.decide import rules
+from tabnet_core.features.decide.rules import TEST, TRAINING, UNLABELLED, VALIDATION, Far, Scores
 from tabnet_core.features.train import train
 from tabnet_core.models.shapley import background_rows, leading_values
 from tabnet_core.runs.context import Context, Workspace
@@ -132,19 +122,14 @@ def decide_on(
     scores, aim = run.job(score_rows).result, _aim(budget, costs)
     if scores.classes:
         # With both given, a damaged choice does not stand in the way of a new one.
-        target = (
-            workspace.problem.target if aim is not None and sought is not None else workspace.target
-        )
-        code = (
-            target.sought
-            if sought is None
-            else position_of("class", level_key(sought), scores.classes)
-        )
-        stored = target.threshold
+        is_whole = aim is not None and sought is not None
+        target = workspace.problem.target if is_whole else workspace.target
+        code, stored = target.sought, target.threshold
+        if sought is not None:
+            code = position_of("class", level_key(sought), scores.classes)
         earlier = stored and (stored.budget.rows if stored.budget else stored.costs)
-        rule = choose_threshold(
-            scores, code, (earlier or usual_budget(scores)) if aim is None else aim
-        )
+        usual = earlier or rules.usual_budget(scores)
+        rule = rules.choose_threshold(scores, code, usual if aim is None else aim)
         if aim is not None:
             run.choose(rule)
     elif aim is not None or sought is not None:
@@ -193,7 +178,9 @@ def list_table(
     else:
         probabilities = scores.outputs[picked, rule.sought].round(6)
         figures = {f"probability_{scores.classes[rule.sought]}": probabilities}
-    ours = pd.DataFrame({"row": rows, "part": np.array(PARTS)[scores.parts[picked]], **figures})
+    ours = pd.DataFrame(
+        {"row": rows, "part": np.array(rules.PARTS)[scores.parts[picked]], **figures}
+    )
     ours = ours if reasons is None else ours.join(reasons)
     ours = ours.rename(columns=lambda name: free_name(name, table.columns))
     number, split, *found = ours.columns
@@ -226,7 +213,7 @@ class ListReasons:
 
 @stage("list_reasons", "Reasons", needs=(score_rows,), private=True)
 def explain_list(
-    context: Context, scope: str, rows: int, sought: int, side: Side | None
+    context: Context, scope: str, rows: int, sought: int, side: rules.Side | None
 ) -> ListReasons:
     """Lists that differ only in their threshold are the top of one order, so `rows` names one."""
     report = partial(context.report, message="Weighing each row's columns")

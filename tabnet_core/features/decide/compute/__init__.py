@@ -1,1 +1,0 @@
-"""Scores for every row, thresholds and what they achieve, and the list."""

@@ -1,1 +1,0 @@
-"""The views of the Decide page, and their sentences."""

@@ -1,1 +1,0 @@
-"""The views of the Errors page, and their sentences."""
