@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from html import unescape
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,10 @@ from tabnet_core.data.splitting import SplitRule
 from tabnet_core.display.views import DoesNotApply, Subject
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features import decide, effects, errors
+from tabnet_core.features.decide import views as decide_views
 from tabnet_core.features.errors import views
+from tabnet_core.features.export import report_html
+from tabnet_core.features.summary import views as summary
 from tabnet_core.runs.execute import run_here
 from tests.conftest import store_at
 from tests.dashboard import Dashboard
@@ -190,16 +194,42 @@ def test_far_rows_are_counted_as_listed_and_none_was_trained_on(steady):
     assert "training" not in set(listed["part"])
 
 
-def test_one_class_is_meant_and_one_interval_given_everywhere(finished_run):
-    subject = Subject(finished_run)
-    run, problem = Analysis(finished_run), subject.problem
-    assert set(run.effects["class"]) == {"Chinstrap"}
-    assert "probability_Chinstrap" in run.decide()
-    assert "species = Chinstrap" in views.groups(subject, figure="Selected").notes[-1]
-    test = problem.split.test
-    wrong = run.model.predict(problem.X.iloc[test]) != subject.table.species.iloc[test]
-    overall = views.split_by(subject, "sex", 0).overall["Error"]
-    assert overall == problem.design.take(test).mean(wrong.to_numpy())
+def assert_all_quoted(sentence, *values):
+    for text, value in zip(re.findall(NUMBER, sentence), values, strict=True):
+        assert_quoted(text, value)
+
+
+@pytest.mark.parametrize("name", ["churn", "steady", "timed"])
+def test_summary_and_the_report_say_nothing_but_what_is_checked_here(request, name):
+    subject = request.getfixturevalue(name)
+    said = Analysis(subject.run).answers
+    cover, _, rest = unescape(report_html(subject.run)).partition("</section>")
+    assert [sentence for sentence in said.values() if sentence not in rest] == []
+    assert summary.weakness(subject).sentence == said["errors"]
+    assert summary.action(subject).sentence == said.get(
+        "decision", decide.read_decision(subject).sentence
+    )
+    assert all(view(subject).sentence in cover for view in (summary.weakness, summary.action))
+
+
+def test_the_thresholds_figures_are_those_of_predictions(churn):
+    test = Analysis(churn.run).predict(churn.table.iloc[churn.problem.split.test])
+    shown, left = decide_views.figures(churn), test["churn"] == "Yes"
+    picked = test["probability_Yes"] >= churn.target.threshold.value
+    assert_all_quoted(shown.sentence, len(test), picked.sum(), (picked & left).sum(), left.sum())
+    shares = left[picked].mean(), picked[left].mean(), left[picked].mean() / left.mean()
+    for text, share in zip(shown.table().iloc[:, 0], shares, strict=True):
+        assert_quoted(re.match(NUMBER, text)[0], share)
+
+
+def test_the_sentences_on_time_are_those_of_predictions_and_the_table(timed):
+    scored, split = Analysis(timed.run).predict(timed.table), timed.problem.split
+    misses = (scored["prediction"] - scored["y"]).abs()
+    expected = misses[split.valid].mean(), misses[split.test].mean()
+    assert_all_quoted(views.over_time(timed).sentence, *expected)
+    band, shares = views.drift(timed, "stock").points[0].split(" in ", 1)
+    inside = rows_where(timed.table["stock"], band.replace("−", "-"))
+    assert_all_quoted(shares, inside[split.train].mean(), inside[split.test].mean())
 
 
 def test_time_is_told_and_no_single_rows_cell(timed):

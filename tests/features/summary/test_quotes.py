@@ -3,6 +3,7 @@
 import io
 import re
 import shutil
+from html import unescape
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,8 @@ from tabnet_core.data.spreadsheet import csv_bytes
 from tabnet_core.display.views import Subject
 from tabnet_core.features.comparison import views as comparison
 from tabnet_core.features.comparison.views import predictions
+from tabnet_core.features.effects.views import effect
+from tabnet_core.features.export import report_html
 from tabnet_core.features.summary import views as summary
 from tabnet_core.features.train import views as train
 from tabnet_core.runs.archive import unpack_run
@@ -111,6 +114,9 @@ def test_what_we_say_is_what_the_downloads_give(run):
 
     used = re.sub(r"\S+\.(csv|xlsx)", "", train.what_it_used(run)).partition(". ")[0]
     assert_quotes(used, len(run.spec.columns), len(analysis.table), run.spec.seed)
+    report = unescape(report_html(run))
+    said = [told for key, told in analysis.answers.items() if key != "comparison_notes"]
+    assert [told for told in (headline.sentence, quality, *said) if told not in report] == []
     if metric == "r2":
         check_numbers(subject, analysis, test)
     else:
@@ -169,3 +175,6 @@ def test_the_columns_that_summary_names_have_signal_and_are_used(finished_run):
     assert set(named) <= set(leading)
     assert analysis.ranking.consensus[leading].idxmin() == named[0]
     assert answer.points
+    for point in answer.points:  # `errors/test_on_runs.py` checks the figures of these sentences
+        column = next(name for name in named if name in point)
+        assert "depends on" in point or point == effect(Subject(finished_run), column).sentence
