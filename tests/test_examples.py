@@ -13,7 +13,8 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = [
     "README.md",
-    *(f"docs/{name}.md" for name in ("model", "reference", "notebook", "from-pytorch-tabnet")),
+    *(f"docs/{name}.md" for name in ("model", "reading", "reference", "notebook")),
+    "docs/from-pytorch-tabnet.md",
 ]
 
 
@@ -55,7 +56,7 @@ def test_examples_in_help_are_valid():
     from tabnet_core.cli.main import COMMANDS, build_parser
 
     for command in COMMANDS:
-        for example in import_module(f"tabnet_core.cli.commands.{command}").EXAMPLES:
+        for example in import_module(f"tabnet_core.cli.{command}").EXAMPLES:
             assert build_parser().parse_args(shlex.split(example.partition(" > ")[0])).handler
 
 

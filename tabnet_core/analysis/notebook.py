@@ -7,9 +7,8 @@ from inspect import signature
 from pathlib import Path
 from typing import Any
 
-from tabnet_core.analysis.finishing import finish, refuse_failures
 from tabnet_core.analysis.request import Request
-from tabnet_core.analysis.results import find_run, warnings_of
+from tabnet_core.analysis.results import find_run, finish, refuse_failures, warnings_of
 from tabnet_core.analysis.run import Analysis
 from tabnet_core.data.reading.api import read_table
 from tabnet_core.data.reading.options import ColumnType
@@ -72,34 +71,11 @@ def analyse(
     }
     if types := reading.get("types"):
         reading["types"] = {name: ColumnType(kind) for name, kind in types.items()}
+    target, ignore, use = str(target), _names(ignore), _names(use)
     asked: Any = rivals if isinstance(rivals, list | tuple | set) else [rivals]
-    request = Request(
-        target=str(target),
-        name=name,
-        quick=quick,
-        folds=folds,
-        rivals=[rival for rival in asked if not isinstance(rival, Mapping)],
-        own_rivals={
-            n: own for rival in asked if isinstance(rival, Mapping) for n, own in rival.items()
-        },
-        rankings=rankings,
-        task=task,
-        ignore=_names(ignore),
-        use=_names(use),
-        group=group,
-        time=time,
-        split=split,
-        weight=weight,
-        exposure=exposure,
-        keep_wild=keep_wild,
-        balance_classes=balance_classes,
-        preset=preset,
-        pretrain=pretrain,
-        seed=seed,
-        device=device,
-        settings=options,
-        reading=reading,
-    )
+    own_rivals = {n: own for each in asked if isinstance(each, Mapping) for n, own in each.items()}
+    rivals = [rival for rival in asked if not isinstance(rival, Mapping)]
+    request = Request.of(locals() | {"settings": options, "own_rivals": own_rivals})
     with on_cluster(cluster):
         run = request.store_run(table_or_path)
         finish(run, jobs := request.jobs_of(run))

@@ -4,9 +4,9 @@ import io
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 import pyarrow as pa
@@ -60,6 +60,11 @@ class Request:
     device: str = "auto"
     settings: Mapping[str, Any] = field(default_factory=dict)  # of the estimator
     reading: Mapping[str, Any] = field(default_factory=dict)  # fields of ReadOptions
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        """From keywords or flags, among which may be others."""
+        return cls(**{f.name: given[f.name] for f in fields(cls) if f.name in given})
 
     def store_run(self, table: Any, dashes: str = "") -> Run:
         """`table` is a path, an open file or a DataFrame. Messages put `dashes` before options."""

@@ -1,23 +1,68 @@
-"""Finding a run, and what it found: as JSON, and as files."""
+"""Finding a run, finishing its stages in this process, and what it found: as JSON and as files."""
 
+import sys
 import warnings
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from tabnet_core.analysis.finishing import how_to_resume
+from tabnet_core.bar import progress_bar
+from tabnet_core.display.labels import duration
 from tabnet_core.display.trust import read_trust
 from tabnet_core.display.views import DoesNotApply, Subject
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning, quote_some
 from tabnet_core.features import all_features
 from tabnet_core.features.export import report_html
 from tabnet_core.features.train import train
+from tabnet_core.parallel import on_cluster
 from tabnet_core.runs.archive import pack_run
+from tabnet_core.runs.execute import run_here
+from tabnet_core.runs.job import Job, Status
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.store import Store
 from tabnet_core.writing import write_file
+
+
+def finish(run: Run, jobs: list[Job], *, cluster: str | None = None, log: bool = False) -> None:
+    """With `log`, a line on stderr for each stage that ends."""
+    show: Callable[..., None] | None = None
+
+    def observe(job: Job, status: Status) -> None:
+        nonlocal show
+        if status.state == "running":
+            show = show or bars.enter_context(progress_bar(job.stage.title))
+            show(status.fraction, status.message)
+            return
+        bars.close()
+        show = None
+        if log:
+            ending = f"{status.state}, {duration(status.seconds)}"
+            print(f"{job.stage.title:<24}{ending}", file=sys.stderr)
+
+    try:
+        with on_cluster(cluster), ExitStack() as bars:
+            run_here(run, jobs, observe)
+    except KeyboardInterrupt:
+        print(f"Stopped; finished stages are kept. {how_to_resume(run)}", file=sys.stderr)
+        raise
+
+
+def unfinished_jobs(run: Run) -> list[Job]:
+    return [job for job in run.jobs() if not job.stage.private and not job.status.done]
+
+
+def refuse_failures(jobs: list[Job]) -> None:
+    for job in jobs:
+        refuse_failures([need for need in job.needs if not need.status.done])
+        if job.status.stopped:
+            raise TabNetLensError(f"{job.stage.title} did not finish. {job.status.message}")
+
+
+def how_to_resume(run: Run) -> str:
+    return f"`tabnet-lens runs {run.short_id} --resume` carries on with it."
+
 
 _SHORTEST_ID = 4
 

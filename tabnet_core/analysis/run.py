@@ -11,8 +11,15 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from tabnet_core.analysis.finishing import finish, refuse_failures, unfinished_jobs
-from tabnet_core.analysis.results import answers_of, require_model, warnings_of, write_files
+from tabnet_core.analysis.results import (
+    answers_of,
+    finish,
+    refuse_failures,
+    require_model,
+    unfinished_jobs,
+    warnings_of,
+    write_files,
+)
 from tabnet_core.bar import progress_bar
 from tabnet_core.display.views import Subject, View
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning

@@ -13,7 +13,7 @@ from tabnet_core import __version__
 from tabnet_core.cli.output import printable
 from tabnet_core.errors import MEMORY_REMEDY, TabNetLensError, is_out_of_memory
 
-# Each is a module of `commands` with HELP, EXAMPLES, add_arguments(parser) and run(arguments).
+# Each is a module here with HELP, EXAMPLES, add_arguments(parser) and run(arguments).
 # They import what they need inside `run`, so that --help answers at once.
 COMMANDS = ("app", "inspect", "analyse", "predict", "runs")
 
@@ -24,7 +24,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def build_parser() -> argparse.ArgumentParser:
-    modules = {name: import_module(f"tabnet_core.cli.commands.{name}") for name in COMMANDS}
+    modules = {name: import_module(f"tabnet_core.cli.{name}") for name in COMMANDS}
     parser = _Parser(
         prog="tabnet-lens",
         description="Train TabNet on a table, see its masks, and compare it with other methods.",
@@ -88,7 +88,3 @@ def _silence_stdout() -> None:
     """Python would try to write what is left on exit, and complain again."""
     with suppress(OSError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -11,10 +11,9 @@ from pathlib import Path
 import tabnet_core
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.runs import files
-from tabnet_core.runs.quota import remove_expired
 from tabnet_core.runs.run import queue_lock
 from tabnet_core.runs.schedule import Capacity, Queue
-from tabnet_core.runs.store import Store
+from tabnet_core.runs.store import Store, remove_expired
 
 WORKER_MODULE = "tabnet_core.worker"
 

@@ -1,6 +1,8 @@
-"""Everything that decides a run, apart from its table."""
+"""Everything that decides a run, apart from its table, and names that tell such specs apart."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
 import pandas as pd
@@ -9,6 +11,7 @@ from tabnet_core.data.encoding import with_words
 from tabnet_core.data.problem import Problem, problem_of_table
 from tabnet_core.data.splitting import SplitRule
 from tabnet_core.data.target import Task
+from tabnet_core.words import counted, in_words
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,3 +81,42 @@ def problem_of(table: pd.DataFrame, spec: RunSpec) -> Problem:
         reading=spec.reading,
         seed=spec.seed,
     )
+
+
+_MARK = " · "
+_MOST_DIFFERENCES = 2
+
+
+def distinct_name(spec: RunSpec, others: Sequence[RunSpec]) -> str:
+    """`visits · split by patient`: how it differs from the last of `others` with its name."""
+    stem = spec.name.partition(_MARK)[0]
+    namesakes = [other for other in others if other.name.partition(_MARK)[0] == stem]
+    if not namesakes:
+        return stem
+    usual = _traits(namesakes[-1])
+    differences = [trait for trait in _traits(spec) if trait not in usual][:_MOST_DIFFERENCES]
+    taken = {other.name for other in namesakes}
+    if differences and (name := stem + _MARK + ", ".join(differences)) not in taken:
+        return name
+    numbered = (stem + _MARK + ", ".join([*differences, f"run {number}"]) for number in count(2))
+    return next(name for name in numbered if name not in taken)
+
+
+def _traits(spec: RunSpec) -> list[str]:
+    """The most telling first."""
+    settings = {"preset": "default", **spec.tabnet}
+    return [
+        f"predicts {in_words([spec.target])}",
+        f"split {spec.split.describe()}",
+        spec.task,
+        counted(len(spec.columns), "column"),
+        f"{settings.pop('preset')} preset",
+        "pretrained" if spec.pretrain else "not pretrained",
+        "balanced" if spec.balance_classes else "not balanced",
+        f"{len(spec.exclude) or 'none'} excluded",
+        f"seed {spec.seed}",
+        *(
+            f"{name} {value:.3g}" if isinstance(value, float) else f"{name} {value}"
+            for name, value in settings.items()
+        ),
+    ]

@@ -5,8 +5,7 @@ import pytest
 from sklearn.dummy import DummyRegressor
 
 from tabnet_core import analyse
-from tabnet_core.analysis import finishing, notebook
-from tabnet_core.cli import results
+from tabnet_core.analysis import notebook, results
 from tabnet_core.cli.main import main
 from tabnet_core.errors import TabNetLensError
 from tests.data.test_defaults import people
@@ -17,10 +16,10 @@ pytestmark = pytest.mark.filterwarnings("ignore::tabnet_core.errors.TabNetLensWa
 @pytest.fixture
 def table(monkeypatch):
     """Runs are stored here, but not trained."""
-    for module in (notebook, finishing):
+    for module in (notebook, results):
         for name in ("finish", "refuse_failures"):
             monkeypatch.setattr(module, name, lambda *_, **__: None)
-    monkeypatch.setattr(results, "tell", lambda *_: None)
+    monkeypatch.setattr("tabnet_core.cli.analyse.tell", lambda *_: None)
     rng = np.random.default_rng(0)
     table = people(rng, 60)
     return table.assign(y=table["income"] % 7, w=rng.uniform(1, 3, 360), years=rng.random(360))

@@ -4,15 +4,15 @@ import socket
 
 import pytest
 
-from tabnet_core.cli import browser
+from tabnet_core.cli import app
 
 
 def test_the_browser_opens_once_the_server_listens(monkeypatch):
     opened = []
-    monkeypatch.setattr(browser.webbrowser, "open", opened.append)
+    monkeypatch.setattr(app.webbrowser, "open", opened.append)
     with socket.socket() as server:
         server.bind(("127.0.0.1", 0))
-        waiting = browser.open_when_listening("the address", *server.getsockname())
+        waiting = app.open_when_listening("the address", *server.getsockname())
         assert opened == []
         server.listen()
         waiting.join()
@@ -30,7 +30,7 @@ def test_the_browser_opens_once_the_server_listens(monkeypatch):
 )
 def test_no_browser_opens_without_a_screen(system, environment, expected, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(browser.os, "environ", environment)
-        patch.setattr(browser.sys, "platform", system)
-        found = browser.has_screen()
+        patch.setattr(app.os, "environ", environment)
+        patch.setattr(app.sys, "platform", system)
+        found = app.has_screen()
     assert found == expected

@@ -12,9 +12,8 @@ from tabnet_core.display.page import moving, visitor
 from tabnet_core.display.page.current import load_table, own_runs
 from tabnet_core.display.page.elements import errors_as_messages
 from tabnet_core.display.page.moving import this_tab
-from tabnet_core.runs.naming import distinct_name
 from tabnet_core.runs.run import Run, problem_of
-from tabnet_core.runs.spec import RunSpec
+from tabnet_core.runs.spec import RunSpec, distinct_name
 from tabnet_core.runs.store import Store
 
 

@@ -5,9 +5,8 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from tabnet_core.data.spreadsheet import csv_bytes
+from tabnet_core.data.spreadsheet import csv_bytes, xlsx_bytes
 from tabnet_core.data.target import Costs, Threshold
-from tabnet_core.data.xlsx import xlsx_bytes
 from tabnet_core.display.labels import file_name
 from tabnet_core.display.page import visitor
 from tabnet_core.display.page.address import asked, kept, unless_polling

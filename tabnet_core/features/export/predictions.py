@@ -15,10 +15,9 @@ from tabnet_core.data.reading.source import Source
 from tabnet_core.data.reading.typed import type_cells
 from tabnet_core.data.review import fixed_like, options_like
 from tabnet_core.data.series import frame_cells
-from tabnet_core.data.spreadsheet import csv_bytes
+from tabnet_core.data.spreadsheet import csv_bytes, xlsx_bytes
 from tabnet_core.data.target import Target, is_labelled
 from tabnet_core.data.written import as_written, free_name, number_columns, with_numbers
-from tabnet_core.data.xlsx import xlsx_bytes
 from tabnet_core.display.trust import Trust
 from tabnet_core.display.views import Subject
 from tabnet_core.errors import TabNetLensError, quote_some

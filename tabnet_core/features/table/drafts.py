@@ -22,10 +22,9 @@ from tabnet_core.data.reading.workbook import open_workbook
 from tabnet_core.data.review import Review, options_like
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.runs import files
-from tabnet_core.runs.quota import require_quota
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.spec import RunSpec
-from tabnet_core.runs.store import Store, new_id
+from tabnet_core.runs.store import Store, new_id, require_quota
 
 _KEPT = 8  # uploads of each owner, and their changes to each run
 _ID = re.compile(r"(?:([0-9a-f]+)-)?([0-9a-f]+)")

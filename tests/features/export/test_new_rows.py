@@ -15,8 +15,7 @@ from tabnet_core.data.columns import column_of
 from tabnet_core.data.fixes import Fix
 from tabnet_core.data.reading.options import RULES
 from tabnet_core.data.review import review_file, written_rows
-from tabnet_core.data.spreadsheet import csv_bytes
-from tabnet_core.data.xlsx import xlsx_bytes
+from tabnet_core.data.spreadsheet import csv_bytes, xlsx_bytes
 from tabnet_core.features.export.predictions import read_new_rows
 from tests.data.reading.helpers import values, workbook
 

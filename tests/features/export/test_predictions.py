@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 from tabnet_core import TabNetLensError, TabNetLensWarning, load_model, load_run
+from tabnet_core.data.spreadsheet import xlsx_bytes
 from tabnet_core.data.target import Target
-from tabnet_core.data.xlsx import xlsx_bytes
 from tabnet_core.features.export import predictions
 from tabnet_core.features.export import stages as stage
 from tabnet_core.runs.execute import run_here

@@ -1,12 +1,15 @@
-"""`tabnet-lens app`: the dashboard."""
+"""`tabnet-lens app`: the dashboard, and a browser for it, which Streamlit leaves to an `st.App`."""
 
 import argparse
 import os
 import socket
+import sys
+import threading
+import time
+import webbrowser
 from contextlib import suppress
 
 from tabnet_core.bundle import BUNDLE
-from tabnet_core.cli.browser import has_screen, open_when_listening
 from tabnet_core.errors import TabNetLensError
 
 HELP = "Open the dashboard."
@@ -60,17 +63,17 @@ def run(arguments: argparse.Namespace) -> None:
 def _set_environment(arguments: argparse.Namespace) -> None:
     """The flags are other spellings of variables, which the workers inherit."""
     from tabnet_core.parallel import CLUSTER_VARIABLE, on_cluster
-    from tabnet_core.runs import quota
+    from tabnet_core.runs import store
 
     limits = {
-        quota.VISITOR_QUOTA: arguments.quota,
-        quota.TOTAL_QUOTA: arguments.total_quota,
-        quota.KEEP_DAYS: arguments.keep_days,
+        store.VISITOR_QUOTA: arguments.quota,
+        store.TOTAL_QUOTA: arguments.total_quota,
+        store.KEEP_DAYS: arguments.keep_days,
     }
     given = limits | {CLUSTER_VARIABLE: arguments.cluster}
     os.environ.update({name: str(value) for name, value in given.items() if value is not None})
     for variable in limits:
-        quota.limit(variable)
+        store.limit(variable)
     with on_cluster(arguments.cluster):
         pass  # A wrong address is refused now, and not in the middle of someone's run.
 
@@ -103,3 +106,28 @@ def _can_listen(host: str, port: int) -> bool:
     with suppress(OSError, TypeError), socket.create_server((host, port), family=family):
         return bool(host)
     return False
+
+
+_PATIENCE_SECONDS = 120
+
+
+def has_screen() -> bool:
+    """Without one, as over SSH, Linux would start a text browser in the server's terminal."""
+    if os.environ.get("STREAMLIT_SERVER_HEADLESS", "").lower() in ("1", "true"):
+        return False
+    signs = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
+    return sys.platform != "linux" or any(map(os.environ.get, signs))
+
+
+def open_when_listening(url: str, host: str, port: int) -> threading.Thread:
+    def wait_and_open() -> None:
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while time.monotonic() < deadline:
+            with suppress(OSError), socket.create_connection((host, port), timeout=1):
+                webbrowser.open(url)
+                return
+            time.sleep(0.1)
+
+    thread = threading.Thread(target=wait_and_open, daemon=True)
+    thread.start()
+    return thread

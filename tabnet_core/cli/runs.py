@@ -6,9 +6,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tabnet_core.cli.deciding import add_decision_flags
-from tabnet_core.cli.destinations import add_destination_flags, destinations
-from tabnet_core.cli.output import print_json, print_table, printable
+from tabnet_core.cli.flags import add_decision_flags, add_destination_flags, destinations
+from tabnet_core.cli.output import print_json, print_table, printable, tell
 from tabnet_core.errors import TabNetLensError
 
 if TYPE_CHECKING:
@@ -42,9 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tabnet_core.analysis.finishing import finish, refuse_failures, unfinished_jobs
-    from tabnet_core.analysis.results import find_run
-    from tabnet_core.cli.results import tell
+    from tabnet_core.analysis.results import find_run, finish, refuse_failures, unfinished_jobs
     from tabnet_core.features.export import with_new_rows
     from tabnet_core.runs.archive import read_run_file, unpack_run
     from tabnet_core.runs.store import Store

@@ -1,12 +1,11 @@
 """`tabnet-lens inspect FILE`: the Data page, as text."""
 
 import argparse
-import textwrap
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from tabnet_core.cli.output import print_json, print_table, printable
-from tabnet_core.cli.reading import add_reading_flags, as_flag, reading_overrides
+from tabnet_core.cli.flags import add_reading_flags, as_flag, reading_overrides
+from tabnet_core.cli.output import print_json, print_paragraph, print_table, printable
 
 if TYPE_CHECKING:
     from tabnet_core.data.review import Review
@@ -110,9 +109,9 @@ def _print_findings(review: "Review") -> None:
         options = {"types": dict(remedy.types)} if remedy and remedy.types else {}
         for option, value in {**(remedy.options if remedy else {}), **options}.items():
             text += f" To change this, pass {as_flag(option, value)}."
-        print(textwrap.fill(text, 100, subsequent_indent="  ", break_on_hyphens=False))
+        print_paragraph(text)
     for note in review.reading.notes:
         if not note.is_warning:
-            print(textwrap.fill(printable(note.text), 100, subsequent_indent="  "))
+            print_paragraph(note.text)
     if not review.findings:
         print("No warnings.")

@@ -1,7 +1,11 @@
-"""The flags that override how a file is read, for every command that takes one."""
+"""The flags that several commands share: for reading, deciding, and the files to write."""
 
 import argparse
+import os
+from pathlib import Path
 from typing import Any
+
+from tabnet_core.errors import TabNetLensError
 
 _SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " ", "spaces": " "}
 _OPTIONS = ("sheet", "encoding", "separator", "decimal", "header_row", "footer_rows", "undo")
@@ -60,3 +64,52 @@ def as_flag(option: str, value: object) -> str:
     if isinstance(value, tuple):
         return " ".join(f"--{flag} {each}" for each in value)
     return f"--{flag} {value!r}"
+
+
+def add_decision_flags(parser: argparse.ArgumentParser) -> None:
+    flags = parser.add_argument_group("whom to act on (a threshold that predictions then use)")
+    rule = flags.add_mutually_exclusive_group()
+    rule.add_argument("--budget", metavar="N", type=int, help="how many of the table's rows")
+    rule.add_argument(
+        "--costs", metavar=("FALSE_ALARM", "MISS"), nargs=2, type=float, help="of the two errors"
+    )
+    flags.add_argument("--sought", metavar="CLASS", help="the class to act on; default: the rarest")
+
+
+def add_destination_flags(parser: argparse.ArgumentParser) -> None:
+    flags = parser.add_argument_group("files to write")
+    flags.add_argument("--report", metavar="OUT.html", type=Path, help="the offline report")
+    flags.add_argument(
+        "--include-rows", action="store_true", help="let the report show cells of single rows"
+    )
+    flags.add_argument(
+        "--export",
+        metavar="OUT.tabnet-run",
+        type=Path,
+        help="the run, with every row of the columns that it uses, to import elsewhere",
+    )
+    flags.add_argument(
+        "--include-upload",
+        action="store_true",
+        help="let the exported run hold the file as uploaded, and the columns left out",
+    )
+    flags.add_argument(
+        "--model", metavar="OUT.safetensors", type=Path, help="the model, for load_model"
+    )
+
+
+def destinations(arguments: argparse.Namespace, source: str | None = None) -> dict[str, Path]:
+    """By flag, checked before any long work starts."""
+    given = {flag: getattr(arguments, flag) for flag in ("report", "export", "model")}
+    return {flag: writable(path, source) for flag, path in given.items() if path}
+
+
+def writable(path: Path, source: str | None = None) -> Path:
+    path = path.expanduser()
+    if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        raise TabNetLensError(
+            f"Cannot write {path}. Name a file in a folder that exists and is writable."
+        )
+    if source and path.resolve() == Path(source).expanduser().resolve():
+        raise TabNetLensError(f"{path} is the file to read. Choose another name for the output.")
+    return path

@@ -9,9 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from tabnet_core.cli.destinations import writable
+from tabnet_core.cli.flags import add_reading_flags, reading_overrides, writable
 from tabnet_core.cli.output import print_json, printable
-from tabnet_core.cli.reading import add_reading_flags, reading_overrides
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.writing import write_file
 

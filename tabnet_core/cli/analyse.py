@@ -3,13 +3,17 @@
 import argparse
 import json
 from contextlib import suppress
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from tabnet_core.cli.deciding import add_decision_flags
-from tabnet_core.cli.destinations import add_destination_flags, destinations
-from tabnet_core.cli.reading import add_reading_flags, reading_overrides
+from tabnet_core.cli.flags import (
+    add_decision_flags,
+    add_destination_flags,
+    add_reading_flags,
+    destinations,
+    reading_overrides,
+)
+from tabnet_core.cli.output import tell
 
 HELP = "Train TabNet on a table, rank its columns and compare it with XGBoost."
 EXAMPLES = (
@@ -24,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--target", metavar="COLUMN", required=True, help="the column to predict")
     parser.add_argument("--name", help="of the run; the file's by default")
     parser.add_argument(
-        "--quick", action="store_true", help="skip the slow tests of which columns are needed"
+        "--quick", action="store_true", help="skip the needed columns and the noise floor"
     )
     parser.add_argument("--folds", metavar="N", type=int, help="cross-validate; 1 for never")
     parser.add_argument(
@@ -99,18 +103,17 @@ def _setting(text: str) -> tuple[str, Any]:
 def run(arguments: argparse.Namespace) -> None:
     paths = destinations(arguments, arguments.file)
 
-    from tabnet_core.analysis.finishing import finish, refuse_failures
     from tabnet_core.analysis.request import Request
-    from tabnet_core.cli.results import tell
+    from tabnet_core.analysis.results import finish, refuse_failures
     from tabnet_core.data.reading.api import read_table
     from tabnet_core.parallel import on_cluster
 
-    flags: dict[str, Any] = vars(arguments) | {
+    parsed = {
         "rankings": {Path(file).stem: read_table(file) for file in arguments.ranking},
         "settings": dict(arguments.set),
         "reading": reading_overrides(arguments),
     }
-    request = Request(**{f.name: flags[f.name] for f in fields(Request) if f.name in flags})
+    request = Request.of(vars(arguments) | parsed)
     with on_cluster(arguments.cluster):
         made = request.store_run(arguments.file, dashes="--")
         finish(made, jobs := request.jobs_of(made), log=True)
