@@ -19,7 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OrdinalEncoder
 
 from tabnet_core import TabNetClassifier, TabNetRegressor
-from tabnet_core.features.one_row.compute.counterfactuals import counterfactuals
+from tabnet_core.features.one_row.counterfactuals import counterfactuals
 
 MOST_TRAINING_ROWS = 5_000
 

@@ -20,7 +20,7 @@ _HOME_OF = {
     "analyse": "analysis.notebook",
     "column_effect": "features.effects.compute.stages",
     "compare_models": "features.comparison.compute",
-    "counterfactuals": "features.one_row.compute.counterfactuals",
+    "counterfactuals": "features.one_row.counterfactuals",
     "load_model": "models.loading",
     "load_run": "analysis.notebook",
     "rank_features": "features.rankings.api",

@@ -84,3 +84,10 @@ def styled(figure: go.Figure, *, height: int = 340, **layout: Any) -> go.Figure:
 def height_for(rows: int, *, per_row: int = 24, around: int = 100) -> int:
     """The height of a chart with one labelled row a feature."""
     return max(200, around + rows * per_row)
+
+
+def category_axis(count: int, *, down: bool = False) -> dict[str, Any]:
+    """An axis with one labelled place for each of `count` things, and no room to spare."""
+    ends = [-0.5, count - 0.5]
+    look = {"dtick": 1, "ticks": "", "showgrid": False, "tickangle": 0, "fixedrange": True}
+    return {"type": "category", "range": ends[::-1] if down else ends, **look}

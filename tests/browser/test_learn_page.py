@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tabnet_core.features.learn.compute.trained import lesson_job
+from tabnet_core.features.learn.compute import lesson_job
 from tests.browser.controls import picture_of
 from tests.browser.lessons import CONTROLS, wait_for_lesson
 

@@ -20,8 +20,7 @@ from tabnet_core.display.page.elements import (
     show_view,
     show_warning,
 )
-from tabnet_core.display.page.starting import create_run, start_button
-from tabnet_core.display.page.uploads import ask_for_file
+from tabnet_core.display.page.starting import ask_for_file, create_run, start_button
 from tabnet_core.display.page.waiting import redraw, wait_for
 from tabnet_core.errors import quote_some
 from tabnet_core.features.export.newer_run import importance_shift, measure_shift, with_new_rows

@@ -2,16 +2,16 @@
 
 from tabnet_core.display.views import Feature
 from tabnet_core.features.masks import views
-from tabnet_core.features.masks.charts.paths import Box, flow_chart, path_boxes, prediction_text
-from tabnet_core.features.masks.compute.paths import opened_columns
-from tabnet_core.features.masks.compute.selection import select_masks
-from tabnet_core.features.masks.compute.stages import (
+from tabnet_core.features.masks.compute import (
     LEAST_SURE,
     MOST_WRONG,
     TYPICAL,
     collect_masks,
     notable_rows,
+    opened_columns,
 )
+from tabnet_core.features.masks.flow import Box, flow_chart, path_boxes, prediction_text
+from tabnet_core.features.masks.selection import select_masks
 from tabnet_core.features.masks.sentences import (
     class_name,
     limit_cost,

@@ -16,8 +16,9 @@ from tabnet_core.display.page.moving import go_to
 from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.display.views import Answer, Subject
 from tabnet_core.features.masks import views
-from tabnet_core.features.masks.charts.masks import group_heatmaps
-from tabnet_core.features.masks.compute.selection import (
+from tabnet_core.features.masks.charts import group_heatmaps
+from tabnet_core.features.masks.compute import check_faithfulness
+from tabnet_core.features.masks.selection import (
     COLUMNS_DRAWN,
     ROWS_DRAWN,
     SEGMENT,
@@ -26,7 +27,6 @@ from tabnet_core.features.masks.compute.selection import (
     select_masks,
     spoken,
 )
-from tabnet_core.features.masks.compute.stages import check_faithfulness
 from tabnet_core.measures.conditions import Condition, OneOf, Within, read_conditions
 from tabnet_core.words import counted
 

@@ -9,20 +9,21 @@ from tabnet_core.data.metrics import Metric
 from tabnet_core.data.target import Target
 from tabnet_core.display.views import Subject
 from tabnet_core.errors import quote_some
-from tabnet_core.features.masks.compute.paths import (
+from tabnet_core.features.masks.compute import (
     PARTS,
     STEPS_DRAWN,
     Branch,
+    Faithfulness,
+    collect_masks,
     commonest_sets,
     opened_columns,
 )
-from tabnet_core.features.masks.compute.selection import (
+from tabnet_core.features.masks.selection import (
     OUTCOME,
     PREDICTION,
     MaskSelection,
     select_masks,
 )
-from tabnet_core.features.masks.compute.stages import Faithfulness, collect_masks
 from tabnet_core.features.rankings import read_verdicts
 from tabnet_core.features.train import training_summary
 from tabnet_core.measures.baseline import in_sentence

@@ -7,15 +7,14 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tabnet_core.display.views import Answer, Chapter, DoesNotApply, Subject, position_of, view
-from tabnet_core.features.masks import sentences
-from tabnet_core.features.masks.charts import masks as charts
-from tabnet_core.features.masks.charts.paths import flow_chart, path_boxes
-from tabnet_core.features.masks.compute.selection import SIMILARITY, MaskSelection, select_masks
-from tabnet_core.features.masks.compute.stages import (
+from tabnet_core.features.masks import charts, sentences
+from tabnet_core.features.masks.compute import (
     check_faithfulness,
     collect_masks,
     sample_steps,
 )
+from tabnet_core.features.masks.flow import flow_chart, path_boxes
+from tabnet_core.features.masks.selection import SIMILARITY, MaskSelection, select_masks
 from tabnet_core.measures.conditions import Condition, all_of, conditions_text, rows_meeting
 from tabnet_core.words import counted
 

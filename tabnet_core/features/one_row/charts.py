@@ -8,7 +8,6 @@ import plotly.graph_objects as go
 
 from tabnet_core.data.intervals import COVERAGE
 from tabnet_core.display.labels import axis_labels, fixed_margins, label_width, plain, shorten
-from tabnet_core.display.mask_scale import category_axis
 from tabnet_core.display.theme import (
     BLUE,
     GREY,
@@ -16,11 +15,12 @@ from tabnet_core.display.theme import (
     ORANGE,
     POSITIVE,
     VIOLET,
+    category_axis,
     faded,
     height_for,
     styled,
 )
-from tabnet_core.features.one_row.compute.row import ExplainedRow
+from tabnet_core.features.one_row.compute import ExplainedRow
 from tabnet_core.features.one_row.sentences import amount, change, quantity
 from tabnet_core.words import counted, fixed_text
 

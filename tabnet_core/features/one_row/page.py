@@ -22,7 +22,7 @@ from tabnet_core.display.views import Subject
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features import masks
 from tabnet_core.features.one_row import sentences, views
-from tabnet_core.features.one_row.compute.row import (
+from tabnet_core.features.one_row.compute import (
     Aim,
     Edits,
     ExplainedRow,

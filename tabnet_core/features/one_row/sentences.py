@@ -5,7 +5,7 @@ import pandas as pd
 
 from tabnet_core.data.intervals import COVERAGE
 from tabnet_core.features.masks import class_name, output_name
-from tabnet_core.features.one_row.compute.row import Aim, Edits, ExplainedRow
+from tabnet_core.features.one_row.compute import Aim, Edits, ExplainedRow
 from tabnet_core.words import (
     counted,
     fixed_text,

@@ -6,7 +6,7 @@ from tabnet_core.display.views import Answer, DoesNotApply, Subject, position_of
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.masks import TYPICAL, collect_masks, threshold_note
 from tabnet_core.features.one_row import charts, sentences
-from tabnet_core.features.one_row.compute.row import ExplainedRow
+from tabnet_core.features.one_row.compute import ExplainedRow
 
 Which = int | ExplainedRow | None
 

@@ -28,8 +28,7 @@ from tabnet_core.display.page.elements import (
     show_warning,
     show_words,
 )
-from tabnet_core.display.page.starting import new_run_button
-from tabnet_core.display.page.uploads import ask_for_file
+from tabnet_core.display.page.starting import ask_for_file, new_run_button
 from tabnet_core.display.page.waiting import on_request, wait_for
 from tabnet_core.display.theme import BLUE, GREY, faded
 from tabnet_core.display.views import Subject

@@ -5,12 +5,15 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
 
-from tabnet_core.features.learn.charts.by_hand import (
+from tabnet_core.features.learn.by_hand import (
+    Tree,
     prior_sentence,
+    run_steps,
+    run_tree,
+    select,
     selection_sentence,
     tree_sentence,
 )
-from tabnet_core.features.learn.compute.by_hand import Tree, run_steps, run_tree, select
 
 
 def test_tree_layers_for_one_point():

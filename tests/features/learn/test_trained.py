@@ -8,12 +8,17 @@ from numpy.testing import assert_allclose
 
 from tabnet_core.data.problem import make_problem
 from tabnet_core.data.synthetic import make_synthetic
-from tabnet_core.features.learn.charts.attention import forming_figure, rivals_sentence
-from tabnet_core.features.learn.charts.cells import PARTS, filling_sentence, layers_figure
-from tabnet_core.features.learn.charts.drawing import number
-from tabnet_core.features.learn.compute import trained
-from tabnet_core.features.learn.compute.by_hand import select
-from tabnet_core.features.learn.compute.trained import lesson_job
+from tabnet_core.features.learn import compute
+from tabnet_core.features.learn.by_hand import select
+from tabnet_core.features.learn.charts import (
+    PARTS,
+    filling_sentence,
+    forming_figure,
+    layers_figure,
+    rivals_sentence,
+)
+from tabnet_core.features.learn.compute import lesson_job
+from tabnet_core.features.learn.drawing import number
 from tabnet_core.runs.context import load_run_model
 from tabnet_core.runs.execute import run_here
 
@@ -26,12 +31,12 @@ def test_a_lesson_has_one_unlisted_run_until_its_settings_change(store, monkeypa
     first = lesson_job(store, "lesson_layers")
     assert lesson_job(store, "lesson_layers").folder == first.folder
     assert store.runs() == []
-    monkeypatch.setitem(trained.LAYERS_SETTINGS, "max_epochs", 2)
+    monkeypatch.setitem(compute.LAYERS_SETTINGS, "max_epochs", 2)
     assert lesson_job(store, "lesson_layers").folder != first.folder
 
 
 def test_the_recorded_layers_obey_the_equations_that_the_lesson_prints(store, monkeypatch):
-    monkeypatch.setitem(trained.LAYERS_SETTINGS, "max_epochs", 3)
+    monkeypatch.setitem(compute.LAYERS_SETTINGS, "max_epochs", 3)
     job = lesson_job(store, "lesson_layers")
     run_here(job.run, [job])
     row = job.result
@@ -49,11 +54,11 @@ def test_the_recorded_layers_obey_the_equations_that_the_lesson_prints(store, mo
 
 
 def test_every_epoch_becomes_a_frame_and_the_penalty_thins_the_masks(monkeypatch):
-    monkeypatch.setattr(trained, "WEIGHTS", (0.0, 5.0))
+    monkeypatch.setattr(compute, "WEIGHTS", (0.0, 5.0))
     data = make_synthetic("syn4", 1500)
-    settings = {**trained.FORMING_SETTINGS, "batch_size": 100, "max_epochs": 5, "random_state": 0}
+    settings = {**compute.FORMING_SETTINGS, "batch_size": 100, "max_epochs": 5, "random_state": 0}
     problem = make_problem(data.X, data.y, task="classification")
-    result = trained.watch_training(problem, data.truth.to_numpy(), settings, ignore)
+    result = compute.watch_training(problem, data.truth.to_numpy(), settings, ignore)
     assert result.masks.shape == (2, 5, 4, 100, 11)
     assert_allclose(result.masks.sum(axis=-1), 1, atol=1e-5)
     assert result.columns_used[1, -1] < result.columns_used[0, -1]
@@ -83,9 +88,9 @@ def cells_inside(line, shape):
 
 
 def test_hiding_more_keeps_the_cells_already_hidden():
-    few, many = trained.hide_cells((10, 4), 0.25), trained.hide_cells((10, 4), 0.5)
+    few, many = compute.hide_cells((10, 4), 0.25), compute.hide_cells((10, 4), 0.5)
     assert (few.sum(), many.sum(), (few & many).sum()) == (10, 20, 10)
-    assert np.argwhere(trained.hide_cells((10, 4), 0.25, [13]) != few).tolist() == [[3, 1]]
+    assert np.argwhere(compute.hide_cells((10, 4), 0.25, [13]) != few).tolist() == [[3, 1]]
 
 
 def test_guesses_are_marked_against_the_truth_and_the_typical_value():
@@ -93,34 +98,34 @@ def test_guesses_are_marked_against_the_truth_and_the_typical_value():
     unseen = pd.DataFrame({"size": [5.9, 2.5, 5], "kind": ["b", "a", "b"]})
     guesser = SimpleNamespace(impute=lambda table: table.fillna({"size": 5, "kind": "b"}))
     hidden = np.array([[True, True], [True, False], [False, True]])
-    result = trained.fill_in(guesser, seen, unseen, hidden)
+    result = compute.fill_in(guesser, seen, unseen, hidden)
     assert result.close.tolist() == [[True, True], [False, False], [False, True]]
     assert result.close_by_default.tolist() == [[False, False], [True, False], [False, False]]
     assert "3 of 4 hidden cells" in filling_sentence(result)
-    one = trained.fill_in(guesser, seen, unseen, trained.hide_cells((3, 2), 0, [0]))
+    one = compute.fill_in(guesser, seen, unseen, compute.hide_cells((3, 2), 0, [0]))
     assert "1 of 1 hidden cell close" in filling_sentence(one)
 
 
 def test_the_pretrainer_beats_typical_values_on_rows_it_never_saw(store):
     job = lesson_job(store, "lesson_filling")
     run_here(job.run, [job])
-    seen, unseen = trained.seen_and_unseen(job.run.table(), job.run.problem())
+    seen, unseen = compute.seen_and_unseen(job.run.table(), job.run.problem())
     assert seen.index.intersection(unseen.index).empty
     pretrainer = load_run_model(job.run, "pretrainer")
-    result = trained.fill_in(pretrainer, seen, unseen, trained.hide_cells(unseen.shape, 0.25))
+    result = compute.fill_in(pretrainer, seen, unseen, compute.hide_cells(unseen.shape, 0.25))
     assert result.close.sum() > result.close_by_default.sum()
 
 
 def test_the_target_turns_from_a_sum_into_a_product():
     X = pd.DataFrame({"x1": [0.5, -0.5, -0.5, 0.5], "x2": [0.2, 0.8, -0.2, -0.8]})
-    assert trained.blended_target(X, 0).tolist() == [1, 1, 0, 0]
-    assert trained.blended_target(X, 1).tolist() == [1, 0, 1, 0]
+    assert compute.blended_target(X, 0).tolist() == [1, 1, 0, 0]
+    assert compute.blended_target(X, 1).tolist() == [1, 0, 1, 0]
 
 
 def test_mutual_information_misses_the_interaction_that_relieff_finds(monkeypatch):
-    monkeypatch.setattr(trained, "BLENDS", (0.0, 1.0))
-    settings = {**trained.RIVALS_SETTINGS, "device": "cpu"}
-    result = trained.compare_methods(trained.make_table()[trained.COLUMNS], settings, ignore)
+    monkeypatch.setattr(compute, "BLENDS", (0.0, 1.0))
+    settings = {**compute.RIVALS_SETTINGS, "device": "cpu"}
+    result = compute.compare_methods(compute.make_table()[compute.COLUMNS], settings, ignore)
     information, relieff = result.mutual_information[:, :2], result.relieff[1]
     # For the sum, P(y = 1) rises evenly with x1, so x1 tells ln 2 − 1/2 nats.
     assert_allclose(information[0], np.log(2) - 0.5, atol=0.04)

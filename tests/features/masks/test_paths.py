@@ -11,11 +11,10 @@ from tabnet_core.data.problem import make_problem
 from tabnet_core.data.synthetic import make_synthetic
 from tabnet_core.data.target import Target, Threshold
 from tabnet_core.features.masks import sentences
-from tabnet_core.features.masks.charts.masks import mask_heatmaps
-from tabnet_core.features.masks.charts.paths import flow_chart, path_boxes
-from tabnet_core.features.masks.compute.paths import StepSample, find_paths
-from tabnet_core.features.masks.compute.selection import MaskSelection
-from tabnet_core.features.masks.compute.stages import Masks, measure_faithfulness
+from tabnet_core.features.masks.charts import mask_heatmaps
+from tabnet_core.features.masks.compute import Masks, StepSample, find_paths, measure_faithfulness
+from tabnet_core.features.masks.flow import flow_chart, path_boxes
+from tabnet_core.features.masks.selection import MaskSelection
 from tabnet_core.measures.conditions import OneOf, Within
 
 ROWS = 600

@@ -14,9 +14,9 @@ from tabnet_core.data.target import Threshold
 from tabnet_core.display.views import DoesNotApply, Subject
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features import masks, one_row
-from tabnet_core.features.learn.compute.beside import tree_beside_steps
+from tabnet_core.features.learn.compute import tree_beside_steps
 from tabnet_core.features.one_row import sentences
-from tabnet_core.features.one_row.compute.row import Aim, ExplainedRow, suggest, usual_aim
+from tabnet_core.features.one_row.compute import Aim, ExplainedRow, suggest, usual_aim
 from tabnet_core.measures.conditions import Within
 from tabnet_core.runs.execute import run_here
 from tabnet_core.runs.store import Store

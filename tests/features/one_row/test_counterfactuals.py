@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning
-from tabnet_core.features.one_row.compute.counterfactuals import counterfactuals
+from tabnet_core.features.one_row.counterfactuals import counterfactuals
 
 rng = np.random.default_rng(0)
 X = pd.DataFrame(

@@ -18,7 +18,7 @@ from tabnet_core.display.page.elements import (
     show_note,
 )
 from tabnet_core.display.page.waiting import wait_for
-from tabnet_core.features.learn.compute.trained import lesson_job
+from tabnet_core.features.learn.compute import lesson_job
 from tabnet_core.runs.job import Job
 from tabnet_core.runs.store import Store
 

@@ -16,31 +16,36 @@ from tabnet_core.display.page.current import (
     load_subject,
     load_table,
 )
-from tabnet_core.features.learn.charts.attention import (
-    forming_figure,
-    forming_sentence,
-    rivals_figure,
-    rivals_sentence,
-)
-from tabnet_core.features.learn.charts.by_hand import (
+from tabnet_core.features.learn.by_hand import (
     TOP_SCORE,
+    Tree,
     prior_figure,
     prior_sentence,
+    run_steps,
+    select,
     selection_figure,
     selection_sentence,
     tree_figure,
     tree_sentence,
 )
-from tabnet_core.features.learn.charts.cells import (
+from tabnet_core.features.learn.charts import (
     PARTS,
     filling_figure,
     filling_sentence,
+    forming_figure,
+    forming_sentence,
     layers_figure,
     layers_sentence,
+    rivals_figure,
+    rivals_sentence,
 )
-from tabnet_core.features.learn.compute.beside import tree_beside_steps
-from tabnet_core.features.learn.compute.by_hand import Tree, run_steps, select
-from tabnet_core.features.learn.compute.trained import CLOSE, fill_in, hide_cells, seen_and_unseen
+from tabnet_core.features.learn.compute import (
+    CLOSE,
+    fill_in,
+    hide_cells,
+    seen_and_unseen,
+    tree_beside_steps,
+)
 from tabnet_core.features.masks import collect_masks, flow_chart
 from tabnet_core.runs.job import Job
 

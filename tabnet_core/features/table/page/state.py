@@ -18,7 +18,7 @@ from tabnet_core.display.page import current, visitor
 from tabnet_core.display.page.address import unless_polling
 from tabnet_core.display.page.elements import errors_as_messages, safe, show_note
 from tabnet_core.display.page.moving import go_to, heading_for
-from tabnet_core.display.page.uploads import ask_for_file
+from tabnet_core.display.page.starting import ask_for_file
 from tabnet_core.features.table.drafts import Draft, create_draft, open_draft, uploads_of
 from tabnet_core.runs.files import to_json
 from tabnet_core.runs.run import Run

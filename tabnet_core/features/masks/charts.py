@@ -1,10 +1,7 @@
-"""Masks row by row, their means, and the check of their faithfulness.
-
-A heatmap has a line for each column and a thin slice for each row of the table, so that the
-columns' names stay level, however long they are.
-"""
+"""Masks row by row, their means, and the check of their faithfulness."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,19 +10,19 @@ import plotly.graph_objects as go
 
 from tabnet_core.data.target import Target
 from tabnet_core.display.labels import fixed_margins, label_width, plain, shorten
-from tabnet_core.display.mask_scale import category_axis, mask_scale, share_cells
 from tabnet_core.display.theme import (
     BLUE,
     CATEGORICAL,
     GREY,
     LOW_TO_HIGH,
     ORANGE,
+    category_axis,
     faded,
     height_for,
     styled,
 )
-from tabnet_core.features.masks.compute.selection import RARER, SIMILARITY, MaskSelection
-from tabnet_core.features.masks.compute.stages import ORDERS, Faithfulness
+from tabnet_core.features.masks.compute import ORDERS, Faithfulness
+from tabnet_core.features.masks.selection import RARER, SIMILARITY, MaskSelection
 
 # In pixels. Widths are those of the plot at 1280 and 390 px, and only decide which labels fit.
 _WIDTH, _NARROW_WIDTH, _TITLE, _TICKS, _STRIP, _GAP, _CHARACTER = 760, 240, 36, 18, 10, 14, 7
@@ -224,3 +221,62 @@ def faithfulness_chart(result: Faithfulness, target: Target) -> go.Figure:
         xaxis={"title": "Columns replaced in each row", "dtick": ticks},
         yaxis={"title": moved, "rangemode": "tozero"},
     )
+
+
+# Colour rises fastest near zero: most of a mask lies there, and "a little" must differ from "none".
+MASK_COLOURS = [
+    [0.0, faded(BLUE, 0.04)],
+    [0.1, faded(BLUE, 0.24)],
+    [0.3, faded(BLUE, 0.55)],
+    [0.6, faded(BLUE, 0.85)],
+    [1.0, faded("#2f6bff", 1)],
+]
+
+
+def mask_scale(values: np.ndarray) -> dict[str, Any]:
+    """A colour axis from zero. It stops short of the highest 2%, which would wash out the rest."""
+    high = float(np.quantile(values, 0.98)) or float(values.max()) or 1.0
+    unit = 0.1 if high > 0.2 else 0.02
+    top = min(1.0, math.ceil(high / unit) * unit)
+    ticks = [0, top / 2, top]
+    texts = ["0", f"{top / 2:.0%}", f"{top:.0%}{'+' if values.max() > top + 1e-6 else ''}"]
+    bar = {"title": {"text": "Mask"}, "thickness": 10, "x": 1, "tickvals": ticks, "ticktext": texts}
+    return {"colorscale": MASK_COLOURS, "cmin": 0, "cmax": top, "colorbar": bar}
+
+
+def share_text(share: float) -> str:
+    """Empty for exactly zero, so that a column that was dropped differs from one barely kept."""
+    if share == 0:
+        return ""
+    return "<1%" if share < 0.005 else f"{share:.0%}"
+
+
+def share_cells(
+    shares: np.ndarray, across: Sequence[object], down: Sequence[object], **axes: str
+) -> list[dict[str, Any]]:
+    """A heatmap of `shares` (down, across) with each one printed on it."""
+    cells = {
+        "type": "heatmap",
+        "x": across,
+        "y": down,
+        "z": shares,
+        # Pale enough to carry text in either theme.
+        "colorscale": [[0, faded(BLUE, 0.04)], [0.25, faded(BLUE, 0.28)], [1, faded(BLUE, 0.6)]],
+        "zmin": 0,
+        "zmax": float(shares.max()),
+        "showscale": False,
+        "xgap": 2,
+        "ygap": 2,
+        "hovertemplate": "%{y}<br>%{x}<br><b>%{z:.1%}</b><extra></extra>",
+    }
+    # A trace of its own, because a heatmap's text does not follow the theme.
+    texts = {
+        "type": "scatter",
+        "mode": "text",
+        "x": [x for _ in down for x in across],
+        "y": [y for y in down for _ in across],
+        "text": [plain(share_text(share)) for share in shares.ravel()],
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+    return [cells | axes, texts | axes]

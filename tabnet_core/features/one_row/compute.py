@@ -16,7 +16,13 @@ from tabnet_core.data.target import Target, Threshold
 from tabnet_core.display.views import Subject
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.masks import collect_masks, opened_columns
-from tabnet_core.features.one_row.compute import search
+from tabnet_core.features.one_row.counterfactuals import (
+    MOST_COLUMNS,
+    MOST_ROWS,
+    class_goal,
+    find_changes,
+    value_goal,
+)
 from tabnet_core.models.cautions import find_cautions
 from tabnet_core.models.shapley import tabnet_shap
 
@@ -264,9 +270,9 @@ class Aim:
 
     def margins(self, outputs: np.ndarray) -> np.ndarray:
         if self.value is not None:
-            return search.value_goal(self.value, upward=self.upward)(outputs)
+            return value_goal(self.value, upward=self.upward)(outputs)
         own = Threshold(self.output, self.probability) if self.probability else self.threshold
-        return search.class_goal([self.output], own)(outputs)
+        return class_goal([self.output], own)(outputs)
 
     def is_met(self, row: ExplainedRow) -> bool:
         return bool(self.margins(row.outputs[None])[0] > 0)
@@ -285,8 +291,8 @@ def suggest(row: ExplainedRow, aim: Aim, fixed: Collection[str]) -> list[tuple[E
     free = (row.names[i] for i in np.argsort(-row.aggregate, kind="stable"))
     names = [name for name in free if name not in fixed and row.column(name).kind != "text"]
     table, columns = row.subject.table, {}
-    rows = np.random.default_rng(0).permutation(len(table))[: search.MOST_ROWS]
-    for name in names[: search.MOST_COLUMNS]:
+    rows = np.random.default_rng(0).permutation(len(table))[:MOST_ROWS]
+    for name in names[:MOST_COLUMNS]:
         codes = np.r_[row.code(name), row.column(name).encode(table[name].iloc[rows])]
         columns[name] = codes if row.column(name).is_ordered else pd.Categorical(codes)
 
@@ -301,5 +307,5 @@ def suggest(row: ExplainedRow, aim: Aim, fixed: Collection[str]) -> list[tuple[E
         }
 
     tried = pd.DataFrame(columns)
-    found = search.find_changes(tried, lambda rows: aim.margins(outputs(rows)), _SUGGESTIONS)
+    found = find_changes(tried, lambda rows: aim.margins(outputs(rows)), _SUGGESTIONS)
     return list(zip(map(edits, found.to_dict("records")), outputs(found), strict=False))

@@ -13,8 +13,13 @@ from tabnet_core.data.columns import Column, column_of
 from tabnet_core.data.design import Design
 from tabnet_core.display.labels import axis_labels, label_width
 from tabnet_core.display.views import Subject
-from tabnet_core.features.masks.compute.paths import PARTS, StepSample, commonest_sets
-from tabnet_core.features.masks.compute.stages import Masks, collect_masks
+from tabnet_core.features.masks.compute import (
+    PARTS,
+    Masks,
+    StepSample,
+    collect_masks,
+    commonest_sets,
+)
 from tabnet_core.measures.conditions import Condition, OneOf, all_of, rows_meeting
 
 ROWS_DRAWN, COLUMNS_DRAWN = 240, 20

@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from tabnet_core.data.target import Target
 from tabnet_core.display.labels import plain, shorten
 from tabnet_core.display.theme import GREY, category_colour, faded, styled
-from tabnet_core.features.masks.compute.paths import Branch
+from tabnet_core.features.masks.compute import Branch
 from tabnet_core.words import percent, rounded_text
 
 Point = tuple[float, float]

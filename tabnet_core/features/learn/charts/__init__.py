@@ -1,1 +1,0 @@
-"""The picture and the computed sentence of each lesson."""

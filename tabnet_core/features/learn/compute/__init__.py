@@ -1,1 +1,0 @@
-"""What the lessons compute. `by_hand` imports torch, and `trained` holds the stages."""

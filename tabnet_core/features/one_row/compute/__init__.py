@@ -1,1 +1,0 @@
-"""One row's prediction, and the search for small changes that give another."""
