@@ -1,5 +1,5 @@
 """Learn: how does TabNet work?"""
 
-from tabnet_core.features.learn.page import show_lessons
+from tabnet_core.features.learn.page import show_page
 
-show_lessons()
+show_page()

@@ -28,6 +28,7 @@ CONTROLS = {
     "training": _choice("0", "0.1"),
     "pretraining": _slider("ArrowRight", "ArrowLeft"),
     "methods": _choice("0%", "100%"),
+    "paths": _choice("2", "3"),
 }
 
 

@@ -1,4 +1,4 @@
-"""The lessons that need no training: TabNet's own layers, with weights set by hand."""
+"""The lessons that need no training: a tree, sparsemax and the prior, with numbers set by hand."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,26 +7,20 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 import torch
-from torch import Tensor
+from scipy.special import softmax
 
-from tabnet_core.display.theme import BLUE, GREEN, GREY, ORANGE, PINK, category_colour, faded
-from tabnet_core.features.learn.drawing import (
+from tabnet_core.display.drawing import (
     NO_MARGIN,
     Diagram,
     Panels,
     Place,
-    column_ticks,
     grid,
-    number,
-    share,
     spans,
 )
-from tabnet_core.nn.blocks import Architecture
-from tabnet_core.nn.embeddings import ScalarEmbedding
-from tabnet_core.nn.layers import MemberLinear
+from tabnet_core.display.theme import BLUE, GREEN, GREY, ORANGE, PINK, category_colour, faded
+from tabnet_core.features.learn.charts import column_ticks
 from tabnet_core.nn.sparsemax import entmax15, mask_threshold, sparsemax
-from tabnet_core.nn.tabnet import TabNetEncoder
-from tabnet_core.words import listed
+from tabnet_core.words import fixed_text, listed
 
 # Whether each region lies above the threshold of x1, and of x2.
 REGIONS = ((True, True), (False, True), (False, False), (True, False))
@@ -50,41 +44,17 @@ class TreePass:
     probabilities: np.ndarray  # (regions, points)
 
 
-@torch.inference_mode()
 def run_tree(tree: Tree, points: np.ndarray) -> TreePass:
-    """`points` is (points, 2). The two branches run side by side, as ensemble members do."""
-    inputs = torch.tensor(points, dtype=torch.float32).t()
-    masks = sparsemax(2 * torch.eye(2))  # A lead of 1 or more takes the whole mask.
-    linear = _branches(tree)(masks.unsqueeze(2) * inputs)
-    rectified = linear.relu()
-    total = rectified.sum(0, keepdim=True)
-    probabilities = _output_layer()(total)[0].softmax(0)
-    return TreePass(*(part.numpy() for part in (masks, linear, rectified, total[0], probabilities)))
-
-
-def _branches(tree: Tree) -> MemberLinear:
-    c = tree.sharpness
-    weight = torch.tensor([[c, -c, 0, 0], [0, 0, c, -c]])
-    bias = torch.tensor([[-c * tree.a, c * tree.a, -1, -1], [-1, -1, -c * tree.d, c * tree.d]])
-    # Both columns get the same weights, so only the mask decides which one a branch reads.
-    return _linear(weight.unsqueeze(2).expand(-1, -1, 2), bias)
-
-
-def _output_layer() -> MemberLinear:
-    """Scores each region by its two sides.
-
-    A softmax over the four sides themselves would pick the threshold that is farthest away, and
-    so cut the plane along its diagonals.
-    """
-    weight = torch.tensor([[[right, not right, top, not top] for right, top in REGIONS]])
-    return _linear(weight, torch.zeros(1, len(REGIONS)))
-
-
-def _linear(weight: Tensor, bias: Tensor) -> MemberLinear:
-    members, outputs, inputs = weight.shape
-    layer = MemberLinear(members, inputs, outputs, torch.Generator())
-    layer.load_state_dict({"weight": weight, "bias": bias.unsqueeze(2)})
-    return layer
+    """`points` is (points, 2). Both columns get the same weights: the mask alone picks one."""
+    c, masks = tree.sharpness, np.eye(2)
+    weights = np.array([[c, -c, 0, 0], [0, 0, c, -c]])
+    biases = np.array([[-c * tree.a, c * tree.a, -1, -1], [-1, -1, -c * tree.d, c * tree.d]])
+    linear = weights[..., None] * (masks @ points.T)[:, None] + biases[..., None]
+    total = linear.clip(min=0).sum(axis=0)
+    # A region is scored by its two sides. A softmax over the four sides themselves would pick the
+    # threshold that is farthest away, and so cut the plane along its diagonals.
+    sides = np.array([[right, not right, top, not top] for right, top in REGIONS])
+    return TreePass(masks, linear, linear.clip(min=0), total, softmax(sides @ total, axis=0))
 
 
 @dataclass(frozen=True)
@@ -94,7 +64,7 @@ class Selection:
     thresholds: dict[str, float]  # the score at and below which a mask is 0; softmax has none
 
 
-def select(scores: Sequence[float]) -> Selection:
+def select(scores: Sequence[float] | np.ndarray) -> Selection:
     values = torch.tensor(scores, dtype=torch.float64)
     sparse = {"entmax": entmax15(values), "sparsemax": sparsemax(values)}
     thresholds = {name: float(mask_threshold(values, mask, name)) for name, mask in sparse.items()}
@@ -117,40 +87,14 @@ class PriorPass:
         return float(self.masks[1:, self.masks[0] == 0].sum(axis=1).mean())
 
 
-@torch.inference_mode()
 def run_steps(scores: Sequence[float], gamma: float, n_steps: int = 3) -> PriorPass:
-    steps = _encoder(scores, gamma, n_steps)(torch.zeros(1, len(scores)))
-    scored, priors, masks = (
-        torch.stack(each)[:, 0, :, 0] for each in (steps.scores, steps.priors, steps.masks)
-    )
-    thresholds = mask_threshold(priors * scored, masks, "sparsemax")
-    # Single precision leaves crumbs where a score ties with the threshold.
-    parts = (part.double().numpy().round(5) for part in (scored, priors, masks, thresholds))
-    return PriorPass(gamma, *parts)
-
-
-def _encoder(scores: Sequence[float], gamma: float, n_steps: int) -> TabNetEncoder:
-    shape = Architecture(
-        n_members=1,
-        n_d=1,
-        n_a=1,
-        n_steps=n_steps,
-        gamma=gamma,
-        n_shared=1,
-        n_independent=0,
-        mask_type="sparsemax",
-        virtual_batch_size=None,
-        momentum=0.0,
-        score_scale=1.0,
-        attention_gain=0.0,  # No weights, so a step's scores are its biases.
-        input_scale=1.0,
-    )
-    generator = torch.Generator()
-    encoder = TabNetEncoder(ScalarEmbedding([None] * len(scores), 1, generator), shape, generator)
-    for name, values in encoder.attentive.named_parameters():
-        if name.endswith("bias"):
-            values.copy_(torch.tensor(scores).view_as(values))
-    return encoder
+    priors, steps = [np.ones(len(scores))], []
+    for _ in range(n_steps):
+        steps.append(select(priors[-1] * scores))
+        priors.append(priors[-1] * (gamma - steps[-1].masks["sparsemax"]))
+    masks = np.array([step.masks["sparsemax"] for step in steps])
+    thresholds = np.array([step.thresholds["sparsemax"] for step in steps])
+    return PriorPass(gamma, np.tile(scores, (n_steps, 1)), np.array(priors[:-1]), masks, thresholds)
 
 
 POINT = (1.0, 0.6)
@@ -188,9 +132,8 @@ def tree_sentence(tree: Tree) -> str:
 def tree_figure(tree: Tree, narrow: bool = False) -> go.Figure:
     panels, network = Panels(), _network(_at_point(tree), 0.75 if narrow else 1)
     network.draw(panels, ((0, 1), (0.53, 1)) if narrow else ((0, 0.56), (0, 1)))
-    _draw_plane(
-        panels, tree, ((0.14, 0.99), (0.07, 0.5)) if narrow else ((0.635, 0.99), (0.12, 0.97))
-    )
+    plane = ((0.14, 0.99), (0.07, 0.5)) if narrow else ((0.635, 0.99), (0.12, 0.97))
+    _draw_plane(panels, tree, plane)
     return panels.figure(680 if narrow else network.height, margin=NO_MARGIN)
 
 
@@ -216,10 +159,7 @@ def _network(values: TreePass, scale: float) -> Diagram:
     diagram.arrow((_MIDDLE, 294), (_MIDDLE, 348))
     diagram.text((_MIDDLE + 8, 320), "add two sides, then softmax", 14, "start")
     for position, probability in enumerate(values.probabilities[:, 0]):
-        centre, label = (
-            first + position * wide[0],
-            f"<b>{_NAMES[position]}</b>  {number(probability)}",
-        )
+        centre, label = first + position * wide[0], f"<b>{_NAMES[position]}</b>  {probability:.2f}"
         diagram.text((centre, 252), _SIDES[position].replace("<", "&lt;"), 14)
         colour, fill = category_colour(position), round(0.08 + 0.5 * float(probability), 2)
         diagram.box((centre, 366), (wide[0] - 4, 30), label, colour=colour, fill=fill)
@@ -271,35 +211,37 @@ def selection_figure(selection: Selection, narrow: bool = False) -> go.Figure:
     lowest = min(0.0, selection.thresholds["entmax"] - 0.3)
     y = {"range": [lowest, TOP_SCORE + 0.1], "showgrid": True, "dtick": 1}
     count = len(selection.scores)
-    panels.open(first, "Scores", x=column_axis(count, spare=2), y=y)
-    draw_cut_scores(panels, selection.scores, selection.thresholds["sparsemax"])
+    panels.open(first, "Scores", x=_column_axis(count, spare=2), y=y)
+    _draw_cut_scores(panels, selection.scores, selection.thresholds["sparsemax"])
     for name, threshold in selection.thresholds.items():
-        draw_threshold(panels, count, threshold, _COLOURS[name], f"{name}<br> ")
+        _draw_threshold(panels, count, threshold, _COLOURS[name], f"{name}<br> ")
     for place, (name, mask) in zip(others, masks.items(), strict=True):
         y = {"range": [0, 1.1], "showgrid": True, "showticklabels": False, "dtick": 0.25}
-        panels.open(place, name.capitalize(), x=column_axis(count), y=y)
-        draw_bars(panels, mask, _COLOURS[name])
+        panels.open(place, name.capitalize(), x=_column_axis(count), y=y)
+        _draw_bars(panels, mask, _COLOURS[name])
     return panels.figure(760 if narrow else 370)
 
 
-def column_axis(count: int, spare: float = 0) -> dict[str, Any]:
+def _column_axis(count: int, spare: float = 0) -> dict[str, Any]:
     """`spare` leaves room on the right for a threshold's label, in bars."""
     return {"range": [-0.6, count - 0.4 + spare], **column_ticks(count)}
 
 
-def draw_bars(panels: Panels, heights: np.ndarray, colour: str) -> None:
-    words = {"text": list(map(share, heights)), "textposition": "outside", "constraintext": "none"}
+def _draw_bars(panels: Panels, heights: np.ndarray, colour: str) -> None:
+    # Only an exact zero reads 0, since that is what the lessons are about.
+    texts = [f"{h:.2f}" if h >= 0.005 else "&lt;.01" if h else "0" for h in heights]
+    words = {"text": texts, "textposition": "outside", "constraintext": "none"}
     panels.add("bar", y=heights, marker={"color": colour}, hovertemplate=_HOVER, **words)
 
 
-def draw_cut_scores(panels: Panels, scores: np.ndarray, threshold: float) -> None:
+def _draw_cut_scores(panels: Panels, scores: np.ndarray, threshold: float) -> None:
     """Grey bars, coloured above the threshold: the coloured lengths are sparsemax's mask."""
     panels.add("bar", y=scores, marker={"color": faded(GREY, 0.45)}, hovertemplate=_HOVER)
     panels.add("bar", y=np.maximum(scores - threshold, 0), base=threshold, marker={"color": BLUE})
 
 
-def draw_threshold(panels: Panels, count: int, height: float, colour: str, name: str) -> None:
-    words = {"text": ["", f" {name}{number(height)}"], "textposition": "middle right"}
+def _draw_threshold(panels: Panels, count: int, height: float, colour: str, name: str) -> None:
+    words = {"text": ["", f" {name}{fixed_text(height)}"], "textposition": "middle right"}
     line = {"color": colour, "dash": "dash", "width": 2}
     ends = {"x": [-0.6, count - 0.4], "y": [height, height]}
     panels.add("scatter", mode="lines+text", line=line, **ends, **words)
@@ -319,19 +261,17 @@ def prior_figure(steps: PriorPass, narrow: bool = False) -> go.Figure:
     scaled = steps.priors * steps.scores
     for step, (across, up) in enumerate(grid(n_steps, 1 if narrow else n_steps, (0.025, 0.06))):
         bottom, middle, top = spans(3, 0.04 * (up[1] - up[0]), up)
-        x = column_axis(count, spare=0.9)
+        x = _column_axis(count, spare=0.9)
         bare, prior, named = x | {"showticklabels": False}, steps.priors[step], narrow or step == 0
-        panels.open(
-            (across, top), f"Step {step + 1}", x=bare, y=_y("Prior" * named, 1.35 * prior.max())
-        )
-        draw_bars(panels, prior, ORANGE)
-        panels.open(
-            (across, middle), x=bare, y=_y("Prior × score" * named, 1.05 * scaled[step].max())
-        )
-        draw_cut_scores(panels, scaled[step], steps.thresholds[step])
-        draw_threshold(panels, count, steps.thresholds[step], BLUE, "")
+        y = _y("Prior" * named, 1.35 * prior.max())
+        panels.open((across, top), f"Step {step + 1}", x=bare, y=y)
+        _draw_bars(panels, prior, ORANGE)
+        y = _y("Prior × score" * named, 1.05 * scaled[step].max())
+        panels.open((across, middle), x=bare, y=y)
+        _draw_cut_scores(panels, scaled[step], steps.thresholds[step])
+        _draw_threshold(panels, count, steps.thresholds[step], BLUE, "")
         panels.open((across, bottom), x=x, y=_y("Mask" * named, 1.1))
-        draw_bars(panels, steps.masks[step], BLUE)
+        _draw_bars(panels, steps.masks[step], BLUE)
     return panels.figure(1100 if narrow else 410)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from tabnet_core.display.drawing import TEXT_SIZE, Diagram, Panels, Place, Point, grid, spans
 from tabnet_core.display.theme import BAD, BLUE, GOOD, GREEN, GREY, ORANGE, VIOLET, colour_of, faded
 from tabnet_core.features.learn.compute import (
     TRUE_COLUMNS,
@@ -14,24 +15,14 @@ from tabnet_core.features.learn.compute import (
     LayerPass,
     Rivals,
 )
-from tabnet_core.features.learn.drawing import (
-    NO_MARGIN,
-    OUTLINE,
-    PENGUIN_LABELS,
-    TEXT_SIZE,
-    Diagram,
-    Panels,
-    Place,
-    Point,
-    feature_axis,
-    grid,
-    number,
-    percents,
-    spans,
-    tints,
-)
-from tabnet_core.words import counted
+from tabnet_core.words import counted, fixed_text
 
+_PENGUIN_LABELS = {
+    "bill_length_mm": "bill length",
+    "bill_depth_mm": "bill depth",
+    "flipper_length_mm": "flipper",
+    "body_mass_g": "body mass",
+}
 LAYERS = ("Shared 1", "Shared 2", "Own 1", "Own 2")
 PARTS = ("Mask", *LAYERS, "Split")
 _SHARED = 2
@@ -74,7 +65,7 @@ def layers_figure(
         diagram.cells((_FIRST_CELL + _skipped(row, name) * _CELL[0], y), values, _CELL, full=1.5)
     if part == "Mask":
         for position, name in enumerate(columns):
-            label = PENGUIN_LABELS.get(name, name)
+            label = _PENGUIN_LABELS.get(name, name)
             diagram.text((_FIRST_CELL + position * _CELL[0], 232), label, 14)
     return diagram.figure()
 
@@ -92,7 +83,7 @@ def _narrow_figure(row: LayerPass, columns: Sequence[str], part: str) -> go.Figu
         diagram.text((0, y), name, anchor="start")
         diagram.cells(((_skipped(row, name) + 0.5) * cell[0], y + 24), values, cell, full=1.5)
     for position, name in enumerate(columns if part == "Mask" else []):
-        label = PENGUIN_LABELS.get(name, name).replace(" ", "<br>")
+        label = _PENGUIN_LABELS.get(name, name).replace(" ", "<br>")
         diagram.text(((position + 0.5) * cell[0], 236), label, 13)
     return diagram.figure()
 
@@ -186,8 +177,7 @@ def _draw_part(
     diagram.box(centre, size, label, colour=colour, fill=fill, edge=3 if is_lit else 1)
 
 
-_SHOWN_ROWS, _ROWS_ON_A_PHONE = 7, 3
-_TABLE_WIDTH, _HEADER, _CELL_HEIGHT = 900, 34, 50
+_SHOWN_ROWS, _ROWS_ON_A_PHONE, _CELL_HEIGHT = 7, 3, 48
 
 
 def filling_sentence(filling: Filling) -> str:
@@ -202,49 +192,29 @@ def filling_sentence(filling: Filling) -> str:
 
 
 def filling_figure(filling: Filling, narrow: bool = False) -> go.Figure:
-    """A click on a cell gives its row and column as the point's `customdata`.
-
-    On a phone the table is turned, with a line for each column.
-    """
+    """A click gives a cell's flat position. On a phone the table is turned on its side."""
     columns = filling.truth.columns
-    cells = list(np.ndindex(_ROWS_ON_A_PHONE if narrow else _SHOWN_ROWS, len(columns)))
-    if narrow:
-        diagram = Diagram(_TABLE_WIDTH, len(columns) * _CELL_HEIGHT, 0.85)
-        width = _TABLE_WIDTH / (_ROWS_ON_A_PHONE + 1)
-        heads = [(width / 2, (c + 0.5) * _CELL_HEIGHT) for c in range(len(columns))]
-        centres = [((r + 1.5) * width, (c + 0.5) * _CELL_HEIGHT) for r, c in cells]
-    else:
-        diagram, width = (
-            Diagram(_TABLE_WIDTH, _HEADER + _SHOWN_ROWS * _CELL_HEIGHT),
-            _TABLE_WIDTH / len(columns),
-        )
-        heads = [((c + 0.5) * width, _HEADER / 2) for c in range(len(columns))]
-        centres = [((c + 0.5) * width, _HEADER + (r + 0.5) * _CELL_HEIGHT) for r, c in cells]
-    for name, head in zip(columns, heads, strict=True):
-        diagram.text(head, f"<b>{PENGUIN_LABELS.get(name, name)}</b>")
+    shape = (_ROWS_ON_A_PHONE if narrow else _SHOWN_ROWS, len(columns))
+    across, down = (shape[0] + 1, shape[1]) if narrow else (shape[1], shape[0] + 1)
+    diagram, width = Diagram(_WIDTH, down * _CELL_HEIGHT, 0.85 if narrow else 1), _WIDTH / across
+
+    def centre(row: int, column: int) -> Point:
+        x, y = (row + 1, column) if narrow else (column, row + 1)
+        return (x + 0.5) * width, (y + 0.5) * _CELL_HEIGHT
+
+    for column, name in enumerate(columns):
+        diagram.text(centre(-1, column), f"<b>{_PENGUIN_LABELS.get(name, name)}</b>")
     size = (width - 5, _CELL_HEIGHT - 5)
-    for cell, (x, y) in zip(cells, centres, strict=True):
-        truth = _shown(filling.truth.iat[cell])
+    for key, cell in enumerate(np.ndindex(shape)):
+        (x, y), truth = centre(*cell), _shown(filling.truth.iat[cell])
         if not filling.hidden[cell]:
-            diagram.box((x, y), size, truth, fill=0.08, edge=0)
+            diagram.box((x, y), size, truth, fill=0.08, edge=0, key=key)
             continue
         colour, mark = (GOOD, "✓") if filling.close[cell] else (BAD, "✗")
-        diagram.box((x, y), size, colour=colour, fill=0.2, edge=1.5)
+        diagram.box((x, y), size, colour=colour, fill=0.2, edge=1.5, key=key)
         diagram.text((x, y - 8), f"<b>{_shown(filling.guesses.iat[cell])}</b> {mark}", 16)
         diagram.text((x, y + 11), f"truly {truth}", 13)
-    diagram.draw(panels := Panels())
-    # Unseen bars fill the cells, to catch a click anywhere in one.
-    panels.add(
-        "bar",
-        x=[x for x, _ in centres],
-        base=[y - _CELL_HEIGHT / 2 for _, y in centres],
-        y=[_CELL_HEIGHT] * len(cells),
-        width=width,
-        customdata=cells,
-        marker={"color": "rgba(0,0,0,0)"},
-        hoverinfo="none",
-    )
-    return panels.figure(diagram.height, margin=NO_MARGIN, hovermode="closest")
+    return diagram.figure()
 
 
 def _shown(value: Any) -> str:
@@ -254,10 +224,11 @@ def _shown(value: Any) -> str:
 
 
 _FRAME_MILLISECONDS = 450
-_MASK_HOVER = "%{z}% of this row's attention<extra></extra>"
+# For both axes of a mask, whose cells are blank where attention is 0.
+_FRAMED = {"showline": True, "mirror": True, "linecolor": faded(GREY, 0.45)}
 # A heatmap is an image, which goes blank between frames, and a bar for each cell takes seconds.
-# So a mask is a stack of see-through shapes, by the least percent they cover and their opacity.
-_LAYERS = {1: 0.22, 12: 0.27, 22: 0.36, 34: 0.48, 50: 0.75}
+# So a mask is a stack of see-through shapes, by the least share they cover and their opacity.
+_LAYERS = {0.0: 0.22, 0.2: 0.45, 0.45: 0.75}
 
 
 def forming_sentence(forming: Forming, choice: int) -> str:
@@ -279,13 +250,12 @@ def forming_figure(forming: Forming, choice: int, narrow: bool = False) -> go.Fi
     x["range"] = [-0.5, len(forming.truth) - 0.5]
     panels, across, foot = Panels(), 3 if narrow else len(titles), 0.85 if narrow else 1
     for position, place in enumerate(grid(len(titles), across, (0.018, 0.13), (0.19 * foot, 1))):
-        y = feature_axis(features, named=position % across == 0)
-        panels.open(place, titles[position], x=x | OUTLINE, y=y | OUTLINE)
+        y = _feature_axis(features, named=position % across == 0)
+        panels.open(place, titles[position], x=x | _FRAMED, y=y | _FRAMED)
         if position < pictures:
-            *shapes, hover = _mask_traces(masks[-1, position])
-            for shape, opacity in zip(shapes, _LAYERS.values(), strict=True):
+            for least, opacity in _LAYERS.items():
+                shape = _outline(least < masks[-1, position].T)
                 panels.add("scatter", **shape, **_filled(faded(BLUE, opacity)))
-            panels.add("heatmap", **hover, opacity=0, showscale=False, hovertemplate=_MASK_HOVER)
         else:
             panels.add("scatter", **_outline(forming.truth.T > 0), **_filled(GREEN))
     # The caption is a trace, so that a frame can change it without a new layout.
@@ -295,25 +265,22 @@ def forming_figure(forming: Forming, choice: int, narrow: bool = False) -> go.Fi
     panels.add("scatter", x=[0.5], y=[0.5], mode="text", text=caption[-1:])
     height, below = (620, 110) if narrow else (430, 62)
     figure = panels.figure(height, margin={"b": below}, **_player(epochs, narrow))
-    moving = pictures * (len(_LAYERS) + 1)
-    figure.frames = [
-        {
-            "name": str(epoch + 1),
-            "traces": [*range(moving), moving + 1],
-            "data": [
-                *(trace for mask in masks[epoch] for trace in _mask_traces(mask)),
-                {"type": "scatter", "text": [caption[epoch]]},
-            ],
-        }
-        for epoch in range(epochs)
-    ]
+    moving, frames = pictures * len(_LAYERS), []
+    for epoch, text in enumerate(caption):
+        shapes = [_outline(least < mask.T) for mask in masks[epoch] for least in _LAYERS]
+        changes = {"traces": [*range(moving), moving + 1], "data": [*shapes, {"text": [text]}]}
+        frames.append({"name": str(epoch + 1), **changes})
+    figure.frames = frames
     return figure
 
 
-def _mask_traces(attention: np.ndarray) -> list[dict[str, Any]]:
-    """The data of each layer, and of an unseen heatmap that answers the pointer."""
-    shares = percents(attention)
-    return [*(_outline(shares >= least) for least in _LAYERS), {"type": "heatmap", "z": shares}]
+def column_ticks(count: int) -> dict[str, Any]:
+    names = [f"x{position + 1}" for position in range(count)]
+    return {"tickvals": list(range(count)), "ticktext": names, "tickangle": 0}
+
+
+def _feature_axis(count: int, *, named: bool) -> dict[str, Any]:
+    return {"range": [count - 0.5, -0.5], "showticklabels": named, **column_ticks(count)}
 
 
 def _outline(covered: np.ndarray) -> dict[str, Any]:
@@ -389,7 +356,7 @@ def rivals_sentence(rivals: Rivals, choice: int) -> str:
     return (
         f"x1 and x2 get {tabnet[choice].mean():.0%} of TabNet's attention and "
         f"{san[choice].mean():.0%} of SAN's. Mutual information scores them "
-        f"{number(information[choice])} in all, and ReliefF {number(relieff[choice])}."
+        f"{fixed_text(information[choice])} in all, and ReliefF {fixed_text(relieff[choice])}."
     )
 
 
@@ -407,15 +374,18 @@ def rivals_figure(rivals: Rivals, choice: int, narrow: bool = False) -> go.Figur
         shown = attention[choice, :_RIVAL_ROWS]
         zeros = f"{_RIVAL_ROWS} rows<br>{(shown == 0).mean():.0%} exactly 0"
         x = {"showticklabels": False, "title_text": zeros}
-        y = feature_axis(features, named=key == "tabnet")
-        panels.open(next(places), name, x=x | OUTLINE, y=y | OUTLINE)
-        look = {"colorscale": tints(colour_of(key)), "zmin": 0, "zmax": 100, "ygap": 2}
-        hover = "%{z}% of this row's attention<extra></extra>"
-        panels.add("heatmap", z=percents(shown), showscale=False, hovertemplate=hover, **look)
+        y = _feature_axis(features, named=key == "tabnet")
+        panels.open(next(places), name, x=x | _FRAMED, y=y | _FRAMED)
+        # Steep at first, so that a small share does not pass for none.
+        stops = ((0, 0), (0.001, 0.16), (0.25, 0.58), (0.6, 0.95), (1, 1))
+        colours = [(stop, faded(colour_of(key), opacity)) for stop, opacity in stops]
+        look = {"colorscale": colours, "zmin": 0, "zmax": 1, "ygap": 2, "showscale": False}
+        hover = "%{z:.1%} of this row's attention<extra></extra>"
+        panels.add("heatmap", z=shown.T, hovertemplate=hover, **look)
     for key, (name, scores) in filters.items():
         # One scale for all the tables, so that a score can be seen to fall.
         x = {"range": [min(scores.min(), 0), 1.6 * scores.max()], "showticklabels": False}
-        y = feature_axis(features, named=narrow and key == "mutual_information")
+        y = _feature_axis(features, named=narrow and key == "mutual_information")
         panels.open(next(places), name, x=x | {"zeroline": True}, y=y)
         _draw_scores(panels, scores[choice], colour_of(key))
     return panels.figure(800 if narrow else 370)
@@ -435,5 +405,5 @@ def _draw_scores(panels: Panels, scores: np.ndarray, colour: str) -> None:
     hover = "%{x:.4f}<extra></extra>"
     panels.add("bar", x=scores, orientation="h", marker={"color": colour}, hovertemplate=hover)
     # Apart from the bars, whose own labels would go to the left of a score just under zero.
-    words = {"text": [f" {number(score)}" for score in scores], "textposition": "middle right"}
+    words = {"text": [f" {fixed_text(score)}" for score in scores], "textposition": "middle right"}
     panels.add("scatter", x=np.maximum(scores, 0), mode="text", **words)

@@ -2,43 +2,27 @@
 
 from tabnet_core.display.views import Feature
 from tabnet_core.features.masks import views
-from tabnet_core.features.masks.compute import (
-    LEAST_SURE,
-    MOST_WRONG,
-    TYPICAL,
-    collect_masks,
-    notable_rows,
-    opened_columns,
-)
-from tabnet_core.features.masks.flow import Box, flow_chart, path_boxes, prediction_text
-from tabnet_core.features.masks.selection import select_masks
+from tabnet_core.features.masks.compute import collect_masks, notable_rows
+from tabnet_core.features.masks.flow import flow_chart, tree_beside_steps
+from tabnet_core.features.masks.paths import opened_columns
 from tabnet_core.features.masks.sentences import (
-    class_name,
     limit_cost,
     output_name,
     threshold_note,
     unused_note,
 )
-from tabnet_core.features.masks.views import segment_address, segment_attention
+from tabnet_core.features.masks.views import segment_address
 
 __all__ = [
-    "LEAST_SURE",
-    "MOST_WRONG",
-    "TYPICAL",
-    "Box",
-    "class_name",
     "collect_masks",
     "flow_chart",
     "limit_cost",
     "notable_rows",
     "opened_columns",
     "output_name",
-    "path_boxes",
-    "prediction_text",
     "segment_address",
-    "segment_attention",
-    "select_masks",
     "threshold_note",
+    "tree_beside_steps",
     "unused_note",
 ]
 

@@ -1,14 +1,16 @@
 """Masks row by row, their means, and the check of their faithfulness."""
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from tabnet_core.data.columns import Column
 from tabnet_core.data.target import Target
+from tabnet_core.display.drawing import spans
 from tabnet_core.display.labels import fixed_margins, label_width, plain, shorten
 from tabnet_core.display.theme import (
     BLUE,
@@ -22,13 +24,15 @@ from tabnet_core.display.theme import (
     styled,
 )
 from tabnet_core.features.masks.compute import ORDERS, Faithfulness
-from tabnet_core.features.masks.selection import RARER, SIMILARITY, MaskSelection
+from tabnet_core.features.masks.selection import SIMILARITY, MaskSelection
+from tabnet_core.words import percent
 
 # In pixels. Widths are those of the plot at 1280 and 390 px, and only decide which labels fit.
 _WIDTH, _NARROW_WIDTH, _TITLE, _TICKS, _STRIP, _GAP, _CHARACTER = 760, 240, 36, 18, 10, 14, 7
 _MOST_ACROSS = 5
-_GUTTER = 0.02
 _AXIS = {"type": "category", "showgrid": False, "zeroline": False, "ticks": "", "tickangle": 0}
+# Colour rises fastest near zero: most of a mask lies there, and "a little" must differ from "none".
+_OPACITIES = {0.0: 0.04, 0.1: 0.24, 0.3: 0.55, 0.6: 0.85, 1.0: 1.0}
 
 
 def mask_heatmaps(
@@ -36,97 +40,100 @@ def mask_heatmaps(
 ) -> go.Figure:
     """Each step's mask on one colour scale and, with a title to spare, the aggregate."""
     drawn, values = selection.drawn(selection.rows_drawn, order)
-    cells, masks = _heatmap(drawn, values), [*drawn.masks, drawn.mask()]
-    panels = {
-        title: cells | {"z": mask[:, selection.columns].T}
-        for title, mask in zip(titles, masks, strict=False)
-    }
-    return _heatmaps(selection, panels, same_rows=True)
+    slices = _Slices.of(drawn, values, len(titles))
+    masks = zip(titles, [*drawn.masks, drawn.mask()], strict=False)
+    return _heatmaps(selection, [(title, slices, mask) for title, mask in masks])
 
 
 def group_heatmaps(
     selection: MaskSelection, groups: dict[str, MaskSelection], step: int | None
 ) -> go.Figure:
     """One step, or the aggregate, of groups of the selection's rows."""
-    panels = {}
+    panels = []
     for title, group in groups.items():
         drawn, values = group.drawn(selection.rows_drawn // (1 if selection.subject.narrow else 2))
-        masks = drawn.mask(step)[:, selection.columns].T
-        panels[f"<b>{plain(shorten(title, 44))}</b>"] = _heatmap(drawn, values) | {"z": masks}
-    return _heatmaps(selection, panels, same_rows=False)
+        slices = _Slices.of(drawn, values, len(groups))
+        panels.append((f"<b>{plain(shorten(title, 44))}</b>", slices, drawn.mask(step)))
+    return _heatmaps(selection, panels)
 
 
-def _heatmap(drawn: MaskSelection, values: pd.Series) -> dict[str, Any]:
-    """All but the masks. Without `include_rows`, a slice has neither its number nor its cells."""
-    column = drawn.column(values)
-    trace = {
-        "x": np.arange(len(drawn)).astype(str),
-        "y": drawn.labels,
-        "coloraxis": "coloraxis",
-        "hovertemplate": "%{y}<br>Mask %{z:.1%}<extra></extra>",
-        "strip": (values, plain(shorten(column.label, label_width(drawn.subject.narrow))), column),
-    }
-    if not drawn.subject.include_rows:
-        return trace
-    texts = []
-    for name in (drawn.names[index] for index in drawn.columns):
-        codes, cells = pd.factorize(drawn.cells(name), use_na_sentinel=False)
-        text = drawn.subject.problem.encoder[name].text
-        texts.append(np.array([plain(shorten(text(cell), 60)) for cell in cells], object)[codes])
-    hover = "Row %{x}<br>%{y} = <b>%{text}</b><br>Mask %{z:.1%}<extra></extra>"
-    # Text, on a category axis: hover and clicks then name the row of the table.
-    return trace | {
-        "x": drawn.table_rows.astype(str),
-        "text": np.array(texts),
-        "hovertemplate": hover,
-    }
+@dataclass(frozen=True, eq=False)
+class _Slices:
+    """The rows of a heatmap. Without `include_rows`, they have neither numbers nor cells."""
+
+    names: np.ndarray  # text, on a category axis: hover and clicks then name the row of the table
+    cells: np.ndarray | None  # (columns, rows), as text
+    strip: dict[str, Any]  # a heatmap of one line, of the values that order them
+    ticks: dict[str, Any]  # along the strip. They stand in for a legend.
+
+    @classmethod
+    def of(cls, drawn: MaskSelection, values: pd.Series, panels: int) -> Self:
+        subject = drawn.subject
+        pixels = _NARROW_WIDTH if subject.narrow else _WIDTH / min(panels, _MOST_ACROSS)
+        strip = _strip(values, drawn.column(values), label_width(subject.narrow), pixels)
+        if not subject.include_rows:
+            return cls(np.arange(len(drawn)).astype(str), None, *strip)
+        texts = []
+        for name in (drawn.names[index] for index in drawn.columns):
+            codes, cells = pd.factorize(drawn.cells(name), use_na_sentinel=False)
+            text = subject.problem.encoder[name].text
+            texts.append(np.array([plain(shorten(text(c), 60)) for c in cells], object)[codes])
+        return cls(drawn.table_rows.astype(str), np.array(texts), *strip)
 
 
-def _heatmaps(
-    selection: MaskSelection, panels: dict[str, dict[str, Any]], *, same_rows: bool
-) -> go.Figure:
-    """Bands of panels from the top down, each under a strip of the values that order its rows."""
-    narrow, lines = selection.subject.narrow, len(selection.columns)
-    bands = len(panels) if narrow else math.ceil(len(panels) / _MOST_ACROSS)
-    across, depth = math.ceil(len(panels) / bands), lines * int(np.clip(260 // lines, 15, 32))
-    depth = min(depth, 18 * lines) if narrow else depth
-    each = _TITLE + _TICKS + _STRIP + 3 + depth + _GAP
-    height, layout, traces, titles = bands * each - _GAP, {}, [], []
-    for band in range(bands):
-        top = band * each + _TITLE + _TICKS
-        for axis, start, size in ((1, top, _STRIP), (2, top + _STRIP + 3, depth)):
+def _heatmaps(selection: MaskSelection, panels: list[tuple[str, _Slices, np.ndarray]]) -> go.Figure:
+    """Bands of panels from the top down. A phone has one a band, without its empty lines."""
+    narrow, labels = selection.subject.narrow, np.array(selection.labels)
+    across = 1 if narrow else math.ceil(len(panels) / math.ceil(len(panels) / _MOST_ACROSS))
+    masks = [mask[:, selection.columns].T for *_, mask in panels]
+    lines = [mask.any(axis=1) | (not narrow) | (not mask.any()) for mask in masks]
+    thickness = 18 if narrow else int(np.clip(260 // len(labels), 15, 32))
+    depths = [thickness * int(shown.sum()) for shown in lines[::across]]
+    tops = np.cumsum([0, *(_TITLE + _TICKS + _STRIP + 3 + depth + _GAP for depth in depths)])
+    height, traces = int(tops[-1]) - _GAP, []
+    layout: dict[str, Any] = {"annotations": [], "coloraxis": _scale(np.hstack(masks))}
+    for index, (title, slices, _) in enumerate(panels):
+        (band, place), x, shown = divmod(index, across), f"x{index + 1}", lines[index]
+        span, top = spans(across, 0.02)[place], tops[band] + _TITLE + _TICKS
+        for axis, start, size in ((1, top, _STRIP), (2, top + _STRIP + 3, depths[band])):
             domain = [max(0, 1 - (start + size) / height), 1 - start / height]
             look = {"anchor": "x", "autorange": "reversed", "dtick": 1, "fixedrange": True}
             layout[f"yaxis{2 * band + axis}"] = {"domain": domain, **look, **_AXIS}
-    for index, (title, cells) in enumerate(panels.items()):
-        (band, place), size = divmod(index, across), (1 + _GUTTER) / across
-        strip, ticks = _strip(*cells.pop("strip"), _NARROW_WIDTH if narrow else _WIDTH / across)
-        above, span = f"y{2 * band + 1}", [place * size, min(1, (place + 1) * size - _GUTTER)]
-        axis = {"domain": span, "anchor": above, "side": "top", "fixedrange": narrow, **ticks}
-        layout[f"xaxis{index + 1}"] = (
-            axis | _AXIS | ({"matches": "x"} if same_rows and index else {})
-        )
-        shared = {"type": "heatmap", "x": cells["x"], "xaxis": f"x{index + 1}"}
-        traces += [
-            shared | cells | {"yaxis": f"y{2 * band + 2}"},
-            shared | strip | {"yaxis": above},
-        ]
-        at = {"x": span[0], "y": 1 - band * each / height, "xref": "paper", "yref": "paper"}
+        look = {"domain": span, "anchor": f"y{2 * band + 1}", "side": "top", "fixedrange": narrow}
+        zoom = {"matches": "x" if index and slices is panels[0][1] else None}
+        layout[f"xaxis{index + 1}"] = {**look, **slices.ticks, **_AXIS, **zoom}
+        cells = {"y": labels[shown], "z": masks[index][shown], "coloraxis": "coloraxis"}
+        cells["hovertemplate"] = "%{y}<br>Mask %{z:.1%}<extra></extra>"
+        if slices.cells is not None:
+            hover = "Row %{x}<br>%{y} = <b>%{text}</b><br>Mask %{z:.1%}<extra></extra>"
+            cells |= {"text": slices.cells[shown], "hovertemplate": hover}
+        shared = {"type": "heatmap", "x": slices.names, "xaxis": x}
+        traces.append({**shared, **cells, "yaxis": f"y{2 * band + 2}"})
+        traces.append({**shared, **slices.strip, "yaxis": f"y{2 * band + 1}"})
+        at = {"x": span[0], "y": 1 - tops[band] / height, "xref": "paper", "yref": "paper"}
         anchors = {"xanchor": "left", "yanchor": "top", "align": "left", "showarrow": False}
-        titles.append({"text": title, **at, **anchors})
-    margin = fixed_margins([*traces[0]["y"], *traces[1]["y"]], top=8 if narrow else 26, bottom=52)
-    scale = mask_scale(np.concatenate([trace["z"].ravel() for trace in traces[::2]]))
-    # Under the heatmaps, where the toolbar cannot cover it.
-    under = {"orientation": "h", "len": 200, "lenmode": "pixels", "x": 0.5, "y": 0}
-    scale["colorbar"] |= {"yanchor": "top", **under}
-    figure = go.Figure(traces, {**layout, "annotations": titles, "coloraxis": scale})
-    height += margin["t"] + margin["b"]
+        layout["annotations"].append({"text": title, **at, **anchors})
+    margin = fixed_margins([*labels, *traces[1]["y"]], top=8 if narrow else 26, bottom=52)
+    height, figure = height + margin["t"] + margin["b"], go.Figure(traces, layout)
     # On a phone, a drag must scroll the page.
     return styled(figure, height=height, margin=margin, dragmode=False if narrow else "zoom")
 
 
-def _strip(values: pd.Series, title: str, column: Any, pixels: float) -> tuple[dict, dict]:
-    """A heatmap of one line, and the ticks that fit along it. They stand in for a legend."""
+def _scale(values: np.ndarray) -> dict[str, Any]:
+    """A colour axis from zero. It stops short of the highest 2%, which would wash out the rest."""
+    high = float(np.quantile(values, 0.98)) or float(values.max()) or 1.0
+    unit = 0.1 if high > 0.2 else 0.02
+    top = min(1.0, math.ceil(high / unit) * unit)
+    texts = ["0", f"{top / 2:.0%}", f"{top:.0%}{'+' if values.max() > top + 1e-6 else ''}"]
+    bar = {"title": "Mask ", "thickness": 10, "tickvals": [0, top / 2, top], "ticktext": texts}
+    # Under the heatmaps, where the toolbar cannot cover it.
+    bar |= {"orientation": "h", "len": 200, "lenmode": "pixels", "y": 0, "yanchor": "top"}
+    colours = [[stop, faded(BLUE, opacity)] for stop, opacity in _OPACITIES.items()]
+    return {"colorscale": colours, "cmin": 0, "cmax": top, "colorbar": bar}
+
+
+def _strip(values: pd.Series, column: Column, width: int, pixels: float) -> tuple[dict, dict]:
+    title = plain(shorten(column.label, width))
     texts = [column.text(value, 3) for value in values.tolist()]
     trace = {
         "y": [f"<b>{title}</b>"],
@@ -142,9 +149,13 @@ def _strip(values: pd.Series, title: str, column: Any, pixels: float) -> tuple[d
         places = ((np.arange(count) + 0.5) * len(texts) / count).astype(int)
         labels = {float(place): texts[place] for place in places}
     else:
-        codes = np.where(values == RARER, len(CATEGORICAL), values.cat.codes % len(CATEGORICAL))
-        colours = [*CATEGORICAL, GREY]
-        trace |= {"z": codes[None], "colorscale": colours, "zmin": 0, "zmax": len(CATEGORICAL)}
+        codes = values.cat.codes.to_numpy() % len(CATEGORICAL)
+        trace |= {
+            "z": codes[None],
+            "colorscale": CATEGORICAL,
+            "zmin": 0,
+            "zmax": len(CATEGORICAL) - 1,
+        }
         labels = {}
         for level, places in values.groupby(values).indices.items():
             room = int(pixels * len(places) / len(values) / _CHARACTER)
@@ -162,7 +173,15 @@ def steps_chart(selection: MaskSelection) -> go.Figure:
     across = [f"<b>{'' if narrow else 'Step '}{step}</b>" for step in range(1, len(masks) + 1)]
     if not selection.steps.is_stepwise:
         shares, across = np.vstack([shares, selection.mask().mean(axis=0)]), [*across, "<b>All</b>"]
-    traces = share_cells(shares.T[selection.columns], across, selection.labels)
+    shares, down = shares.T[selection.columns], selection.labels
+    # Pale enough to carry text in either theme.
+    colours = [[0, faded(BLUE, 0.04)], [0.25, faded(BLUE, 0.28)], [1, faded(BLUE, 0.6)]]
+    cells = go.Heatmap(x=across, y=down, z=shares, zmin=0, colorscale=colours, xgap=2, ygap=2)
+    cells.update(showscale=False, hovertemplate="%{y}<br>%{x}<br><b>%{z:.1%}</b><extra></extra>")
+    # A trace of its own, because a heatmap's text does not follow the theme.
+    texts = [plain(percent(share, 0)) if share else "" for share in shares.ravel()]
+    words = go.Scatter(x=across * len(down), y=np.repeat(down, len(across)), text=texts)
+    traces = [cells, words.update(mode="text", hoverinfo="skip", showlegend=False)]
     return styled(
         go.Figure(traces[:1] if narrow and len(across) > 7 else traces),
         height=height_for(len(selection.columns), around=40),
@@ -221,62 +240,3 @@ def faithfulness_chart(result: Faithfulness, target: Target) -> go.Figure:
         xaxis={"title": "Columns replaced in each row", "dtick": ticks},
         yaxis={"title": moved, "rangemode": "tozero"},
     )
-
-
-# Colour rises fastest near zero: most of a mask lies there, and "a little" must differ from "none".
-MASK_COLOURS = [
-    [0.0, faded(BLUE, 0.04)],
-    [0.1, faded(BLUE, 0.24)],
-    [0.3, faded(BLUE, 0.55)],
-    [0.6, faded(BLUE, 0.85)],
-    [1.0, faded("#2f6bff", 1)],
-]
-
-
-def mask_scale(values: np.ndarray) -> dict[str, Any]:
-    """A colour axis from zero. It stops short of the highest 2%, which would wash out the rest."""
-    high = float(np.quantile(values, 0.98)) or float(values.max()) or 1.0
-    unit = 0.1 if high > 0.2 else 0.02
-    top = min(1.0, math.ceil(high / unit) * unit)
-    ticks = [0, top / 2, top]
-    texts = ["0", f"{top / 2:.0%}", f"{top:.0%}{'+' if values.max() > top + 1e-6 else ''}"]
-    bar = {"title": {"text": "Mask"}, "thickness": 10, "x": 1, "tickvals": ticks, "ticktext": texts}
-    return {"colorscale": MASK_COLOURS, "cmin": 0, "cmax": top, "colorbar": bar}
-
-
-def share_text(share: float) -> str:
-    """Empty for exactly zero, so that a column that was dropped differs from one barely kept."""
-    if share == 0:
-        return ""
-    return "<1%" if share < 0.005 else f"{share:.0%}"
-
-
-def share_cells(
-    shares: np.ndarray, across: Sequence[object], down: Sequence[object], **axes: str
-) -> list[dict[str, Any]]:
-    """A heatmap of `shares` (down, across) with each one printed on it."""
-    cells = {
-        "type": "heatmap",
-        "x": across,
-        "y": down,
-        "z": shares,
-        # Pale enough to carry text in either theme.
-        "colorscale": [[0, faded(BLUE, 0.04)], [0.25, faded(BLUE, 0.28)], [1, faded(BLUE, 0.6)]],
-        "zmin": 0,
-        "zmax": float(shares.max()),
-        "showscale": False,
-        "xgap": 2,
-        "ygap": 2,
-        "hovertemplate": "%{y}<br>%{x}<br><b>%{z:.1%}</b><extra></extra>",
-    }
-    # A trace of its own, because a heatmap's text does not follow the theme.
-    texts = {
-        "type": "scatter",
-        "mode": "text",
-        "x": [x for _ in down for x in across],
-        "y": [y for y in down for _ in across],
-        "text": [plain(share_text(share)) for share in shares.ravel()],
-        "hoverinfo": "skip",
-        "showlegend": False,
-    }
-    return [cells | axes, texts | axes]

@@ -1,183 +1,20 @@
-"""The steps of a sample of rows, the commonest paths through them, and a check of their order."""
+"""The stages behind Masks and One row: the steps of many rows, and a check of their order."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from tabnet_core.data.cells import FEWEST_ROWS, as_levels
 from tabnet_core.data.design import Design, sample_rows
 from tabnet_core.data.intervals import Interval
 from tabnet_core.data.problem import Problem
 from tabnet_core.data.target import decision_margins
+from tabnet_core.features.masks.paths import Branch, StepSample, find_paths
 from tabnet_core.features.train import train
-from tabnet_core.measures.conditions import Condition, OneOf, all_of, rows_meeting
-from tabnet_core.measures.rules import describe_group
 from tabnet_core.models.shapley import background_rows
 from tabnet_core.runs.context import Context, Workspace
 from tabnet_core.runs.stage import stage
-
-PARTS = ("Training", "Validation", "Test")
-STEPS_DRAWN = 3
-
-_MOST_BRANCHES, _MOST_TWIGS, _LEAVES = 4, 3, 7  # at step 2, after each of those, and about in all
-_LEAST_SHARE = 0.03
-_LEAST_PARTING = 0.15  # of the variance of the predictions after step 1
-# From what fit a rule is quoted, and without "mostly".
-_FAIR_RULE, _EXACT_RULE = 0.6, 0.95
-
-
-@dataclass(frozen=True, eq=False)
-class StepSample:
-    """The first `random_rows` are a fair sample in random order. Further test rows follow."""
-
-    names: list[str]  # of the columns that the network sees, in the table's order
-    table_rows: np.ndarray  # (rows,), positions in the user's table
-    parts: np.ndarray  # (rows,), positions in PARTS
-    y: np.ndarray  # (rows,)
-    outputs: np.ndarray  # (rows, outputs)
-    masks: np.ndarray  # (steps, rows, columns)
-    step_shares: np.ndarray  # (rows, steps), of the decision
-    aggregate: np.ndarray  # (rows, columns)
-    member: int | None  # whose steps these are; None when they are the model's own, and paths
-    closed: list[str] = field(default_factory=list)  # training found no need for them
-    random_rows: int | None = None  # None for all
-    # (steps + 1, rows, outputs): before any step, and then after each.
-    predictions: np.ndarray | None = None
-    ends_with_ensemble: bool = False
-
-    @property
-    def is_stepwise(self) -> bool:
-        return self.member is None
-
-    @property
-    def open_counts(self) -> list[int]:
-        """How many columns are open after each step."""
-        return (self.masks[:, 0] > 0).sum(axis=1).cumsum().tolist()
-
-
-def commonest_sets(opened: np.ndarray) -> np.ndarray:
-    """For booleans (rows, columns): 0 for the rows with the commonest set, 1 for the next, …"""
-    packed = np.packbits(opened, axis=1)
-    _, sets, counts = np.unique(packed, axis=0, return_inverse=True, return_counts=True)
-    return np.argsort(-counts, kind="stable").argsort()[sets]
-
-
-@dataclass(frozen=True, eq=False)
-class Branch:
-    """Rows that open the same columns at this step, and did so at every step before it."""
-
-    key: str  # empty at step 1, a letter at step 2, and a letter and a digit at step 3
-    rows: np.ndarray  # positions in the sample
-    columns: list[int]  # that this step opens
-    share: float  # of all rows
-    before: np.ndarray  # (outputs,): their mean prediction as they reach this step
-    rule: str  # the values that send them here from the step before, if a short rule can say
-
-    @property
-    def step(self) -> int:
-        return len(self.key)
-
-
-def opened_columns(mask: np.ndarray) -> list[int]:
-    """Of one step's mask for one row, or its mean for like rows: the largest share first."""
-    return np.argsort(-mask, kind="stable")[: np.count_nonzero(mask)].tolist()
-
-
-def find_paths(steps: StepSample, table: pd.DataFrame) -> list[Branch]:
-    """Each branch comes before its own branches. Empty when the steps are no paths."""
-    if not steps.is_stepwise or steps.predictions is None:
-        return []
-    opened, predictions, total = (
-        steps.masks > 0,
-        steps.predictions,
-        steps.random_rows or len(steps.y),
-    )
-    # The ensemble makes no choice, so it is drawn only where it is the second step.
-    depth = min(STEPS_DRAWN, max(len(opened) - steps.ends_with_ensemble, min(len(opened), 2)))
-    cells = table[steps.names].iloc[steps.table_rows[:total]]
-
-    def size(rows: np.ndarray) -> float:
-        return int(np.count_nonzero(rows < total)) / total
-
-    def grow(key: str, rows: np.ndarray, rule: str) -> Iterator[Branch]:
-        step, fair = len(key), rows[rows < total]
-        columns = opened_columns(steps.masks[step, fair].mean(axis=0))
-        before = predictions[step, fair].mean(axis=0, dtype=float)
-        yield Branch(key, rows, columns, size(rows), before, rule)
-        if step + 1 == depth:
-            return
-        sets = commonest_sets(opened[step + 1, rows])
-        room = np.clip(round(_LEAVES * size(rows)), 1, _MOST_TWIGS) if key else _MOST_BRANCHES
-        ways = [way for place in range(room) if size(way := rows[sets == place]) >= _LEAST_SHARE]
-        ways = ways if key else _parted(ways, predictions[1])
-        seen = cells.iloc[fair, np.flatnonzero(opened[: step + 1, rows[0]].any(axis=0))]
-        for place, way in enumerate(sorted(ways, key=size, reverse=True)):
-            mark = str(place + 1) if key else ascii_uppercase[place]
-            yield from grow(key + mark, way, _rule(seen, np.isin(fair, way)))
-
-    return list(grow("", np.arange(len(steps.y)), ""))
-
-
-def _parted(ways: list[np.ndarray], predictions: np.ndarray) -> list[np.ndarray]:
-    """Values with unlike predictions get a way each, though they open the same columns next.
-
-    The mean of the likeliest rows and the least likely ones would describe neither.
-    """
-    least, spread = (
-        _LEAST_SHARE * len(predictions),
-        predictions.var(axis=0).sum() * len(predictions),
-    )
-
-    def best_cut(rows: np.ndarray) -> tuple[float, list[np.ndarray]]:
-        rows = rows[np.argsort(predictions[rows, predictions[rows].var(axis=0).argmax()])]
-        values, left = predictions[rows] - predictions[rows].mean(axis=0), np.arange(1, len(rows))
-        gains = (values.cumsum(axis=0)[:-1] ** 2).sum(axis=1) * len(rows) / (left * left[::-1])
-        is_edge = np.abs(np.diff(values, axis=0)).max(axis=1) > 1e-5 * np.abs(values).max()
-        gains = np.append(0, gains * is_edge * (np.minimum(left, left[::-1]) >= least))
-        return gains.max(), [np.sort(part) for part in np.split(rows, [gains.argmax()])]
-
-    while 0 < len(ways) <= _MOST_BRANCHES:
-        cuts = [best_cut(way) for way in ways]
-        place = int(np.argmax([gain for gain, _ in cuts]))
-        if cuts[place][0] <= _LEAST_PARTING * spread:
-            break
-        ways = [*ways[:place], *cuts[place][1], *ways[place + 1 :]]
-    return ways
-
-
-def _rule(seen: pd.DataFrame, inside: np.ndarray) -> str:
-    if inside.all():
-        return ""
-    ways = [describe_group(seen, inside).conditions]
-    meets = rows_meeting(seen, ways[0])
-    # One column can send both its low and its high values the same way.
-    if seen.shape[1] == 1 and _fit(meets, inside) < _EXACT_RULE and inside[~meets].any():
-        other = describe_group(seen[~meets], inside[~meets]).conditions
-        either = meets | rows_meeting(seen, other)
-        if other and _fit(either, inside) > _fit(meets, inside):
-            ways, meets = [*ways, other], either
-    text = ", or ".join(all_of([_affirmed(each, seen) for each in way]) for way in ways)
-    fit = _fit(meets, inside) if text else 0
-    return text if fit >= _EXACT_RULE else f"mostly {text}" if fit >= _FAIR_RULE else ""
-
-
-def _fit(meets: np.ndarray, inside: np.ndarray) -> float:
-    """The lower of a rule's precision and recall."""
-    return (meets & inside).sum() / max(meets.sum(), inside.sum())
-
-
-def _affirmed(condition: Condition, seen: pd.DataFrame) -> Condition:
-    """`is DSL or Fibre`, in place of `is not No`, where so few levels are left."""
-    if not (isinstance(condition, OneOf) and condition.negated):
-        return condition
-    others = as_levels(seen[condition.name]).value_counts().drop(list(condition.levels))
-    is_short = len(others) <= 2 and others.min() >= FEWEST_ROWS
-    return OneOf(condition.name, tuple(others.index)) if is_short else condition
-
 
 TYPICAL, MOST_WRONG, LEAST_SURE = "Typical", "Most wrong", "Least sure"
 ORDERS = ("TabNet's first choices", "Random columns", "Its last choices")
@@ -206,14 +43,13 @@ def collect_masks(context: Context) -> Masks:
     model, problem, seed = context.models["tabnet"], context.problem, context.spec.seed
     steps = sample_steps(model, problem, seed)
     context.report(0.5, "Following the paths")
-    is_test = steps.parts == PARTS.index("Test")
+    is_test = steps.is_test
     test = problem.source_rows.searchsorted(steps.table_rows[is_test])
-    assert steps.predictions is not None
     scores = [problem.score(outputs[is_test], rows=test) for outputs in steps.predictions[1:]]
     unlimited = None
     if steps.is_stepwise and not steps.ends_with_ensemble:
         unlimited = problem.score(model.ensemble_outputs(problem.codes[test]), rows=test)
-    picks = _pick_rows(steps, is_test)
+    picks = _pick_rows(steps)
     if model.has_ranges:
         widths = np.ptp(model.interval(problem.codes[test]), axis=1)
         picks[LEAST_SURE] = _highest(widths, steps.table_rows[is_test])
@@ -254,7 +90,7 @@ def sample_steps(model: Any, problem: Problem, seed: int, member: int | None = N
     )
 
 
-def _pick_rows(steps: StepSample, is_test: np.ndarray) -> dict[str, list[int]]:
+def _pick_rows(steps: StepSample) -> dict[str, list[int]]:
     # By the probability of the true class, so that no threshold changes which is most wrong.
     if steps.outputs.shape[1] > 1:
         errors = 1 - steps.outputs[np.arange(len(steps.y)), steps.y]
@@ -265,7 +101,7 @@ def _pick_rows(steps: StepSample, is_test: np.ndarray) -> dict[str, list[int]]:
     typicality = -distances - 2 * (errors > np.quantile(errors, 0.75))
     return {
         TYPICAL: _highest(typicality, steps.table_rows),
-        MOST_WRONG: _highest(errors[is_test], steps.table_rows[is_test]),
+        MOST_WRONG: _highest(errors[steps.is_test], steps.table_rows[steps.is_test]),
         LEAST_SURE: [],
     }
 
@@ -275,7 +111,7 @@ def notable_rows(workspace: Workspace) -> dict[str, list[int]]:
     masks, target = workspace.run.job(collect_masks).result, workspace.target
     if not target.classes:
         return masks.picks
-    is_test = masks.steps.parts == PARTS.index("Test")
+    is_test = masks.steps.is_test
     margins = decision_margins(target, masks.steps.outputs[is_test])
     return masks.picks | {LEAST_SURE: _highest(-margins, masks.steps.table_rows[is_test])}
 

@@ -1,206 +1,219 @@
-"""Rows flowing through a tree of boxes: TabNet's paths, or a decision tree's."""
+"""Rows flowing through a tree of boxes: TabNet's paths, or a decision tree's beside them."""
 
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
+from tabnet_core.data.design import sample_rows
+from tabnet_core.data.problem import Problem
 from tabnet_core.data.target import Target
+from tabnet_core.display.drawing import Diagram, Span
 from tabnet_core.display.labels import plain, shorten
-from tabnet_core.display.theme import GREY, category_colour, faded, styled
-from tabnet_core.features.masks.compute import Branch
-from tabnet_core.words import percent, rounded_text
+from tabnet_core.display.theme import GREY, category_colour, faded
+from tabnet_core.display.views import Subject
+from tabnet_core.features.masks.compute import collect_masks
+from tabnet_core.features.masks.paths import Branch, find_paths
+from tabnet_core.features.masks.sentences import prediction_text, score_text
+from tabnet_core.words import counted, percent
 
-Point = tuple[float, float]
-
-# Upright lengths are in pixels, and sideways ones in shares of a tree's width.
-_LINE, _PADDING, _GAP, _HEADER, _THICKEST = 17, 14, 8, 30, 56
-_SPANS = {1: [(0.3, 0.7)], 2: [(0.05, 0.3), (0.5, 0.95)], 3: [(0, 0.16), (0.25, 0.57), (0.66, 1)]}
-_INDENT = 0.06
-_ACROSS, _DOWN = 118, 56  # characters that fit the width of a tree, in the least room that it gets
-_CURVE = np.linspace(0, 1, 16)
+# In pixels, at a window's width of 1280.
+_WIDTH, _NARROW_WIDTH, _LINE, _PADDING, _GAP, _HEADER, _THICKEST = 900, 360, 17, 18, 10, 30, 58
+_INDENT, _CHARACTER = 20, 6.6
+_SPANS = {1: [(0, 360)], 2: [(0, 250), (400, 900)], 3: [(0, 160), (220, 530), (590, 900)]}
+_HEADS = ("</b>", "</b>, given what step 1 found", "</b>, given what steps 1 and 2 found")
+_TREE_ROWS, _TREE_COLUMNS, _TREE_LEVELS, _LEAST_LEAF = 20_000, 100, 12, 0.02
 
 
 @dataclass(frozen=True)
 class Box:
-    """All text is plain. A box without a prediction stands for the rows that are not followed."""
+    """All text is plain."""
 
     key: str  # its parent's, and one more character
     share: float  # of all rows
     rule: str  # what sends rows here
-    prediction: str = ""
+    prediction: str
     verb: str = ""  # "opens"
     names: Sequence[str] = ()
 
+    @property
+    def colour(self) -> str:
+        """That of its branch at step 2, as in the strip above the heatmaps."""
+        return category_colour(ord(self.key[0]) - ord("A")) if self.key else GREY
 
-def prediction_text(target: Target, outputs: np.ndarray) -> str:
-    """The value, the probability of the class sought or, of many classes, the likeliest."""
-    if len(outputs) > 2:
-        return f"{shorten(target.labels[outputs.argmax()], 16)} {percent(outputs.max())}"
-    return percent(outputs[target.sought]) if target.classes else rounded_text(outputs[0])
+    def children(self, boxes: list["Box"]) -> list["Box"]:
+        return [box for box in boxes if box.key and box.key[:-1] == self.key]
+
+    def lines(self, pixels: float, *, compact: bool) -> list[str]:
+        """What it says. No column's name is split over lines."""
+        width, share = int(pixels / _CHARACTER) - 1, f"{percent(self.share)} of rows"
+        rule = self.rule or ("All of them" if self.key else "All rows")
+        rule = f"{rule} ({share})" if compact and self.key else rule
+        lines = textwrap.wrap(shorten(rule, 3 * width), width, break_on_hyphens=False)
+        lines, figure = [plain(line) for line in lines], f"<b>{plain(self.prediction)}</b>"
+        if compact:
+            lines.append(f"{figure} so far{'; ' * bool(self.verb)}{self.verb}")
+        else:
+            lines += [f'<span style="font-size:19px">{figure}</span> so far', self.verb]
+            lines[-2] += f", for {share}" * bool(self.key)
+        used = len(self.verb) + compact * (len(self.prediction) + 9)
+        for place, name in enumerate(self.names, 1):
+            text = shorten(name, width - 1) + "," * (place < len(self.names))
+            if used + len(text) >= width:
+                lines, used = [*lines, ""], -1
+            lines[-1], used = f"{lines[-1]} <b>{plain(text)}</b>".lstrip(), used + len(text) + 1
+        return lines
 
 
 def path_boxes(paths: list[Branch], names: list[str], target: Target) -> list[Box]:
     boxes = []
     for branch in paths:
-        opened = [names[column] for column in branch.columns]
-        opened = opened if len(opened) <= 3 else [f"the other {len(opened)} columns"]
-        rule = f"{branch.key}: {branch.rule}" if branch.rule else f"Path {branch.key}"
-        prediction = prediction_text(target, branch.before)
-        boxes.append(Box(branch.key, branch.share, rule, prediction, "opens", opened))
-    for box in boxes[:]:
-        followed = [other.share for other in _children(boxes, box)]
-        if followed and box.share - sum(followed) >= 0.005:
-            boxes.append(Box(f"{box.key}-", box.share - sum(followed), "rarer choices"))
+        opened, verb = [names[column] for column in branch.columns], branch.verb
+        if len(opened) > 3:
+            opened, verb = [f"the other {len(opened)} columns"], "opens"
+        rule = f"{branch.key}: {branch.rule or f'all of {branch.key[:-1]}'}" if branch.key else ""
+        so_far = prediction_text(target, branch.before)
+        boxes.append(Box(branch.key, branch.share, rule.removesuffix(" of "), so_far, verb, opened))
     return boxes
 
 
 def flow_chart(trees: Mapping[str, list[Box]], narrow: bool = False) -> go.Figure:
-    """Trees by title. One runs from left to right; on a phone, or among several, it runs down.
-
-    A box's key is the `customdata` of its bar.
-    """
-    canvas, across = _Canvas(), 1 if narrow else len(trees)
-    top = height = 0.0
+    """Trees by title. One runs from left to right; on a phone, or among several, it runs down."""
+    diagram, width = Diagram(_NARROW_WIDTH if narrow else _WIDTH, 0), _WIDTH / len(trees)
     for place, (title, boxes) in enumerate(trees.items()):
-        canvas.left, canvas.scale = place % across / across, 1 / across - 0.03 * (across > 1)
-        canvas.write(0, top + 10, f"<b>{plain(shorten(title, 52 if narrow else 110))}</b>", 14)
-        draw = _draw_down if narrow or len(trees) > 1 else _draw_across
-        height = max(height, draw(canvas, boxes, boxes[0], top + _HEADER))
-        top = (height + _GAP) * narrow
-    hidden = {"visible": False, "fixedrange": True}
-    return styled(
-        go.Figure(canvas.traces()),
-        height=round(height) + 4,
-        margin={"l": 2, "r": 2, "t": 2, "b": 2},
-        xaxis=hidden | {"range": [-0.002, 1.002]},
-        yaxis=hidden | {"range": [height, 0]},
-        showlegend=False,
-        hovermode="closest",
-        dragmode=False,
-    )
+        left, top = (0, diagram.height) if narrow else (place * width, 0)
+        title = plain(shorten(title, 52 if narrow else 110))
+        diagram.text((left, top + 10), f"<b>{title}</b>", 14, "start")
+        if narrow or len(trees) > 1:
+            span = left, _NARROW_WIDTH if narrow else left + width - _INDENT
+            bottom = _draw_down(diagram, boxes, boxes[0], span, top + _HEADER)
+        else:
+            bottom = _draw_across(diagram, boxes)
+        diagram.height = max(diagram.height, round(bottom))
+    return diagram.figure()
 
 
-def _children(boxes: list[Box], parent: Box) -> list[Box]:
-    return [box for box in boxes if box.key and box.key[:-1] == parent.key]
-
-
-def _colour(box: Box) -> str:
-    """That of its branch at step 2, as in the strip above the heatmaps."""
-    return category_colour(ord(box.key[0]) - ord("A")) if box.key and box.prediction else GREY
-
-
-def _lines(box: Box, width: int, *, compact: bool) -> list[str]:
-    """What a box says. No column's name is split over lines."""
-    share = f"{percent(box.share)} of rows"
-    if not box.prediction:
-        return [f"<i>{share}: {box.rule}</i>"]
-    rule = "All rows" if box.share == 1 else f"{box.rule} ({share})" if compact else box.rule
-    wrapped = textwrap.wrap(shorten(rule, 3 * width), width, break_on_hyphens=False)
-    lines, figure = [plain(line) for line in wrapped], f"<b>{plain(box.prediction)}</b>"
-    if compact:
-        lines.append(f"{figure} so far{'; ' * bool(box.verb)}{box.verb}")
-        used = len(box.prediction) + len(box.verb) + 9
-    else:
-        figure = f'<span style="font-size:18px">{figure}</span> so far'
-        lines += [figure + f" · {share}" * (box.share < 1), box.verb]
-        used = len(box.verb)
-    for place, name in enumerate(box.names, 1):
-        text = shorten(name, width - 1) + "," * (place < len(box.names))
-        if used + len(text) >= width:
-            lines, used = [*lines, ""], -1
-        lines[-1], used = f"{lines[-1]} <b>{plain(text)}</b>".lstrip(), used + len(text) + 1
-    return lines
-
-
-def _draw_across(canvas: "_Canvas", boxes: list[Box], root: Box, top: float) -> float:
+def _draw_across(diagram: Diagram, boxes: list[Box]) -> float:
     """Returns how far down it reaches."""
     spans = _SPANS[max(len(box.key) for box in boxes) + 1]
-    for step, (left, _) in enumerate(spans, 1):
-        canvas.write(left + 0.004, top + 8, f"<b>Step {step}</b>", 14)
+    for step, (left, _) in enumerate(spans):
+        diagram.text((left, _HEADER + 8), f"<b>Step {step + 1}{_HEADS[step]}", 14, "start")
 
     def place(box: Box, top: float) -> tuple[float, float]:
         """Draws it with all that follows it. Returns its middle, and its room's lower edge."""
         left, right = spans[len(box.key)]
-        lines = _lines(box, round(_ACROSS * (right - left)), compact=False)
-        height = _LINE * len(lines) + _PADDING * bool(box.prediction)
-        children, middles, bottom = _children(boxes, box), [], top
-        for child in children:
+        lines, middles, bottom = box.lines(right - left, compact=False), [], top
+        for child in box.children(boxes):
             middle, bottom = place(child, bottom)
             middles.append(middle)
-        followed = middles[: sum(bool(child.prediction) for child in children)] or [0.0]
-        middle = max((followed[0] + followed[-1]) / 2, top + height / 2)
-        start = middle - _THICKEST * box.share / 2
-        for child, end in zip(children, middles, strict=True):
-            thickness = _THICKEST * child.share
-            canvas.ribbon(child, (right, start + thickness / 2), (spans[len(child.key)][0], end))
-            start += thickness
-        canvas.box(box, (left, right), middle, height, lines, 13)
+        height = _LINE * len(lines) + _PADDING
+        middle = max(float(np.mean(middles or 0)), top + height / 2)
+        edge, along = middle - _THICKEST * box.share / 2, np.linspace(0, 1, 16)
+        for child, end in zip(box.children(boxes), middles, strict=True):
+            half, colour = _THICKEST * child.share / 2, faded(child.colour, 0.35)
+            x = right + (spans[len(child.key)][0] - right) * along
+            y = edge + half + (end - edge - half) * (3 * along**2 - 2 * along**3)
+            look = {"fill": "toself", "fillcolor": colour, "line": {"width": 1, "color": colour}}
+            diagram.line(np.r_[x, x[::-1]], np.r_[y - half, y[::-1] + half], **look)
+            edge += 2 * half
+        _draw_box(diagram, box, (left, right), (middle - height / 2, height), lines, 14)
         return middle, max(bottom, middle + height / 2 + _GAP)
 
-    return place(root, top + _HEADER - 6)[1]
+    return place(boxes[0], 2 * _HEADER - 4)[1]
 
 
-def _draw_down(canvas: "_Canvas", boxes: list[Box], box: Box, top: float) -> float:
-    """As an outline."""
-    left = len(box.key) * _INDENT
-    lines = _lines(box, round(_DOWN * (1 - left)), compact=True)
-    height = _LINE * len(lines) + _PADDING * bool(box.prediction) - 4
-    canvas.box(box, (left, 1), top + height / 2, height, lines, 12)
-    bottom = top + height + _GAP - 2
-    for child in _children(boxes, box):
-        ends = (left + _INDENT / 2, top + height), (left + _INDENT, bottom + _LINE / 2)
-        canvas.elbow(child, *ends)
-        bottom = _draw_down(canvas, boxes, child, bottom)
+def _draw_down(diagram: Diagram, boxes: list[Box], box: Box, span: Span, top: float) -> float:
+    """As an outline. Returns how far down it reaches."""
+    (left, right), lines = span, box.lines(span[1] - span[0] + _INDENT, compact=True)
+    height = _LINE * len(lines) + _PADDING / 2
+    _draw_box(diagram, box, span, (top, height), lines, 13)
+    bottom = top + height + _GAP / 2
+    for child in box.children(boxes):
+        line = {"color": faded(child.colour, 0.5), "width": 1 + 8 * child.share, "shape": "vh"}
+        diagram.line([left + _INDENT / 2, left + _INDENT], [top + height, bottom + 12], line=line)
+        bottom = _draw_down(diagram, boxes, child, (left + _INDENT, right), bottom)
     return bottom
 
 
-class _Canvas:
-    """Everything is a trace, so that its text follows the theme."""
+def _draw_box(
+    diagram: Diagram, box: Box, span: Span, down: Span, lines: list[str], size: int
+) -> None:
+    (left, right), (top, height) = span, down
+    centre, extent = ((left + right) / 2, top + height / 2), (right - left, height)
+    diagram.box(centre, extent, colour=box.colour, fill=0.1, edge=1.5, key=box.key)
+    diagram.text((left + 8, centre[1]), "<br>".join(lines), size, "start")
 
-    def __init__(self) -> None:
-        self.left, self.scale = 0.0, 1.0  # of the tree being drawn
-        self._lines: list[dict[str, Any]] = []
-        self._boxes: list[tuple[float, float, float, float, str, str]] = []
-        self._texts: list[tuple[float, float, str, int]] = []
 
-    def write(self, x: float, y: float, text: str, size: int) -> None:
-        self._texts.append((self.left + self.scale * x, y, text, size))
+def tree_beside_steps(subject: Subject, depth: int) -> tuple[str, dict[str, list[Box]]]:
+    """A sentence on a tree of `depth` questions and as many steps, and the boxes of both."""
+    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-    def box(
-        self, box: Box, span: Point, middle: float, height: float, lines: list[str], size: int
-    ) -> None:
-        self.write(span[0] + 0.012, middle, "<br>".join(lines), size)
-        if box.prediction:
-            start, width = self.left + self.scale * span[0], self.scale * (span[1] - span[0])
-            self._boxes.append((start, width, middle, height, _colour(box), box.key))
+    problem, target, stored = subject.problem, subject.target, subject.run.job(collect_masks).result
+    steps, test = stored.steps, problem.split.test
+    asked = problem.names if len(problem.names) <= _TREE_COLUMNS else steps.names
+    questions, train = (
+        [*_questions(problem, asked)],
+        sample_rows(problem.split.train, _TREE_ROWS, 0),
+    )
 
-    def ribbon(self, box: Box, start: Point, end: Point) -> None:
-        x = start[0] + (end[0] - start[0]) * _CURVE
-        y = start[1] + (end[1] - start[1]) * (3 * _CURVE**2 - 2 * _CURVE**3)
-        half = max(_THICKEST * box.share / 2, 1)
-        line = {"width": 1, "color": faded(_colour(box), 0.35)}
-        look = {"fill": "toself", "fillcolor": faded(_colour(box), 0.35), "line": line}
-        self._line(np.r_[x, x[::-1]], np.r_[y - half, y[::-1] + half], look)
+    def inputs(rows: np.ndarray) -> np.ndarray:
+        codes = problem.codes[rows].T
+        return np.column_stack([codes[i] if at is None else codes[i] == at for i, at in questions])
 
-    def elbow(self, box: Box, start: Point, end: Point) -> None:
-        line = {"color": faded(_colour(box), 0.5), "width": 1 + 8 * box.share, "shape": "vh"}
-        self._line(*np.transpose([start, end]), {"line": line})
+    kind = DecisionTreeClassifier if target.classes else DecisionTreeRegressor
+    tree = kind(max_depth=depth, min_samples_leaf=_LEAST_LEAF, random_state=0)
+    nodes = tree.fit(inputs(train), problem.y[train], problem.design.take(train).weights).tree_
+    outputs = np.zeros((nodes.node_count, target.width))
+    outputs[:, getattr(tree, "classes_", [0])] = nodes.value[:, 0]
 
-    def _line(self, x: Any, y: Any, look: dict[str, Any]) -> None:
-        shape = {"x": self.left + self.scale * x, "y": y, "mode": "lines", "hoverinfo": "skip"}
-        self._lines.append({"type": "scatter", **shape, **look})
+    def boxes(node: int, key: str, rule: str) -> Iterator[Box]:
+        share, told = (
+            nodes.n_node_samples[node] / len(train),
+            prediction_text(target, outputs[node]),
+        )
+        if nodes.children_left[node] < 0:
+            yield Box(key, share, rule, told)
+            return
+        position, level = questions[nodes.feature[node]]
+        column = problem.encoder.columns[position]
+        yield Box(key, share, rule, told, "asks about", [column.name])
+        children = nodes.children_left[node], nodes.children_right[node]
+        rules = _answers(column, level, nodes.threshold[node])
+        for mark, child, answer in zip("12" if key else "AB", children, rules, strict=True):
+            yield from boxes(child, key + mark, answer) if len(key) + 1 < depth else ()
 
-    def traces(self) -> list[Any]:
-        base, width, middle, height, colours, keys = zip(*self._boxes, strict=True)
-        fills, edges = [faded(each, 0.1) for each in colours], {"color": colours, "width": 1.5}
-        marker = {"color": fills, "line": edges, "cornerradius": 6}
-        boxes = go.Bar(base=base, x=width, y=middle, width=height, orientation="h", marker=marker)
-        boxes.update(customdata=keys, hoverinfo="none")
-        x, y, texts, sizes = zip(*self._texts, strict=True)
-        words = go.Scatter(x=x, y=y, text=texts, mode="text", hoverinfo="skip")
-        words.update(textposition="middle right")
-        return [*self._lines, boxes, words.update(textfont_size=sizes, cliponaxis=False)]
+    step = min(depth, len(stored.scores))
+    theirs = score_text(subject, problem.score(outputs[tree.apply(inputs(test))]))
+    is_ensemble = steps.ends_with_ensemble and step == len(stored.scores)
+    sentence = (
+        f"With {counted(depth, 'question')}, the tree has {theirs} on the test rows. TabNet has "
+        f"{score_text(subject, stored.scores[step - 1])} after step {step}"
+        f"{', the ensemble' * is_ensemble}, from {counted(steps.open_counts[step - 1], 'cell')}."
+    )
+    paths = [branch for branch in find_paths(steps, subject.table, 2) if len(branch.key) < depth]
+    own = path_boxes(paths, steps.names, target)
+    return sentence, {"A decision tree": list(boxes(0, "", "")), "TabNet's steps": own}
+
+
+def _questions(problem: Problem, names: list[str]) -> Iterator[tuple[int, int | None]]:
+    """A column's position, with one of its commonest levels unless it has an order."""
+    for position in map(problem.names.index, names):
+        if problem.encoder.columns[position].kind != "category":
+            yield position, None
+            continue
+        counts = np.bincount(np.nan_to_num(problem.codes[:, position]).astype(int))
+        yield from ((position, int(level)) for level in np.argsort(-counts)[:_TREE_LEVELS])
+
+
+def _answers(column: Any, level: int | None, threshold: float) -> tuple[str, str]:
+    """What sends a row to a question's first branch, and to its second."""
+    if level is not None or np.isinf(threshold):
+        value = "blank" if level is None else column.text(column.levels[level])
+        return f"{column.name} is not {value}", f"{column.name} is {value}"
+    if not column.is_ordered:
+        return f"the words of {column.name} score low", f"the words of {column.name} score high"
+    value = column.text(column.decode(np.array([threshold]))[0], 4)
+    return f"{column.name} ≤ {value}", f"{column.name} > {value}"

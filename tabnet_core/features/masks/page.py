@@ -11,13 +11,14 @@ from tabnet_core.data.cells import cell_text
 from tabnet_core.display.labels import shorten
 from tabnet_core.display.page import elements
 from tabnet_core.display.page.address import keep, kept
+from tabnet_core.display.page.current import require_subject
 from tabnet_core.display.page.elements import safe, show_note
 from tabnet_core.display.page.moving import go_to
 from tabnet_core.display.page.waiting import wait_for
-from tabnet_core.display.views import Answer, Subject
+from tabnet_core.display.views import Answer
 from tabnet_core.features.masks import views
-from tabnet_core.features.masks.charts import group_heatmaps
-from tabnet_core.features.masks.compute import check_faithfulness
+from tabnet_core.features.masks.charts import group_heatmaps, groups_chart
+from tabnet_core.features.masks.compute import check_faithfulness, collect_masks
 from tabnet_core.features.masks.selection import (
     COLUMNS_DRAWN,
     ROWS_DRAWN,
@@ -27,6 +28,7 @@ from tabnet_core.features.masks.selection import (
     select_masks,
     spoken,
 )
+from tabnet_core.features.masks.sentences import groups_answer
 from tabnet_core.measures.conditions import Condition, OneOf, Within, read_conditions
 from tabnet_core.words import counted
 
@@ -68,7 +70,10 @@ export default function ({ setTriggerValue }) {
 _listener = st.components.v2.component("mask_clicks", js=_SCRIPT)
 
 
-def show_masks(subject: Subject) -> None:
+def show_page() -> None:
+    subject = require_subject()
+    if not wait_for(subject.run.job(collect_masks)):
+        return
     top, everything = st.container(gap="xsmall"), select_masks(subject)
     if text := st.query_params.get("segment"):
         with top, elements.errors_as_messages():
@@ -111,10 +116,17 @@ def _show_headline(selection: MaskSelection, answer: Answer) -> None:
     if not selection.segment:
         elements.show_words(replace(answer, points=()), lead=True)
         return
-    answer = views.two_groups(selection.subject, selection, views.segment_sides(selection))
-    elements.show_words(replace(answer, basis=views.segment_basis(selection)), lead=True)
+    inside = selection.in_segment
+    sides = {"the segment": selection.take(inside), "the other rows": selection.take(~inside)}
+    elements.headline(_compared(sides), views.segment_basis(selection))
     look: dict[str, Any] = {"type": "tertiary", "icon": ":material/close:"}
     st.button("Drop the segment", on_click=lambda: keep(segment=None, section=None), **look)
+
+
+def _compared(groups: dict[str, MaskSelection], step: int | None = None) -> str:
+    """Under a model of no use, no finding is stated."""
+    is_useless = any(group.subject.warning for group in groups.values())
+    return "These masks are not compared." if is_useless else groups_answer(groups, step)
 
 
 def _choose_path(selection: MaskSelection) -> MaskSelection:
@@ -122,7 +134,11 @@ def _choose_path(selection: MaskSelection) -> MaskSelection:
     if not branches:
         return selection
     titles = {_ALL: _ALL} | {b.key: f"{b.key}: {b.rule}".removesuffix(": ") for b in branches}
-    key = st.selectbox("Path", titles, format_func=titles.get, width=190, **kept("path", titles))
+    look: dict[str, Any] = {
+        "format_func": titles.get,
+        "width": 150 if selection.subject.narrow else 280,
+    }
+    key = st.selectbox("Path", titles, **look, **kept("path", titles))
     return selection if key == _ALL else selection.on_path(key)
 
 
@@ -241,8 +257,9 @@ def _show_groups(chosen: MaskSelection, unfiltered: MaskSelection) -> None:
     if shared == len(one) == len(another):
         show_note("Both groups hold the same rows. Change one, or compare by something else.")
         return
-    options = {"selection": selection, "groups": {"group A": one, "group B": another}}
-    elements.show_view(views.two_groups, chosen.subject, key="means", step=step, **options)
+    named = {"group A": one, "group B": another}
+    elements.show_answer(_compared(named, step))
+    elements.show_chart(groups_chart(selection, named, step), key="means", alt="Their mean masks.")
     elements.show_chart(group_heatmaps(selection, groups, step), key="groups", alt="Both groups.")
     notes = [f"The groups hold {len(one):,} and {len(another):,} of the sampled rows."]
     if shared:

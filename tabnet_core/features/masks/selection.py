@@ -13,13 +13,8 @@ from tabnet_core.data.columns import Column, column_of
 from tabnet_core.data.design import Design
 from tabnet_core.display.labels import axis_labels, label_width
 from tabnet_core.display.views import Subject
-from tabnet_core.features.masks.compute import (
-    PARTS,
-    Masks,
-    StepSample,
-    collect_masks,
-    commonest_sets,
-)
+from tabnet_core.features.masks.compute import Masks, collect_masks
+from tabnet_core.features.masks.paths import PARTS, StepSample, commonest_sets
 from tabnet_core.measures.conditions import Condition, OneOf, all_of, rows_meeting
 
 ROWS_DRAWN, COLUMNS_DRAWN = 240, 20
@@ -28,7 +23,7 @@ ROWS_DRAWN, COLUMNS_DRAWN = 240, 20
 PATH, LEADER, CLASS, TRUE_VALUE = "Path", "Most attended", "True class", "True value"
 PREDICTION, ERROR, OUTCOME, PART = "Prediction", "Error", "Right or wrong", "Part of the split"
 SIMILARITY, SEGMENT = "Similarity", "Weak segment"
-INSIDE, OUTSIDE, RARER = "In the segment", "Other rows", "Rarer"
+INSIDE, OUTSIDE = "In the segment", "Other rows"
 # How our own facets, and their levels, read in a sentence.
 _SPOKEN_NAMES = {
     **{name: f"the {name.lower()}" for name in (PATH, CLASS, TRUE_VALUE, PREDICTION, ERROR)},
@@ -81,8 +76,7 @@ class MaskSelection:
     def with_segment(self, conditions: Sequence[Condition]) -> Self:
         """The test rows, as on Errors. Refuses conditions that do not fit the table."""
         rows_meeting(self.subject.table.head(), conditions)
-        test = np.flatnonzero(self.steps.parts == PARTS.index("Test"))
-        return replace(self, rows=test, segment=tuple(conditions))
+        return replace(self, rows=np.flatnonzero(self.steps.is_test), segment=tuple(conditions))
 
     @cached_property
     def in_segment(self) -> np.ndarray:
@@ -168,10 +162,8 @@ class MaskSelection:
             facets[ERROR] = 1 - outputs[np.arange(len(y)), y]
         else:
             facets |= {TRUE_VALUE: y, PREDICTION: predicted, ERROR: errors}
-        if self.steps.is_stepwise:
-            letters = [branch.key for branch in self.stored.paths if branch.step == 1]
-            codes = pd.Index(letters).get_indexer(self.path_keys.astype("U1"))
-            facets[PATH] = coded(codes % (len(letters) + 1), [*letters, RARER])
+        if len(self.stored.paths) > 1:
+            facets[PATH] = pd.Categorical(self.path_keys.astype("U1"))
         else:
             facets[LEADER] = as_levels(pd.Series(np.array(self.names)[self.mask().argmax(axis=1)]))
         return facets | {PART: coded(self.steps.parts[self.rows], PARTS)}
@@ -209,7 +201,7 @@ class MaskSelection:
         turns = np.where(self.in_segment, self.in_segment.cumsum(), (~self.in_segment).cumsum())
         rows = self.rows[np.argsort(turns, kind="stable")[:most]]
         some, target = replace(self, rows=rows, chosen_columns=self.columns), self.subject.target
-        usual = PATH if self.steps.is_stepwise else LEADER
+        usual = PATH if PATH in some.own_facets else LEADER
         values = some.facet(usual if by == SIMILARITY else by)
         if by == PREDICTION and len(target.classes) == 2:
             probabilities = self.steps.outputs[rows, target.sought].round(3)
@@ -218,7 +210,7 @@ class MaskSelection:
         ranks = values.cat.codes if is_level else values.rank(na_option="bottom").astype(float)
         if self.steps.is_stepwise:
             likeness = [commonest_sets(mask > 0) for mask in some.masks]
-            likeness.insert(0, some.path_keys.astype("U1"))
+            likeness.insert(0, some.path_keys)
         else:
             likeness = list(some.masks.argmax(axis=2))
         order = np.lexsort((*likeness[::-1], ranks))
@@ -227,16 +219,12 @@ class MaskSelection:
     def as_table(self) -> pd.DataFrame:
         """A line for each row: its path, the prediction after each step, and its aggregate."""
         table = {"row": self.table_rows, "part": self.facet(PART)}
-        names, target, predictions = (
-            np.array(self.names),
-            self.subject.target,
-            self.steps.predictions,
-        )
-        if self.steps.is_stepwise and predictions is not None:
+        names, target = np.array(self.names), self.subject.target
+        if self.steps.is_stepwise:
             table["path"] = self.path_keys
             for step, mask in enumerate(self.masks, 1):
                 table[f"step {step} opens"] = ["; ".join(names[row > 0]) for row in mask]
-                so_far = predictions[step, self.rows, target.sought]
+                so_far = self.steps.predictions[step, self.rows, target.sought]
                 table[f"{target.quantity(target.sought)} after step {step}"] = so_far
         masks = {f"aggregate mask: {name}": self.mask()[:, i] for i, name in enumerate(names)}
         return pd.DataFrame(table | masks).sort_values("row")
@@ -245,6 +233,4 @@ class MaskSelection:
 def select_masks(subject: Subject) -> MaskSelection:
     """The random rows of a run whose masks are done."""
     stored = subject.run.job(collect_masks).result
-    return MaskSelection(
-        subject, stored, np.arange(len(stored.steps.y))[: stored.steps.random_rows]
-    )
+    return MaskSelection(subject, stored, stored.steps.fair_rows)

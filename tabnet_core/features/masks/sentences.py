@@ -1,29 +1,16 @@
 """What the steps do, in plain text."""
 
-import re
 from collections import defaultdict
 
 import numpy as np
 
-from tabnet_core.data.metrics import Metric
 from tabnet_core.data.target import Target
+from tabnet_core.display.labels import shorten
 from tabnet_core.display.views import Subject
 from tabnet_core.errors import quote_some
-from tabnet_core.features.masks.compute import (
-    PARTS,
-    STEPS_DRAWN,
-    Branch,
-    Faithfulness,
-    collect_masks,
-    commonest_sets,
-    opened_columns,
-)
-from tabnet_core.features.masks.selection import (
-    OUTCOME,
-    PREDICTION,
-    MaskSelection,
-    select_masks,
-)
+from tabnet_core.features.masks.compute import Faithfulness, collect_masks
+from tabnet_core.features.masks.paths import STEPS_DRAWN, usual_columns
+from tabnet_core.features.masks.selection import OUTCOME, PREDICTION, MaskSelection
 from tabnet_core.features.rankings import read_verdicts
 from tabnet_core.features.train import training_summary
 from tabnet_core.measures.baseline import in_sentence
@@ -32,12 +19,9 @@ from tabnet_core.words import (
     in_words,
     listed,
     percent,
-    points_text,
-    rounded_text,
     with_shares,
 )
 
-_BARE_LABEL = re.compile(r"[-\d.]+|true|false|yes|no|[a-z]", re.IGNORECASE)
 _NOTABLE_SHARE = 0.02
 _FEWEST_COMPARED = 5
 _FEW_COLUMNS = 6
@@ -60,15 +44,13 @@ def masks_headline(selection: MaskSelection) -> str:
 
 
 def _opened(selection: MaskSelection, step: int) -> tuple[str, float]:
-    """The columns that a step opens for most rows, and the share of the rows that those are."""
-    common = commonest_sets(selection.masks[step] > 0) == 0
-    columns = opened_columns(selection.masks[step, common].mean(axis=0))
-    return in_words([selection.names[column] for column in columns]), float(common.mean())
+    columns, share = usual_columns(selection.masks[step])
+    return in_words([selection.names[column] for column in columns]), share
 
 
 def masks_basis(selection: MaskSelection) -> str:
     steps, target = selection.steps, selection.subject.target
-    sampled, total = len(steps.y[: steps.random_rows]), len(selection.subject.problem.y)
+    sampled, total = len(steps.fair_rows), len(selection.subject.problem.y)
     rows = (
         f"a random {sampled:,} of the {total:,} rows" if sampled < total else f"all {total:,} rows"
     )
@@ -91,17 +73,17 @@ def masks_basis(selection: MaskSelection) -> str:
     )
 
 
-def class_name(target: Target, output: int) -> str:
-    """One such as 1 or yes says nothing without the target's name."""
-    name = in_words([target.labels[output]])
-    return f"{in_words([target.name])} = {name}" if _BARE_LABEL.fullmatch(name) else name
-
-
 def output_name(target: Target, output: int) -> str:
     """To follow "the"."""
-    if target.classes:
-        return f"probability of {class_name(target, output)}"
-    return f"predicted {target.quantity()}"
+    return f"{'probability of' if target.classes else 'predicted'} {target.outcome(output)}"
+
+
+def prediction_text(target: Target, outputs: np.ndarray) -> str:
+    """The value, the probability of the class sought or, of many classes, the likeliest."""
+    if len(outputs) <= 2:
+        return target.format(outputs[target.sought])
+    label = shorten(target.labels[outputs.argmax()], 16)
+    return f"{percent(outputs.max())} {'class ' * label[:1].isdigit()}{label}"
 
 
 def threshold_note(target: Target) -> str:
@@ -111,24 +93,29 @@ def threshold_note(target: Target) -> str:
     return f"By this run's threshold, {name} is predicted for {target.threshold.rule(name)}."
 
 
+def score_text(subject: Subject, score: float) -> str:
+    """`AUC 0.853`, of the test rows."""
+    metric = subject.target.metric_for(subject.problem.y[subject.problem.split.test])
+    return f"{in_sentence(metric)} {metric.format(score)}"
+
+
 def scores_so_far(selection: MaskSelection) -> list[str]:
-    """`AUC 0.853` for each step, of the test rows. Empty text where a run has stored none."""
-    metric = _metric(selection)
-    scores = [f"{in_sentence(metric)} {metric.format(score)}" for score in selection.stored.scores]
+    """For each step. Empty text where a run has stored none."""
+    scores = [score_text(selection.subject, score) for score in selection.stored.scores]
     return scores or [""] * len(selection.masks)
 
 
-def _metric(selection: MaskSelection) -> Metric:
-    steps = selection.steps
-    return selection.subject.target.metric_for(steps.y[steps.parts == PARTS.index("Test")])
-
-
 def step_sentences(selection: MaskSelection) -> list[str]:
-    tell = _opening if selection.steps.is_stepwise else _attending
+    steps, count = selection.steps, len(selection.masks)
+    tell = _opening if steps.is_stepwise else _attending
+    told = [tell(selection, step) for step in range(count)]
+    if steps.ends_with_ensemble and count > 1:
+        told[-1] = _ensemble(selection)
     return [
-        f"Step {step + 1} {tell(selection, step)}." + f" So far: {score}." * bool(score)
-        for step, score in enumerate(scores_so_far(selection)[:-1])
-    ] + [_last_step(selection)]
+        f"Step {step} {does}."
+        + f" {'So far' if step < count else 'In the end'}: {score}." * bool(score)
+        for step, (does, score) in enumerate(zip(told, scores_so_far(selection), strict=True), 1)
+    ]
 
 
 def _attending(selection: MaskSelection, step: int) -> str:
@@ -140,14 +127,18 @@ def _opening(selection: MaskSelection, step: int) -> str:
     columns, share = _opened(selection, step)
     if share == 1:
         return f"opens {columns} for {'all these rows' if selection.filters else 'every row'}"
-    branches = [branch for branch in selection.stored.paths if branch.step == step == 1]
-    if any(branch.rule for branch in branches) and not (selection.filters or selection.segment):
-        first, ways = _opened(selection, 0)[0], defaultdict(list)
-        for branch in branches:
-            ways[frozenset(branch.columns)].append(branch)
-        return f"chooses by {first}. " + ". ".join(
-            _way(alike, selection.names, first) for alike in ways.values()
-        )
+    ways = defaultdict(list)
+    for branch in (branch for branch in selection.stored.paths if len(branch.key) == step == 1):
+        ways[frozenset(branch.columns)].append(branch)
+    if len(ways) > 1 and not (selection.filters or selection.segment):
+        told = [
+            f"Where {', or '.join(branch.rule for branch in alike)} "
+            f"({percent(sum(branch.share for branch in alike))} of rows), it "
+            f"{min(branch.verb for branch in alike)} "
+            + in_words([selection.names[column] for column in alike[0].columns])
+            for alike in ways.values()
+        ]
+        return ". ".join([f"chooses by {_opened(selection, 0)[0]}", *told])
     opened = (selection.masks[step] > 0).mean(axis=0)
     count, top = round(opened.sum()), np.argsort(-opened, kind="stable")[:3]
     often = [f"{in_words([selection.names[i]])} ({percent(opened[i])})" for i in top if opened[i]]
@@ -155,77 +146,60 @@ def _opening(selection: MaskSelection, step: int) -> str:
     return f"opens {counted(count, 'more column')}, most often {listed(often)}"
 
 
-def _way(alike: list[Branch], names: list[str], first: str) -> str:
-    """For branches that open the same columns."""
-    wheres = []
-    for branch in alike:
-        where = f"where {branch.rule}".replace("where mostly", "mostly where", 1)
-        where = where.replace(f"{first} is ", "that is ", 1) if branch.rule else "for other values"
-        wheres.append(f"{where} (path {branch.key}, {percent(branch.share)} of rows)")
-    told = f"{' or '.join(wheres)}, it opens {in_words([names[i] for i in alike[0].columns])}"
-    return told[0].upper() + told[1:]
-
-
-def _last_step(selection: MaskSelection) -> str:
-    steps, step, score = selection.steps, len(selection.masks), scores_so_far(selection)[-1]
-    ending = f" In the end: {score}." * bool(score)
-    if not steps.ends_with_ensemble or steps.predictions is None or step == 1:
-        tell = _opening if steps.is_stepwise else _attending
-        return f"Step {step} {tell(selection, step - 1)}.{ending}"
-    target, (before, after) = selection.subject.target, steps.predictions[-2:, selection.rows]
+def _ensemble(selection: MaskSelection) -> str:
+    target = selection.subject.target
+    before, after = selection.steps.predictions[-2:, selection.rows]
     # What one class loses, others gain: count it once.
     move = float(np.abs(after - before).sum(axis=1).mean()) / min(target.width, 2)
-    moved = f"by {amount_text(target, move)} on average"
+    moved = f"by {target.change_text(move)} on average"
     if target.classes:
         changed = (target.predicted(before) != target.predicted(after)).mean()
         moved += f", and changes the class of {percent(changed) if changed else 'none'} of the rows"
-    count = np.count_nonzero(selection.masks[-1, 0])
-    rest = "the last column" if count == 1 else f"the other {count} columns"
     return (
-        f"Step {step} is the ensemble, which opens {rest} and reads the whole row. "
-        f"It still moves the prediction {moved}.{ending}"
+        "is the ensemble: several networks that read the whole row. "
+        f"It still moves the prediction {moved}"
     )
 
 
-def amount_text(target: Target, change: float) -> str:
-    return points_text(change, 1) if target.classes else rounded_text(change)
-
-
-def limit_cost(subject: Subject, columns: int = _FEW_COLUMNS) -> str:
+def limit_cost(subject: Subject) -> str:
     """What `max_columns` costs in score, or would. Empty until the steps can tell."""
     if not subject.run.job(collect_masks).status.done:
         return ""
-    selection = select_masks(subject)
-    stored, metric, counts = selection.stored, _metric(selection), selection.steps.open_counts
+    stored = subject.run.job(collect_masks).result
+    counts, scores = stored.steps.open_counts, [score_text(subject, s) for s in stored.scores]
     if stored.unlimited_score is not None:
-        limited, whole = map(metric.format, (stored.scores[-1], stored.unlimited_score))
         return (
-            f"This model reads at most {counted(counts[-1], 'cell')} of a row. Its "
-            f"{in_sentence(metric)} on the test rows is {limited}, against {whole} with no limit."
+            f"This model reads at most {counted(counts[-1], 'cell')} of a row. It has {scores[-1]} "
+            f"on the test rows, against {score_text(subject, stored.unlimited_score)} with all."
         )
-    step = int(np.searchsorted(counts[:-1], columns, side="right")) - 1
-    if not selection.steps.is_stepwise or columns >= counts[-1] or step < 0:
+    step = int(np.searchsorted(counts[:-1], _FEW_COLUMNS, side="right")) - 1
+    if not stored.steps.is_stepwise or counts[-1] <= _FEW_COLUMNS or step < 0:
         return ""
     return (
-        f"Reading only {counted(counts[step], 'cell')} of a row gives {in_sentence(metric)} "
-        f"{metric.format(stored.scores[step])} on the test rows, against "
-        f"{metric.format(stored.scores[-1])} with all {counts[-1]}."
+        f"Reading only {counted(counts[step], 'cell')} of a row gives {scores[step]} on the test "
+        f"rows, against {scores[-1]} with all {counts[-1]}."
     )
 
 
 def paths_answer(selection: MaskSelection) -> str:
-    paths, steps = selection.stored.paths, selection.steps
-    parents = {branch.key[:-1] for branch in paths[1:]}
-    last = max((each for each in paths if each.key not in parents), key=lambda each: each.share)
+    paths, target = selection.stored.paths, selection.subject.target
+    opened = [_opened(selection, step) for step in range(len(selection.masks))]
+    shared = next((step for step, (_, share) in enumerate(opened) if share < 1), None)
+    if shared is None or shared >= STEPS_DRAWN:
+        chosen = opened[: max(len(opened) - selection.steps.ends_with_ensemble, 1)]
+        told = "; then ".join(columns for columns, _ in chosen[:STEPS_DRAWN])
+        so_far = f" as far as step {shared}" * bool(shared)
+        return f"All rows take one path{so_far}, whatever their values: {told}."
+    last = max(paths, key=lambda branch: (len(branch.key), branch.share))
     route = [branch for branch in paths if last.key.startswith(branch.key)]
-    opened = (in_words([steps.names[column] for column in branch.columns]) for branch in route)
-    told = "; then ".join(opened)
-    alike = [not commonest_sets(mask > 0).any() for mask in selection.masks]
-    if not all(alike[:STEPS_DRAWN]):
-        which = f"path, {last.key}, takes {percent(last.share)} of rows" if last.key else ""
-        return f"The commonest {which}: {told}." if which else f"After {told}, no path is common."
-    so_far = "" if all(alike) else f" as far as step {alike.index(False)}"
-    return f"All rows take one path{so_far}, whatever their values: {told}."
+    if not (rules := ", then ".join(branch.rule for branch in route if branch.rule)):
+        return "Rows open different columns, but no short rule says which."
+    *earlier, now = (prediction_text(target, branch.before) for branch in route)
+    what = output_name(target, target.sought) if target.width <= 2 else "prediction"
+    return (
+        f"The commonest path, {last.key}, takes {percent(last.share)} of rows: {rules}. "
+        f"Along it, the {what} goes from {' to '.join(earlier)} to {now}."
+    )
 
 
 def drawn_note(selection: MaskSelection) -> str:
@@ -294,7 +268,7 @@ def faithfulness_answer(result: Faithfulness, target: Target) -> str:
         return "With one column, the masks have no choice to check."
     count = int(result.counts[result.judged])
     columns = "column" if count == 1 else f"{count} columns"
-    own, random, _ = (amount_text(target, row.mean()) for row in result.changes[:, result.judged])
+    own, random, _ = (target.change_text(row.mean()) for row in result.changes[:, result.judged])
     against = "against" if result.beats_random else "which is not clearly more than the"
     return (
         f"Replacing the {columns} that TabNet puts first for a row moves its prediction by {own} "

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import plotly.graph_objects as go
 
 from tabnet_core.display.views import Answer, Chapter, DoesNotApply, Subject, position_of, view
 from tabnet_core.features.masks import charts, sentences
@@ -20,8 +19,6 @@ from tabnet_core.words import counted
 
 CHAPTER = Chapter(60, "Masks")
 
-_FEWEST_ROWS, _SEGMENT_COLUMNS = 10, 10
-
 
 def _selected(subject: Subject, member: int | None) -> MaskSelection:
     selection = select_masks(subject)
@@ -31,7 +28,7 @@ def _selected(subject: Subject, member: int | None) -> MaskSelection:
     member = position_of("member", member, list(range(model.settings.n_members)))
     own = sample_steps(model, subject.problem, subject.run.spec.seed, member)
     stored = replace(selection.stored, steps=own, paths=[], scores=[])
-    return MaskSelection(subject, stored, np.arange(len(own.y))[: own.random_rows])
+    return MaskSelection(subject, stored, own.fair_rows)
 
 
 @view("Each step's mask", plot="masks", answer="masks", after=(collect_masks,), chapter=CHAPTER)
@@ -45,7 +42,8 @@ def masks(
     """Heatmaps of each step, with the rows in the order of a column or of their paths."""
     chosen = _selected(subject, member) if selection is None else selection
     position_of("order", order, chosen.orders)
-    basis = [sentences.masks_basis(chosen), sentences.limit_cost(subject), subject.trust.doubt]
+    doubt = subject.trust.doubt if subject.trust else ""
+    basis = [sentences.masks_basis(chosen), sentences.limit_cost(subject), doubt]
     return Answer(
         sentences.masks_headline(chosen),
         figure=lambda: charts.mask_heatmaps(chosen, _titles(chosen), order),
@@ -89,9 +87,7 @@ def paths(subject: Subject) -> Answer:
         figure=lambda: flow_chart({f"The {shown}, step by step": boxes}, subject.narrow),
         notes=[
             "A box gives the values that lead to it, the mean prediction for its rows so far, and "
-            "the columns that the step then opens. A path is as wide as its share of the rows.",
-            'A rule with "mostly" fits most of its rows, but not all.'
-            * any(branch.rule.startswith("mostly") for branch in selection.stored.paths),
+            "the columns that the step then opens. A path is as wide as its share of the rows."
         ],
     )
 
@@ -132,25 +128,9 @@ def faithfulness(subject: Subject) -> Answer:
     )
 
 
-@view("Two groups", after=(collect_masks,))
-def two_groups(
-    subject: Subject,
-    selection: MaskSelection,
-    groups: dict[str, MaskSelection],
-    step: int | None = None,
-) -> Answer:
-    sentence = sentences.groups_answer(groups, step)
-    return Answer(sentence, figure=lambda: charts.groups_chart(selection, groups, step))
-
-
 def segment_address(conditions: Sequence[Condition]) -> dict[str, str]:
     """The parameters that open Masks with these test rows beside the other test rows."""
     return {"segment": conditions_text(conditions), "section": "Two groups"}
-
-
-def segment_sides(selection: MaskSelection) -> dict[str, MaskSelection]:
-    inside = selection.in_segment
-    return {"the segment": selection.take(inside), "the other rows": selection.take(~inside)}
 
 
 def segment_basis(selection: MaskSelection) -> str:
@@ -161,17 +141,3 @@ def segment_basis(selection: MaskSelection) -> str:
     if selection.filters:
         return f"{basis} Both sides are limited to rows where {selection.filters}."
     return basis + f" Masks are stored for a random {shown:,} of them." * int(shown < count)
-
-
-def segment_attention(
-    subject: Subject, conditions: Sequence[Condition]
-) -> tuple[go.Figure, str] | None:
-    """A segment's mean mask beside the other test rows', and a sentence. None for too few rows."""
-    selection = select_masks(subject).with_segment(conditions)
-    sides = segment_sides(selection)
-    if min(map(len, sides.values())) < _FEWEST_ROWS:
-        return None
-    highest = np.maximum(*(side.mask().mean(axis=0) for side in sides.values()))
-    columns = np.argsort(-highest, kind="stable")[:_SEGMENT_COLUMNS]
-    chart = charts.groups_chart(replace(selection, chosen_columns=columns), sides)
-    return chart, sentences.groups_answer(sides)

@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from tabnet_core.data.intervals import COVERAGE
+from tabnet_core.display.drawing import Panels, spans
 from tabnet_core.display.labels import axis_labels, fixed_margins, label_width, plain, shorten
 from tabnet_core.display.theme import (
     BLUE,
@@ -26,7 +27,6 @@ from tabnet_core.words import counted, fixed_text
 
 _MOST_COLUMNS, _MOST_NARROW_COLUMNS, _MOST_CELLS = 14, 8, 3
 _LINE, _BETWEEN, _BAR = 16, 12, 16  # in pixels
-_GUTTER = 0.035
 
 
 def _cell(row: ExplainedRow, name: str) -> str:
@@ -124,46 +124,32 @@ def _padded(values: np.ndarray, room: float) -> list[float]:
     return [float(np.nanmin(values) - margin), float(np.nanmax(values) + margin)]
 
 
-def _bars(labels: list[str], lengths: Any, texts: list[str], colour: Any) -> go.Bar:
-    bars = go.Bar(orientation="h", y=labels, x=lengths, width=0.6, marker_color=colour, text=texts)
-    words = {"textposition": "outside", "constraintext": "none", "cliponaxis": False}
-    return bars.update(hovertemplate="%{y}: %{text}<extra></extra>", **words)
+def _bars(labels: list[str], lengths: Any, texts: list[str], colour: Any) -> dict[str, Any]:
+    bars = {"orientation": "h", "y": labels, "x": lengths, "width": 0.6, "marker_color": colour}
+    words = {"text": texts, "textposition": "outside", "constraintext": "none", "cliponaxis": False}
+    return {**bars, **words, "hovertemplate": "%{y}: %{text}<extra></extra>"}
 
 
 def arithmetic_chart(row: ExplainedRow, table: pd.DataFrame) -> go.Figure:
     """A panel of bars for each part of the arithmetic. A phone has room for two."""
-    narrow, grey = row.subject.narrow, faded(GREY, 0.6)
+    narrow, grey, panels = row.subject.narrow, faded(GREY, 0.6), Panels(text_size=13)
     shown = table.head(_MOST_NARROW_COLUMNS if narrow else _MOST_COLUMNS)
     labels = axis_labels(shown.index, label_width(narrow))
     parts = [name for name in shown if name != "Threshold"]
-    if narrow:
-        parts = parts[parts.index("Mask") - 1 :][:2]
-    figure, size = go.Figure(), (1 + _GUTTER) / len(parts)
-    for place, name in enumerate(parts, 1):
-        values, axis = shown[name].to_numpy(), f"x{place}"
+    parts = parts[parts.index("Mask") - 1 :][:2] if narrow else parts
+    for name, span in zip(parts, spans(len(parts), 0.035), strict=True):
+        values = shown[name].to_numpy()
+        low, high = _padded(np.append(values, 0), 0.8 if narrow else 0.2 * len(parts))
+        x = {"range": [low if np.nanmin(values) < 0 else 0, high], "showticklabels": False}
+        y = category_axis(len(labels), down=True) | {"showticklabels": name == parts[0]}
+        panels.open((span, (0, 1)), name, x=x, y=y)
         texts = ["" if np.isnan(value) else fixed_text(value) if value else "0" for value in values]
         colour = BLUE if name == "Mask" else faded(VIOLET, 0.75) if "rior" in name else grey
-        figure.add_trace(_bars(labels, values, texts, colour).update(xaxis=axis))
-        low, high = _padded(np.append(values, 0), 0.2 * len(parts) if not narrow else 0.8)
-        figure.layout[f"xaxis{place}"] = {
-            "domain": [(place - 1) * size, min(1, place * size - _GUTTER)],
-            "range": [low if np.nanmin(values) < 0 else 0, high],
-            "title": {"text": f"<b>{name}</b>", "standoff": 4, "font": {"size": 13}},
-            **{"side": "top", "fixedrange": True, "showticklabels": False},
-        }
+        panels.add("bar", **_bars(labels, values, texts, colour))
         if name == "Product":
-            at = shown["Threshold"].iloc[0]
             line = {"color": ORANGE, "width": 2, "dash": "dot"}
-            figure.add_shape(
-                type="line", x0=at, x1=at, xref=axis, y0=0, y1=1, yref="paper", line=line
-            )
-    return styled(
-        figure,
-        height=height_for(len(labels), around=50),
-        margin=fixed_margins(labels, top=34),
-        yaxis=category_axis(len(labels), down=True),
-        showlegend=False,
-    )
+            panels.add("scatter", x=shown["Threshold"], y=labels, mode="lines", line=line)
+    return panels.figure(height_for(len(labels), around=50), margin=fixed_margins(labels, top=34))
 
 
 def sweep_chart(row: ExplainedRow, swept: pd.Series) -> go.Figure:
@@ -174,7 +160,7 @@ def sweep_chart(row: ExplainedRow, swept: pd.Series) -> go.Figure:
     if not column.is_ordered:
         levels, narrow = [column.text(value) for value in swept.index], row.subject.narrow
         colours = [ORANGE if level == row.text(column.name, 6) else BLUE for level in levels]
-        bars = _bars(axis_labels(levels, label_width(narrow)), swept, texts, colours)
+        bars = go.Bar(**_bars(axis_labels(levels, label_width(narrow)), swept, texts, colours))
         low, high = _padded(np.append(swept, 0), 0.4 if narrow else 0.1)
         axis |= {"range": [low if swept.min() < 0 else 0, high], "nticks": 5}
         names = category_axis(len(levels), down=True)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from tabnet_core.data.cells import Level, level_key, plain_level
-from tabnet_core.data.columns import Column, column_of
+from tabnet_core.data.columns import Column
 from tabnet_core.data.intervals import COVERAGE
 from tabnet_core.data.target import Target, Threshold
 from tabnet_core.display.views import Subject
@@ -105,10 +105,6 @@ class ExplainedRow:
     @cached_property
     def target(self) -> Target:
         return self.subject.target
-
-    @cached_property
-    def target_column(self) -> Column:
-        return column_of(self.subject.table[self.target.name].head(), self.subject.run.spec.reading)
 
     @property
     def model(self) -> Any:
@@ -209,8 +205,9 @@ class ExplainedRow:
             codes = column.encode(cells)
             codes = codes[np.isfinite(codes)]
             # Percentiles follow the data where it is dense, and even steps cover its tails.
-            shares, points = np.linspace(0, 1, _POINTS * bool(len(codes))), [[self.code(name)]]
-            points += [np.quantile(codes, shares, method="nearest")] if len(codes) else []
+            points: list[Any] = [[self.code(name)]]
+            if len(codes):
+                points += [np.quantile(codes, np.linspace(0, 1, _POINTS), method="nearest")]
             if len(np.unique(codes)) > _POINTS:
                 points += [np.linspace(codes.min(), codes.max(), _POINTS)]
             tried = np.unique(np.concatenate(points))

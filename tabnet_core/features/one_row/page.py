@@ -16,7 +16,9 @@ from tabnet_core.data.checks.columns import has_id_name
 from tabnet_core.display.labels import shorten
 from tabnet_core.display.page import elements
 from tabnet_core.display.page.address import keep, kept
+from tabnet_core.display.page.current import require_subject
 from tabnet_core.display.page.elements import safe, show_view, show_warning
+from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.display.theme import NEGATIVE, POSITIVE, faded
 from tabnet_core.display.views import Subject
 from tabnet_core.errors import TabNetLensError
@@ -35,9 +37,9 @@ _NEW = "new"
 # What was chosen for one row makes no sense for the next.
 _OF_ONE_ROW = ("edits", "class", "aim", "aim_chance", "way", "editing")
 _MEANINGS = {
-    masks.TYPICAL: "A row whose steps are those of most rows, and that is predicted well.",
-    masks.MOST_WRONG: "The test row with the largest error.",
-    masks.LEAST_SURE: "The test row that is nearest to another class, or has the widest range.",
+    "Typical": "A row whose steps are those of most rows, and that is predicted well.",
+    "Most wrong": "The test row with the largest error.",
+    "Least sure": "The test row that is nearest to another class, or has the widest range.",
 }
 _MOST_LEVELS, _MOST_FIELDS, _MOST_UNDO_BUTTONS, _ROWS_FOR_A_STEP = 2_000, 60, 6, 2_000
 _AS_PREDICTED, _WAYS = "Enough to predict it", ("or more", "or less")
@@ -45,10 +47,13 @@ _PERCENTS = (5, 10, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90, 95, 99)
 _LINE: dict[str, Any] = {"horizontal": True, "vertical_alignment": "bottom", "gap": "xsmall"}
 
 
-def show_row(subject: Subject) -> None:
+def show_page() -> None:
+    subject = require_subject()
+    if not wait_for(subject.run.job(masks.collect_masks)):
+        return
     controls, picks = st.container(**_LINE), masks.notable_rows(subject)
     with st.container():
-        row = ExplainedRow.of(subject, _asked_number(subject, picks[masks.TYPICAL][0]))
+        row = ExplainedRow.of(subject, _asked_number(subject, picks["Typical"][0]))
         try:
             row = row.edited(_asked_edits())
         except TabNetLensError as error:
@@ -239,7 +244,8 @@ def _apply(row: ExplainedRow, keys: dict[str, str]) -> None:
 def _field(row: ExplainedRow, name: str, label: str, **options: Any) -> None:
     column, label = row.column(name), safe(label)
     if column.kind == "text":
-        st.text_area(label, None, **options | {"width": 360})
+        options["width"] = 360
+        st.text_area(label, None, **options)
     elif column.kind == "date":
         st.datetime_input(label, None, datetime.min, datetime.max, **options)
     elif column.is_ordered:
@@ -252,7 +258,9 @@ def _field(row: ExplainedRow, name: str, label: str, **options: Any) -> None:
     else:
         levels = [*map(level_key, column.levels[:_MOST_LEVELS]), row.editable(name)]
         listed = [level for level in dict.fromkeys(levels) if level is not None]
-        st.selectbox(label, listed, None, column.text, placeholder=BLANK, **options)
+        st.selectbox(
+            label, listed, index=None, format_func=column.text, placeholder=BLANK, **options
+        )
 
 
 def _show_marked_texts(row: ExplainedRow) -> None:
@@ -260,15 +268,15 @@ def _show_marked_texts(row: ExplainedRow) -> None:
         column: Any = row.column(name)
         if column.kind != "text" or not (marks := column.marks(row.cells[name], row.output)):
             continue
-        text, most, pieces, end = str(row.cells[name]), max(abs(m[2]) for m in marks) or 1, [], 0
+        text, most, marked, end = str(row.cells[name]), max(abs(m[2]) for m in marks) or 1, "", 0
         for start, stop, push in marks:
             colour = faded(POSITIVE if push > 0 else NEGATIVE, round(0.5 * abs(push) / most, 2))
             word = f'<span style="background:{colour}">{html.escape(text[start:stop])}</span>'
-            pieces, end = [*pieces, html.escape(text[end:start]), word], stop
+            marked, end = marked + html.escape(text[end:start]) + word, stop
         with st.container(border=True, gap="xsmall"):
             what = sentences.quantity(row)
             st.caption(safe(f"In {name}, red words raise the {what}, and blue ones lower it."))
-            st.html(f"<p>{''.join(pieces)}{html.escape(text[end:])}</p>")
+            st.html(f"<p>{marked}{html.escape(text[end:])}</p>")
 
 
 def _show_arithmetic(row: ExplainedRow) -> None:
@@ -294,9 +302,8 @@ def _show_changes(row: ExplainedRow) -> None:
         with card.container(gap="xxsmall"):
             st.markdown(safe(f"Change {sentences.edits_text(row, edits)}"))
             was, then = (sentences.amount(row, each[aim.output]) for each in (row.outputs, outputs))
-            st.caption(
-                safe(f"The {masks.output_name(row.target, aim.output)} goes from {was} to {then}.")
-            )
+            what = masks.output_name(row.target, aim.output)
+            st.caption(safe(f"The {what} goes from {was} to {then}."))
         card.button("Apply", key=f"apply-{place}", on_click=_accept, args=({**row.edits, **edits},))
     if found:
         st.caption(

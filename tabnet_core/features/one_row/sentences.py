@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tabnet_core.data.intervals import COVERAGE
-from tabnet_core.features.masks import class_name, output_name
+from tabnet_core.features.masks import output_name
 from tabnet_core.features.one_row.compute import Aim, Edits, ExplainedRow
 from tabnet_core.words import (
     counted,
@@ -70,8 +70,8 @@ def row_headline(row: ExplainedRow) -> str:
 def _prediction(row: ExplainedRow) -> str:
     told = amount(row, row.outputs[row.predicted])
     if row.target.classes:
-        return f"{class_name(row.target, row.predicted)} ({told})"
-    told = f"{told} {row.target_column.unit}".rstrip()
+        return f"{row.target.outcome(row.predicted)} ({told})"
+    told = f"{told} {row.target.unit}".rstrip()
     if row.range is None:
         return told
     return f"{told} ({COVERAGE:.0%} range: {' to '.join(amount(row, end) for end in row.range)})"
@@ -184,9 +184,9 @@ def changes_answer(row: ExplainedRow, aim: Aim, found: list[Edits], fixed: int) 
         what, least = output_name(row.target, aim.output), f"{percent(aim.probability, 0)} or more"
         does, is_so = f"raises the {what} to {least}", f"The {what} is already {least}"
     else:
-        goal = class_name(row.target, aim.output) if aim.value is None else ""
+        goal = row.target.outcome(aim.output) if aim.value is None else ""
         if aim.value is not None:
-            value = f"{number_text(aim.value, 6)} {row.target_column.unit}".rstrip()
+            value = f"{number_text(aim.value, 6)} {row.target.unit}".rstrip()
             goal = f"{value} or {'more' if aim.upward else 'less'}"
         does, is_so = f"makes TabNet predict {goal}", f"TabNet already predicts {goal}"
     if aim.is_met(row):

@@ -4,7 +4,7 @@ import pandas as pd
 
 from tabnet_core.display.views import Answer, DoesNotApply, Subject, position_of, view
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.features.masks import TYPICAL, collect_masks, threshold_note
+from tabnet_core.features.masks import collect_masks, threshold_note
 from tabnet_core.features.one_row import charts, sentences
 from tabnet_core.features.one_row.compute import ExplainedRow
 
@@ -17,7 +17,7 @@ def _explained(subject: Subject, row: Which) -> ExplainedRow:
     if isinstance(row, ExplainedRow):
         return row
     if row is None:
-        row = subject.run.job(collect_masks).result.picks[TYPICAL][0]
+        row = subject.run.job(collect_masks).result.picks["Typical"][0]
     if row not in range(rows := len(subject.table)):
         raise TabNetLensError(f"row={row!r} does not exist. Use 0 to {rows - 1:,}.")
     return ExplainedRow.of(subject, int(row))

@@ -18,9 +18,9 @@ from tabnet_core.features.learn.charts import (
     rivals_sentence,
 )
 from tabnet_core.features.learn.compute import lesson_job
-from tabnet_core.features.learn.drawing import number
 from tabnet_core.runs.context import load_run_model
 from tabnet_core.runs.execute import run_here
+from tabnet_core.words import fixed_text
 
 
 def ignore(fraction, message):
@@ -50,7 +50,7 @@ def test_the_recorded_layers_obey_the_equations_that_the_lesson_prints(store, mo
     handed_on = [row.masked, *row.states, row.states[-1, 4:]]
     for part, values in zip(PARTS, handed_on, strict=True):
         printed = layers_figure(row, list(job.run.spec.columns), part).data[-1].text
-        assert {number(value) for value in values if value} <= set(printed)
+        assert {fixed_text(value) for value in values if value} <= set(printed)
 
 
 def test_every_epoch_becomes_a_frame_and_the_penalty_thins_the_masks(monkeypatch):
@@ -73,10 +73,9 @@ def test_every_epoch_becomes_a_frame_and_the_penalty_thins_the_masks(monkeypatch
     assert uses_x1 == sorted(uses_x1, reverse=True)
     frames = forming_figure(result, 1).frames
     assert [frame.name for frame in frames] == ["1", "2", "3", "4", "5"]
-    *layers_drawn, hover = frames[2].data[:6]
-    assert_allclose(hover.z, 100 * result.masks[1, 2, 0].T, atol=1)
-    for layer, least in zip(layers_drawn, (1, 12, 22, 34, 50), strict=True):
-        assert (cells_inside(layer, hover.z.shape) == (hover.z >= least)).all()
+    mask = result.masks[1, 2, 0].T
+    for layer, least in zip(frames[2].data[:3], (0, 0.2, 0.45), strict=True):
+        assert (cells_inside(layer, mask.shape) == (mask > least)).all()
 
 
 def cells_inside(line, shape):

@@ -6,8 +6,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from tabnet_core.bundle import BUNDLE
-from tabnet_core.display.views import Subject
-from tabnet_core.features.masks import segment_address, segment_attention
+from tabnet_core.features.masks import segment_address
 from tabnet_core.measures.conditions import Within
 from tabnet_core.runs.execute import run_here
 from tests.dashboard import Dashboard
@@ -97,5 +96,5 @@ def test_a_segment_opens_beside_the_other_rows(dashboard, own_run):
     heavy = [Within("body_mass_g", 4500)]
     dashboard.open("masks", run=own_run.id, **segment_address(heavy))
     assert "The segment is where body_mass_g ≥ 4500" in dashboard.text
-    assert segment_attention(Subject(own_run), heavy)[1] in dashboard.text
+    assert "than in the other rows" in dashboard.text
     assert "cannot be read" in dashboard.open("masks", run=own_run.id, segment="[").text

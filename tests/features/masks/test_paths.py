@@ -12,8 +12,9 @@ from tabnet_core.data.synthetic import make_synthetic
 from tabnet_core.data.target import Target, Threshold
 from tabnet_core.features.masks import sentences
 from tabnet_core.features.masks.charts import mask_heatmaps
-from tabnet_core.features.masks.compute import Masks, StepSample, find_paths, measure_faithfulness
+from tabnet_core.features.masks.compute import Masks, measure_faithfulness
 from tabnet_core.features.masks.flow import flow_chart, path_boxes
+from tabnet_core.features.masks.paths import StepSample, find_paths
 from tabnet_core.features.masks.selection import MaskSelection
 from tabnet_core.measures.conditions import OneOf, Within
 
@@ -63,12 +64,14 @@ def test_the_paths_are_found_with_their_rules_shares_and_predictions(tree):
     found = {branch.key: branch for branch in tree.stored.paths}
     assert list(found) == ["", "A", "A1", "A2", "B", "B1"]
     opened = [NAMES[column] for branch in found.values() for column in branch.columns]
-    assert opened == ["plan", "age", "spend", "Error", "calls", "spend"]
+    assert opened == ["plan", "age", "Error", "spend", "calls", "spend"]
     assert (found["A"].rule, found["B"].rule) == ("plan is basic or <b>x</b>", "plan is gold")
-    assert found["A2"].rule.startswith(("age ≤ 39", "age ≤ 40")) and not found["B1"].rule
-    assert found["A2"].share == (~IS_GOLD & IS_YOUNG).mean()
+    limit = float(found["A1"].rule.removeprefix("age ≤ "))
+    assert 38 <= limit <= 40 and found["A2"].rule == f"age > {limit:g}" and not found["B1"].rule
+    assert found["A1"].share == (~IS_GOLD & (TABLE["age"] <= limit)).mean()
+    assert found["A"].verb == "opens"
     assert [found[key].before[1] for key in ("", "A", "B")] == pytest.approx([0.3, 0.4, 0.1])
-    expected = np.where(IS_GOLD, "B1", np.where(IS_YOUNG, "A2", "A1"))
+    expected = np.where(IS_GOLD, "B1", np.where(TABLE["age"] <= limit, "A1", "A2"))
     assert tree.path_keys.tolist() == expected.tolist()
     assert tree.on_path("A").table_rows.tolist() == np.flatnonzero(~IS_GOLD).tolist()
 
@@ -76,10 +79,10 @@ def test_the_paths_are_found_with_their_rules_shares_and_predictions(tree):
 def test_each_step_is_put_in_words(tree):
     first, second, third, last = sentences.step_sentences(tree)
     assert first == "Step 1 opens plan for every row."
-    assert f"Where that is gold (path B, {IS_GOLD.mean():.0%} of rows), it opens calls." in second
+    assert f"Where plan is gold ({IS_GOLD.mean():.0%} of rows), it opens calls." in second
     assert f"most often spend ({(IS_GOLD | ~IS_YOUNG).mean():.0%} of rows) and Error" in third
     moved = 100 * np.abs(IS_YOUNG * 0.6 - np.where(IS_GOLD, 0.1, 0.4)).mean()
-    assert last.startswith("Step 4 is the ensemble") and f"by {moved:.1f} points" in last
+    assert last.startswith("Step 4 is the ensemble") and f"by {moved:.0f} points" in last
     assert f"changes the class of {IS_YOUNG.mean():.0%} of the rows" in last
     told = sentences.masks_headline(tree.on_path("B"))
     assert told == "Where the path is B, TabNet opens plan first, and then calls."
@@ -90,18 +93,28 @@ def test_one_path_is_called_one_and_only_as_far_as_it_goes():
     told = "All rows take one path, whatever their values: plan; then age."
     assert sentences.paths_answer(one) == told
     # The picture still parts the values whose predictions differ.
-    assert [branch.rule for branch in one.stored.paths[2:]] == ["plan is gold"]
+    assert [branch.rule for branch in one.stored.paths if branch.key == "B"] == ["plan is gold"]
     parting = planted(0, 1, 2, np.where(IS_YOUNG, 3, 4))
     assert sentences.paths_answer(parting).startswith("All rows take one path as far as step 3,")
-    assert sentences.paths_answer(planted(0, 1 + IS_GOLD)).startswith("The commonest path, A, ")
+    assert sentences.paths_answer(planted(0, 1 + IS_GOLD)).startswith(
+        f"The commonest path, A1, takes {(~IS_GOLD).mean():.0%} of rows: plan is basic or <b>x</b>."
+    )
 
 
-def test_a_rule_may_have_two_ends_and_none_is_made_up():
-    is_middle = TABLE["age"].between(32, 67).to_numpy()
-    ends = planted(1, np.where(is_middle, 0, 2), gold=0.4).stored.paths[2]
-    assert ends.rule.count("age") == 2 and ", or " in ends.rule
+def test_a_rule_holds_for_exactly_its_rows_and_none_is_made_up():
+    error = TABLE["Error"]
+    banded = planted(
+        2, np.select([error.isna() | (error < -0.8), error < 0.7], [0, 1], 3), gold=0.4
+    )
+    ways = [branch for branch in banded.stored.paths if len(branch.key) == 1]
+    assert [NAMES[branch.columns[0]] for branch in ways] == ["plan", "age", "calls"]
+    for branch in ways:
+        query = branch.rule.replace("≤", "<=").replace("−", "-").replace("blank", "Error.isna()")
+        assert TABLE.query(query).index.tolist() == branch.rows.tolist()
     by_luck = planted(1, np.random.default_rng(1).choice([0, 2], ROWS, p=[0.8, 0.2]), gold=0.4)
     assert [branch.rule for branch in by_luck.stored.paths] == [""] * 3
+    assert by_luck.stored.paths[1].verb == "most often opens"
+    assert "no short rule" in sentences.paths_answer(by_luck)
 
 
 @pytest.mark.parametrize("narrow", [False, True])
@@ -140,8 +153,12 @@ def test_each_cell_of_the_heatmaps_belongs_to_the_row_and_column_that_it_names(t
         rows = np.array(trace.x, dtype=int)
         assert len(rows) == 50 and TABLE["age"][rows].is_monotonic_increasing
         assert np.allclose(trace.z, masks[rows][:, [NAMES.index(name) for name in trace.y]].T)
-        assert list(trace.text[trace.y.index("age")]) == list(map(str, TABLE["age"][rows]))
-        assert set(trace.text[trace.y.index("plan")]) == {"&lt;b&gt;x&lt;/b&gt;", "basic", "gold"}
+        assert list(trace.text[list(trace.y).index("age")]) == list(map(str, TABLE["age"][rows]))
+        assert set(trace.text[list(trace.y).index("plan")]) == {
+            "&lt;b&gt;x&lt;/b&gt;",
+            "basic",
+            "gold",
+        }
 
 
 def test_groups_differ_only_beyond_chance_and_a_group_of_rows_counts_once(tree):

@@ -14,7 +14,7 @@ from tabnet_core.data.target import Threshold
 from tabnet_core.display.views import DoesNotApply, Subject
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features import masks, one_row
-from tabnet_core.features.learn.compute import tree_beside_steps
+from tabnet_core.features.masks.selection import select_masks
 from tabnet_core.features.one_row import sentences
 from tabnet_core.features.one_row.compute import Aim, ExplainedRow, suggest, usual_aim
 from tabnet_core.measures.conditions import Within
@@ -101,7 +101,7 @@ def numbers(text):
 
 
 def test_stored_steps_are_those_that_explain_gives(subject):
-    steps = masks.select_masks(subject).steps
+    steps = select_masks(subject).steps
     X = subject.table[list(subject.run.spec.columns)].iloc[steps.table_rows]
     expected, seen = estimator(subject).explain(X), X.columns.get_indexer(steps.names)
     assert sorted(steps.table_rows) == subject.problem.source_rows.tolist()
@@ -125,7 +125,7 @@ def test_every_view_draws(subject):
 def test_an_old_run_shows_its_steps_and_a_rows_chart_ends_at_its_prediction(saved_run):
     subject = Subject(saved_run)
     answer = masks.views.masks(subject)
-    assert len(answer.figure().data) == 2 * (len(masks.select_masks(subject).masks) + 1)
+    assert len(answer.figure().data) == 2 * (len(select_masks(subject).masks) + 1)
     assert "A step typically keeps" in answer.basis
     assert len(masks.views.faithfulness(subject).figure().data) == 3
     row = ExplainedRow.of(subject, 3)
@@ -154,10 +154,12 @@ def test_the_numbers_in_the_sentences_are_those_of_the_download(request, name):
     else:
         score = accuracy_score(truth, estimator(subject).predict(subject.table.iloc[test, :-1]))
         assert numbers(answer.points[-1])[-1] == pytest.approx(score, abs=6e-4)
-    for branch in masks.select_masks(subject).stored.paths[1:]:
+    for branch in select_masks(subject).stored.paths[1:]:
         rows = table["path"].str.startswith(branch.key)
         assert branch.share == pytest.approx(rows.mean())
-        mean = so_far[rows].iloc[:, branch.step - 1].mean()
+        opened = opens[rows].iloc[:, len(branch.key)].value_counts(normalize=True)
+        assert branch.agreement == pytest.approx(opened.iloc[0])
+        mean = so_far[rows].iloc[:, len(branch.key) - 1].mean()
         assert branch.before[subject.target.sought] == pytest.approx(mean, rel=1e-4)
 
 
@@ -206,23 +208,22 @@ def test_unused_columns_are_named_with_the_reason(prices):
 def test_notable_rows_are_test_rows_and_follow_the_runs_threshold(prices, penguins):
     test = part(prices, "test")
     worst = (test["price"] - predict(prices, test)[:, 0]).abs().idxmax()
-    assert masks.notable_rows(prices)[masks.MOST_WRONG][0] == worst
-    assert masks.notable_rows(prices)[masks.LEAST_SURE][0] in test.index
+    assert masks.notable_rows(prices)["Most wrong"][0] == worst
+    assert masks.notable_rows(prices)["Least sure"][0] in test.index
     test = part(penguins, "test")
     gentoo = pd.Series(predict(penguins, test)[:, 2], test.index).sort_values()
-    assert masks.notable_rows(penguins)[masks.LEAST_SURE][0] != gentoo.index[-15]
+    assert masks.notable_rows(penguins)["Least sure"][0] != gentoo.index[-15]
     rule = Threshold(2, float(gentoo.iloc[-15]) - 1e-9)
     decided = SimpleNamespace(run=penguins.run, target=penguins.target.with_threshold(rule))
-    assert masks.notable_rows(decided)[masks.LEAST_SURE][0] == gentoo.index[-15]
+    assert masks.notable_rows(decided)["Least sure"][0] == gentoo.index[-15]
 
 
 def test_a_segment_is_the_test_rows_that_meet_it(penguins):
     test = part(penguins, "test")
-    selection = masks.select_masks(penguins).with_segment([Within("body_mass_g", 4500)])
-    inside = masks.views.segment_sides(selection)["the segment"]
+    selection = select_masks(penguins).with_segment([Within("body_mass_g", 4500)])
+    inside = selection.take(selection.in_segment)
     assert sorted(inside.table_rows) == sorted(test.index[test["body_mass_g"] >= 4500])
     assert f"{len(inside)} of the {len(test)} test rows." in masks.views.segment_basis(selection)
-    assert masks.segment_attention(penguins, [Within("body_mass_g", 6300)]) is None
 
 
 def test_the_arithmetic_of_the_papers_steps_adds_up(paper):
@@ -306,12 +307,12 @@ def test_a_suggestion_gives_what_it_promises_or_there_is_none(prices):
 def test_a_probability_is_not_called_a_prediction_and_a_flip_explains_the_new_class(penguins):
     row = ExplainedRow.of(penguins, 0)
     for aim, words in (
-        (Aim(2, probability=0.25), "raises the probability of Gentoo to 25% or more."),
-        (Aim(2), "makes TabNet predict Gentoo."),
+        (Aim(2, probability=0.25), "raises the probability of species = Gentoo to 25% or more."),
+        (Aim(2), "makes TabNet predict species = Gentoo."),
     ):
         edits = suggest(row, aim, [])[0][0]
         assert sentences.changes_answer(row, aim, [edits], 0).endswith(words)
-    assert "probability of Gentoo" in sentences.shap_answer(row.edited(edits))
+    assert "probability of species = Gentoo" in sentences.shap_answer(row.edited(edits))
 
 
 def test_the_first_aim_is_near_however_long_the_tail():
@@ -321,12 +322,10 @@ def test_the_first_aim_is_near_however_long_the_tail():
 
 
 def test_the_lessons_tree_is_scored_as_it_is_drawn(penguins):
-    found, (train, test) = (
-        tree_beside_steps(penguins, 1),
-        (part(penguins, p) for p in ("train", "test")),
-    )
-    name, limit = tree_beside_steps(penguins, 2).boxes["A decision tree"][1].rule.split(" ≤ ")
-    assert [box.names for box in found.boxes["A decision tree"]] == [[name]]
+    sentence, trees = masks.tree_beside_steps(penguins, 1)
+    train, test = part(penguins, "train"), part(penguins, "test")
+    name, limit = masks.tree_beside_steps(penguins, 2)[1]["A decision tree"][1].rule.split(" ≤ ")
+    assert [box.names for box in trees["A decision tree"]] == [[name]]
     answers = train.groupby(train[name] <= float(limit))["species"].agg(lambda s: s.mode()[0])
     right = (test[name] <= float(limit)).map(answers) == test["species"]
-    assert numbers(found.sentence)[1] == pytest.approx(right.mean(), abs=0.02)
+    assert numbers(sentence)[1] == pytest.approx(right.mean(), abs=0.02)

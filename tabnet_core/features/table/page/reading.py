@@ -8,7 +8,7 @@ from typing import Any
 
 import streamlit as st
 
-from tabnet_core.data.choices import Choices
+from tabnet_core.data.choices import Choices, Remedy
 from tabnet_core.data.reading.options import ReadOptions
 from tabnet_core.data.reading.result import DECIMAL_NAMES, SEPARATOR_NAMES, FileFormat, Reading
 from tabnet_core.data.reading.text import ENCODINGS
@@ -84,7 +84,7 @@ def overrides(options: ReadOptions) -> Iterator[tuple[str, Callable[[Choices], C
     """Those that a finding can set, in words, each with the edit that takes it back."""
     for option, words in _OVERRIDES.items():
         if (value := getattr(options, option)) is not None:
-            yield words(value), partial(_with_options, **{option: None})
+            yield words(value), partial(Choices.after, remedy=Remedy("", {option: None}))
     for mend in options.undo:
         yield f"{_UNDONE[mend]}, by your choice.", partial(_with_undo, mend=mend, is_undone=False)
 

@@ -1,71 +1,102 @@
-"""Each lesson's words and control."""
+"""The Learn page. Each lesson is a control beside its result, a picture, the idea, the maths.
+
+The words come last, so that a projector of 1280 × 720 shows the control with its picture.
+"""
 
 import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import plotly.graph_objects as go
 import streamlit as st
 
+from tabnet_core.display.page import current, elements
 from tabnet_core.display.page.address import asked, keep, kept
-from tabnet_core.display.page.current import (
-    current_run,
-    load_model,
-    load_problem,
-    load_subject,
-    load_table,
-)
-from tabnet_core.features.learn.by_hand import (
-    TOP_SCORE,
-    Tree,
-    prior_figure,
-    prior_sentence,
-    run_steps,
-    select,
-    selection_figure,
-    selection_sentence,
-    tree_figure,
-    tree_sentence,
-)
-from tabnet_core.features.learn.charts import (
-    PARTS,
-    filling_figure,
-    filling_sentence,
-    forming_figure,
-    forming_sentence,
-    layers_figure,
-    layers_sentence,
-    rivals_figure,
-    rivals_sentence,
-)
-from tabnet_core.features.learn.compute import (
-    CLOSE,
-    fill_in,
-    hide_cells,
-    seen_and_unseen,
-    tree_beside_steps,
-)
-from tabnet_core.features.masks import collect_masks, flow_chart
+from tabnet_core.display.page.waiting import wait_for
+from tabnet_core.features.learn import by_hand, charts, compute
+from tabnet_core.features.masks import collect_masks, flow_chart, tree_beside_steps
 from tabnet_core.runs.job import Job
+from tabnet_core.runs.store import Store
 
-
-@dataclass(frozen=True)
-class Scene:
-    sentence: str
-    figure: go.Figure
-    chart_options: dict[str, Any] = field(default_factory=dict)
+# A sentence and a picture; and, for one that takes clicks, the arguments of its chart.
+Scene = tuple[str, go.Figure] | tuple[str, go.Figure, dict[str, Any]]
 
 
 @dataclass(frozen=True)
 class Lesson:
-    # Draws the control. Its arguments are the finished job, if there is a stage, and `narrow`.
-    scene: Callable[..., Scene]
+    """Used as a decorator of its scene, which draws the control."""
+
+    address: str  # which teachers link to
+    tab: str
+    title: str
     alt: str
     idea: str
     suggestion: str
     arithmetic: str
     stage: str | None = None  # trained by a worker on first use, and then read by everyone
+
+    def __call__(self, scene: Callable[..., Scene]) -> None:
+        """The scene's arguments are the finished job, if there is a stage, and `narrow`."""
+        _LESSONS[self.address] = self, scene
+
+
+_LESSONS: dict[str, tuple[Lesson, Callable[..., Scene]]] = {}
+
+
+def show_page() -> None:
+    st.html(Path(__file__).with_name("style.css"))
+    tabs = {
+        name: f"{n} · {lesson.tab}" for n, (name, (lesson, _)) in enumerate(_LESSONS.items(), 1)
+    }
+    controls = [name for name in st.query_params if name not in ("lesson", "run", "table")]
+    look: dict[str, Any] = {"format_func": tabs.get, "label_visibility": "collapsed"}
+    binding = kept("lesson", tabs, resets=controls)
+    chosen = st.segmented_control("Lesson", tabs, required=True, width="stretch", **look, **binding)
+    if st.query_params.get("lesson", chosen) != chosen:
+        elements.show_note("The address names no lesson, so this is the first. Pick another above.")
+    st.header(_LESSONS[chosen][0].title, anchor=False)
+    # A key for each lesson, so that nothing of the last one lingers while this one loads.
+    with st.container(key=f"lesson-{chosen}"), elements.errors_as_messages():
+        _show_lesson(*_LESSONS[chosen])
+
+    def go(label: str, lesson: str, **look: Any) -> None:
+        st.button(
+            label, on_click=keep, kwargs={"lesson": lesson, **dict.fromkeys(controls)}, **look
+        )
+
+    order, place = list(tabs), list(tabs).index(chosen)
+    with st.container(horizontal=True):
+        if place:
+            go("Back", order[place - 1], icon=":material/arrow_back:")
+        st.space("stretch")
+        for following in order[place + 1 : place + 2]:
+            look = {"icon": ":material/arrow_forward:", "icon_position": "right", "type": "primary"}
+            go(f"Next: {tabs[following]}", following, **look)
+
+
+def _show_lesson(lesson: Lesson, scene: Callable[..., Scene]) -> None:
+    jobs = [_job(str(Store().home), lesson.stage)] if lesson.stage else []
+    if jobs and not wait_for(jobs[0]):
+        if jobs[0].status.active:
+            st.caption("This happens once. The result is kept for everyone who opens the lesson.")
+        return
+    card = st.container(border=True)
+    left, right = card.columns([11, 9], gap="medium", vertical_alignment="center")
+    with left.container(key="lesson_control"):
+        sentence, figure, *clicks = scene(*jobs, elements.is_narrow())
+    right.container(key="lesson_result").markdown(elements.safe(sentence))
+    with st.container(key=f"picture_{lesson.address}"):
+        elements.show_chart(figure, alt=lesson.alt, **dict(*clicks) or {"key": lesson.address})
+    st.container(key="lesson_intro").markdown(lesson.idea)
+    st.markdown(f":material/touch_app: **Try it.** {lesson.suggestion}")
+    st.expander("The arithmetic").markdown(lesson.arithmetic)
+
+
+@st.cache_resource(show_spinner=False, validate=lambda job: job.run.folder.exists())
+def _job(home: str, stage: str) -> Job:
+    return compute.lesson_job(Store(), stage)
 
 
 def _pick(label: str, name: str, options: Sequence[str], first: int) -> int:
@@ -78,22 +109,13 @@ def _pick(label: str, name: str, options: Sequence[str], first: int) -> int:
 def _slider(label: str, name: str, first: float, within: tuple[float, float], **more: Any) -> float:
     binding = kept(name, default=first, within=within)
     tenths: dict[str, Any] = {"step": 0.1, "format": "%.1f"} if isinstance(first, float) else {}
-    return st.slider(label, *within, **binding, **tenths, **more)
+    return st.slider(label, within[0], within[1], **binding, **tenths, **more)
 
 
-def _tree(narrow: bool) -> Scene:
-    width = 98 if narrow else 140
-    with st.container(horizontal=True):
-        tree = Tree(
-            a=_slider("Threshold a", "a", 0.3, (-1.5, 1.5), width=width),
-            d=_slider("Threshold d", "d", -0.3, (-1.5, 1.5), width=width),
-            sharpness=_slider("Sharpness C", "sharpness", 4, (1, 30), width=width),
-        )
-    return Scene(tree_sentence(tree), tree_figure(tree, narrow))
-
-
-TREE = Lesson(
-    _tree,
+@Lesson(
+    "tree",
+    "Tree",
+    "A decision tree as a network",
     alt="One point's values in each layer, and the four regions that the network makes",
     idea="""A tree asks *is x1 above a?* and *is x2 above d?* So can a network: a **mask** picks the
 column, a **linear layer** measures its distance from the threshold, and **ReLU** keeps the side it
@@ -117,23 +139,21 @@ $$
 The weights here are set by hand, after figure 3 of the TabNet paper. TabNet learns them, and its
 masks change from row to row.""",
 )
-
-
-_FIRST_SCORES = {"x1": 2.4, "x2": 2.0, "x3": 1.3, "x4": 0.9, "x5": 0.3}
-
-
-def _selection(narrow: bool) -> Scene:
+def _tree(narrow: bool) -> Scene:
+    width = 98 if narrow else 140
     with st.container(horizontal=True):
-        scores = [
-            _slider(name, name, first, (0.0, TOP_SCORE), width=98 if narrow else 78)
-            for name, first in _FIRST_SCORES.items()
-        ]
-    selection = select(scores)
-    return Scene(selection_sentence(selection), selection_figure(selection, narrow))
+        tree = by_hand.Tree(
+            a=_slider("Threshold a", "a", 0.3, (-1.5, 1.5), width=width),
+            d=_slider("Threshold d", "d", -0.3, (-1.5, 1.5), width=width),
+            sharpness=_slider("Sharpness C", "sharpness", 4, (1, 30), width=width),
+        )
+    return by_hand.tree_sentence(tree), by_hand.tree_figure(tree, narrow)
 
 
-SELECTION = Lesson(
-    _selection,
+@Lesson(
+    "sparsemax",
+    "Sparsemax",
+    "Softmax, entmax and sparsemax",
     alt="Five scores with two thresholds, and the masks of softmax, entmax and sparsemax",
     idea="""Each step gives every column a score, and must turn the scores into a mask that adds up
 to 1. **Softmax** leaves a little for everyone. **Sparsemax** lowers a line until the parts above it
@@ -150,19 +170,20 @@ Each threshold $\tau$, a dashed line in the picture, is the one at which its mas
 sparsemax that is the sum of the kept scores, less 1, divided by how many are kept. Only differences
 count: add the same amount to every score and no mask changes.""",
 )
+def _selection(narrow: bool) -> Scene:
+    with st.container(horizontal=True):
+        scores = [
+            _slider(name, name, first, (0.0, by_hand.TOP_SCORE), width=98 if narrow else 78)
+            for name, first in {"x1": 2.4, "x2": 2.0, "x3": 1.3, "x4": 0.9, "x5": 0.3}.items()
+        ]
+    selection = by_hand.select(scores)
+    return by_hand.selection_sentence(selection), by_hand.selection_figure(selection, narrow)
 
 
-_SCORES = (4.0, 3.5, 2.7, 2.5, 2.3, 2.1)
-
-
-def _prior(narrow: bool) -> Scene:
-    gamma = _slider("γ, how freely columns are reused", "gamma", 1.0, (1.0, 3.0))
-    steps = run_steps(_SCORES, gamma)
-    return Scene(prior_sentence(steps), prior_figure(steps, narrow))
-
-
-PRIOR = Lesson(
-    _prior,
+@Lesson(
+    "prior",
+    "Prior",
+    "The prior and γ: why later steps look elsewhere",
     alt="The prior, the scaled scores and the mask of three steps",
     idea="""The **prior** remembers which columns have been used. It starts at 1, and after each
 step it is multiplied by *γ − mask*. The three steps here are given the very same scores, so
@@ -181,16 +202,16 @@ line is sparsemax's threshold.
 In a trained network each step computes its own scores, for each row, so the prior is a nudge and
 not a ban. Even a prior of 0 only makes a score 0, which still wins if the others are negative.""",
 )
+def _prior(narrow: bool) -> Scene:
+    gamma = _slider("γ, how freely columns are reused", "gamma", 1.0, (1.0, 3.0))
+    steps = by_hand.run_steps((4.0, 3.5, 2.7, 2.5, 2.3, 2.1), gamma)
+    return by_hand.prior_sentence(steps), by_hand.prior_figure(steps, narrow)
 
 
-def _layers(job: Job, narrow: bool) -> Scene:
-    part = PARTS[_pick("Follow one row through step 1", "part", PARTS, 2)]
-    figure = layers_figure(job.result, job.run.spec.columns, part, narrow)
-    return Scene(layers_sentence(job.result, part), figure)
-
-
-LAYERS = Lesson(
-    _layers,
+@Lesson(
+    "transformer",
+    "Transformer",
+    "Inside the feature transformer",
     alt="The whole network, and the values inside the chosen part of its first step",
     idea="""The masked columns go through a **feature transformer**: four GLU layers, in which one
 half of the values gates the other. Two are shared by all steps, and two are the step's own. The
@@ -213,17 +234,16 @@ of the paper, with three steps and four values each in $d$ and $a$. The default 
 page differs in its sizes and in how it embeds a column.""",
     stage="lesson_layers",
 )
+def _layers(job: Job, narrow: bool) -> Scene:
+    part = charts.PARTS[_pick("Follow one row through step 1", "part", charts.PARTS, 2)]
+    figure = charts.layers_figure(job.result, job.run.spec.columns, part, narrow)
+    return charts.layers_sentence(job.result, part), figure
 
 
-def _forming(job: Job, narrow: bool) -> Scene:
-    choice = _pick(
-        "Sparsity weight λ", "weight", [f"{weight:g}" for weight in job.result.weights], 2
-    )
-    return Scene(forming_sentence(job.result, choice), forming_figure(job.result, choice, narrow))
-
-
-FORMING = Lesson(
-    _forming,
+@Lesson(
+    "training",
+    "Training",
+    "Masks forming, epoch by epoch",
     alt="Each step's mask and their aggregate after every epoch, beside the true features",
     idea="""In the table Syn4 we know the answer: x11 is a switch. Where it is negative, x1 and x2
 decide the class; elsewhere x3 to x6 do. Nobody tells TabNet this. Press **Play** to watch its masks
@@ -244,29 +264,17 @@ rows. x11 can stay faint although it matters: the masks are computed from all co
 steer them without being in them.""",
     stage="lesson_forming",
 )
+def _forming(job: Job, narrow: bool) -> Scene:
+    weights = [f"{weight:g}" for weight in job.result.weights]
+    choice = _pick("Sparsity weight λ", "weight", weights, 2)
+    sentence = charts.forming_sentence(job.result, choice)
+    return sentence, charts.forming_figure(job.result, choice, narrow)
 
 
-def _filling(job: Job, narrow: bool) -> Scene:
-    seen, unseen = seen_and_unseen(load_table(job.run), load_problem(job.run))
-    binding = kept("hidden", default=25, within=(0, 90), resets=["flipped"])
-    percent = st.slider("Cells hidden", 0, 90, step=5, format="%d%%", **binding)
-    flipped = set(asked("flipped", range(unseen.size), []))
-    hidden = hide_cells(unseen.shape, percent / 100, flipped)
-    filling = fill_in(load_model(job.run, "pretrainer"), seen, unseen, hidden)
-    # A chart that takes clicks keeps its first drawing for as long as it keeps its key.
-    key = f"cells_{zlib.crc32(hidden.tobytes())}"
-
-    def flip() -> None:
-        cells = (point["customdata"] for point in st.session_state[key].selection.points)
-        clicked = {row * unseen.shape[1] + column for row, column in cells}
-        keep(flipped=sorted(flipped ^ clicked) or None)
-
-    clicks = {"key": key, "on_select": flip, "selection_mode": "points"}
-    return Scene(filling_sentence(filling), filling_figure(filling, narrow), clicks)
-
-
-FILLING = Lesson(
-    _filling,
+@Lesson(
+    "pretraining",
+    "Pretraining",
+    "Pretraining: filling in hidden cells",
     alt="Rows of penguins, with TabNet's guess and the true value in each hidden cell",
     idea="""TabNet can learn from a table that has no target: it hides cells at random, and guesses
 them from the rest of the row. To guess well it must learn how the columns go together, which can be
@@ -279,21 +287,35 @@ columns. The loss counts hidden cells only: squared error over the column's vari
 and cross-entropy for a category.
 
 The picture shows the first few of the penguins that were kept out of training. A guess counts as
-close (✓) if it is the right category, or within {CLOSE} standard deviations of the right number.
-The typical value is the column's median or its commonest category. Lengths are in millimetres, and
-mass in grams.""",
+close (✓) if it is the right category, or within {compute.CLOSE} standard deviations of the right
+number. The typical value is the column's median or its commonest category. Lengths are in
+millimetres, and mass in grams.""",
     stage="lesson_filling",
 )
+def _filling(job: Job, narrow: bool) -> Scene:
+    seen, unseen = compute.seen_and_unseen(
+        current.load_table(job.run), current.load_problem(job.run)
+    )
+    binding = kept("hidden", default=25, within=(0, 90), resets=["flipped"])
+    percent = st.slider("Cells hidden", 0, 90, step=5, format="%d%%", **binding)
+    flipped = set(asked("flipped", range(unseen.size), []))
+    hidden = compute.hide_cells(unseen.shape, percent / 100, flipped)
+    filling = compute.fill_in(current.load_model(job.run, "pretrainer"), seen, unseen, hidden)
+    # A chart that takes clicks keeps its first drawing for as long as it keeps its key.
+    key = f"cells_{zlib.crc32(hidden.tobytes())}"
+
+    def flip() -> None:
+        clicked = {point["customdata"] for point in st.session_state[key].selection.points}
+        keep(flipped=sorted(flipped ^ clicked) or None)
+
+    clicks = {"key": key, "on_select": flip, "selection_mode": "points"}
+    return charts.filling_sentence(filling), charts.filling_figure(filling, narrow), clicks
 
 
-def _rivals(job: Job, narrow: bool) -> Scene:
-    blends = [f"{blend:.0%}" for blend in job.result.blends]
-    choice = _pick("Interaction: from x1 + x2 to x1 × x2", "interaction", blends, -1)
-    return Scene(rivals_sentence(job.result, choice), rivals_figure(job.result, choice, narrow))
-
-
-RIVALS = Lesson(
-    _rivals,
+@Lesson(
+    "methods",
+    "Other methods",
+    "SAN, mutual information and ReliefF",
     alt="The two classes, TabNet's and SAN's attention, and two methods' scores for six columns",
     idea="""Only x1 and x2 matter here. **SAN** attends once, with softmax, so no column ever gets
 0; TabNet's sparsemax can switch one off. **Mutual information** looks at one column at a time, and
@@ -316,21 +338,17 @@ At $t = 1$ the class is even odds for every $x_1$, so $H(y \mid x_1) = H(y)$. Bu
 are close in $x_2$, those of the other class lie across $x_1 = 0$, and ReliefF counts that gap.""",
     stage="lesson_rivals",
 )
+def _rivals(job: Job, narrow: bool) -> Scene:
+    blends = [f"{blend:.0%}" for blend in job.result.blends]
+    choice = _pick("Interaction: from x1 + x2 to x1 × x2", "interaction", blends, -1)
+    sentence = charts.rivals_sentence(job.result, choice)
+    return sentence, charts.rivals_figure(job.result, choice, narrow)
 
 
-def _paths(job: Job, narrow: bool) -> Scene:
-    runs = {"Penguins": job.run}
-    if (own := current_run()) and (masks := own.job(collect_masks)).status.done:
-        runs |= {"Your run": own} if masks.result.paths else {}
-    with st.container(horizontal=True):
-        depth = _pick("Questions, or steps", "depth", ["1", "2", "3"], 2) + 1
-        chosen = _pick("Table", "rows_of", list(runs), -1) if len(runs) > 1 else 0
-    found = tree_beside_steps(load_subject(list(runs.values())[chosen]), depth)
-    return Scene(found.sentence, flow_chart(found.boxes, narrow))
-
-
-PATHS = Lesson(
-    _paths,
+@Lesson(
+    "paths",
+    "Paths",
+    "A decision tree beside TabNet's steps",
     alt="The first questions of a decision tree, beside the commonest paths through TabNet's steps",
     idea="""Both look at one column first, and let what they find decide where to look next. A
 **tree** asks a question with two answers, and all rows in a box get the same prediction. A **step**
@@ -344,6 +362,15 @@ picks each question to leave the purest groups, or the least squared error.
 A step's attention scores every unopened column from the cells that are open so far, and opens the
 best: one at step 1, two at step 2, then three. So an unopened cell has exactly no influence, as in
 a tree. The rules in TabNet's boxes are not part of the network. They are found afterwards, to
-describe which rows go which way, and only the two commonest ways are shown.""",
+divide the rows in two by what they open next and by their prediction so far.""",
     stage="masks",
 )
+def _paths(job: Job, narrow: bool) -> Scene:
+    runs = {"Penguins": job.run}
+    if (own := current.current_run()) and (masks := own.job(collect_masks)).status.done:
+        runs |= {"Your run": own} if masks.result.paths else {}
+    with st.container(horizontal=True):
+        depth = _pick("Questions, or steps", "depth", ["1", "2", "3"], 2) + 1
+        chosen = _pick("Table", "rows_of", list(runs), -1) if len(runs) > 1 else 0
+    sentence, boxes = tree_beside_steps(current.load_subject(list(runs.values())[chosen]), depth)
+    return sentence, flow_chart(boxes, narrow)
