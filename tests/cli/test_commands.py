@@ -71,7 +71,7 @@ def test_runs_imports_lists_resumes_and_deletes(cli, store):
     run = store.open(cli("runs", "--import", SAVED_RUN, "--json")["id"])
     run.job("faithfulness").write_status(Status("running"))
     assert f"8 of {len(run.automatic_jobs())}, interrupted" in cli("runs")
-    assert "TabNet attends most to" in cli("runs", run.id[:8], "--resume")
+    assert "Replacing the 2 columns" in cli("runs", run.id[:8], "--resume")
     assert set(cli("runs", "--json")[0]["stages"].values()) == {"done"}
     cli("runs", "--import", SAVED_RUN)
     assert "fits 2 runs" in cli("runs", run.spec.name, "--delete", code=1)
@@ -91,7 +91,7 @@ def test_runs_imports_lists_resumes_and_deletes(cli, store):
         (["--set", "depth=3"], "does not know 'depth'"),
         (["--device", "abacus"], "abacus"),
         (["--seed", "-1"], "--seed"),
-        (["--folds", "1"], "--folds"),
+        (["--folds", "0"], "--folds"),
         (["--report", "no/folder.html"], "Cannot write"),
         (["--report", "table.csv"], "is the file to read"),
     ],

@@ -42,7 +42,7 @@ def test_refusals_and_wrong_usage_are_one_line(file, capsys):
 
 
 def test_help_imports_nothing_heavy():
-    command = [sys.executable, "-X", "importtime", "-m", "tabnet_core.cli.main", "--help"]
+    command = [sys.executable, "-X", "importtime", "-m", "tabnet_core", "--help"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "inspect" in result.stdout

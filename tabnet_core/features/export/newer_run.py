@@ -1,5 +1,6 @@
 """Training again on the old and the new rows, and which importances that moved."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -109,7 +110,7 @@ def measure_shift(context: Context) -> ImportanceShift:
     return ImportanceShift(np.array(found[:_SEEDS]), np.array([own, *found[_SEEDS:]]))
 
 
-def _importances(settings: dict, fit: tuple[Problem, int], tick: Tick) -> np.ndarray:
+def _importances(settings: Mapping, fit: tuple[Problem, int], tick: Tick) -> np.ndarray:
     return fit_model("tabnet", *fit, tick, **settings).feature_importances
 
 
