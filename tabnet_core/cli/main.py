@@ -1,6 +1,7 @@
 """The `tabnet-lens` command. To add a command, write its file and list it in `COMMANDS`."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -34,20 +35,31 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, module in modules.items():
-        command = commands.add_parser(
+        own = commands.add_parser(
             name,
             help=module.HELP,
             description=module.HELP,
             epilog=_examples(module.EXAMPLES),
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
-        module.add_arguments(command)
-        command.set_defaults(handler=module.run)
+        module.add_arguments(own)
+        own.set_defaults(handler=module.run)
     return parser
 
 
 def _examples(examples: Sequence[str]) -> str:
     return "examples:\n" + "\n".join(f"  tabnet-lens {example}" for example in examples)
+
+
+def command() -> int:
+    """`main`, as a whole process."""
+    # The libraries make a million objects that live to the end. Looking for garbage among them,
+    # during the imports and again on exit, takes a quarter of a short command's time.
+    gc.set_threshold(100_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -295,19 +295,18 @@ def _blanked(
 
 def _sentence(target: Target, outputs: np.ndarray, typed: pd.DataFrame) -> str:
     predicted = target.predicted(outputs)
-    if target.classes:
+    if target.classes and len(predicted) == 1:
+        found = target.labels[predicted[0]]
+    elif target.classes:
         shares = pd.Series(predicted).value_counts(normalize=True)
         found = ", ".join(f"{percent(s)} {target.labels[k]}" for k, s in shares.iloc[:4].items())
         found += " and others" if len(shares) > 4 else ""
     else:
-        found = f"{number_text(predicted.mean())} on average"
+        found = number_text(predicted.mean()) + " on average" * (len(predicted) > 1)
     what = target.quantity() if target.exposure else target.name
     said = f"Predicted {what} for {counted(len(outputs), 'row')}: {found}."
-    if (
-        target.exposure
-        or target.name not in typed
-        or not (known := is_labelled(typed[target.name])).any()
-    ):
+    known = is_labelled(typed.reindex(columns=[target.name])[target.name])
+    if target.exposure or known.sum() < 2:
         return said
     truth = target.encode(typed[target.name][known])
     if target.classes and (truth < 0).all():
