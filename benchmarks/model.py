@@ -20,7 +20,7 @@ from _tables import TABLE_HELP, Table, load, report, score
 
 from tabnet_core.data.problem import Problem
 from tabnet_core.models.registry import fit_model
-from tabnet_core.models.tabnet.presets import PRESETS
+from tabnet_core.models.tabnet.settings import PRESETS
 
 EXPLAINED_ROWS = 300
 

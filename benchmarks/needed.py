@@ -18,7 +18,7 @@ from scipy.stats import norm
 
 from tabnet_core.data.problem import make_problem
 from tabnet_core.features.rankings.compute.needed import FALSE_DISCOVERY_RATE, find_needs
-from tabnet_core.models.fitted import Models
+from tabnet_core.models.registry import Models
 
 
 def plant(table: pd.DataFrame, rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray, set[str]]:

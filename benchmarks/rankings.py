@@ -27,7 +27,7 @@ from tabnet_core.features.rankings.compute.scores import FirstPass
 from tabnet_core.features.rankings.methods import find_methods
 from tabnet_core.features.rankings.methods.relieff import NEIGHBOURS, as_points, relieff
 from tabnet_core.models.boosting import import_xgboost
-from tabnet_core.models.fitted import Models
+from tabnet_core.models.registry import Models
 from tabnet_core.models.shapley import background_rows, tabnet_shap
 
 

@@ -134,8 +134,7 @@ class Request:
     def _with_training(self, spec: RunSpec) -> RunSpec:
         from tabnet_core import TabNetRegressor
         from tabnet_core.models.arguments import check_choice
-        from tabnet_core.models.tabnet.presets import PRESETS
-        from tabnet_core.models.tabnet.settings import checked_arguments
+        from tabnet_core.models.tabnet.settings import PRESETS, checked_arguments
         from tabnet_core.training.devices import choose_device
 
         known = sorted(set(TabNetRegressor().get_params()) - _NOT_SETTINGS - {"exclude"})

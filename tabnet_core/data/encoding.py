@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+import scipy
 
 from tabnet_core.data.columns import (
     Column,
@@ -31,7 +31,7 @@ def as_frame(X: Any) -> pd.DataFrame:
     if not isinstance(X, pd.DataFrame):
         if hasattr(X, "to_pandas"):
             return as_frame(X.to_pandas())
-        X = _dense(X) if sparse.issparse(X) else X
+        X = _dense(X) if scipy.sparse.issparse(X) else X
         if np.ndim(X) != 2:
             raise TabNetLensError(
                 f"X has {counted(np.ndim(X), 'dimension')}, but a table has 2. "

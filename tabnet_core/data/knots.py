@@ -4,7 +4,7 @@ A model file holds its knots. So each is a value that several rows share, or a r
 """
 
 import numpy as np
-from scipy.special import ndtri
+import scipy
 
 from tabnet_core.data.cells import FEWEST_ROWS
 
@@ -55,7 +55,7 @@ def normal_scores(values: np.ndarray, knots: np.ndarray) -> np.ndarray:
     ordered = np.sort(values)
     ranks = np.searchsorted(ordered, knots, "left") + np.searchsorted(ordered, knots, "right")
     least = max(1e-3, 0.5 / len(values))
-    scores = ndtri((ranks / (2 * len(values))).clip(least, 1 - least))
+    scores = scipy.special.ndtri((ranks / (2 * len(values))).clip(least, 1 - least))
     of_rows = np.interp(ordered, knots, scores)
     # The floor keeps a very rare value from becoming a huge input.
     return (scores - of_rows.mean()) / max(of_rows.std(), 0.3)

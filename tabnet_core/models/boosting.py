@@ -20,8 +20,8 @@ from scipy.special import exprel, softmax
 from tabnet_core.data.metrics import row_losses
 from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.models.contract import Model
 from tabnet_core.models.derived import DerivedInputs, level_counts, many_levels
+from tabnet_core.models.registry import Model
 from tabnet_core.old_formats import upgraded_xgboost
 from tabnet_core.parallel import thread_count
 from tabnet_core.training.progress import Callback, Progress

@@ -13,12 +13,13 @@ from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+import tabnet_core
 from tabnet_core.data.cells import as_labels
 from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensWarning
 from tabnet_core.models.arguments import seed_from
 from tabnet_core.models.cautions import find_cautions
-from tabnet_core.models.files import PathLike
+from tabnet_core.models.files import PathLike, damaged, read_model
 from tabnet_core.models.inputs import Header, problem_of_fit, scored_rows
 from tabnet_core.models.shapley import explain_with_shap
 
@@ -152,3 +153,27 @@ class Regressor(RegressorMixin, _Supervised):
         """R². `y` is read as in `fit`, so durations work."""
         truth, predicted, weights = scored_rows(y, sample_weight, self.predict(X), [])
         return float(r2_score(truth, predicted, sample_weight=weights))
+
+
+# A file names its class, and can name no other.
+_SAVED_CLASSES = (
+    "SANClassifier",
+    "SANRegressor",
+    "TabNetClassifier",
+    "TabNetPretrainer",
+    "TabNetRegressor",
+)
+
+
+def load_model(path: PathLike, *, device: str = "auto") -> Any:
+    """Open an estimator that `save` wrote, whichever device it was trained on."""
+    description, weights = read_model(path)
+    if description.get("class") not in _SAVED_CLASSES:
+        raise damaged(path)
+    estimator = getattr(tabnet_core, description["class"])
+    model = estimator._kind.restore(path, description, weights, device)
+    try:
+        header = Header.from_json(description["labels"], description["matches_by_name"])
+        return estimator.around(model, header)
+    except (KeyError, TypeError) as error:
+        raise damaged(path) from error

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from tabnet_core.data.problem import Problem
-from tabnet_core.models.contract import Model
 from tabnet_core.models.derived import DerivedInputs
+from tabnet_core.models.registry import Model
 from tabnet_core.parallel import thread_count
 from tabnet_core.training.progress import Callback, Progress
 

@@ -6,8 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.exceptions import DataConversionWarning
-from sklearn.utils import check_array
 
 from tabnet_core.data.cells import plain_level
 from tabnet_core.data.columns import Supervision
@@ -161,6 +159,8 @@ def _label(name: Any) -> Any:
 
 def _as_table(X: Any, *, fitting: bool) -> pd.DataFrame:
     if not _has_names(X):
+        from sklearn.utils import check_array
+
         try:
             X = check_array(
                 np.array(X, dtype=object) if isinstance(X, list) else X,
@@ -189,6 +189,8 @@ def _labelled(
         )
     labels = as_target(y, frame)
     if not isinstance(y, pd.Series | pd.DataFrame) and np.asarray(y).ndim == 2:
+        from sklearn.exceptions import DataConversionWarning
+
         message = "A column-vector y was passed when a 1d array was expected."
         warnings.warn(message, DataConversionWarning, stacklevel=5)
     weights = as_weights(sample_weight, len(frame))

@@ -8,16 +8,15 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.special import softmax
+import scipy
 
 from tabnet_core.data.cells import BLANK
 from tabnet_core.data.encoding import TableEncoder
 from tabnet_core.data.metrics import row_losses
 from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.models.contract import Model
 from tabnet_core.models.derived import DerivedInputs, level_counts
+from tabnet_core.models.registry import Model
 from tabnet_core.parallel import thread_count
 from tabnet_core.training.progress import Callback, Progress
 from tabnet_core.words import counted
@@ -95,7 +94,7 @@ class _Terms:
         if not self.is_level.any():
             return dense
         levels = self.one_hot.transform(np.nan_to_num(values[:, self.is_level], nan=-1))
-        return sparse.hstack([sparse.csr_array(dense), levels], format="csr")
+        return scipy.sparse.hstack([scipy.sparse.csr_array(dense), levels], format="csr")
 
     def named(self, encoder: TableEncoder) -> list[tuple[str, str, str, float]]:
         """Each term's column, part and level, and how many of its units make one of the term."""
@@ -209,7 +208,7 @@ def _link(inputs: Any, slopes: np.ndarray, intercepts: np.ndarray, is_rate: bool
     scores = inputs @ slopes + intercepts
     if is_rate:
         return np.exp(scores.clip(-_LARGEST_LOG, _LARGEST_LOG))
-    return scores if len(intercepts) == 1 else softmax(scores, axis=1)
+    return scores if len(intercepts) == 1 else scipy.special.softmax(scores, axis=1)
 
 
 def _valid_loss(problem: Problem, outputs: np.ndarray) -> float:

@@ -14,8 +14,8 @@ from torch import Tensor, nn
 from tabnet_core.data.cells import Level
 from tabnet_core.data.encoding import TableEncoder
 from tabnet_core.data.features import NetworkInputs
-from tabnet_core.models.contract import Model
 from tabnet_core.models.files import PathLike, damaged, read_model, write_model
+from tabnet_core.models.registry import Model
 from tabnet_core.nn.layers import block_rows
 from tabnet_core.training.devices import choose_device
 from tabnet_core.training.progress import Progress

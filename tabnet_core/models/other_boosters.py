@@ -17,8 +17,8 @@ from tabnet_core.models.boosting import (
     relative_weights,
     xgboost_threads,
 )
-from tabnet_core.models.contract import Model
 from tabnet_core.models.derived import DerivedInputs, level_counts
+from tabnet_core.models.registry import Model
 from tabnet_core.training.progress import Callback, Progress
 
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray | None]  # inputs, targets, weights

@@ -15,8 +15,8 @@ from tabnet_core.data.problem import Problem
 from tabnet_core.models.arguments import check_number, check_whole
 from tabnet_core.models.estimator import Classifier, Estimator, Regressor
 from tabnet_core.models.network import Predictor
+from tabnet_core.models.registry import DEFAULT_HEADS, DEFAULT_WIDTH
 from tabnet_core.models.rows import learning_rows, usable_columns
-from tabnet_core.models.san_defaults import DEFAULT_HEADS, DEFAULT_WIDTH
 from tabnet_core.models.screening import screen_columns
 from tabnet_core.nn.san import SAN, UnitEmbedding
 from tabnet_core.training.devices import choose_device, with_cpu_fallback

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import comb
+import scipy
 
 from tabnet_core.bar import progress_bar
 from tabnet_core.data.design import sample_rows
@@ -118,7 +118,7 @@ def _enumerated(
     blocks = _blocks(len(donor), len(row))
     worth = [function(np.where(kept[coalition[b]], row, background[donor[b]])) for b in blocks]
     others = inside.sum(axis=1, keepdims=True) - inside
-    weights = np.where(inside, 1, -1) / (count * comb(count - 1, others))
+    weights = np.where(inside, 1, -1) / (count * scipy.special.comb(count - 1, others))
     by_donor = np.concatenate(worth, dtype=float).reshape(len(inside), len(background), -1)
     return weights.T @ by_donor.mean(axis=1)
 

@@ -91,6 +91,12 @@ class StepwiseTabNet(nn.Module):
         )
         self.head = MemberLinear(1, width, outputs, generator, gain=0.3)
 
+    @property
+    def start(self) -> Tensor:
+        """(1, outputs, 1): the logits before the first step."""
+        assert self.head.bias is not None
+        return self.head.bias
+
     def embed(self, inputs: Tensor) -> Tensor:
         """(rows, all inputs) → (rows, the candidates' inputs, EMBEDDING_WIDTH)."""
         positions = inputs.index_select(1, self.inputs)
@@ -111,7 +117,7 @@ class StepwiseTabNet(nn.Module):
             if step < len(self.attentive):
                 scores.append(self.attentive[step](hidden * _ATTENTION_INPUT_SCALE)[0])
         so_far = torch.cat(decisions).cumsum(0)
-        logits = self.head.weight @ so_far + self.head.bias
+        logits = self.head.weight @ so_far + self.start
         return StepwiseOutputs(torch.stack(scores), torch.stack(opened[1:]), logits)
 
     def predictions(self, logits: Tensor) -> Tensor:

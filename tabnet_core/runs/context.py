@@ -15,8 +15,7 @@ from tabnet_core.data.encoding import with_words
 from tabnet_core.data.problem import Problem
 from tabnet_core.data.target import Target, Threshold
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.models.fitted import Models
-from tabnet_core.models.registry import load_fitted
+from tabnet_core.models.registry import Models, load_fitted
 from tabnet_core.runs import files
 from tabnet_core.runs.job import Job, Status
 from tabnet_core.runs.results import save_result

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from scipy.special import softmax
 from torch import Tensor
 
 from tabnet_core.nn.stepwise import EMBEDDING_WIDTH, StepwiseTabNet
 from tabnet_core.nn.tabnet import TabNet
+from tabnet_core.training.held_out import member_outputs
 
 _SWAPPED_SHARE = 0.15  # of the cells of a copied row
 _MOST_WATCHED_CLASSES = 32
@@ -58,14 +58,14 @@ def teach_rows(
     swapped[: len(real)] = False
     rows = np.where(swapped[:, feature_of], rng.permutation(rows), rows)
     blocks = np.split(rows, range(_ROWS_AT_ONCE, count, _ROWS_AT_ONCE))
-    targets = np.concatenate([_outputs(teacher(block)).mean(0).T for block in blocks])
+    targets = np.concatenate([member_outputs(teacher(block)).mean(0).T for block in blocks])
     # One of two classes tells all.
     most = 1 if targets.shape[1] == 2 else _MOST_WATCHED_CLASSES
     watched = np.argsort(-targets.mean(0), kind="stable")[:most]
 
     def by_one_member(rows: np.ndarray) -> np.ndarray:
         """At a fraction of the cost. The members' differences average out over the rows."""
-        outputs = _outputs(teacher(rows.reshape(members, -1, rows.shape[1])))
+        outputs = member_outputs(teacher(rows.reshape(members, -1, rows.shape[1])))
         return outputs[:, watched].swapaxes(1, 2).reshape(count, -1)
 
     before, donors = by_one_member(rows), rng.permutation(rows)
@@ -84,10 +84,6 @@ def _draw(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarr
     return order[np.searchsorted(ends, (np.arange(count) + 0.5) / max(count, 1) * ends[-1])]
 
 
-def _outputs(logits: np.ndarray) -> np.ndarray:
-    return logits if logits.shape[1] == 1 else softmax(logits, axis=1)
-
-
 @torch.no_grad()
 def prepare(network: StepwiseTabNet, ensemble_table: Tensor, rows: TaughtRows) -> Tensor:
     """Set all of `network` that needs no gradient, on the CPU. Returns the effects to learn from.
@@ -96,8 +92,7 @@ def prepare(network: StepwiseTabNet, ensemble_table: Tensor, rows: TaughtRows) -
     """
     _compress_embedding(network, ensemble_table, rows.inputs)
     mean = rows.targets[: rows.real].mean(0)
-    assert network.head.bias is not None
-    network.head.bias[0, :, 0] = (mean + _TINY).log() if network.sums_logarithms else mean
+    network.start[0, :, 0] = (mean + _TINY).log() if network.sums_logarithms else mean
 
     errors = (rows.targets - mean)[:, rows.watched]
     alone = _unit(_effects_alone(network, rows, errors))
@@ -161,9 +156,8 @@ class DistillationObjective:
         # So that the divergence starts 1 above its least, whatever the target's scale or balance.
         targets = self.targets.T[None]
         with torch.no_grad():
-            constant = network.head.bias
             exact = (targets + _TINY).log() if network.sums_logarithms else targets
-            excess = self._divergence(constant, targets) - self._divergence(exact, targets)
+            excess = self._divergence(network.start, targets) - self._divergence(exact, targets)
         self.scale = 1 / excess.clamp(min=1e-5)
 
     def loss(self, rows: Tensor, update: int) -> tuple[Tensor, Tensor | float]:

@@ -3,11 +3,10 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy
 import torch
-from scipy.optimize import minimize_scalar
-from scipy.special import softmax
 
-from tabnet_core.data.metrics import row_losses
+from tabnet_core.data.metrics import METRICS, row_losses
 from tabnet_core.nn.layers import MemberLinear
 
 
@@ -21,8 +20,7 @@ class HeldOut:
     @property
     def outputs(self) -> np.ndarray:
         """(rows, outputs): those members' mean probabilities, or value."""
-        each = self.logits if self.logits.shape[1] == 1 else softmax(self.logits, axis=1)
-        return each.mean(axis=0).T.astype(float)
+        return member_outputs(self.logits).mean(axis=0).T.astype(float)
 
     def losses(self) -> np.ndarray:
         return row_losses(self.targets, self.outputs)
@@ -37,18 +35,13 @@ class HeldOut:
         if outputs == 1:
             return float(1 - self.losses().mean() / y.var()) if y.var() > 0 else np.nan
         if outputs == 2:
-            return float(_auc(y, self.outputs[:, 1]))
+            return METRICS["auc"].score(y, self.outputs)
         return float(np.mean(self.outputs.argmax(1) == y))
 
 
-def _auc(y: np.ndarray, scores: np.ndarray) -> float:
-    """By ranks, so that one class alone or a diverged network gives NaN instead of an error."""
-    from scipy.stats import rankdata
-
-    positives, negatives = int(y.sum()), int((1 - y).sum())
-    if not positives or not negatives:
-        return np.nan
-    return (rankdata(scores)[y == 1].mean() - (positives + 1) / 2) / negatives
+def member_outputs(logits: np.ndarray) -> np.ndarray:
+    """Probabilities from logits (members, classes, rows). A value stays as it is."""
+    return logits if logits.shape[1] == 1 else scipy.special.softmax(logits, axis=1)
 
 
 _MOST_LOGITS = 400_000
@@ -76,7 +69,7 @@ def calibrate(head: MemberLinear, held: HeldOut) -> bool:
             shift[:, 0] += np.log((seen + 1) / (expected + 1))
         return replace(held, logits=held.logits * sharpness + shift), shift
 
-    best = minimize_scalar(
+    best = scipy.optimize.minimize_scalar(
         lambda sharpness: adjusted(float(sharpness))[0].loss(),
         bounds=_SHARPNESS,
         options={"xatol": 0.02},

@@ -87,6 +87,8 @@ def deviance(mean: Any, y: Any) -> Any:
 class TabNetObjective(SupervisedObjective):
     """Member m leaves out fold m, counted round. Without `folds`, all members share each batch."""
 
+    network: TabNet
+
     def __init__(
         self,
         network: TabNet,

@@ -97,3 +97,17 @@ def test_a_wrong_path_is_named(saved, tmp_path):
         load_model(tmp_path / "absent")
     with pytest.raises(TabNetLensError, match="Cannot write"):
         saved[0].save(tmp_path / "absent" / "model")
+
+
+def test_a_stored_model_explains_one_row_without_the_libraries_that_trained_it(saved):
+    script = (
+        "import sys, numpy\n"
+        "from tabnet_core.models.registry import load_fitted\n"
+        "model = load_fitted('tabnet', sys.argv[1], 'cpu')\n"
+        "print(model.masks(numpy.zeros((1, 3), 'float32')).predictions[-1, 0, 0])\n"
+        "print(*{'sklearn', 'scipy.stats', 'numba', 'torch._dynamo', 'xgboost'} & set(sys.modules))"
+    )
+    command = [sys.executable, "-c", script, saved[1]]
+    chance, *imported = subprocess.check_output(command, cwd=Path(__file__).parents[2]).split()
+    assert not imported
+    assert float(chance) == pytest.approx(saved[0].model_.outputs(np.zeros((1, 3)))[0, 0], abs=1e-5)

@@ -21,8 +21,7 @@ from tabnet_core import (
 )
 from tabnet_core.data.encoding import TableEncoder, as_frame
 from tabnet_core.data.problem import make_problem
-from tabnet_core.models.fitted import Models
-from tabnet_core.models.registry import MODELS
+from tabnet_core.models.registry import MODELS, Models
 
 RNG = np.random.default_rng(0)
 X = pd.DataFrame(RNG.normal(size=(120, 3)), columns=list("abc"))

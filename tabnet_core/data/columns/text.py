@@ -13,7 +13,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+import scipy
 
 from tabnet_core.data.cells import BLANK, FEWEST_ROWS
 from tabnet_core.data.columns.base import Column, Record, Supervision, is_text
@@ -109,7 +109,8 @@ class Text(Column):
             table[:, 1:], intercepts[:], scores[:] = 0, 0, 0
         codes[rows] = _coded(counts, scores)
         packed = base64.b64encode(table.astype("<f2").tobytes()).decode()
-        fields = terms | {"classes": classes, "intercepts": intercepts.tolist(), "packed": packed}
+        fields: dict[str, Any] = {**terms, "classes": classes, "packed": packed}
+        fields["intercepts"] = intercepts.tolist()
         others = np.setdiff1d(filled, rows)
         codes[others] = replace(self, **fields)._codes(pd.Series(texts[others]))
         return fields | {"novel_share": float(np.isnan(codes[filled]).mean())}, codes
@@ -214,9 +215,11 @@ def _count_runs(texts: np.ndarray, vocabulary: list[str] | None) -> tuple[Any, A
     stretches = [text.split() or [""] for text in texts]
     places, distinct = pd.factorize(np.array([s for own in stretches for s in own], dtype=object))
     ends = np.cumsum([0, *map(len, stretches)], dtype=np.int32)
-    by_text = sparse.csr_array((np.ones(len(places), np.float32), places.astype(np.int32), ends))
+    by_text = scipy.sparse.csr_array(
+        (np.ones(len(places), np.float32), places.astype(np.int32), ends)
+    )
     counter = _counter(vocabulary, is_runs=True)
-    return by_text @ sparse.csr_array(counter.fit_transform(distinct)), counter
+    return by_text @ scipy.sparse.csr_array(counter.fit_transform(distinct)), counter
 
 
 def _vocabulary(texts: np.ndarray) -> tuple[dict[str, Any], Any]:
@@ -241,10 +244,10 @@ def _joined(blocks: list[Any]) -> Any:
     """Damped counts. The blocks of words and of runs weigh alike, though runs are many more."""
     from sklearn.preprocessing import normalize
 
-    damped = [sparse.csr_array(block) for block in blocks if block is not None]
+    damped = [scipy.sparse.csr_array(block) for block in blocks if block is not None]
     for block in damped:
         block.data = 1 + np.log(block.data)
-    return sparse.hstack([normalize(b) if b.shape[1] else b for b in damped], format="csr")
+    return scipy.sparse.hstack([normalize(b) if b.shape[1] else b for b in damped], format="csr")
 
 
 def _weighted(counts: Any, weights: np.ndarray) -> Any:
@@ -289,7 +292,7 @@ def _ridge(
     """Each term's weight and slopes (terms, 1 + scores), and the intercepts."""
     from sklearn.linear_model import Ridge
 
-    holds = sparse.csr_array(
+    holds = scipy.sparse.csr_array(
         (np.ones_like(counts.data), counts.indices, counts.indptr), counts.shape
     )
     rows = holds.sum(axis=0)

@@ -13,8 +13,7 @@ from tabnet_core.data.samples import SAMPLES
 from tabnet_core.data.splitting import make_split
 from tabnet_core.data.synthetic import SWITCH, make_synthetic
 from tabnet_core.features.rankings import all_methods
-from tabnet_core.models.fitted import Models
-from tabnet_core.models.registry import fit_model
+from tabnet_core.models.registry import Models, fit_model
 from tabnet_core.runs.context import Context
 from tabnet_core.runs.job import Job
 from tabnet_core.runs.spec import RunSpec

@@ -28,7 +28,7 @@ from tabnet_core.features.rankings.compute.stages import findings_of
 from tabnet_core.features.rankings.compute.verdicts import NEEDED
 from tabnet_core.features.rankings.methods import CONSENSUS, find_methods
 from tabnet_core.models.arguments import check_choice, check_whole, seed_from
-from tabnet_core.models.fitted import Models
+from tabnet_core.models.registry import Models
 from tabnet_core.runs.context import Workspace
 
 

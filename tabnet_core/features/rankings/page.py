@@ -42,7 +42,7 @@ from tabnet_core.features.rankings.compute.scores import MEASURES, default_k
 from tabnet_core.features.rankings.compute.stages import Together
 from tabnet_core.features.rankings.methods import CONSENSUS, all_methods, label_of, methods_on
 from tabnet_core.measures.baseline import score_text
-from tabnet_core.models.san_defaults import DEFAULT_HEADS, DEFAULT_WIDTH
+from tabnet_core.models.registry import DEFAULT_HEADS, DEFAULT_WIDTH
 from tabnet_core.runs.run import Run
 from tabnet_core.words import counted, in_words
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 import torch
-from scipy.special import softmax
 from torch import Tensor
 
 from tabnet_core.models.network import Predictor
@@ -15,11 +15,12 @@ from tabnet_core.models.tabnet.steps import StepPlan
 from tabnet_core.nn.layers import block_rows, link
 from tabnet_core.nn.sparsemax import mask_threshold
 from tabnet_core.nn.tabnet import StepOutputs
-from tabnet_core.training.devices import compiled_form
+from tabnet_core.training.devices import compiled_form, load_kernels
 from tabnet_core.training.supervised import average_members
 from tabnet_core.words import counted
 
 _TINY = 1e-12
+_ROWS_FOR_KERNELS = 2000  # torch has predicted fewer long before numba has been imported
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,8 @@ class TrainedTabNet(Predictor):
 
     def ensemble_outputs(self, codes: np.ndarray) -> np.ndarray:
         """What the model predicts without `max_columns`."""
-        compiled = compiled_form(self.network)
+        is_worth_loading = len(codes) >= _ROWS_FOR_KERNELS or load_kernels.cache_info().currsize
+        compiled = compiled_form(self.network) if is_worth_loading else None
         if compiled is None:
             return super().outputs(codes)
         size = 4 * block_rows(self.network)  # no activations are kept, so more rows fit
@@ -139,7 +141,7 @@ class TrainedTabNet(Predictor):
         found = self._member_steps(codes, shown, "masks", "priors", "weights", "terms", own)
         totals = self._running_totals(found["terms"], shown)
         if self.classes:
-            totals = softmax(totals, axis=2)
+            totals = scipy.special.softmax(totals, axis=2)
         if member is None:
             totals[-1] = self.outputs(codes)
         masks, priors = self._widened(found["masks"]), self._widened(found["priors"])
@@ -222,7 +224,9 @@ class TrainedTabNet(Predictor):
                 "mean_aggregate": aggregates.mean(0),
             }
 
-        return _joined(((rows, parts(*rest)) for rows, *rest in self.passes(codes)), names)
+        return _joined(
+            ((rows, parts(logits, steps)) for rows, logits, steps in self.passes(codes)), names
+        )
 
     def _running_totals(self, terms: np.ndarray, member: int) -> np.ndarray:
         """(1 + steps, rows, outputs): a member's logits, or its value, from its bias onwards."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from scipy.stats import skew
+import pandas as pd
 
 from tabnet_core.data.features import LevelEffects, NetworkInputs, varying_columns
 from tabnet_core.data.parts import Part
@@ -15,13 +15,12 @@ from tabnet_core.models.additive import level_effects, residuals, thin_columns
 from tabnet_core.models.rows import Rows, learning_rows, usable_columns
 from tabnet_core.models.screening import WIDEST_UNSCREENED, screen_columns
 from tabnet_core.models.tabnet.future import Future
-from tabnet_core.models.tabnet.presets import CROSS_FITTED, FOLDS
 from tabnet_core.models.tabnet.pretrainer import (
     FittedPretrainer,
     inherited_features,
     inherited_settings,
 )
-from tabnet_core.models.tabnet.settings import Settings, checked_arguments
+from tabnet_core.models.tabnet.settings import CROSS_FITTED, FOLDS, Settings, checked_arguments
 from tabnet_core.training.supervised import Examples
 
 # With fewer rows, the held-out ones would steer by chance.
@@ -152,8 +151,8 @@ class Plan:
             return replace(chosen, **inherited_settings(self.pretrained, self.arguments))
         if self.is_straight:
             # Muon would learn the noise as fast as the signal, and masks that swing add their own.
-            lines = {"embedding_width": 1, "roughness": 0.0, "matrix_rate": None}
-            chosen = replace(chosen, **lines, score_scale=_CALM * chosen.score_scale)
+            chosen = replace(chosen, embedding_width=1, roughness=0.0, matrix_rate=None)
+            chosen = replace(chosen, score_scale=_CALM * chosen.score_scale)
         if not is_trial:
             return chosen
         # A trial only compares sets of inputs, for which the last small gains do not matter.
@@ -214,4 +213,4 @@ def _needs_log_link(problem: Problem, y: np.ndarray) -> bool:
         return True
     if y.min() < 0 or y.std() <= _LEAST_VARIATION * y.mean():
         return False
-    return bool(skew(y / y.max()) > _LEAST_SKEW)
+    return bool(pd.Series(y / y.max()).skew() > _LEAST_SKEW)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy.stats import chi2
+import scipy
 
 from tabnet_core.data.cells import FEWEST_ROWS as FEWEST_SHARING
 from tabnet_core.data.knots import round_quantile
@@ -141,4 +141,4 @@ def _p_value(ratios: np.ndarray, bins: np.ndarray) -> float:
     if (counts > 0).sum() < 2 or not ratios.var():
         return 1.0
     between = (sums[counts > 0] ** 2 / counts[counts > 0]).sum()
-    return float(chi2.sf(between / ratios.var(), (counts > 0).sum() - 1))
+    return float(scipy.special.chdtrc((counts > 0).sum() - 1, between / ratios.var()))

@@ -106,7 +106,8 @@ def teach(
         count,
         rng,
     )
-    effects = prepare(network, ensemble.network.encoder.embedding.table().detach().cpu(), rows)
+    embedding: Any = ensemble.network.encoder.embedding
+    effects = prepare(network, embedding.table().detach().cpu(), rows)
     network.to(ensemble.inputs.device)
     schedule = Schedule(
         max_epochs=math.ceil(updates / (count // batch_size)),

@@ -15,7 +15,7 @@ from tabnet_core.features.comparison.compute.scoreboard import USUAL
 from tabnet_core.features.comparison.views.predictions import held_out_table
 from tabnet_core.features.export import report_html
 from tabnet_core.features.train import training_summary
-from tabnet_core.models import fitted
+from tabnet_core.models import registry
 from tabnet_core.runs.execute import run_here
 
 
@@ -58,13 +58,13 @@ def test_learning_curves_end_at_the_runs_own_scores(store, make_run, finished_ru
 def test_a_small_table_is_cross_validated_with_every_model_and_none_is_fitted_twice(
     store, make_run, monkeypatch
 ):
-    fits, fit_model = [], fitted.fit_model
+    fits, fit_model = [], registry.fit_model
 
     def counting(name, problem, *more, **settings):
         fits.append((name, problem.split.test.tobytes()))
         return fit_model(name, problem, *more, **settings)
 
-    for module in (fitted, contest):
+    for module in (registry, contest):
         monkeypatch.setattr(module, "fit_model", counting)
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(160, 3))).add_prefix("x")
     table = X.assign(y=np.where(X.prod(axis=1) > 0, "yes", "no"))

@@ -13,7 +13,7 @@ from tabnet_core.data.problem import make_problem
 from tabnet_core.features.rankings.compute.likeness import near_twins
 from tabnet_core.features.rankings.compute.needed import find_needs
 from tabnet_core.features.rankings.compute.refits import p_value
-from tabnet_core.models.fitted import Models
+from tabnet_core.models.registry import Models
 
 pytestmark = pytest.mark.filterwarnings("ignore::tabnet_core.TabNetLensWarning")
 QUICK = {"methods": ["mutual_information"], "repeats": 2}

@@ -9,7 +9,7 @@ import pytest
 
 from tabnet_core import TabNetLensError, TabNetLensWarning, rank_features
 from tabnet_core.features.rankings.methods import Ranking, all_methods
-from tabnet_core.models import fitted as models
+from tabnet_core.models import registry as models
 
 MODEL_FREE = ["mutual_information", "relieff"]
 QUICK = [*MODEL_FREE, "random_forest", "shap_xgboost"]

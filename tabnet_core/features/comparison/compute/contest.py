@@ -23,9 +23,7 @@ from tabnet_core.features.comparison.compute.scoreboard import (
     label_of,
 )
 from tabnet_core.measures.any_model import OwnModel
-from tabnet_core.models.contract import Model
-from tabnet_core.models.fitted import Models
-from tabnet_core.models.registry import MODELS, fit_model
+from tabnet_core.models.registry import MODELS, Model, Models, fit_model
 from tabnet_core.parallel import Tick, fan_out, thread_count
 from tabnet_core.training.progress import Callback
 

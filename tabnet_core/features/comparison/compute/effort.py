@@ -17,8 +17,7 @@ from tabnet_core.data.splitting import Split
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.comparison.compute.contest import Recipe, measure, outputs_and_costs
 from tabnet_core.features.comparison.compute.scoreboard import RIVALS, Outputs, Scoreboard
-from tabnet_core.models.contract import Model
-from tabnet_core.models.fitted import Models
+from tabnet_core.models.registry import Model, Models
 from tabnet_core.parallel import Tick, fan_out, slots
 
 _FEWEST_LABELS = 40

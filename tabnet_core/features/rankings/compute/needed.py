@@ -20,8 +20,7 @@ from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensError, quote_some
 from tabnet_core.features.rankings.compute.likeness import StandIns, near_twins, with_text_scored
 from tabnet_core.features.rankings.compute.refits import Columns, Refits, make_folds, p_value
-from tabnet_core.models.fitted import Models
-from tabnet_core.models.registry import fit_model
+from tabnet_core.models.registry import Models, fit_model
 from tabnet_core.words import in_words
 
 FALSE_DISCOVERY_RATE = 0.1

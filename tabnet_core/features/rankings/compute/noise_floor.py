@@ -22,7 +22,7 @@ from tabnet_core.errors import TabNetLensWarning
 from tabnet_core.features.rankings.compute.likeness import with_text_scored
 from tabnet_core.features.rankings.compute.scores import apply_method
 from tabnet_core.features.rankings.methods import RepeatModels, all_methods, find_methods
-from tabnet_core.models.fitted import Models
+from tabnet_core.models.registry import Models
 from tabnet_core.parallel import Tick, fan_out
 
 MATTERS, UNCLEAR, NOISE = "matters", "unclear", "noise"

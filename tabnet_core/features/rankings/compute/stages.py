@@ -24,7 +24,7 @@ from tabnet_core.features.rankings.compute.scores import FirstPass
 from tabnet_core.features.rankings.compute.verdicts import Verdicts
 from tabnet_core.features.rankings.methods import Method, all_methods, methods_on
 from tabnet_core.features.train import train
-from tabnet_core.models.fitted import Models
+from tabnet_core.models.registry import Models
 from tabnet_core.runs.context import Context, Workspace
 from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run

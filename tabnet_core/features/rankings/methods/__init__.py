@@ -14,7 +14,7 @@ import numpy as np
 from tabnet_core.data.design import sample_rows
 from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensError, quote_some
-from tabnet_core.models.fitted import Models
+from tabnet_core.models.registry import Models
 
 CONSENSUS, RANDOM = "consensus", "random"  # orders that are no method's
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from tabnet_core.data.design import Design, sample_rows
 from tabnet_core.features.rankings.methods import Method, Ranking
-from tabnet_core.models.fitted import Models
+from tabnet_core.models.registry import Models
 
 _MOST_ROWS = 100_000
 _MOST_BINS = 32

@@ -4,7 +4,7 @@ import numpy as np
 
 from tabnet_core.data.design import Design, sample_rows
 from tabnet_core.features.rankings.methods import Method, Ranking, representative_rows
-from tabnet_core.models.fitted import Models
+from tabnet_core.models.registry import Models
 
 NEIGHBOURS = 10
 _MOST_CANDIDATES = 50_000

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tabnet_core.features.rankings.methods import Method, Ranking, effort, representative_rows
-from tabnet_core.models.fitted import Models
+from tabnet_core.models.registry import Models
 from tabnet_core.models.shapley import ShapValues, affordable_rows
 
 _ROWS_TIMES_TREES, _SHAP_ROWS = 250_000, (60, 1_000)

@@ -10,8 +10,8 @@ import pytest
 from tabnet_core.data.problem import make_problem
 from tabnet_core.features.rankings import methods
 from tabnet_core.features.rankings.methods import all_methods
-from tabnet_core.models import fitted as models
-from tabnet_core.models.fitted import Models
+from tabnet_core.models import registry as models
+from tabnet_core.models.registry import Models
 from tabnet_core.models.shapley import background_rows, tabnet_shap
 
 QUICK = {"tabnet": {"n_members": 2, "max_epochs": 12}, "san": {"max_epochs": 25}}

@@ -9,7 +9,7 @@ from tabnet_core.features.rankings.methods import _neighbours as neighbours
 from tabnet_core.features.rankings.methods import relieff as module
 from tabnet_core.features.rankings.methods._neighbours import nearest_in_groups
 from tabnet_core.features.rankings.methods.relieff import RELIEFF, as_points, relieff, rrelieff
-from tabnet_core.models.fitted import Models
+from tabnet_core.models.registry import Models
 
 
 def all_rows(score, codes, y, k, is_category=None):
