@@ -17,6 +17,7 @@ _MOST_FITTED_CELLS = 5_000_000
 _FEW_ROWS, _FEWEST_THIN_LEVELS, _LEAST_THIN_SHARE = 30, 20, 0.1
 _MOST_EFFECTS = 10  # of one column: one a class
 _PASSES = 6
+_MOST_GRADES = 5  # on each side of 0
 _LEAST_PRIOR = 0.02  # rows
 _CLEAR = 3.0  # standard errors
 
@@ -36,11 +37,21 @@ def linear_terms(cells: np.ndarray, *, is_level: bool) -> np.ndarray:
 
 
 def ridge_slopes(terms: np.ndarray, signal: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """(terms, outputs), under the penalty with the least leave-one-out error."""
-    from sklearn.linear_model import RidgeCV
+    """(terms, outputs), under the penalty with the greatest marginal likelihood.
 
-    ridge = RidgeCV(_PENALTIES).fit(terms.astype(float), signal, weights / weights.mean())
-    return ridge.coef_.reshape(signal.shape[1], -1).T
+    One eigendecomposition of the smaller Gram matrix serves all penalties.
+    """
+    root = np.sqrt(weights / weights.mean())[:, None]
+    X, y = ((a - np.average(a, axis=0, weights=weights)) * root for a in (terms, signal))
+    is_wide = X.shape[1] > len(X)
+    sizes, axes = np.linalg.eigh(X @ X.T if is_wide else X.T @ X)
+    sizes, along = sizes.clip(min=0), axes.T @ (y if is_wide else X.T @ y)
+    damped = sizes + _PENALTIES[:, None]
+    explained = (np.square(along).sum(axis=1) * (sizes if is_wide else 1) / damped).sum(axis=1)
+    misfit = np.log((np.square(y).sum() - explained).clip(min=1e-12)) * (len(X) - 1)
+    best = damped[np.argmin(misfit + np.log(damped / _PENALTIES[:, None]).sum(axis=1))]
+    slopes = axes @ (along / best[:, None])
+    return X.T @ slopes if is_wide else slopes
 
 
 def residuals(
@@ -104,11 +115,19 @@ def level_effects(
             for own, table, places in zip(held_out, tables, slots, strict=True):
                 own[folds == fold] = table[places[folds == fold]]
         errors = target - held_out.sum(axis=0)
-        for index, table, own in zip(thin, _backfit(slots, target, weights), held_out, strict=True):
+        tables = map(_without_lone_values, _backfit(slots, target, weights), slots)
+        for index, table, own in zip(thin, tables, held_out, strict=True):
             gains = weights * ((errors + own) ** 2 - errors**2)
             if gains.mean() > _CLEAR * gains.std() / len(gains) ** 0.5:
                 found.append(LevelEffects(index, table[1:].round(3).tolist(), own))
     return found
+
+
+def _without_lone_values(table: np.ndarray, slots: np.ndarray) -> np.ndarray:
+    """A level of one row gets one of a few grades, or a model file would give its target away."""
+    step = float(f"{table[slots].std() / 2:.1g}") or 1.0
+    grades = (table / step).round().clip(-_MOST_GRADES, _MOST_GRADES)
+    return np.where(np.bincount(slots) == 1, grades * step, table)
 
 
 def _backfit(slots: np.ndarray, target: np.ndarray, weights: np.ndarray) -> list[np.ndarray]:

@@ -45,6 +45,7 @@ class BoostingSettings:
     subsample: float = 0.8
     colsample_bytree: float = 1.0
     reg_lambda: float = 1.0
+    max_bin: int = 256
     max_rounds: int = 2000
     patience: int = 50
 

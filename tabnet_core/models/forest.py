@@ -31,13 +31,20 @@ class Forest(Model):
     threads: int
 
     @classmethod
-    def fit(cls, problem: Problem, seed: int = 0, progress: Callback | None = None) -> Self:
+    def fit(
+        cls,
+        problem: Problem,
+        seed: int = 0,
+        progress: Callback | None = None,
+        *,
+        trees: int | None = None,
+    ) -> Self:
         from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
         start, train = time.perf_counter(), problem.split.train
         inputs, values = DerivedInputs.fit(problem, train)
         shared = {
-            "n_estimators": 200 if len(train) <= _SMALL_TABLE_ROWS else 100,
+            "n_estimators": trees or (200 if len(train) <= _SMALL_TABLE_ROWS else 100),
             "max_samples": _MOST_ROWS_A_TREE if len(train) > _MOST_ROWS_A_TREE else None,
             "n_jobs": thread_count(),
             "random_state": seed,
@@ -46,7 +53,7 @@ class Forest(Model):
             classes = len(problem.classes)
             leaves = _LEAVES_TIMES_CLASSES // classes if classes > _MANY_CLASSES else None
             if classes > _VERY_MANY_CLASSES:
-                shared["n_estimators"] = _FEW_TREES
+                shared["n_estimators"] = min(trees or _FEW_TREES, _FEW_TREES)
             estimator = RandomForestClassifier(min_samples_leaf=2, max_leaf_nodes=leaves, **shared)
         else:
             # Breiman's third of the columns a split, but not so many that wide tables crawl.

@@ -5,6 +5,7 @@ see interactions cheaply, so they narrow the field first, from training rows onl
 signal that is spread thinly, so validation rows say whether the narrow field is the better one.
 """
 
+import hashlib
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,8 @@ _MOST_TERMS = 2000
 _FEWEST_VALIDATION_ROWS = 15
 _TREES = 100
 
+_latest: dict[bytes, list[int]] = {}  # SAN asks for the columns that TabNet has just asked for
+
 
 def screen_columns(
     training: Rows,
@@ -36,7 +39,13 @@ def screen_columns(
         return columns, False
     rng = np.random.default_rng(seed)
     training = training.take(rng.permutation(len(training))[:_MOST_ROWS])
-    few = _above_shuffled_copies(training, columns, rng)
+    digest = hashlib.sha256(repr((columns, seed)).encode())
+    for array in vars(training).values():
+        digest.update(array.tobytes())
+    if (few := _latest.get(digest.digest())) is None:
+        _latest.clear()
+        few = _above_shuffled_copies(training, columns, np.random.default_rng(seed))
+        _latest[digest.digest()] = few
     if len(validation) < _FEWEST_VALIDATION_ROWS:
         return few, False
     rows = training.joined(validation.take(rng.permutation(len(validation))[:_MOST_ROWS]))
@@ -63,15 +72,19 @@ def screen_columns(
     order = np.argsort(-links, kind="stable")[:most]
     many = sorted(columns[place] for place in order[sizes[order].cumsum() <= _MOST_TERMS])
 
-    straight = ridge_losses(many)
-    wide = min(straight, ridge_losses(many, bends=True), key=np.mean)
+    straight, bent = ridge_losses(many), ridge_losses(many, bends=True)
+    wide = bent if _is_less(bent, straight) else straight
     ranks = _ranks(rows.codes[:, few])
     forest = _forest(ranks[seen], signal[seen].squeeze(), training.weights, rng)
     by_trees = losses(forest.predict(ranks[held]).reshape(len(wide), -1))
-    gains = min(by_trees, ridge_losses(few), losses(0 * signal[held]), key=np.mean) - wide
-    if gains.mean() > gains.std() / len(gains) ** 0.5:
-        return many, wide is straight
-    return few, False
+    narrow = min(by_trees, ridge_losses(few), losses(0 * signal[held]), key=np.mean)
+    return (many, wide is straight) if _is_less(wide, narrow) else (few, False)
+
+
+def _is_less(losses: np.ndarray, others: np.ndarray) -> bool:
+    """By more than a standard error, row by row."""
+    gains = others - losses
+    return bool(gains.mean() > gains.std() / len(gains) ** 0.5)
 
 
 def _above_shuffled_copies(rows: Rows, columns: list[int], rng: np.random.Generator) -> list[int]:

@@ -86,9 +86,12 @@ class Future:
         picked = rng.permutation(len(dated))[: int(_SHARE_OF_COPIES[has_trend] * len(dated))]
         horizons = _HORIZONS if has_trend else _HORIZONS[:1]
         end, span = series.times.max(), np.ptp(series.times)
+        # Rounded up, or a model file would give the first and the last row's time away.
+        step = 10 ** np.floor(np.log10(span * horizons[0]))
+        knots = (np.ceil((end + span * horizons) / step) * step).tolist()
         # Most lie in the near future, which is asked for most.
         ahead = rng.random(len(picked)) ** 2 if has_trend else np.ones(len(picked))
-        times = end + span * horizons[-1] * ahead
+        times = end + (knots[-1] - end) * ahead
         centres, levels = series.periods()
         slope = _slope(centres, levels)
         then = series.times[picked]
@@ -103,7 +106,6 @@ class Future:
             y = y * after.clip(min=levels.min() / _MOST_GROWTH) / before.clip(min=levels.min() / 2)
         else:
             y = y + after - before
-        knots = (end + span * horizons).tolist()
         return cls(clock, twins, knots, has_trend, dated[picked], times, y, weights)
 
     def reached_by(self, inputs: NetworkInputs) -> NetworkInputs:
