@@ -21,7 +21,7 @@ _HOME_OF = {
     "column_effect": "features.effects.compute.stages",
     "compare_models": "features.comparison.compute",
     "counterfactuals": "features.one_row.counterfactuals",
-    "load_model": "models.loading",
+    "load_model": "models.estimator",
     "load_run": "analysis.notebook",
     "rank_features": "features.rankings.api",
     "read_table": "data.reading.api",

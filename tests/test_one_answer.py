@@ -19,7 +19,7 @@ from tabnet_core.features.effects import views as effects
 from tabnet_core.features.errors import views as errors
 from tabnet_core.features.summary import views as summary
 from tabnet_core.features.train import views as train
-from tabnet_core.models.fitted import Models
+from tabnet_core.models.registry import Models
 from tabnet_core.runs.execute import run_here
 from tabnet_core.words import percent
 

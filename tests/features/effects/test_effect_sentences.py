@@ -11,7 +11,7 @@ from scipy.special import expit
 from tabnet_core.data.problem import make_problem
 from tabnet_core.features.effects import main_effects, measure_effects, views
 from tabnet_core.features.effects.compute import stages
-from tabnet_core.models.fitted import Models
+from tabnet_core.models.registry import Models
 
 RNG, ROWS = np.random.default_rng(0), 1200
 TABLE = pd.DataFrame(
