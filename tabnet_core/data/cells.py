@@ -63,8 +63,10 @@ def as_date(days: float) -> pd.Timestamp:
 def as_levels(cells: pd.Series) -> pd.Series:
     """A categorical of text, commonest level first. A blank is a level too."""
     codes, found = pd.factorize(cells, use_na_sentinel=False)
-    texts = pd.Series(np.array([cell_text(cell, 15) for cell in found], dtype=object)[codes])
-    return pd.Series(pd.Categorical(texts, texts.value_counts().index), name=cells.name)
+    merged, texts = pd.factorize(np.array([cell_text(cell, 15) for cell in found], dtype=object))
+    order = np.argsort(-np.bincount(merged[codes]), kind="stable")
+    levels = pd.Categorical.from_codes(order.argsort()[merged[codes]], texts[order])
+    return pd.Series(levels, name=cells.name)
 
 
 def round_grid(values: np.ndarray, intervals: int) -> np.ndarray:

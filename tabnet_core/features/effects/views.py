@@ -239,7 +239,7 @@ def coefficients(subject: Subject, *, label: object = None) -> Answer:
         f"A linear model does as well as TabNet here. Each coefficient is {meaning}, with the "
         "other columns held fixed.",
         table=lambda: table.set_axis(pd.Index(names, name="Term")),
-        download=lambda: terms.drop(columns="spread"),
+        download=lambda: terms,
         notes=[
             "The fit is regularised, which pulls coefficients towards zero. Columns that go "
             "together share their effect, and one of them may then get the other sign."

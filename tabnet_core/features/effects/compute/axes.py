@@ -24,7 +24,7 @@ from tabnet_core.data.columns import Date, Number, column_of
 
 Kind = Literal["number", "date", "cycle", "level", "ordered level"]
 
-_TRAIT_ROWS, _TRAIT_COLUMNS, _TRAIT_LEVELS = 10_000, 40, 4
+_TRAIT_ROWS, _TRAIT_COLUMNS, _TRAIT_LEVELS = 5000, 40, 4
 _RARE_SHARE, _NEVER_RARE = 0.005, 30
 # The length of each cycle in its own steps, and in days.
 _CYCLES = {"hour": (24, 1), "weekday": (7, 7), "month": (12, 365)}
@@ -106,7 +106,7 @@ class Traits:
 
 
 def _traits_of(cells: pd.Series) -> np.ndarray:
-    if column_of(cells).is_ordered:
+    if cells.dtype.kind in "iufmM":
         return np.column_stack([cells.rank(pct=True).fillna(0.5), cells.isna()]).astype(float)
     codes = as_levels(cells).cat.codes.to_numpy()
     return (codes[:, None] == np.arange(_TRAIT_LEVELS)) / 2

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from heapq import nlargest
 from itertools import combinations, product
 from typing import NamedTuple
 
@@ -25,9 +26,9 @@ _BUNCHED = 0.2
 _LEVEL = 0.01
 
 CANDIDATES = 10
-_MOST_PAIRS = 5
+_MOST_PAIRS, _SHORTLIST = 5, 12
 _COARSE, _FINE = 4, 10  # intervals or levels, for measuring a pair and for drawing it
-_ROWS_A_PAIR, _ROWS_A_STEP = 500, 80
+_ROWS_TO_SHORTLIST, _ROWS_A_PAIR, _ROWS_A_STEP = 100, 500, 80
 _BANDS, _MOST_BANDS = 3, 5
 # As shares of the predictions' standard deviation: over all rows, and at its largest.
 _LEAST_STRENGTH, _LEAST_CONTRAST = 0.04, 0.25
@@ -82,6 +83,7 @@ class Study:
     ) -> None:
         self.table, self._probe, self._design, self._seed = table, probe, design, seed
         self.weights = np.ones(len(table)) if design.weights is None else design.weights
+        self._column = cache(lambda name: column_of(table[name]))
         self._block = max(64, _CELLS_AT_ONCE // max(width, table.shape[1]))
 
     def probe(self, rows: np.ndarray, cells: dict[str, pd.Series]) -> np.ndarray:
@@ -97,12 +99,11 @@ class Study:
         return axes.Traits(self.table)
 
     def parts(self, name: str) -> list[str]:
-        cells = self.table[name]
-        return axes.date_parts(cells) if isinstance(column_of(cells), Date) else []
+        return axes.date_parts(self.table[name]) if isinstance(self._column(name), Date) else []
 
     def axis(self, name: str, part: str = "", most: int | None = None) -> Axis:
         """With `most` intervals or levels, if fewer than usual will do."""
-        column = column_of(self.table[name])
+        column = self._column(name)
         cells = column.read(self.table[name])
         if part:
             return axes.cycle_axis(cells, part)
@@ -138,7 +139,7 @@ class Study:
         # The band comes from the steps' means, and from the centring.
         steps = [self._variance(rows, paths.T[taken] * pull[:, None]) for pull in pulls.T]
         centring = self._variance(among, effect[points] * weights[:, None])
-        degrees = max(len(np.unique(self._design.units[among])) - 1, 1)
+        degrees = max(len(pd.unique(self._design.units[among])) - 1, 1)
         margin = stdtrit(degrees, 0.975) * np.sqrt(np.transpose(steps) + centring)
         if effect.shape[1] > 1:  # The steps of different rows can add up to more than certainty.
             effect /= np.ptp(effect, axis=0).clip(min=1)
@@ -153,9 +154,7 @@ class Study:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each row's share in the step that it took, and each step's mean of `values`."""
         shares = self.weights[rows] / np.bincount(taken, self.weights[rows])[taken].clip(1e-300)
-        means = np.zeros((count, values.shape[1]))
-        np.add.at(means, taken, values * shares[:, None])
-        return shares, means
+        return shares, np.transpose([np.bincount(taken, shares * v, count) for v in values.T])
 
     def _changes(self, axis: Axis, rows: np.ndarray, taken: np.ndarray) -> np.ndarray:
         if not len(rows):
@@ -167,7 +166,8 @@ class Study:
 
     def _variance(self, rows: np.ndarray, terms: np.ndarray) -> np.ndarray:
         """Of the sums of these rows' terms, with each unit's rows taken together."""
-        return (pd.DataFrame(terms).groupby(self._design.units[rows]).sum() ** 2).sum().to_numpy()
+        units = pd.factorize(self._design.units[rows])[0]
+        return np.array([np.square(np.bincount(units, column)).sum() for column in terms.T])
 
 
 def _takers(step: Step, among: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
@@ -243,36 +243,38 @@ class Pair:
 
 
 def strongest_pairs(
-    study: Study,
-    curves: list[Curve],
-    spread: float,
-    residuals: Residuals,
-    report: Callable[[float], None],
+    study: Study, curves: list[Curve], spread: float, residuals: Residuals, report: Callable
 ) -> list[Pair]:
     """Among the columns whose effect differs most from row to row, those that the table shows."""
     candidates = sorted(curves, key=lambda curve: -curve.unevenness)[:CANDIDATES]
     coarse = {c: study.axis(c.column, c.part, _COARSE) for c in candidates if c.unevenness > 0}
     pairs = [pair for pair in combinations(coarse, 2) if pair[0].column != pair[1].column]
+
+    def measured(pair: tuple[Curve, Curve], rows: int) -> tuple[float, np.ndarray]:
+        report()
+        term = _joint_term(study, coarse[pair[0]], coarse[pair[1]], rows)
+        return float(np.sqrt((study.weights @ term**2).max() / study.weights.sum())), term
+
+    if len(pairs) > _SHORTLIST:
+        pairs = nlargest(_SHORTLIST, pairs, key=lambda pair: measured(pair, _ROWS_TO_SHORTLIST)[0])
     strengths = {}
-    for done, pair in enumerate(pairs):
-        report(done / len(pairs))
-        first, second = (coarse[curve] for curve in pair)
-        term, degrees = _joint_term(study, first, second), len(first.steps) * len(second.steps)
-        strength = float(np.sqrt(np.average(term**2, axis=0, weights=study.weights).max()))
+    for pair in pairs:
+        strength, term = measured(pair, _ROWS_A_PAIR)
+        degrees = len(coarse[pair[0]].steps) * len(coarse[pair[1]].steps)
         if strength > _LEAST_STRENGTH * spread and residuals.support(term, degrees).any():
             strengths[pair] = strength
-    strong = sorted(strengths, key=lambda pair: -strengths[pair])[:_MOST_PAIRS]
+    strong = nlargest(_MOST_PAIRS, strengths, key=strengths.__getitem__)
     drawn = [_drawn(study, *pair, strengths[pair]) for pair in strong]
     outputs = range(residuals.values.shape[1])
     return [p for p in drawn if max(p.contrast(k).gap for k in outputs) > _LEAST_CONTRAST * spread]
 
 
-def _joint_term(study: Study, first: Axis, second: Axis) -> np.ndarray:
+def _joint_term(study: Study, first: Axis, second: Axis, sample: int) -> np.ndarray:
     """(rows, outputs): the second-order accumulated effect at each row."""
     rng, cells = study.generator(), list(product(first.steps, second.steps))
     masks = {step: _takes(step, len(study.table)) for step in (*first.steps, *second.steps)}
     shared = [np.flatnonzero(masks[one] & masks[other]) for one, other in cells]
-    most = max(FEWEST_ROWS, _ROWS_A_PAIR // max(len(cells), 1))
+    most = max(FEWEST_ROWS, sample // max(len(cells), 1))
     takers = [rng.choice(rows, min(most, len(rows)), replace=False) for rows in shared]
     sizes = np.array([len(rows) for rows in takers])
     if not sizes.any():
@@ -285,14 +287,14 @@ def _joint_term(study: Study, first: Axis, second: Axis) -> np.ndarray:
     means = study.step_means(rows[: len(taken)], taken, twists, len(cells))[1]
     by_step = means.reshape(len(first.steps), len(second.steps), -1)
     surface = np.einsum("pa,abk,qb->pqk", first.paths, by_step, second.paths, optimize=True)
-    shares = np.zeros((*surface.shape[:2], 1))
-    placed = (first.points >= 0) & (second.points >= 0)
-    np.add.at(shares, (first.points[placed], second.points[placed]), study.weights[placed, None])
+    placed, shape = (first.points >= 0) & (second.points >= 0), (*surface.shape[:2], 1)
+    cell = (first.points * shape[1] + second.points) * placed
+    shares = np.bincount(cell, study.weights * placed, np.prod(shape)).reshape(shape)
     # What either column could do alone is taken out, by turns.
     for along in (0, 1) * 10:
         total = shares.sum(axis=along, keepdims=True).clip(min=1e-12)
         surface -= (shares * surface).sum(axis=along, keepdims=True) / total
-    return surface[first.points, second.points] * placed[:, None]
+    return surface.reshape(shares.size, -1)[cell] * placed[:, None]
 
 
 def _takes(step: Step, rows: int) -> np.ndarray:

@@ -1,7 +1,8 @@
 """The stages behind the Effects page, their results, and `column_effect`."""
 
+from collections.abc import Container
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise, product
 from typing import Any
 
@@ -195,14 +196,13 @@ def measure_effects(context: Context) -> Effects:
     attention = context.models["tabnet"].feature_importances
     columns = [names[index] for index in np.argsort(-attention, kind="stable")[:_MOST_COLUMNS]]
     texts = [name for name in columns if context.problem.encoder[name].kind == "text"]
-    study, residuals, result = _measure(context, "tabnet", [c for c in columns if c not in texts])
+    unused = [name for name in columns if not attention[names.index(name)]]
+    others = [name for name in columns if name not in texts]
+    study, residuals, result = _measure(context, "tabnet", others, unused)
     leading_text = columns[0] if columns[0] in texts else ""
     result = replace(result, words=_words(context, result, texts), leading_text=leading_text)
     context.save(result)
-
-    def report(fraction: float) -> None:
-        context.report(0.6 + 0.4 * fraction, "Trying pairs")
-
+    report = partial(context.report, 0.7, "Trying pairs")
     curves, spread = [effect.curve for effect in result.effects], result.outputs.spread.max()
     pairs = strongest_pairs(study, curves, spread, residuals, report)
     return replace(result, pairs=pairs, coefficients=_coefficients(context, result))
@@ -214,7 +214,10 @@ def measure_more_effects(context: Context, model: str, columns: list[str]) -> Ef
     return _measure(context, model, columns)[2]
 
 
-def _measure(context: Context, model: str, columns: list[str]) -> tuple[Study, Residuals, Effects]:
+def _measure(
+    context: Context, model: str, columns: list[str], unused: Container[str] = ()
+) -> tuple[Study, Residuals, Effects]:
+    """The `unused` columns get no attention, so one row a step shows that they are flat."""
     problem, spec, target = context.problem, context.spec, context.problem.target
     sample = np.random.default_rng(spec.seed).permutation(len(problem.y))[:_MOST_ROWS]
     y, design = problem.y[sample], problem.design.take(sample)
@@ -245,14 +248,15 @@ def _measure(context: Context, model: str, columns: list[str]) -> tuple[Study, R
     residuals = Residuals(truth - predicted, is_held_out, design, predicted if is_rate else 1.0)
     effects = []
     for done, name in enumerate(columns):
-        context.report(0.6 * done / len(columns), "Following the columns")
+        context.report(0.7 * done / len(columns), "Following the columns")
         for part in ("", *study.parts(name)):
             axis = study.axis(name, part)
-            curve, unit = study.curve(axis, _ROWS_A_STEP), problem.encoder[name].unit
+            curve = study.curve(axis, 1 if name in unused else _ROWS_A_STEP)
             rows = np.flatnonzero(axis.points >= 0)
             observed = study.step_means(rows, axis.points[rows], truth[rows], len(axis.labels))[1]
-            checks = rival.curve(axis, _ROWS_A_STEP), _support(residuals, table[name], axis, curve)
-            effects.append(Effect(curve, observed, unit, *checks))
+            theirs = None if name in unused else rival.curve(axis, _ROWS_A_STEP)
+            supported = _support(residuals, table[name], axis, curve)
+            effects.append(Effect(curve, observed, problem.encoder[name].unit, theirs, supported))
     effects.sort(key=lambda effect: -effect.curve.sizes.max())
     average = np.average(predicted, axis=0, weights=weights)
     return study, residuals, Effects(Outputs(kept.tolist(), average, followed.std(axis=0)), effects)
@@ -274,17 +278,20 @@ def _coefficients(context: Context, result: Effects) -> pd.DataFrame | None:
     problem, found = context.problem, []
     if problem.target.width > _MOST_CLASSES or not result.effects:
         return None
+    names = dict.fromkeys(effect.curve.column for effect in result.effects)
+    levelled = (name for name in names if not problem.encoder[name].is_ordered)
+    sizes = {name: as_levels(problem.X[name]).value_counts() for name in levelled}
+    levels = {name: rows.index[rows >= FEWEST_ROWS] for name, rows in sizes.items()}
     for output, code in enumerate(result.outputs.codes):
-        terms = context.models["linear"].coefficients(code).assign(output=output, against="")
-        for name in dict.fromkeys(effect.curve.column for effect in result.effects):
-            own = terms[(terms["column"] == name) & (terms["part"] == "")]
-            rows = own["level"].map(as_levels(problem.X[name]).value_counts())
-            if not problem.encoder[name].is_ordered and rows.notna().any():
-                usual = own.loc[rows.idxmax()]
-                own = own.assign(against=usual["level"]).drop(rows.idxmax())
-                own["coefficient"] -= usual["coefficient"]
-            found.append(own[(own["level"] == "") | (rows[own.index] >= FEWEST_ROWS)])
-    return pd.concat(found, ignore_index=True).drop(columns="part")
+        terms: dict[str, dict[str, float]] = {name: {} for name in names}
+        for term in context.models["linear"].coefficients(code).itertuples():
+            if term.column in terms and not term.part:
+                terms[term.column][term.level] = term.coefficient
+        for name, own in terms.items():
+            common = [level for level in levels.get(name, ()) if level in own]
+            found += [(name, "", own[""], output, "")] if "" in own else []
+            found += [(name, k, own[k] - own[common[0]], output, common[0]) for k in common[1:]]
+    return pd.DataFrame(found, columns=["column", "level", "coefficient", "output", "against"])
 
 
 def _words(context: Context, result: Effects, texts: list[str]) -> pd.DataFrame | None:
