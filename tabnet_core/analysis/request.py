@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
-import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tabnet_core.data.choices import Choices
 from tabnet_core.data.reading.options import ReadOptions
+from tabnet_core.data.reading.stored import frame_table
 from tabnet_core.data.review import review_file
 from tabnet_core.data.splitting import SplitRule
 from tabnet_core.data.target import Task
@@ -174,16 +174,6 @@ def _as_file(table: Any) -> tuple[Any, str]:
         frame = frame.reset_index(named)
     if repeated := list(frame.columns[frame.columns.map(str).duplicated()]):
         raise TabNetLensError(f"Several columns are called {quote_some(repeated)}. Rename them.")
-    columns = {str(name): _as_arrow(cells) for name, cells in frame.items()}
-    pq.write_table(pa.table(columns), file := io.BytesIO())
+    pq.write_table(frame_table(frame), file := io.BytesIO())
     file.seek(0)
     return file, "table"
-
-
-def _as_arrow(cells: pd.Series) -> pa.Array:
-    """Parquet holds one type a column, so a mix such as 10.0 and "OK" goes as text."""
-    is_labels = isinstance(cells.dtype, pd.CategoricalDtype)
-    try:
-        return pa.array(cells.cat.rename_categories(str) if is_labels else cells)
-    except (pa.ArrowException, TypeError, ValueError):
-        return pa.array(cells.astype("str"))

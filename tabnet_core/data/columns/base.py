@@ -179,6 +179,6 @@ def can_read_text() -> bool:
 
 def read_text(cells: pd.Series, written: Record) -> Any:
     from tabnet_core.data.reading.options import ColumnType
-    from tabnet_core.data.series import read_series
+    from tabnet_core.data.reading.typed import read_series
 
     return read_series(cells, ColumnType(**written) if written else None)

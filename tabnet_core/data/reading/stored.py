@@ -111,6 +111,19 @@ def _label(
         cells.notes.append(Note("labels", text, True, "Use the labels", {}, {name: "category"}))
 
 
+def frame_table(frame: pd.DataFrame) -> pa.Table:
+    """Arrow holds one type a column, so a mix such as 10.0 and "OK" becomes text, as in a file."""
+
+    def column(cells: pd.Series) -> pa.Array:
+        is_labels = isinstance(cells.dtype, pd.CategoricalDtype)
+        try:
+            return pa.array(cells.cat.rename_categories(str) if is_labels else cells)
+        except (pa.ArrowException, OverflowError, TypeError, ValueError):
+            return pa.array(cells.astype("str"))
+
+    return pa.table([column(cells) for _, cells in frame.items()], list(map(str, frame.columns)))
+
+
 def table_cells(table: pa.Table, format_name: str, options: ReadOptions) -> RawTable:
     limits.check_shape(*table.shape)
     # pandas stores its row labels under such names.

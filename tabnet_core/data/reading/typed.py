@@ -181,6 +181,13 @@ _ACCOUNTING_ZERO = " -   "  # as spreadsheets pad it where there is no currency 
 _GROUPED = r"^-?[1-9]\d{0,2}\.\d{3}$|^[^.]*$"  # any point may mark thousands
 
 
+def read_series(cells: pd.Series, like: ColumnType | None = None) -> TypedColumn:
+    """A DataFrame's text, typed as a file's would be. `like` is the type of its earlier rows."""
+    text = pa.table({"": cells.astype("str")})[0].combine_chunks().cast(pa.string())
+    column = read_column(text.fill_null(""), like, Conventions(ReadOptions()))
+    return replace(column, values=pd.Series(column.values, cells.index, name=cells.name))
+
+
 def read_column(cells: pa.Array, wanted: ColumnType | None, file: Conventions) -> TypedColumn:
     """Infer the type of text `cells`, or force them into `wanted`. A dictionary gives an order."""
     kind, is_ordered = wanted.kind if wanted else None, pa.types.is_dictionary(cells.type)

@@ -12,9 +12,9 @@ import pandas as pd
 from tabnet_core.data.intervals import COVERAGE
 from tabnet_core.data.reading.api import read_cells
 from tabnet_core.data.reading.source import Source
+from tabnet_core.data.reading.stored import frame_table, table_cells
 from tabnet_core.data.reading.typed import type_cells
 from tabnet_core.data.review import fixed_like, options_like
-from tabnet_core.data.series import frame_cells
 from tabnet_core.data.spreadsheet import csv_bytes, xlsx_bytes
 from tabnet_core.data.target import Target, is_labelled
 from tabnet_core.data.written import as_written, free_name, number_columns, with_numbers
@@ -46,7 +46,7 @@ def read_new_rows(
     if isinstance(source, pd.DataFrame):
         if source.empty:
             raise TabNetLensError("The table has no rows to predict. Pass at least one.")
-        cells = frame_cells(source, options)
+        cells = table_cells(frame_table(source), "DataFrame", options)
     else:
         cells = read_cells(source, options)
     reading = type_cells(cells, options)

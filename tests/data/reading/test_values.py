@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from tabnet_core.data.reading.options import ColumnType
-from tabnet_core.data.series import read_series
+from tabnet_core.data.reading.typed import read_series
 from tests.data.reading.helpers import column
 
 
