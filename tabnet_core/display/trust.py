@@ -213,13 +213,13 @@ def _ranges_sentence(check: RangeCheck) -> str:
 def _probabilities_sentence(check: ProbabilityCheck, spec: RunSpec) -> str:
     worst = check.worst
     on_average = (
-        f"on {counted(check.rows, 'test row')}, what TabNet says is "
-        f"{100 * check.gap:.1f} points from what happens, on average"
+        f"on {counted(check.rows, 'test row')}, predicted and actual rates are "
+        f"{100 * check.gap:.1f} points apart on average"
     )
     sentence = {
-        "holds": f"The probabilities can be taken at their word: {on_average}.",
+        "holds": f"The probabilities can be taken at face value: {on_average}.",
         "unclear": f"There are too few test rows to vouch for the probabilities: {on_average}.",
-        "off": f"The probabilities cannot be taken at their word: where TabNet says "
+        "off": f"The probabilities cannot be taken at face value: where TabNet says "
         f"{worst['said']:.0%}, it comes true for {worst['seen']:.0%} of "
         f"{counted(int(worst['rows']), 'test row')}.",
     }[check.verdict]

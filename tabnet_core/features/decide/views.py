@@ -85,8 +85,8 @@ def _of_costs(outcome: Outcome) -> str:
     if outcome.verdict == "pays":
         none, every = (rounded_text(saving.estimate) for saving in outcome.savings.values())
         return (
-            f"The model pays: on every {rows} it saves {none} against acting on none, and {every} "
-            "against acting on all."
+            f"The model pays at these costs: on every {rows} it saves {none} compared with acting "
+            f"on none, and {every} compared with acting on all."
         )
     if outcome.verdict == "unclear":
         return (
@@ -128,10 +128,10 @@ def unusual(subject: Subject, *, rule: Far | None = None, scope: str | None = No
 
 def unusual_sentence(scores: Scores, far: Far, scope: str) -> str:
     count, rows = len(scores.pick(far, scope)), f"{len(scores.among(scope)):,} {_ROWS[scope]}"
-    verb, their = ("have", "their") if count > 1 else ("has", "its")
     where = f"far {far.side}" if far.times > 1 else far.side
-    lead = f"{count:,} of {rows}" if count else f"None of the {rows}"
-    return f"{lead} {verb} {their} {scores.target} {where} the range that the model expects."
+    lead = f"In {count:,} of {rows}," if count else f"In none of the {rows} is"
+    what = f"{scores.target} is" if count else scores.target
+    return f"{lead} {what} {where} the range that the model expects."
 
 
 def _unusual_basis(subject: Subject, scores: Scores, far: Far) -> str:

@@ -40,7 +40,7 @@ def effect_sentence(workspace: Workspace, found: Response) -> str:
         what, size = prediction(found.target, found.code), found.size_text(np.ptp(found.values))
         told = f"{HELD_FIXED}, {name} hardly moves {what}: on average, by {size} at most."
     else:
-        told = f"The effect of {name} has no direction that would survive training again."
+        told = f"The effect of {name} has no steady direction: training again could change it."
     return f"{told} {shown}" if is_clear else told
 
 
@@ -113,6 +113,8 @@ def _in_the_table(workspace: Workspace, found: Response) -> tuple[str, bool]:
     """What the rows show without any model, and whether that is beyond chance."""
     problem, (values, noun) = workspace.problem, _actual(workspace, found)
     bands = bands_of(problem.X[found.curve.column], found.curve.part)
+    if bands.nunique() > 2 and BLANK in bands.cat.categories:  # A blank is no direction.
+        bands = bands.cat.remove_categories(BLANK)
     split = ByGroup(bands, {noun: pd.Series(values)}, problem.design)
     if (gap := split.gap(noun)) is None:
         return "", False
@@ -134,16 +136,14 @@ def blank_note(found: Response) -> str:
     usual, change = int(np.abs(found.values[:last] - known).argmin()), found.values[last] - known
     if not found.is_steady(usual, last):
         return ""
-    verb = "raises" if change > 0 else "lowers"
-    return f"Against a filled cell, a blank {verb} the prediction by {found.size_text(change)}."
+    verb, size = "raises" if change > 0 else "lowers", found.size_text(change)
+    return f"Compared with a typical value, a blank {verb} the prediction by {size}."
 
 
 def other_class_note(found: Response) -> str:
-    sizes = found.curve.sizes
-    if found.is_unused or sizes.max() < 2 * sizes[found.output]:
+    if (code := found.most_moved) == found.code:
         return ""
-    other = found.target.outcome(found.outputs.codes[sizes.argmax()])
-    return f"This column moves the chance of {other} more."
+    return f"{in_words([found.curve.column])} has a larger effect on {found.target.outcome(code)}."
 
 
 def words_sentence(target: Target, name: str, words: pd.DataFrame, code: int) -> str:
@@ -169,9 +169,9 @@ def pair_sentence(pair: Pair, found: Response) -> str:
         told.append("hardly moves" if abs(after - before) < gap / 20 else moves)
     if told[0].split()[0] == told[1].split()[0]:
         told[1] = "only " + told[1].partition(" ")[2]
-    start, end = _values(found, *points)
+    (start, end), what = _values(found, *points), prediction(found.target, found.code)
     first, second = (in_words([pair.bands[band].replace(BLANK, "blank")]) for band in bands)
     return (
-        f"{lead}: from {name} = {start} to {end}, {prediction(found.target, found.code)} "
-        f"{told[0]} where {other} is {first}, but {told[1]} where it is {second}."
+        f"{lead}: as {name} goes from {start} to {end}, {what} {told[0]} where {other} is "
+        f"{first}, but {told[1]} where it is {second}."
     )

@@ -26,7 +26,7 @@ from tabnet_core.runs.context import Workspace
 from tabnet_core.runs.execute import run_here
 from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run
-from tabnet_core.words import in_words, rounded_text
+from tabnet_core.words import counted, in_words, rounded_text
 
 EVERY_CLASS = "(all classes)"
 
@@ -161,7 +161,7 @@ def gallery(subject: Subject, *, top: int = _GALLERY_SIZE, label: object = None)
     return Answer(
         figure=lambda: charts.gallery_chart(drawn, across, narrow=subject.narrow),
         basis=f"{_scale_note(found[0])} The bands are 95% intervals for the choice of rows. A grey "
-        "curve has no direction that would survive training again.",
+        "curve has no steady direction: training again could change it.",
         notes=[f"TabNet does not use {in_words(unused, 10)}." * bool(unused), rest],
     )
 
@@ -177,7 +177,7 @@ def _scale_note(found: Response) -> str:
 def directions(subject: Subject, *, label: object = None) -> Answer:
     steady = [found for found in leading(subject, label).values() if found.legs][:_GALLERY_SIZE]
     if not steady:
-        raise DoesNotApply("No column has a direction that would survive training again.")
+        raise DoesNotApply("No column has a steady direction.")
     told = [sentences.direction(subject, found) for found in steady]
     return Answer(f"{sentences.HELD_FIXED}:", points=[f"T{sentence[1:]}" for sentence in told])
 
@@ -216,7 +216,10 @@ def pair_response(subject: Subject, pair: Pair, label: object = None) -> Respons
     gaps = [pair.contrast(each).gap for each in range(len(result.outputs.codes))]
     if label in (None, EVERY_CLASS) and gaps[output] < max(gaps) / 2:
         output = int(np.argmax(gaps))
-    return Response(Effect(pair.curves[0], np.empty(0)), result.outputs, output, subject.target)
+    unit = subject.problem.encoder[pair.curves[0].column].unit
+    return Response(
+        Effect(pair.curves[0], np.empty(0), unit), result.outputs, output, subject.target
+    )
 
 
 @view("The linear model", **_SHOWN)
@@ -232,7 +235,7 @@ def coefficients(subject: Subject, *, label: object = None) -> Answer:
         terms = terms.assign(**{f"{ratio}_ratio": np.exp(terms["coefficient"].clip(upper=99))})
         what = target.outcome(result.outputs.codes[output])
         meaning = f"the change in the {scale} of {what}"
-    names = [_term_name(subject, *term) for term in terms[["column", "level", "against"]].values]
+    names = [_term_name(subject, *term) for term in terms.iloc[:, :4].values]
     table = terms.filter(regex="coefficient|ratio").map(lambda value: rounded_text(value, 4))
     table.columns = table.columns.str.replace("_", " ").str.capitalize()
     return Answer(
@@ -247,12 +250,13 @@ def coefficients(subject: Subject, *, label: object = None) -> Answer:
     )
 
 
-def _term_name(subject: Subject, name: str, level: str, against: str) -> str:
+def _term_name(subject: Subject, name: str, level: str, against: str, step: int) -> str:
     if level:
-        return f"{name} is {level}" + f", against {against}" * bool(against)
+        return f"{name} is {level}, against {against}"
     column = subject.problem.encoder[name]
-    step = "a day later" if column.kind == "date" else " ".join(["1", *column.unit.split(), "more"])
-    return f"{name}, {step}"
+    if column.kind == "date":
+        return f"{name}, {counted(step, 'day')} later"
+    return f"{name}, {step:,} {column.unit}".rstrip() + " more"
 
 
 @view("Figures", after=(measure_effects,))
@@ -304,17 +308,23 @@ def main_effects(subject: Subject, columns: list[str], most: int) -> Answer:
     """For Summary: the first of these columns that have a direction, and a strong interaction."""
     if (result := subject.run.job(measure_effects).result_so_far) is None:
         return Answer()
-    found, narrow = leading(subject), subject.narrow
-    steady = {name: own for name, own in found.items() if own.legs}
-    texts = {name: _words(subject, name, None) for name in text_columns(subject)}
+    first, target, label = columns and leading(subject).get(columns[0]), subject.target, None
+    if first and target.classes and not target.threshold:
+        # Of many classes, the rarest may be the one that the leading column says least about.
+        label = target.labels[first.most_moved]
+    steady = {name: own for name, own in leading(subject, label).items() if own.legs}
+    texts = {name: _words(subject, name, label) for name in text_columns(subject)}
     names = [n for n in columns if n in steady or (n in texts and texts[n].figure)][:most]
-    points = [effect(subject, n, part=found[n].curve.part if n in found else None) for n in names]
-    told = [point.sentence for point in points]
+    told = [
+        texts[name].sentence if name in texts else sentences.effect_sentence(subject, steady[name])
+        for name in names
+    ]
     if result.pairs and result.pairs[0].strength >= _STRONG_PAIR * result.outputs.spread.max():
         told.append(interaction(subject).sentence)
     if not (curves := [steady[name] for name in names if name in steady]):
-        return Answer(figure=points[0].figure if points else None, points=told)
-    chart = partial(charts.gallery_chart, curves, 1 if narrow else most, narrow=narrow)
+        return Answer(figure=texts[names[0]].figure if names else None, points=told)
+    across = 1 if subject.narrow else most
+    chart = partial(charts.gallery_chart, curves, across, narrow=subject.narrow)
     return Answer(figure=chart, points=told, notes=[_scale_note(curves[0])])
 
 

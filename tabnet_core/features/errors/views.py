@@ -91,11 +91,11 @@ def _weakest(target: Target, result: Errors, manner: str) -> str:
     if target.classes:
         told = f"gets {error} of {rows} wrong{manner}, against {elsewhere} of the others"
         return f"The model does worst where {worst.rule}: it {told}."
-    told = f"where {worst.rule}: it is off by {error} on average{manner} in {rows}"
+    usual = f"against {elsewhere} in the others"
     if result.allows_for_size and np.isfinite(worst.ratio):
-        times = f"{fixed_text(worst.ratio, 1)} times as much as is usual at that size"
-        return f"For the size of its predictions, the model does worst {told}, {times}."
-    return f"The model does worst {told}, against {elsewhere} in the others."
+        usual = f"{fixed_text(worst.ratio, 1)} times its usual error on predictions of that size"
+    told = f"it is off by {error} on average{manner} in {rows}, {usual}"
+    return f"The model does worst where {worst.rule}: {told}."
 
 
 def _decision_note(target: Target) -> str:
@@ -115,11 +115,11 @@ def segment(subject: Subject, rank: int = 1) -> Answer:
     if not (found := errors_of(subject).segments):
         raise DoesNotApply("No weak segment was found.")
     own, target = found[rank - 1], subject.target
-    whole, kind = "error", "Its predictions miss both ways, with no clear lean."
+    whole, kind = "error", "The model is not clearly too high or too low here."
     if own.mistake:
         true, predicted = (in_words([target.labels[code]]) for code in own.mistake)
-        whole = "mistakes"
-        kind = f"In {percent(own.mistake_share)} of those, {true} is taken for {predicted}."
+        whole, share = "mistakes", percent(own.mistake_share)
+        kind = f"In {share} of those, the model predicts {predicted} where the truth is {true}."
     elif own.bias and own.bias.side:
         side, by = "high" if own.bias.side > 0 else "low", target.change_text(own.bias.estimate)
         kind = f"The model predicts too {side} here, by {by} on average."
@@ -203,7 +203,7 @@ def groups(
         table,
         split.frame,
         notes=[
-            small and f"Not compared, with under {SMALL_GROUP} rows to judge by: {small}.",
+            small and f"Groups with under {SMALL_GROUP} rows are not compared: {small}.",
             f"From {counted(len(errors_of(subject).y), 'test row')}, with 95% intervals. {meaning}",
             weighting_note(subject.run.spec),
         ],

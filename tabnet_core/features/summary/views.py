@@ -67,7 +67,8 @@ def columns(subject: Subject) -> Answer:
     shown = effects.main_effects(subject, used, _MOST_EFFECTS)
     if not used or not verdicts.is_tested:
         return replace(shown, sentence=verdicts.sentence)
-    sentence = f"TabNet goes above all by {in_words(used[:_MOST_COLUMNS])}."
+    verb = "matter" if len(used) > 1 else "matters"
+    sentence = f"Of the columns that TabNet uses, {in_words(used[:_MOST_COLUMNS])} {verb} most."
     return replace(shown, sentence=sentence, basis=verdicts.sentence)
 
 

@@ -57,9 +57,9 @@ def unused_columns(run: Run) -> dict[str, tuple[str, list[str]]]:
         f"trained: {in_words(dropped)}. TabNet's ranking partly reflects that screening."
     )
     closing = (
-        f"TabNet does not use {len(closed):,} of {columns}, as held-out rows were predicted as "
-        f"well without {'it' if len(closed) == 1 else 'them'}: {in_words(closed)}. Such a column "
-        "need not be useless: another may stand in for it."
+        f"TabNet does not use {in_words(closed)}, since held-out rows were predicted as well "
+        f"without {'it' if len(closed) == 1 else 'them'}. Such a column need not be useless: "
+        "another may say the same."
     )
     found = {"Columns set aside": (screening, dropped), "Closed columns": (closing, closed)}
     return {title: pair for title, pair in found.items() if pair[1]}

@@ -164,5 +164,5 @@ def test_far_is_measured_by_each_rows_own_range():
     assert list(scores.pick(Far("below"))) == [0, 3]
     assert list(scores.pick(Far("outside", 2))) == [0, 3, 4]
     told = views.unusual_sentence(scores, Far("above", 2), rules.HELD_OUT)
-    assert told.startswith("1 of 6 held-out rows has its churn far above")
-    assert views.unusual_sentence(scores, Far("above", 3), rules.ALL).startswith("None of the 6")
+    assert told.startswith("In 1 of 6 held-out rows, churn is far above")
+    assert views.unusual_sentence(scores, Far("above", 3), rules.ALL).startswith("In none of the 6")

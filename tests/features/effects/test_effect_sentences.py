@@ -124,7 +124,7 @@ def test_an_unused_column_is_not_called_flat_and_the_table_speaks_for_it(measure
 
 def test_no_direction_without_the_other_model(measured):
     subject = measured(lambda X: X.a + X.b, rival=lambda X: X.a - 0.1 * X.b)
-    assert "no direction that would survive" in told(subject, "b")
+    assert "no steady direction" in told(subject, "b")
     assert steady(subject) == ["a"]
 
 
@@ -157,6 +157,12 @@ def test_a_blank_is_no_direction(measured):
     subject = measured(lambda X: X.months.fillna(40), table=TABLE.assign(months=TABLE.months[100:]))
     assert "blank" not in told(subject)
     assert "a blank raises the prediction by 27" in views.effect(subject, "months").notes[0]
+
+
+def test_the_table_is_not_summed_up_by_its_blanks(measured):
+    table = TABLE.assign(months=TABLE.months[100:])
+    subject = measured(lambda X: X.a, truth=lambda X: X.a + X.months.fillna(-90), table=table)
+    assert "where it is up to" in told(subject) and "blank" not in told(subject)
 
 
 def test_one_rows_value_among_zeros_is_not_shown(measured):
@@ -204,8 +210,8 @@ def test_pairs_come_strongest_first_and_only_if_the_table_shows_them(measured):
     # Months vary by 6.9 either way, and the plan moves their slope by a half either way.
     assert pairs[1].strength == pytest.approx(6.9 / 2, rel=0.1)
     assert views.interaction(subject, 2).sentence == (
-        "The effect of months depends on plan: from months = 1 to 24, the predicted y rises by 46 "
-        "where plan is plus, but only by 23 where it is basic."
+        "The effect of months depends on plan: as months goes from 1 to 24, the predicted y rises "
+        "by 46 where plan is plus, but only by 23 where it is basic."
     )
     assert not strongest_interaction(measured(lambda X: X.a * X.b, truth=lambda X: X.months))
     assert not strongest_interaction(measured(lambda X: expit(2 * X.a + 2 * X.b - 2), classes=True))

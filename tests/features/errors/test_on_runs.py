@@ -190,7 +190,9 @@ def test_a_budget_lists_the_likeliest_open_cases_as_predictions_do(churn):
 
 def test_far_rows_are_counted_as_listed_and_none_was_trained_on(steady):
     listed = Analysis(steady.run).decide()
-    assert decide.read_decision(steady).sentence.startswith(f"{len(listed)} of 450 held-out rows")
+    assert decide.read_decision(steady).sentence.startswith(
+        f"In {len(listed)} of 450 held-out rows"
+    )
     assert "training" not in set(listed["part"])
 
 

@@ -170,11 +170,14 @@ def test_the_columns_that_summary_names_have_signal_and_are_used(finished_run):
     analysis, answer = Analysis(finished_run), summary.columns(Subject(finished_run))
     needs = analysis.ranking.needs
     leading = needs.index[needs["group"].isin(["needed", "covered"]) & needs["used_by_tabnet"]]
-    named = re.findall(r"\w+", answer.sentence.partition(" by ")[2].replace(" and ", " "))
+    named = re.findall(
+        r"\w+", re.search("uses, (.*) matter", answer.sentence)[1].replace(" and ", " ")
+    )
     assert len(named) == min(len(leading), 5)
     assert set(named) <= set(leading)
     assert analysis.ranking.consensus[leading].idxmin() == named[0]
     assert answer.points
     for point in answer.points:  # `errors/test_on_runs.py` checks the figures of these sentences
         column = next(name for name in named if name in point)
-        assert "depends on" in point or point == effect(Subject(finished_run), column).sentence
+        said = effect(Subject(finished_run), column, label=re.search(r"species = (\w+)", point)[1])
+        assert "depends on" in point or point == said.sentence

@@ -115,6 +115,13 @@ class Response:
         changes = self.curve.unevenness + np.ptp(self.curve.effect, axis=0).max()
         return bool(len(self.values) > 1 and changes <= 1e-5 * self.outputs.spread.max())
 
+    @property
+    def most_moved(self) -> int:
+        """The code of this class, unless the column moves another twice as far."""
+        sizes = self.curve.sizes
+        is_outdone = not self.is_unused and sizes.max() > 2 * sizes[self.output]
+        return self.outputs.codes[sizes.argmax()] if is_outdone else self.code
+
     @cached_property
     def legs(self) -> list[tuple[int, int]]:
         """The pairs of points between which the direction would survive training again."""
@@ -283,15 +290,20 @@ def _coefficients(context: Context, result: Effects) -> pd.DataFrame | None:
     sizes = {name: as_levels(problem.X[name]).value_counts() for name in levelled}
     levels = {name: rows.index[rows >= FEWEST_ROWS] for name, rows in sizes.items()}
     for output, code in enumerate(result.outputs.codes):
-        terms: dict[str, dict[str, float]] = {name: {} for name in names}
+        terms: dict[str, dict[str, Any]] = {name: {} for name in names}
         for term in context.models["linear"].coefficients(code).itertuples():
             if term.column in terms and not term.part:
-                terms[term.column][term.level] = term.coefficient
+                terms[term.column][term.level] = term
         for name, own in terms.items():
-            common = [level for level in levels.get(name, ()) if level in own]
-            found += [(name, "", own[""], output, "")] if "" in own else []
-            found += [(name, k, own[k] - own[common[0]], output, common[0]) for k in common[1:]]
-    return pd.DataFrame(found, columns=["column", "level", "coefficient", "output", "against"])
+            if number := own.get(""):  # For a round step of its size, or it would read as zero.
+                step = 10 ** int(np.log10(max(number.spread, 1)))
+                found.append((output, name, "", "", step, step * number.coefficient))
+            common = [own[level] for level in levels.get(name, ()) if level in own]
+            for term, usual in product(common[1:], common[:1]):
+                change = term.coefficient - usual.coefficient
+                found.append((output, name, term.level, usual.level, 1, change))
+    headers = ["output", "column", "level", "against", "step", "coefficient"]
+    return pd.DataFrame(found, columns=headers)
 
 
 def _words(context: Context, result: Effects, texts: list[str]) -> pd.DataFrame | None:
