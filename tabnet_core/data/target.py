@@ -219,10 +219,11 @@ class Target:
         return f"probability of class {label}" if label[:1].isdigit() else f"probability of {label}"
 
     def outcome(self, code: int | None = None) -> str:
-        """For a sentence, with long names shortened: `churn = Yes`, or `price`."""
+        """For a sentence, with long names shortened: `churn = Yes`, `income >50K`, or `price`."""
         name = in_words([self.name or "target"])
         if self.classes:
-            return f"{name} = {in_words([self.labels[self.sought if code is None else code]])}"
+            label = in_words([self.labels[self.sought if code is None else code]])
+            return f"{name} {label}" if label.startswith(tuple("<>≤≥")) else f"{name} = {label}"
         return name + f" per unit of {in_words([self.exposure])}" * bool(self.exposure)
 
     def format(self, estimate: float, unit: bool = True) -> str:

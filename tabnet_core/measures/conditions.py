@@ -1,4 +1,4 @@
-"""Conditions on rows: the user's filters, and the rules that describe a cluster."""
+"""Conditions on rows: the user's filters, and the rules of weak segments."""
 
 import json
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""A beam search for the short rule whose rows stand out: by their errors, or as a given group.
+"""A beam search for the short rule whose rows have the largest errors.
 
 A rule's merit is a log likelihood ratio: one rate inside and another outside, against one for
 all. Each condition pays a price, about what the best of many useless ones gains by luck.
@@ -20,10 +20,6 @@ from tabnet_core.measures.conditions import (
     Condition,
     OneOf,
     Within,
-    all_of,
-    conditions_text,
-    read_conditions,
-    rows_meeting,
 )
 
 MOST_CONDITIONS = 3
@@ -146,14 +142,6 @@ class RuleSearch:
         is_worse = self._evidence(*sums) > self._price * max(1, len(narrow.rule - broad.rule))
         return narrow.rule if is_worse else likelier.rule
 
-    def describe(self, group: np.ndarray) -> list[Condition]:
-        """One or two conditions that pick out a group of rows, of any size."""
-        self._aim_at(group.astype(float), np.ones(len(group), dtype=bool))
-        found = self._climb(1, 2)
-        terms = sorted(found.rule, key=lambda term: self._columns.index(term[0]))
-        # No other rows confirm it, so it must clear its price with room to spare.
-        return [bins.condition(choice) for bins, choice in terms if found.merit > self._price]
-
     def _aim_at(self, scores: np.ndarray, among: np.ndarray) -> None:
         self._scores, self._open = scores / (1 if self._is_rate else scores.mean()), among
         self._total = self._scores.sum()
@@ -224,24 +212,3 @@ class RuleSearch:
 def _rank(found: _Found) -> tuple:
     """Best first, and ties in an order that does not depend on hashing."""
     return -found.merit, sorted((bins.name, choice) for bins, choice in found.rule)
-
-
-@dataclass(frozen=True)
-class Rule:
-    text: str
-    precision: float  # of the rows that meet the rule, the share that is in the group
-    recall: float  # of the group, the share that meets the rule
-    stored_conditions: str = "[]"
-
-    @property
-    def conditions(self) -> list[Condition]:
-        return read_conditions(self.stored_conditions)
-
-
-def describe_group(table: pd.DataFrame, group: np.ndarray) -> Rule:
-    """The rule that best picks out the marked rows. Its text is empty if none beats luck."""
-    conditions = RuleSearch(table, group.astype(float), is_rate=True).describe(group)
-    meets = rows_meeting(table, conditions)
-    hits = int((meets & group).sum())
-    precision, recall = hits / max(int(meets.sum()), 1), hits / int(group.sum())
-    return Rule(all_of(conditions), precision, recall, conditions_text(conditions))

@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 
 from tabnet_core.data.design import Design
 from tabnet_core.data.intervals import Interval
-from tabnet_core.data.target import Budget, Costs, Threshold
+from tabnet_core.data.target import Budget, Costs, Target, Threshold
 from tabnet_core.errors import TabNetLensError
 
 TRAINING, VALIDATION, TEST, UNLABELLED = range(4)
@@ -169,7 +169,8 @@ class Outcome:
 
     @property
     def wanted(self) -> str:
-        return f"{self.scores.target} = {self.label}"
+        target = Target.of(self.scores.classes, name=self.scores.target)
+        return target.outcome(self.threshold.sought)
 
     @property
     def simplest(self) -> str:
