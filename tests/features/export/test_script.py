@@ -8,11 +8,11 @@ import pytest
 import torch
 
 import tabnet_core
+from tabnet_core.analysis.run import Analysis
 from tabnet_core.data.splitting import SplitRule
 from tabnet_core.display.labels import file_name
 from tabnet_core.features.export.report import report_html
 from tabnet_core.features.export.script import TABLE_ENDING, run_script, script_table
-from tabnet_core.features.rankings import read_findings
 from tabnet_core.features.train import training_summary
 from tabnet_core.runs.execute import run_here
 from tests.awkward import FORMULA, IMAGE, LINK, MATHS, NAME, QUOTES, TARGET, awkward_table
@@ -49,7 +49,7 @@ def test_a_default_run_is_reproduced_with_its_comparison_and_rankings(store, mak
     run = make_run(store, table, tabnet={}, seed=3, name=f"{NAME}\n{QUOTES}")
     run_here(run, [run.job(name) for name in ("comparison", "rankings", "tabnet_rankings")])
     names = execute(run, tmp_path, run_script(run))
-    assert names["ranking"].ranks.equals(read_findings(run, run.problem()).ranks)
+    assert names["ranking"].ranks.equals(Analysis(run).ranking.ranks)
     assert names["comparison"].summary.equals(run.job("comparison").result.scoreboard.summary())
     assert "Predicted against actual" in report_html(run, include_rows=True)
 
