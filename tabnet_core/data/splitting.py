@@ -43,7 +43,9 @@ class SplitRule:
             return "at random"
         if self.kind == "time":
             return f"in order of {in_words(self.names) or 'the rows'}"
-        return f"by {'rows alike in ' * bool(self.alike)}{in_words(self.names, 3)}"
+        if len(self.alike) > 3:
+            return "with like rows kept together"
+        return f"by {'rows alike in ' * bool(self.alike)}{in_words(self.names)}"
 
 
 @dataclass(frozen=True)

@@ -170,7 +170,7 @@ def show_table(answer: Answer, subject: Subject, *, key: str) -> None:
     """With its download."""
     if answer.table:
         table = answer.table()
-        st.dataframe(table, hide_index=table.index.name is None)
+        st.dataframe(table, hide_index=table.index.name is None, placeholder="")
     if download := answer.download:
         st.download_button(
             "Download as CSV",

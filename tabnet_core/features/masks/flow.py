@@ -1,5 +1,6 @@
 """Rows flowing through a tree of boxes: TabNet's paths, or a decision tree's beside them."""
 
+import re
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ from tabnet_core.words import counted, percent
 # In pixels, at a window's width of 1280.
 _WIDTH, _NARROW_WIDTH, _LINE, _PADDING, _GAP, _HEADER, _THICKEST = 900, 360, 17, 18, 10, 30, 58
 _INDENT, _CHARACTER = 20, 6.6
-_SPANS = {1: [(0, 360)], 2: [(0, 250), (400, 900)], 3: [(0, 160), (220, 530), (590, 900)]}
+_SPANS = {1: [(0, 360)], 2: [(0, 250), (400, 900)], 3: [(0, 150), (210, 500), (560, 900)]}
 _HEADS = ("</b>", "</b>, given what step 1 found", "</b>, given what steps 1 and 2 found")
 _TREE_ROWS, _TREE_COLUMNS, _TREE_LEVELS, _LEAST_LEAF = 20_000, 100, 12, 0.02
 
@@ -52,12 +53,13 @@ class Box:
         width, share = int(pixels / _CHARACTER) - 1, f"{percent(self.share)} of rows"
         rule = self.rule or ("All of them" if self.key else "All rows")
         rule = f"{rule} ({share})" if compact and self.key else rule
-        lines = textwrap.wrap(shorten(rule, 3 * width), width, break_on_hyphens=False)
+        rule = re.sub(" ([<>≤]) ", "\xa0\\1\xa0", shorten(rule, 3 * width))  # no break at a sign
+        lines = textwrap.wrap(rule, width + 6, break_on_hyphens=False)
         lines, figure = [plain(line) for line in lines], f"<b>{plain(self.prediction)}</b>"
         if compact:
             lines.append(f"{figure} so far{'; ' * bool(self.verb)}{self.verb}")
         else:
-            lines += [f'<span style="font-size:19px">{figure}</span> so far', self.verb]
+            lines += [f'<span style="font-size:1.4em">{figure}</span> so far', self.verb]
             lines[-2] += f", for {share}" * bool(self.key)
         used = len(self.verb) + compact * (len(self.prediction) + 9)
         for place, name in enumerate(self.names, 1):
@@ -119,7 +121,7 @@ def _draw_across(diagram: Diagram, boxes: list[Box]) -> float:
             look = {"fill": "toself", "fillcolor": colour, "line": {"width": 1, "color": colour}}
             diagram.line(np.r_[x, x[::-1]], np.r_[y - half, y[::-1] + half], **look)
             edge += 2 * half
-        _draw_box(diagram, box, (left, right), (middle - height / 2, height), lines, 14)
+        _draw_box(diagram, box, (left, right), (middle - height / 2, height), lines)
         return middle, max(bottom, middle + height / 2 + _GAP)
 
     return place(boxes[0], 2 * _HEADER - 4)[1]
@@ -129,7 +131,7 @@ def _draw_down(diagram: Diagram, boxes: list[Box], box: Box, span: Span, top: fl
     """As an outline. Returns how far down it reaches."""
     (left, right), lines = span, box.lines(span[1] - span[0] + _INDENT, compact=True)
     height = _LINE * len(lines) + _PADDING / 2
-    _draw_box(diagram, box, span, (top, height), lines, 13)
+    _draw_box(diagram, box, span, (top, height), lines)
     bottom = top + height + _GAP / 2
     for child in box.children(boxes):
         line = {"color": faded(child.colour, 0.5), "width": 1 + 8 * child.share, "shape": "vh"}
@@ -138,13 +140,11 @@ def _draw_down(diagram: Diagram, boxes: list[Box], box: Box, span: Span, top: fl
     return bottom
 
 
-def _draw_box(
-    diagram: Diagram, box: Box, span: Span, down: Span, lines: list[str], size: int
-) -> None:
+def _draw_box(diagram: Diagram, box: Box, span: Span, down: Span, lines: list[str]) -> None:
     (left, right), (top, height) = span, down
     centre, extent = ((left + right) / 2, top + height / 2), (right - left, height)
     diagram.box(centre, extent, colour=box.colour, fill=0.1, edge=1.5, key=box.key)
-    diagram.text((left + 8, centre[1]), "<br>".join(lines), size, "start")
+    diagram.text((left + 8, centre[1]), "<br>".join(lines), 13, "start")
 
 
 def tree_beside_steps(subject: Subject, depth: int) -> tuple[str, dict[str, list[Box]]]:

@@ -95,7 +95,9 @@ class Branch:
 
     @property
     def verb(self) -> str:
-        return "opens" if self.agreement >= 0.995 else "most often opens"
+        if self.agreement >= 0.995:
+            return "opens"
+        return "mostly opens" if self.agreement > 0.5 else "most often opens"
 
 
 def find_paths(steps: StepSample, table: pd.DataFrame, most: int = 4) -> list[Branch]:
@@ -113,7 +115,7 @@ def find_paths(steps: StepSample, table: pd.DataFrame, most: int = 4) -> list[Br
         room = min(most, 2 + (share > _BROAD)) if key else most
         ways = _divided([*map(_Values.of, seen)], fair, _goal(steps, step + 1), room)
         for mark, way in zip("123" if key else "ABCD", ways, strict=False):
-            rule = " and ".join(filter(None, (values.describe(fair) for values in way)))
+            rule = ", and ".join(filter(None, (values.describe(fair) for values in way)))
             yield from grow(key + mark, _among(rows, way), rule)
 
     return list(grow("", np.arange(len(steps.y)), "")) if steps.is_stepwise else []

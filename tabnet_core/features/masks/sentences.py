@@ -190,16 +190,19 @@ def paths_answer(selection: MaskSelection) -> str:
         told = "; then ".join(columns for columns, _ in chosen[:STEPS_DRAWN])
         so_far = f" as far as step {shared}" * bool(shared)
         return f"All rows take one path{so_far}, whatever their values: {told}."
-    last = max(paths, key=lambda branch: (len(branch.key), branch.share))
-    route = [branch for branch in paths if last.key.startswith(branch.key)]
-    if not (rules := ", then ".join(branch.rule for branch in route if branch.rule)):
+    step = len(paths[-1].key)
+    ends = [branch for branch in paths if len(branch.key) == step]
+    if len(ends) == 1:
         return "Rows open different columns, but no short rule says which."
-    *earlier, now = (prediction_text(target, branch.before) for branch in route)
-    what = output_name(target, target.sought) if target.width <= 2 else "prediction"
-    return (
-        f"The commonest path, {last.key}, takes {percent(last.share)} of rows: {rules}. "
-        f"Along it, the {what} goes from {' to '.join(earlier)} to {now}."
+    is_many = target.width > 2
+    ends.sort(key=lambda branch: branch.before.max() if is_many else branch.before[target.sought])
+    highest, lowest = (
+        f"on path {end.key}, at {prediction_text(target, end.before)}: "
+        + ", then ".join(each.rule for each in paths if end.key.startswith(each.key) and each.rule)
+        for end in (ends[-1], ends[0])
     )
+    what = "likeliest class's probability" if is_many else output_name(target, target.sought)
+    return f"After step {step}, the {what} is highest {highest}. It is lowest {lowest}."
 
 
 def drawn_note(selection: MaskSelection) -> str:

@@ -13,7 +13,6 @@ from tabnet_core.words import (
     listed,
     number_text,
     percent,
-    rounded_text,
     with_shares,
 )
 
@@ -30,7 +29,7 @@ def change(row: ExplainedRow, difference: float) -> str:
     """In points of probability, or the target's units."""
     if row.target.classes:
         return fixed_text(100 * difference, 1, signed=True)
-    return rounded_text(difference, signed=True)
+    return number_text(difference, 3, signed=True)
 
 
 def quantity(row: ExplainedRow) -> str:

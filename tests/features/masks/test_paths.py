@@ -96,8 +96,8 @@ def test_one_path_is_called_one_and_only_as_far_as_it_goes():
     assert [branch.rule for branch in one.stored.paths if branch.key == "B"] == ["plan is gold"]
     parting = planted(0, 1, 2, np.where(IS_YOUNG, 3, 4))
     assert sentences.paths_answer(parting).startswith("All rows take one path as far as step 3,")
-    assert sentences.paths_answer(planted(0, 1 + IS_GOLD)).startswith(
-        f"The commonest path, A1, takes {(~IS_GOLD).mean():.0%} of rows: plan is basic or <b>x</b>."
+    assert sentences.paths_answer(planted(0, 1 + IS_GOLD)).endswith(
+        "at 40%: plan is basic or <b>x</b>. It is lowest on path B1, at 10%: plan is gold."
     )
 
 
@@ -113,7 +113,7 @@ def test_a_rule_holds_for_exactly_its_rows_and_none_is_made_up():
         assert TABLE.query(query).index.tolist() == branch.rows.tolist()
     by_luck = planted(1, np.random.default_rng(1).choice([0, 2], ROWS, p=[0.8, 0.2]), gold=0.4)
     assert [branch.rule for branch in by_luck.stored.paths] == [""] * 3
-    assert by_luck.stored.paths[1].verb == "most often opens"
+    assert by_luck.stored.paths[1].verb == "mostly opens"
     assert "no short rule" in sentences.paths_answer(by_luck)
 
 
