@@ -12,12 +12,12 @@ from tabnet_core.data.target import Task
 
 @dataclass(frozen=True)
 class Remedy:
-    """One click that answers a finding. Only the fields that are set change anything."""
+    """One click that changes the choices. Only the fields that are set change anything."""
 
-    label: str
+    label: str = ""
     options: Mapping[str, Any] = field(default_factory=dict)  # fields of ReadOptions
-    types: Mapping[str, Kind] = field(default_factory=dict)
-    use: Mapping[str, bool] = field(default_factory=dict)
+    types: Mapping[str, Kind | None] = field(default_factory=dict)  # None takes a choice back
+    use: Mapping[str, bool | None] = field(default_factory=dict)
     fix: Fix | None = None
     choices: Mapping[str, Any] = field(default_factory=dict)  # fields of Choices
 
@@ -42,14 +42,15 @@ class Choices:
         return {name: role for name, role in roles if name}
 
     def after(self, remedy: Remedy) -> "Choices":
-        types = {name: ColumnType(kind) for name, kind in remedy.types.items()}
-        return replace(
+        types = {**self.options.types, **{n: k and ColumnType(k) for n, k in remedy.types.items()}}
+        chosen = {name: kind for name, kind in types.items() if kind}
+        changed = replace(
             self,
-            options=replace(self.options, types={**self.options.types, **types}, **remedy.options),
+            options=replace(self.options, types=chosen, **remedy.options),
             fixes=(*self.fixes, remedy.fix) if remedy.fix else self.fixes,
-            use={**self.use, **remedy.use},
-            **remedy.choices,
+            use={name: use for name, use in {**self.use, **remedy.use}.items() if use is not None},
         )
+        return replace(changed, **remedy.choices)
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> "Choices":

@@ -8,9 +8,8 @@ from typing import Any, get_args
 import pandas as pd
 
 from tabnet_core.data.cells import level_key
-from tabnet_core.data.checks import columns, rows
+from tabnet_core.data.checks import Finding, Severity, TableSetup, columns, rows
 from tabnet_core.data.checks.dependence import Dependence, find_dependence
-from tabnet_core.data.checks.finding import Finding, Severity, TableSetup
 from tabnet_core.data.checks.leakage import find_leaks
 from tabnet_core.data.choices import Choices, Remedy, options_from_json
 from tabnet_core.data.columns import is_free_text

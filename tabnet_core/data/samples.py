@@ -6,7 +6,6 @@ import pandas as pd
 
 from tabnet_core.bundle import BUNDLE
 from tabnet_core.data import synthetic
-from tabnet_core.data.target import Task
 
 
 @dataclass(frozen=True)
@@ -17,7 +16,6 @@ class Sample:
     source: str
     licence: str
     file: str | None = None  # under sample_data/; generated when there is none
-    task: Task = "classification"
 
     def load(self) -> pd.DataFrame:
         if self.file is None:
@@ -67,7 +65,6 @@ _REAL = (
         "Efron, Hastie, Johnstone and Tibshirani (2004)",
         _WITH_SCIKIT_LEARN,
         "diabetes.csv",
-        "regression",
     ),
 )
 _GENERATED = tuple(

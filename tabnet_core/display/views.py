@@ -72,19 +72,19 @@ class Chapter:
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """Declare one with `view`."""
+    """An answer's function, and where it is shown. Declare one with `view`."""
 
-    function: Callable[..., Answer]
+    function: Callable[..., Answer]  # of the subject, and options that all have defaults
     title: str
-    plot: str
-    answer: str
-    after: tuple[Stage, ...]
-    improved_by: tuple[Stage, ...]
-    chapter: Chapter | None
-    each: Callable[[Subject], Iterable[Mapping[str, Any]]]
-    is_finding: bool
-    shows_rows: bool
-    is_half: bool
+    plot: str = ""  # the name of its figure under `run.plot`
+    answer: str = ""  # the key of its sentence in `run.answers`
+    after: tuple[Stage, ...] = ()  # the stages that it needs
+    improved_by: tuple[Stage, ...] = ()  # `run.plot` runs these too
+    chapter: Chapter | None = None  # where the report shows it, once for each set of options
+    each: Callable[[Subject], Iterable[Mapping[str, Any]]] = lambda subject: [{}]
+    is_finding: bool = True  # it rests on the model, so it says nothing when that is of no use
+    shows_rows: bool = False  # it shows single rows, so a report without rows leaves it out
+    is_half: bool = False  # it shares a line of the report with its neighbour
 
     def __call__(self, subject: Subject, *arguments: Any, **options: Any) -> Answer:
         found = self.function(subject, *arguments, **options)
@@ -98,43 +98,9 @@ class View:
         return all(run.job(stage).status.done for stage in self.after)
 
 
-def view(
-    title: str,
-    *,
-    plot: str = "",
-    answer: str = "",
-    after: tuple[Stage, ...] = (),
-    improved_by: tuple[Stage, ...] = (),
-    chapter: Chapter | None = None,
-    each: Callable[[Subject], Iterable[Mapping[str, Any]]] = lambda subject: [{}],
-    is_finding: bool = True,
-    shows_rows: bool = False,
-    is_half: bool = False,
-) -> Callable[[Callable[..., Answer]], View]:
-    """Make a view of `function(subject, **options)`, whose every option has a default.
-
-    Args:
-        plot: the name of its figure under `run.plot`.
-        answer: the key of its sentence in `run.answers`.
-        after: the stages that it needs. `run.plot` runs these, and those of `improved_by`.
-        chapter: where the report shows it, once for each set of options that `each` gives.
-        is_finding: it rests on the model, so it says nothing when that is of no use.
-        shows_rows: it shows single rows, so a report without rows leaves it out.
-        is_half: it shares a line of the report with its neighbour.
-    """
-    return lambda function: View(
-        function,
-        title,
-        plot,
-        answer,
-        after,
-        improved_by,
-        chapter,
-        each,
-        is_finding,
-        shows_rows,
-        is_half,
-    )
+def view(title: str, **fields: Any) -> Callable[[Callable[..., Answer]], View]:
+    """A decorator that makes a `View`, with these fields."""
+    return lambda function: View(function, title, **fields)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -98,6 +98,12 @@ def test_the_lessons_that_train_a_model(tab, shared_store):
     CONTROLS["methods"](page, 0)
     expect(result(tab)).to_contain_text("Mutual information scores them 0.3")
 
+    page.get_by_role("button", name="Next:").click()
+    picture = wait_for_lesson(tab, "paths")
+    CONTROLS["paths"](page, 0)
+    expect(result(tab)).to_contain_text("With 2 questions, the tree has accuracy")
+    expect(picture).to_contain_text("asks about")
+
     damaged = lesson_job(shared_store, "lesson_layers")
     damaged.folder.joinpath("result.zip").write_bytes(b"")
     page.locator(".st-key-lesson").get_by_text("4 · Transformer").click()

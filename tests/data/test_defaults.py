@@ -181,6 +181,13 @@ def test_a_random_split_can_be_asked_for_and_does_flatter(design):
     assert claims_success(reviewed)
 
 
+def test_copies_count_even_where_the_other_columns_tell_nearly_as_much():
+    table = plain(np.random.default_rng(0), 3000)[["a", "b"]].eval("y = 3 * a + b")
+    table["y"] += np.random.default_rng(1).normal(0, 0.6, 3000)
+    assert review(pd.concat([table, table[:400]])).split.kind == "group"
+    assert review(pd.concat([table, table[:40]])).split.kind == "random"
+
+
 def shops(rng, count):
     table, shop = useful(rng, 1200), rng.integers(0, count, 1200)
     table["y"] += rng.normal(0, 15, count)[shop]

@@ -18,7 +18,9 @@ SHAPES = {
 def test_a_sample_has_its_published_size_and_its_target_last(key):
     table = SAMPLES[key].load()
     assert table.shape == SHAPES.get(key, (10_000, 12))
-    assert infer_task(table.iloc[:, -1]) == SAMPLES[key].task
+    assert infer_task(table.iloc[:, -1]) == (
+        "regression" if key == "diabetes" else "classification"
+    )
 
 
 def test_syn5_follows_the_papers_formula():

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tabnet_core.data.cells import FEWEST_ROWS
-from tabnet_core.data.checks.finding import Finding, Severity, TableSetup, standardised
+from tabnet_core.data.checks import Finding, Severity, TableSetup, standardised
 from tabnet_core.data.choices import Remedy
 from tabnet_core.data.design import unit_ranks
 from tabnet_core.data.fixes import Fix, label_key

@@ -24,6 +24,7 @@ from tabnet_core.words import counted, in_words, percent
 _FEWEST_ROWS, _MOST_ROWS, _MOST_COLUMNS, _MOST_PAIRS = 40, 100_000, 40, 4_000
 _CLEAR = 4  # standard errors
 _LEAST_GAIN = 0.05  # the share of the target's variance that a partner must give away
+_LEAST_HIDDEN = 0.1  # or, for exact copies, the share of a model's error that they would hide
 _FEW_ROWS_EACH = 20  # people recur a few times, shops and regions far more often
 _BEYOND_CHANCE = 8  # times as many equal rows as unrelated columns would give
 _PERSON = re.compile(
@@ -217,9 +218,12 @@ def _repeats(rows: _Rows, rule: SplitRule) -> Dependence | None:
     own, strangers = rows.gaps(first, second).mean(), _strangers(rows, rule, keys, first)
     gaps = rows.gaps(first, strangers)
     gain = float(gaps.mean() - own)
-    if gain * repeated < _LEAST_GAIN or gain < _CLEAR * gaps.std() / np.sqrt(len(first)):
+    if gain <= _CLEAR * gaps.std() / np.sqrt(len(first)):
         return None
     told = gain / gaps.mean()  # the share of what a stranger leaves open that a partner tells
+    is_large = gain * repeated >= _LEAST_GAIN
+    if not is_large and (rule.near or rule.column or told * repeated < _LEAST_HIDDEN):
+        return None
     is_fixed = told > 0.9 and own < 0.02 and len(counts) >= 20
     is_place = any(  # the groups are only shops or the like
         _PLACE.search(n) and count > len(counts) / 2 and rows.agreement(n, first, second) > 0.9
@@ -233,6 +237,8 @@ def _repeats(rows: _Rows, rule: SplitRule) -> Dependence | None:
         reason = f"{percent(repeated)} of the rows have a {'near ' * bool(rule.near)}copy"
         is_found = is_few and told > 0.5 and (repeated > 0.3 or not rule.near)
         is_found &= bool(rule.near or rule.column) or rows.beyond_chance(rule.names, keys) >= 3
+    elif not is_large:
+        return None
     elif name := rule.column:
         # A person shows in other columns too, which are fixed or stay alike.
         traits = [

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tabnet_core.data.checks.finding import Finding, TableSetup, standardised
+from tabnet_core.data.checks import Finding, TableSetup, standardised
 from tabnet_core.data.choices import Remedy
 from tabnet_core.data.design import unit_ranks
 from tabnet_core.errors import quote_some

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from tabnet_core.data.checks.finding import Finding, Severity, TableSetup
+from tabnet_core.data.checks import Finding, Severity, TableSetup
 from tabnet_core.data.choices import Remedy
 from tabnet_core.data.fixes import Fix
 from tabnet_core.data.intervals import effective_count

@@ -1,5 +1,6 @@
 """The run that this tab is looking at. Its id lives in the address, as `?run=`."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from tabnet_core.display.page.moving import link_query
 from tabnet_core.display.views import Subject
 from tabnet_core.runs.context import Workspace, load_run_model
 from tabnet_core.runs.pool import Pool
-from tabnet_core.runs.run import Run, problem_of
+from tabnet_core.runs.run import Run
 from tabnet_core.runs.schedule import capacity
 from tabnet_core.runs.store import Store
 
@@ -96,45 +97,33 @@ def load_subject(run: Run) -> Subject:
     return _CachedSubject(run, narrow=is_narrow())
 
 
-class _CachedSubject(Subject):
-    """Every visitor gets the same objects, so never change one in place.
+def load_table(run: Run) -> pd.DataFrame:
+    return load_subject(run).table
 
-    Keys are folders: Streamlit's own hashing reads only a sample of a large table.
-    """
+
+class _CachedSubject(Subject):
+    """Every visitor gets the same objects, so never change one in place."""
+
+    @cached_property
+    def _kept(self) -> Workspace:
+        return _workspace(str(self.run.folder), self.run.is_shared, self.run)
 
     @property
     def table(self) -> pd.DataFrame:
-        return load_table(self.run)
+        return self._kept.table
 
     @property
     def problem(self) -> Problem:
-        return load_problem(self.run)
+        return self._kept.problem
 
     def model(self, name: str = "tabnet") -> Any:
-        return load_model(self.run, name)
+        return _model(str(self.run.folder), name, self.run)
 
 
-def load_table(run: Run) -> pd.DataFrame:
-    return _table(str(run.folder), run.is_shared, run)
-
-
-def load_problem(run: Run) -> Problem:
-    return _problem(str(run.folder), run.is_shared, run)
-
-
-def load_model(run: Run, name: str = "tabnet") -> Any:
-    """A fitted model. This imports torch into the server, so prefer stored results."""
-    return _model(str(run.folder), name, run)
-
-
+# Keys are folders: Streamlit's own hashing reads only a sample of a large table.
 @st.cache_resource(max_entries=12, ttl="30m", show_spinner=False)
-def _table(folder: str, is_shared: bool, _run: Run) -> pd.DataFrame:
-    return Workspace(_run).table
-
-
-@st.cache_resource(max_entries=12, ttl="30m", show_spinner=False)
-def _problem(folder: str, is_shared: bool, _run: Run) -> Problem:
-    return problem_of(load_table(_run), _run.spec)
+def _workspace(folder: str, is_shared: bool, _run: Run) -> Workspace:
+    return Workspace(_run)
 
 
 @st.cache_resource(max_entries=12, ttl="30m", show_spinner="Loading the model…")

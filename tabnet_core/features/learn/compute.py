@@ -277,7 +277,6 @@ def lesson_job(store: Store, stage: str) -> Job:
 
 @stage("lesson_layers", "The lesson's network")
 def layers_lesson(context: Context) -> LayerPass:
-    context.report(0, "Preparing the table")
     problem = context.problem
     model = context.models.fit("tabnet", _epochs(context))
     # The row with the widest first mask has the most to show.
@@ -288,7 +287,6 @@ def layers_lesson(context: Context) -> LayerPass:
 
 @stage("lesson_forming", "The lesson's networks")
 def forming_lesson(context: Context) -> Forming:
-    context.report(0, "Preparing the table")
     truth = make_synthetic("syn4").truth.to_numpy()
     return watch_training(context.problem, truth, _settings(context), context.report)
 
@@ -300,7 +298,6 @@ class Pretrained:
 
 @stage("lesson_filling", "The lesson's pretraining", models=("pretrainer",))
 def filling_lesson(context: Context) -> Pretrained:
-    context.report(0, "Preparing the table")
     from tabnet_core.models.tabnet.pretrainer import FittedPretrainer
 
     seen, _ = seen_and_unseen(context.table, context.problem)

@@ -293,14 +293,13 @@ millimetres, and mass in grams.""",
     stage="lesson_filling",
 )
 def _filling(job: Job, narrow: bool) -> Scene:
-    seen, unseen = compute.seen_and_unseen(
-        current.load_table(job.run), current.load_problem(job.run)
-    )
+    subject = current.load_subject(job.run)
+    seen, unseen = compute.seen_and_unseen(subject.table, subject.problem)
     binding = kept("hidden", default=25, within=(0, 90), resets=["flipped"])
     percent = st.slider("Cells hidden", 0, 90, step=5, format="%d%%", **binding)
     flipped = set(asked("flipped", range(unseen.size), []))
     hidden = compute.hide_cells(unseen.shape, percent / 100, flipped)
-    filling = compute.fill_in(current.load_model(job.run, "pretrainer"), seen, unseen, hidden)
+    filling = compute.fill_in(subject.model("pretrainer"), seen, unseen, hidden)
     # A chart that takes clicks keeps its first drawing for as long as it keeps its key.
     key = f"cells_{zlib.crc32(hidden.tobytes())}"
 

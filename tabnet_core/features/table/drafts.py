@@ -193,9 +193,8 @@ def open_draft(draft_id: str) -> Draft | None:
                 draft = Draft.of_run(run.shared() if saved["is_shared"] else run, saved["owner"])
                 return replace(draft, id=draft_id, choices=choices)
             if file.is_file():
-                return Draft(
-                    draft_id, saved["name"], saved["owner"], choices, file, saved["sample"]
-                )
+                name, owner, sample = saved["name"], saved["owner"], saved["sample"]
+                return Draft(draft_id, name, owner, choices, file, sample)
     return None
 
 

@@ -17,16 +17,9 @@ from tabnet_core.display.theme import GREY
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.table.charts import target_chart
 from tabnet_core.features.table.drafts import Draft, open_draft
+from tabnet_core.features.table.page import state
 from tabnet_core.features.table.page.choices import show_findings, show_question
 from tabnet_core.features.table.page.reading import describe_format, show_reading, show_sheets
-from tabnet_core.features.table.page.state import (
-    apply,
-    current_draft,
-    key_of,
-    load_review,
-    show_source,
-    show_standing,
-)
 from tabnet_core.features.table.views import table_headline
 from tabnet_core.words import counted
 
@@ -57,14 +50,14 @@ _CONFIG = {
 def show_page() -> None:
     # The uploader must keep its place on the page, whether or not a message comes above it.
     with st.container():
-        draft = current_draft()
+        draft = state.current_draft()
     with st.container():
-        show_source(draft)
+        state.show_source(draft)
     if draft is None:
         return
 
     try:
-        review = load_review(draft)
+        review = state.load_review(draft)
     except TabNetLensError as error:
         show_error(f"{draft.name} could not be read. {error}")
         show_reading(draft, None)
@@ -79,7 +72,7 @@ def show_page() -> None:
     else:
         detail = describe_format(review.reading.format)
     headline(table_headline(review, draft.name), detail)
-    show_standing(draft)
+    state.show_standing(draft)
     show_sheets(draft, review.reading.format)
     show_question(draft, review)
     for finding in review.found("error"):
@@ -91,10 +84,8 @@ def show_page() -> None:
         show_findings(draft, review)
     with target:
         st.subheader("The target", anchor=False)
-        unit = review.reading.types[review.target].unit
-        figure = target_chart(
-            review.table[review.target].drop(list(review.set_aside)), review.task, unit
-        )
+        cells = review.table[review.target].drop(list(review.set_aside))
+        figure = target_chart(cells, review.task, review.reading.types[review.target].unit)
         show_chart(figure, key="target_chart", alt="How the target's values are distributed")
 
     st.subheader("Columns", anchor=False)
@@ -125,9 +116,9 @@ def _editor_key(draft: Draft) -> str:
     """The editor remembers its edits, so it must start afresh when anything else changes the
     choices. After its own edits it keeps its key, and with that its scroll position."""
     key, accounted_for = st.session_state.get("column_editor", ("", None))
-    if accounted_for != key_of(draft, draft.choices):
+    if accounted_for != state.key_of(draft, draft.choices):
         key = f"columns-{secrets.token_hex(4)}"
-        st.session_state["column_editor"] = key, key_of(draft, draft.choices)
+        st.session_state["column_editor"] = key, state.key_of(draft, draft.choices)
     return key
 
 
@@ -157,9 +148,9 @@ def _save_edits(draft: Draft, key: str, review: Review) -> None:
     use = {name: bool(edit["Use"]) for name, edit in edits.items() if "Use" in edit}
     types = {name: _KINDS[edit["Type"]] for name, edit in edits.items() if edit.get("Type")}
     is_target_unticked = not use.pop(review.target, True)
-    apply(draft, Remedy("Edit", use=use, types=types))
+    state.apply(draft, Remedy(use=use, types=types))
     latest = open_draft(draft.id) or draft
-    st.session_state["column_editor"] = key, key_of(latest, latest.choices)
+    st.session_state["column_editor"] = key, state.key_of(latest, latest.choices)
     if is_target_unticked:  # One cell cannot be locked, so a fresh editor ticks it again.
         del st.session_state["column_editor"]
         st.toast("The target is always used. To predict another column, choose it under Target.")

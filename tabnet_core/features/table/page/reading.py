@@ -15,7 +15,7 @@ from tabnet_core.data.reading.text import ENCODINGS
 from tabnet_core.display.page.elements import safe
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.table.drafts import Draft
-from tabnet_core.features.table.page.state import bound, change
+from tabnet_core.features.table.page.state import apply, bound
 from tabnet_core.words import counted
 
 _AUTOMATIC = "automatic"
@@ -70,50 +70,39 @@ def show_reading(draft: Draft, reading: Reading | None) -> None:
         if reading and (routine := [note.text for note in reading.notes if not note.is_warning]):
             st.caption(safe(" ".join(routine)))
         with st.container(horizontal=True):
-            st.button(
-                "Undo all my changes",
-                on_click=change,
-                args=(draft, lambda _: Choices()),
-                disabled=draft.choices == Choices(),
-            )
+            reset, is_fresh = Remedy(choices=vars(Choices())), draft.choices == Choices()
+            st.button("Undo all my changes", on_click=apply, args=(draft, reset), disabled=is_fresh)
             if not draft.origin:
                 st.button("Forget this file", on_click=draft.delete, help="Its runs are kept.")
 
 
-def overrides(options: ReadOptions) -> Iterator[tuple[str, Callable[[Choices], Choices]]]:
-    """Those that a finding can set, in words, each with the edit that takes it back."""
+def overrides(options: ReadOptions) -> Iterator[tuple[str, Remedy]]:
+    """Those that a finding can set, in words, each with what takes it back."""
     for option, words in _OVERRIDES.items():
         if (value := getattr(options, option)) is not None:
-            yield words(value), partial(Choices.after, remedy=Remedy("", {option: None}))
+            yield words(value), Remedy(options={option: None})
     for mend in options.undo:
-        yield f"{_UNDONE[mend]}, by your choice.", partial(_with_undo, mend=mend, is_undone=False)
+        yield f"{_UNDONE[mend]}, by your choice.", _undoing(options, mend, False)
 
 
-def _with_options(choices: Choices, **options: Any) -> Choices:
-    return replace(choices, options=replace(choices.options, **options))
-
-
-def _with_undo(choices: Choices, is_undone: bool, mend: str) -> Choices:
-    others = [other for other in choices.options.undo if other != mend]
-    return _with_options(choices, undo=[*others, mend] if is_undone else others)
+def _undoing(options: ReadOptions, mend: str, is_undone: bool) -> Remedy:
+    others = [other for other in options.undo if other != mend]
+    return Remedy(options={"undo": [*others, mend] if is_undone else others})
 
 
 def show_sheets(draft: Draft, found: FileFormat) -> None:
-    """Another sheet is another table, so all other choices start again."""
+    def start_again(sheet: str) -> Remedy:
+        """Another sheet is another table."""
+        return Remedy(choices=vars(Choices(ReadOptions(sheet=sheet))))
+
     if len(found.sheets) > 1:
-        st.selectbox(
-            "File in the zip" if found.compression == "zip" else "Sheet",
-            found.sheets,
-            width=320,
-            **bound(draft, "sheet", found.sheet, lambda _, name: Choices(ReadOptions(sheet=name))),
-        )
+        label = "File in the zip" if found.compression == "zip" else "Sheet"
+        binding = bound(draft, "sheet", found.sheet, start_again)
+        st.selectbox(label, found.sheets, width=320, **binding)
 
 
 def _bound_option(draft: Draft, option: str, shown: Any, parse: Any = lambda value: value) -> Any:
-    def edit(choices: Choices, value: Any) -> Choices:
-        return _with_options(choices, **{option: parse(value)})
-
-    return bound(draft, f"option-{option}", shown, edit)
+    return bound(draft, f"option-{option}", shown, lambda v: Remedy(options={option: parse(v)}))
 
 
 def _choose(draft: Draft, label: str, option: str, names: Mapping[Any, str], found: Any) -> None:
@@ -130,17 +119,16 @@ def _choose(draft: Draft, label: str, option: str, names: Mapping[Any, str], fou
 
 
 def _count(draft: Draft, label: str, option: str, found: int | None) -> None:
-    st.number_input(
-        label,
-        min_value=0,
-        value=None,
-        placeholder=_AUTOMATIC if found is None else f"{_AUTOMATIC} ({found})",
-        **_bound_option(draft, option, getattr(draft.choices.options, option)),
-    )
+    binding = _bound_option(draft, option, getattr(draft.choices.options, option))
+    empty = _AUTOMATIC if found is None else f"{_AUTOMATIC} ({found})"
+    st.number_input(label, min_value=0, value=None, placeholder=empty, **binding)
 
 
 def _undo(draft: Draft, mend: str) -> None:
-    is_undone, edit = mend in draft.choices.options.undo, partial(_with_undo, mend=mend)
+    is_undone, edit = (
+        mend in draft.choices.options.undo,
+        partial(_undoing, draft.choices.options, mend),
+    )
     st.checkbox(_UNDONE[mend], **bound(draft, f"option-undo-{mend}", is_undone, edit))
 
 

@@ -5,11 +5,12 @@ Widgets are set from it, and their callbacks write to a draft on disk. A run nev
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from tabnet_core.data.choices import Choices, Remedy
+from tabnet_core.data.choices import Remedy
 from tabnet_core.data.reading.result import Reading
 from tabnet_core.data.review import FixedTable, Review, review_table
 from tabnet_core.data.samples import SAMPLES, Sample
@@ -50,35 +51,27 @@ def _draft_of_run(run: Run) -> Draft:
     vouched = {*review.doubtful} - {*spec.doubtful}
     use = {name: name in spec.columns for name in review.summaries if name in differing | vouched}
     keep_wild = draft.choices.keep_wild or bool(review.set_aside and not spec.set_aside)
-    return replace(
-        draft, choices=replace(draft.choices.after(Remedy("", use=use)), keep_wild=keep_wild)
-    )
+    ticked = Remedy(use=use, choices={"keep_wild": keep_wild})
+    return replace(draft, choices=draft.choices.after(ticked))
 
 
 def select_draft(draft: Draft) -> None:
     go_to(table=draft.id)
 
 
-def change(draft: Draft, edit: Callable[[Choices], Choices]) -> None:
-    """Edit the choices as they are now: an earlier callback or another tab may have moved them."""
-    if latest := open_draft(draft.id):
-        latest.with_choices(edit(latest.choices))
-    elif draft.origin:
-        select_draft(draft.with_choices(edit(draft.choices)))
-
-
 def apply(draft: Draft, remedy: Remedy) -> None:
-    change(draft, lambda choices: choices.after(remedy))
+    """To the choices as they are now: an earlier callback or another tab may have moved them."""
+    if latest := open_draft(draft.id):
+        latest.with_choices(latest.choices.after(remedy))
+    elif draft.origin:
+        select_draft(draft.with_choices(draft.choices.after(remedy)))
 
 
-def bound(draft: Draft, key: str, value: Any, edit: Callable[[Choices, Any], Choices]) -> Any:
-    """The arguments that make a widget show `value` and write changes through `edit`."""
+def bound(draft: Draft, key: str, value: Any, edit: Callable[[Any], Remedy]) -> Any:
+    """The arguments that make a widget show `value`, and apply `edit` of its new one."""
     st.session_state[key] = value
-
-    def write() -> None:
-        change(draft, lambda choices: edit(choices, st.session_state[key]))
-
-    return {"key": key, "on_change": unless_polling(write)}
+    write = unless_polling(lambda: apply(draft, edit(st.session_state[key])))
+    return {"key": key, "on_change": write}
 
 
 def load_review(draft: Draft) -> Review:
@@ -88,11 +81,10 @@ def load_review(draft: Draft) -> Review:
 
 def key_of(draft: Draft, *choices: object) -> str:
     """The same for an upload and for the runs that link to its file."""
-    file, run = draft.file and draft.file.stat(), draft.origin
-    table = (
-        (file.st_ino, file.st_mtime_ns, file.st_size) if file else run and (run.id, run.is_shared)
-    )
-    return to_json([table, *choices])
+    if draft.file:
+        file = draft.file.stat()
+        return to_json([file.st_ino, file.st_mtime_ns, file.st_size, *choices])
+    return to_json([draft.origin and (draft.origin.id, draft.origin.is_shared), *choices])
 
 
 @st.cache_resource(max_entries=16, ttl="30m", show_spinner=_READING)
@@ -163,29 +155,18 @@ def _show_samples() -> None:
     st.subheader("No table at hand?", anchor=False)
     real = [sample for sample in SAMPLES.values() if sample.file]
     for column, sample in zip(st.columns(len(real), border=True), real, strict=True):
-        column.button(
-            sample.title,
-            key=f"sample-{sample.key}",
-            on_click=_take_sample,
-            args=(sample,),
-            width="stretch",
-        )
+        take = partial(_take_sample, sample)
+        column.button(sample.title, key=f"sample-{sample.key}", on_click=take, width="stretch")
         column.caption(safe(sample.description))
-    st.caption(
-        "The list above also has Syn1 to Syn6: generated tables whose true columns are known."
-    )
+    st.caption("The list above also has Syn1 to Syn6: generated tables with known true columns.")
 
 
 def show_standing(draft: Draft) -> None:
     """Whether these are the open run's choices."""
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if draft.origin and not draft.is_saved:
-            name = safe(shorten(draft.origin.spec.name, 60))
-            st.caption(
-                f"The choices of the run **{name}**. Change any, and Analyse makes a new run."
-            )
-        elif current.run_id():
-            st.caption(
-                "Until you press Analyse, the other pages show the open run.", width="content"
-            )
+    if draft.origin and not draft.is_saved:
+        name = safe(shorten(draft.origin.spec.name, 60))
+        st.caption(f"The choices of the run **{name}**. Change any, and Analyse makes a new run.")
+    elif current.run_id():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption("Until you press Analyse, other pages show the open run.", width="content")
             current.link_to("data", "See that run's table", table=None)
