@@ -53,7 +53,7 @@ def show_page() -> None:
         draft = state.current_draft()
     with st.container():
         state.show_source(draft)
-    if draft is None:
+    if draft is None or not (draft.origin or draft.is_saved):  # a new upload may have replaced it
         return
 
     try:
