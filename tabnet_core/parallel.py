@@ -42,6 +42,7 @@ def fan_out(
     tick: Tick = lambda *_: None,
     *,
     brief: bool = False,
+    threads: bool = False,
 ) -> Iterator[Result]:
     """Yield `work(item, tick)` for each item, in order, as they finish.
 
@@ -49,6 +50,7 @@ def fan_out(
     twice, so it must change nothing, and it must return no tensors. `tick` reaches it only when it
     runs in this process; elsewhere it gets one that raises once nobody waits for the result.
     `brief` work takes less than starting processes would, so only a cluster shares it out.
+    With `threads`, this machine uses those instead: for compiled work that gives no warnings.
     """
     if len(items) < 2 or _is_in_task.get():
         yield from (work(item, tick) for item in items)
@@ -60,10 +62,13 @@ def fan_out(
             return
         # Inside a partial, since Dask rebuilds the containers among a task's arguments.
         tasks = [partial(_task, item=item, is_remote=client is not None) for item in items]
-        if client is None:
-            results = parallel(delayed(task)(work) for task in tasks)
-        else:
+        if client is not None:
             results = _on_dask(client, work, tasks)
+        elif threads:
+            pool = Parallel(parallel.n_jobs, "threading", return_as="generator", batch_size=1)
+            results = pool(delayed(lambda i: (work(i, lambda *_: None), []))(i) for i in items)
+        else:
+            results = parallel(delayed(task)(work) for task in tasks)
         try:
             for result, notes in results:
                 for note in notes:

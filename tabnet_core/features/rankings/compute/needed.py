@@ -1,8 +1,8 @@
 """A column is needed when a model uses it, and a model fitted without it does worse.
 
-Both are one-sided t-tests of out-of-fold losses, and the weaker goes through Benjamini and
-Hochberg's procedure. Whatever shapes the smallest set goes by the rows outside the test part, so
-that the test rows can score it.
+Both are one-sided t-tests of out-of-fold losses. The larger of a column's two p-values is a valid
+one for both claims together, and goes through Benjamini and Hochberg's procedure. Whatever shapes
+the smallest set goes by the rows outside the test part, so that the test rows can score it.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -99,7 +99,7 @@ def find_needs(
     count = len(np.unique(sample.design.take(judged).unit_sets[0]))
     needs = Needs(sample.target.metric_for(y).key, len(judged), count, unit, limits=limits)
     folds = make_folds(sample, models.seed)
-    is_covered = np.min(sum(predicted for _, predicted in folds)) > 0
+    is_covered = sum(predicted.sum() for _, predicted in folds) == len(y)
     if count < _UNITS[unit][0] or not is_covered or sample.target.width > len(y) / 3:
         return replace(needs, too_few=True)
     if sample.names:
@@ -141,12 +141,13 @@ def _affordable(
 
 
 def _with_scores(needs: Needs, models: Models) -> Needs:
-    """By the run's own XGBoost, so that a run on only these columns gives the same score."""
+    """By the run's own XGBoost, which has already found the variant that suits the table."""
     problem, test = models.problem, models.problem.split.test
     kept = problem.with_features(problem.X[[n for n in problem.names if n in needs.smallest]])
     outputs = fewer = models.outputs("xgboost", problem.codes[test])
     if len(kept.names) < len(problem.names):
-        fewer = fit_model("xgboost", kept, models.seed).outputs(kept.codes[test])
+        variant = models["xgboost"].boosters[0].variant
+        fewer = fit_model("xgboost", kept, models.seed, variant=variant).outputs(kept.codes[test])
     score, with_all = (problem.score(own, needs.metric) for own in (fewer, outputs))
     return replace(needs, smallest_score=score, with_all=with_all, scored_rows=len(test))
 
@@ -272,9 +273,7 @@ class _NeedSearch:
         self, tested: list[_Candidate], every: list[_Candidate]
     ) -> tuple[list[_Candidate], Columns]:
         """What is needed, and the start of the smallest set, which holds one of each of those."""
-        # Only a used column can fail the second test alone, so that one counts against fewer.
-        share = min(1, 2 * len(tested) / len(every))
-        p_values = [max(one.p_used, share * one.p_dropped) for one in tested]
+        p_values = [max(one.p_used, one.p_dropped) for one in tested]
         passed = _discoveries(p_values + [1.0] * (len(every) - len(tested)))
         sure = {
             c for one in tested if one.p_dropped_choosing <= self.strictest for c in one.columns
@@ -309,8 +308,10 @@ class _NeedSearch:
 
     def _told_apart(self, one: _Candidate) -> list[_Candidate]:
         """The particular twins that the rows single out, if any."""
-        twins = [] if one.name or len(one.columns) == 1 else one.columns[:_MOST_TWINS_TRIED]
-        return self._beyond_doubt([_Candidate([column]) for column in twins])
+        # One twin is missed no more than all of them, so a doubtful set needs no further fits.
+        if one.name or len(one.columns) == 1 or one.p_dropped_choosing > 3 * self.strictest:
+            return []
+        return self._beyond_doubt([_Candidate([c]) for c in one.columns[:_MOST_TWINS_TRIED]])
 
     def _beyond_doubt(self, candidates: list[_Candidate]) -> list[_Candidate]:
         """Further tests come after the procedure, so they must pass its strictest threshold."""

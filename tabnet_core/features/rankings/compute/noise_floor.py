@@ -8,7 +8,7 @@ from each repeat's own few decoys would let it pass. Against all n, it passes ab
 """
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil
@@ -33,9 +33,12 @@ RELIABLY = 0.8  # the share of repeats in which a column must beat its floor
 # How many times as far above the decoys' mean as the floor a column must be, to pass the consensus
 # on the word of one family.
 _WIDE_MARGIN = 2.0
-_SHARE_OF_ROWS, _MOST_ROWS, _MOST_HELD_OUT = 0.8, 8_000, 3_000
-_MEMBERS = 4  # of a repeat's TabNet
-_BRIEF_CELLS = 100_000  # below this, a repeat takes less time than starting a process
+_SHARE_OF_ROWS, _MOST_ROWS, _MOST_HELD_OUT = 0.8, 8_000, 1_500
+_MEMBERS, _IDLE_UPDATES = 4, 100  # of a repeat's TabNet, and before its SAN stops
+_TREES_TIMES_ROWS, _TREES = 100_000, (25, 100)  # of its forest
+_NETWORKS, _WIDE = ("tabnet", "san"), 100  # and the number of columns above which they screen
+_SHORTLIST, _SHORTLISTED_DECOYS = 32, 3
+_BRIEF_CELLS = 5_000_000  # times the outputs. Below this, processes cost more than they save
 _LEVEL_EDGES = (3, 12, 60, 300)
 _LOPSIDED_SHARE = 0.9
 _ROWS_FOR_BANDS = 50_000
@@ -103,7 +106,7 @@ def rows_a_repeat(problem: Problem) -> int:
 
 def run_repeats(
     shown: Models, keys: list[str], repeats: range, fewest: int, tick: Callable[[float], object]
-) -> Iterator[pd.DataFrame]:
+) -> Generator[pd.DataFrame, None, None]:
     """These repeats of the methods with these keys, each as it finishes.
 
     The first `fewest` of all hold enough decoys between them. `tick` hears how many are done.
@@ -111,7 +114,7 @@ def run_repeats(
     problem, done = with_text_scored(shown.problem), repeats.start
     unfitted = Models(problem, seed=shown.seed, settings=shown.settings)
     work = partial(run_repeat, unfitted, keys, fewest)
-    brief = rows_a_repeat(problem) * len(problem.names) < _BRIEF_CELLS
+    brief = rows_a_repeat(problem) * len(problem.names) * problem.target.width < _BRIEF_CELLS
 
     def report(share: float = 0.0) -> None:
         tick(done + share)
@@ -136,30 +139,56 @@ def run_repeat(
     kinds = column_kinds(whole)
     sources = choose_sources(kinds, repeat, fewest, shown.seed)
     table = pd.concat([sample.X, shuffled_copies(sample, sources, rng)], axis=1)
-    # Trees break ties by position, so decoys must not always come last.
-    order = rng.permutation(table.shape[1])
-    problem = sample.with_features(table.iloc[:, order])
-    models = RepeatModels(problem, seed=int(rng.integers(2**31)), settings=_quick(shown.settings))
+    is_decoy = np.arange(table.shape[1]) >= len(kinds)
+    about = {"repeat": repeat, "is_decoy": is_decoy, "kind": np.append(kinds, kinds[sources])}
+    result, seed = pd.DataFrame(about, table.columns), int(rng.integers(2**31))
+    settings = _quick(shown.settings, len(sample.split.train))
 
-    scores = {}
-    for index, method in enumerate(find_methods(keys)):
+    def on(names: pd.Index) -> Models:
+        # Trees break ties by position, so decoys must not always come last.
+        problem = sample.with_features(table[rng.permutation(names)])
+        return RepeatModels(problem, seed=seed, settings=settings)
+
+    models = on(table.columns)
+    methods = sorted(find_methods(keys), key=lambda method: method.model in _NETWORKS)
+    for index, method in enumerate(methods):
         tick(index / len(keys))
+        is_wide = len(models.problem.names) > _WIDE
+        if is_wide and method.model in _NETWORKS and len(names := _shortlist(result)):
+            models = on(names)
         # The first pass has given the warnings already, and these would name decoys.
         with warnings.catch_warnings(action="ignore", category=TabNetLensWarning):
             outcome = apply_method(method, models)
-        scores[method.key] = np.nan if isinstance(outcome, str) else outcome.scores[order.argsort()]
-    is_decoy = np.arange(len(order)) >= len(kinds)
-    all_kinds = np.concatenate([kinds, kinds[sources]])
-    return pd.DataFrame({"repeat": repeat, "is_decoy": is_decoy, "kind": all_kinds, **scores})
+        result[method.key] = np.nan
+        if not isinstance(outcome, str):
+            scores = pd.Series(outcome.scores, models.problem.names)
+            result[method.key] = scores.reindex(table.columns, fill_value=0)
+    return result.reset_index(drop=True)
 
 
-def _quick(settings: Mapping[str, Mapping[str, Any]]) -> dict[str, Mapping[str, Any]]:
+def _shortlist(result: pd.DataFrame) -> pd.Index:
+    """What the networks see of a wide table, in place of a screening of their own.
+
+    It is the top of each method so far, and the best decoys of those kinds, to set the floors.
+    """
+    scores = result.drop(columns=["repeat", "is_decoy", "kind"])
+    ranked = result.loc[scores.rank(ascending=False).min(axis=1).dropna().sort_values().index]
+    top = ranked.head(_SHORTLIST)
+    decoys = ranked[ranked["is_decoy"] & ranked["kind"].isin(top["kind"])]
+    return top.index.union(decoys.groupby("kind").head(_SHORTLISTED_DECOYS).index)
+
+
+def _quick(settings: Mapping[str, Mapping[str, Any]], rows: int) -> dict[str, Mapping[str, Any]]:
     """A repeat needs a sound order of columns, not the last digit of the score."""
     tabnet = dict(settings.get("tabnet", {}))
     if tabnet.get("preset") != "paper":
         tabnet = {"n_members": _MEMBERS, **tabnet, "preset": "fast"}
-    xgboost = {"variant": "codes", "learning_rate": 0.15, "patience": 15}
-    return {**settings, "tabnet": tabnet, "xgboost": xgboost}
+    return {
+        "tabnet": tabnet,
+        "san": {**settings.get("san", {}), "patience": _IDLE_UPDATES // max(8, rows // 512)},
+        "forest": {"trees": int(np.clip(_TREES_TIMES_ROWS // rows, *_TREES))},
+        "xgboost": {"variant": "codes", "learning_rate": 0.2, "patience": 10, "max_bin": 32},
+    }
 
 
 @dataclass(frozen=True, eq=False)

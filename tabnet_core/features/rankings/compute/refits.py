@@ -24,13 +24,13 @@ from tabnet_core.parallel import Tick, fan_out
 Columns = frozenset[int]
 Fold = tuple[np.ndarray, np.ndarray]  # masks of the rows to fit on, and to predict
 
-_TREES = {"eta": 0.15, "max_depth": 5, "lambda": 5, "max_bin": 64}
-_ROUNDS_A_LOOK, _MOST_LOOKS = 10, 25
+_TREES = {"max_depth": 5, "lambda": 5, "max_bin": 64}
+# Long steps make each fit noisier. That costs a small table power, but not one of many rows.
+_ROUNDS_A_LOOK, _ROUNDS_OF_MANY_ROWS, _MANY_ROWS = 10, 5, 5_000
+_LEARNING_A_LOOK, _MOST_LOOKS = 1.5, 25
 _WORTH_GOING_ON = 0.002  # the share by which a look must lower the loss
-_FEW_ROWS, _MANY_ROWS = 1_500, 5_000
 _PRIOR_ROWS = 5
 _ROWS_TO_SHUFFLE = 6_000
-_BRIEF_CELLS = 3_000_000  # of a batch of fits that takes less time than starting a process
 # With many rows any trifle is significant, so a rise must exceed a share of the gain over the
 # baseline. That bar stays between these shares of the loss, which any refit moves a little.
 _SHARE_OF_GAIN, _SHARES_OF_LOSS = 0.003, np.array([0.001, 0.02])
@@ -39,17 +39,13 @@ _USUAL_FITS = 8  # their number is not known in advance
 
 
 def make_folds(problem: Problem, seed: int) -> list[Fold]:
-    """Of the training rows. The test rows are dealt out among them, only to be predicted.
-
-    A small table is cut twice, since the luck of a single fit would hide much of a column's worth.
-    """
-    train, test, every = problem.split.train, problem.split.test, np.arange(len(problem.y))
-    count, folds = 5 if len(train) < _MANY_ROWS else 3, []
-    for cut in range(2 if len(train) < _FEW_ROWS else 1):
-        found = problem.design.take(train).fold_masks(problem.y[train], count, seed + cut)
-        for index, (fitted, predicted) in enumerate(found):
-            rows = np.concatenate([train[predicted], test[index :: len(found)]])
-            folds.append((np.isin(every, train[fitted]), np.isin(every, rows)))
+    """Of the training rows. The test rows are dealt out among them, only to be predicted."""
+    train, test, size = problem.split.train, problem.split.test, len(problem.y)
+    count = 5 if len(train) < _MANY_ROWS else 3
+    found, folds = problem.design.take(train).fold_masks(problem.y[train], count, seed), []
+    for index, (fitted, predicted) in enumerate(found):
+        rows = train[fitted], np.concatenate([train[predicted], test[index :: len(found)]])
+        folds.append((np.isin(np.arange(size), rows[0]), np.isin(np.arange(size), rows[1])))
     return folds
 
 
@@ -113,27 +109,23 @@ class Learner:
         """Margins from all columns, and each row's rise in loss (sets, rows) under a shuffle."""
         margins, boosters = self._fit(np.arange(len(self.owners)), tick)
         rng, rises = np.random.default_rng(seed), np.zeros((len(sets), len(margins)))
-        cuts = sum(rows for _, rows in self.folds).max()
-        shuffles = int(np.clip(_ROWS_TO_SHUFFLE // len(margins) // cuts, 1, 5))
+        shuffles = int(np.clip(_ROWS_TO_SHUFFLE // len(margins), 1, 5))
+        intact = self.losses(margins)
         for booster, inputs, (_, test) in zip(boosters, self.inputs, self.folds, strict=True):
             used = self.owners[[int(name[1:]) for name in booster.get_score()]]
             held, own_design = inputs[test], design.take(test)
             rows = np.tile(np.flatnonzero(test), shuffles)
-            intact = self._losses_of(booster, held, test)
             for index, columns in enumerate(sets):
                 if np.isin(columns, used).any():
                     mixed, own = inputs[rows], np.isin(self.owners, columns)
                     donors = [own_design.shuffle(held[:, columns[0]], rng) for _ in range(shuffles)]
                     mixed[:, own] = held[:, own][np.concatenate(donors)]
-                    losses = self._losses_of(booster, mixed, rows).reshape(shuffles, -1)
-                    rises[index, test] += (losses.mean(axis=0) - intact) / cuts
+                    shuffled = booster.inplace_predict(mixed, predict_type="margin")
+                    losses = self.losses(shuffled.reshape(len(rows), -1), rows)
+                    rises[index, test] = losses.reshape(shuffles, -1).mean(axis=0) - intact[test]
         return margins, rises
 
-    def _losses_of(self, booster: Any, inputs: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        margins = booster.inplace_predict(inputs, predict_type="margin")
-        return self.losses(margins.reshape(len(inputs), -1), rows)
-
-    def losses(self, margins: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def losses(self, margins: np.ndarray, rows: Any = slice(None)) -> np.ndarray:
         """Each row's weighted log loss or squared error."""
         labels = self.labels[rows]
         if self.outputs == 1:
@@ -151,6 +143,8 @@ class Learner:
         """All folds grow in step and stop together, so none stops on the luck of its own rows."""
         # One thread: on a few thousand rows, more only wait for one another.
         settings = _TREES | {"nthread": 1, "min_child_weight": 5 if self.outputs == 1 else 1}
+        rounds = _ROUNDS_A_LOOK if len(self.train) < _MANY_ROWS else _ROUNDS_OF_MANY_ROWS
+        settings["eta"] = _LEARNING_A_LOOK / rounds
 
         def matrix(inputs: np.ndarray, rows: np.ndarray) -> Any:
             cells = inputs[np.ix_(rows, chosen)] if len(chosen) else np.zeros((rows.sum(), 1))
@@ -161,21 +155,17 @@ class Learner:
             [matrix(inputs, rows) for rows in fold]
             for inputs, fold in zip(self.inputs, self.folds, strict=True)
         ]
+        margins = np.zeros((len(self.labels), self.outputs if self.outputs > 2 else 1), np.float32)
         least, classes = np.inf, self.outputs if self.outputs > 1 else 0
-        cuts = sum(rows for _, rows in self.folds).max()
-        for boosters in grow_trees(settings, classes, pairs, _MOST_LOOKS, _ROUNDS_A_LOOK):
+        for boosters in grow_trees(settings, classes, pairs, _MOST_LOOKS, rounds):
             tick()
-            margins = np.zeros((len(self.labels), classes if classes > 2 else 1), np.float32)
             for booster, (_, held), (_, rows) in zip(boosters, pairs, self.folds, strict=True):
-                own = booster.predict(held, output_margin=True)
-                margins[rows] += own.reshape(len(own), -1) / cuts
+                margins[rows] = booster.predict(held, output_margin=True).reshape(rows.sum(), -1)
             loss = self.losses(margins[self.train], self.train).mean()
-            if loss < least:
-                best = margins
             if loss >= least * (1 - _WORTH_GOING_ON):
                 break
             least = loss
-        return best, boosters
+        return margins, boosters
 
 
 def p_value(rises: np.ndarray, design: Design) -> float:
@@ -207,8 +197,7 @@ class Refits:
 
     def fit(self, sets: Iterable[Columns]) -> None:
         new = [columns for columns in dict.fromkeys(sets) if columns not in self._margins]
-        brief = sum(map(len, new)) * len(self.problem.y) * self.learner.outputs < _BRIEF_CELLS
-        fits = fan_out(partial(Learner.predict, self.learner), new, self._tick, brief=brief)
+        fits = fan_out(partial(Learner.predict, self.learner), new, self._tick, threads=True)
         for columns, margins in zip(new, fits, strict=True):
             self._margins[columns] = margins
 

@@ -1,6 +1,7 @@
 """The stages behind the Rankings page, and how to read what they have saved so far."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
@@ -109,19 +110,21 @@ def repeat_rankings(context: Context[Repeats]) -> Repeats:
     def report(count: float) -> None:
         context.report(count / MOST_REPEATS, f"Repeat {int(count) + 1} of at most {MOST_REPEATS}")
 
-    for end in (FEWEST_REPEATS, MOST_REPEATS):
-        left = range(0 if done is None else done["repeat"].nunique(), end)
-        if left.start == FEWEST_REPEATS and _is_settled(Findings(context.problem, first, done)):
-            break
-        for new in run_repeats(context.models, list(first.rankings), left, FEWEST_REPEATS, report):
-            done = pd.concat([done, new], ignore_index=True)
+    left = range(0 if done is None else done["repeat"].nunique(), MOST_REPEATS)
+    new = run_repeats(context.models, list(first.rankings), left, FEWEST_REPEATS, report)
+    with closing(new):
+        for _ in left:
+            if _is_settled(Findings(context.problem, first, done)):
+                break
+            done = pd.concat([done, next(new)], ignore_index=True)
             context.save(Repeats(done))
     return Repeats(done)
 
 
 def _is_settled(findings: Findings) -> bool:
     """Each column shows signal on its own, is far above its decoys, or has lost too often."""
-    assert findings.noise is not None
+    if findings.noise is None or len(findings.repeat_scores) < FEWEST_REPEATS:
+        return False
     may_pass = findings.noise.may_yet_pass(len(findings.repeat_scores), findings.counted)
     may_pass &= (findings.noise.wide_wins[findings.counted] < 1).all(axis=1)
     found = findings.first.associations

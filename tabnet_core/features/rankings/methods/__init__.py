@@ -64,7 +64,7 @@ class RepeatModels(Models):
 
 def effort(models: Models) -> float:
     """The share of its usual sample that a method should take. Repeats add up to a larger one."""
-    return 0.3 if isinstance(models, RepeatModels) else 1.0
+    return 0.2 if isinstance(models, RepeatModels) else 1.0
 
 
 def representative_rows(problem: Problem, rows: np.ndarray, most: float, seed: int) -> np.ndarray:

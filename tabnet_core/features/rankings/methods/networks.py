@@ -12,8 +12,8 @@ from tabnet_core.models.registry import Models
 from tabnet_core.models.shapley import affordable_rows, background_rows, tabnet_shap
 from tabnet_core.words import counted
 
-_SHAP_EVALUATIONS, _FEWEST_SHAP_ROWS, _MOST_SHAP_ROWS = 250_000, 40, 300
-_SHUFFLED_EVALUATIONS, _SHUFFLED_ROWS, _MOST_SHUFFLES = 150_000, (500, 5_000), 10
+_SHAP_EVALUATIONS, _FEWEST_SHAP_ROWS, _MOST_SHAP_ROWS = 150_000, 40, 300
+_SHUFFLED_EVALUATIONS, _SHUFFLED_ROWS, _MOST_SHUFFLES = 60_000, (500, 5_000), 10
 _HEATMAP_ROWS = 200
 _MEAN, _CORRECT, _GLOBAL = range(3)
 
@@ -38,11 +38,13 @@ def _masks(models: Models) -> Ranking:
 def _shap(models: Models) -> Ranking:
     model, problem = models["tabnet"], models.problem
     background = background_rows(model, problem, models.seed)
+    if effort(models) < 1:
+        background = background[1::3]
     one_round = 2 * len(background) * len(model.features.columns)
     count = _SHAP_EVALUATIONS * effort(models) // one_round
     count = min(np.clip(count, _FEWEST_SHAP_ROWS, _MOST_SHAP_ROWS), affordable_rows(problem))
     rows = representative_rows(problem, problem.split.train, count, models.seed)
-    evaluations = _SHAP_EVALUATIONS // _MOST_SHAP_ROWS
+    evaluations = int(_SHAP_EVALUATIONS * effort(models)) // _MOST_SHAP_ROWS
     shap = tabnet_shap(
         model, problem.codes[rows], background, evaluations=evaluations, seed=models.seed
     )

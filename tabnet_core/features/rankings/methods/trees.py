@@ -6,7 +6,7 @@ from tabnet_core.features.rankings.methods import Method, Ranking, effort, repre
 from tabnet_core.models.registry import Models
 from tabnet_core.models.shapley import ShapValues, affordable_rows
 
-_ROWS_TIMES_TREES, _SHAP_ROWS = 250_000, (60, 1_000)
+_ROWS_TIMES_TREES, _SHAP_ROWS = 100_000, (100, 1_000)
 
 
 def _impurity(models: Models) -> Ranking:
@@ -17,7 +17,7 @@ def _impurity(models: Models) -> Ranking:
 
 def _shap(models: Models) -> Ranking:
     model, problem = models["xgboost"], models.problem
-    count = np.clip(_ROWS_TIMES_TREES // model.n_trees, *_SHAP_ROWS) * effort(models)
+    count = np.clip(_ROWS_TIMES_TREES * effort(models) // model.n_trees, *_SHAP_ROWS)
     count = min(count, affordable_rows(problem))
     rows = representative_rows(problem, problem.split.train, count, models.seed)
     values, base = model.shap_values(problem.codes[rows])
