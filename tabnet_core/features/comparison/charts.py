@@ -11,7 +11,7 @@ from plotly.subplots import make_subplots
 
 from tabnet_core.data.intervals import Interval
 from tabnet_core.data.metrics import Metric
-from tabnet_core.display.labels import axis_labels, duration, label_width, plain, shorten
+from tabnet_core.display.labels import axis_labels, duration, plain, shorten
 from tabnet_core.display.theme import GREY, colour_of, faded, height_for, styled
 from tabnet_core.features.comparison.compute.effort import Trial
 from tabnet_core.features.comparison.compute.scoreboard import (
@@ -24,7 +24,7 @@ from tabnet_core.features.comparison.compute.scoreboard import (
 )
 from tabnet_core.measures.baseline import in_sentence
 
-MOST_CLASSES_SHOWN, MOST_COLUMNS_SHOWN, MOST_ROWS_SHOWN = 30, 15, 2000
+MOST_CLASSES_SHOWN, MOST_ROWS_SHOWN = 30, 2000
 
 _MOST_POINTS = 400
 _GUIDE = {"color": GREY, "width": 1, "dash": "dot"}
@@ -90,19 +90,10 @@ def overview_chart(board: Scoreboard, metric: Metric, narrow: bool = False) -> g
     figure = _panels(titles, column_widths=[4, 3, 3][: len(titles)])
     for name in names:
         score = board.scores[metric.key][name]
-        _add_model(
-            figure,
-            name,
-            [score.estimate],
-            [_label(name)],
-            "markers+text",
-            marker_size=10,
-            error_x=_whisker(score, colour_of(name)),
-            text=[metric.format(score.estimate)],
-            textposition="top center",
-            cliponaxis=False,
-            hovertemplate=amount(score),
-        )
+        look = {"marker_size": 10, "error_x": _whisker(score, colour_of(name)), "cliponaxis": False}
+        look |= {"text": [metric.format(score.estimate)], "textposition": "top center"}
+        place = [score.estimate], [_label(name)]
+        _add_model(figure, name, *place, "markers+text", hovertemplate=amount(score), **look)
     for column, seconds in enumerate(times.values(), start=2):
         bars = go.Bar(
             x=seconds,
@@ -200,11 +191,8 @@ class OneClass:
 
     def rates(self, name: str) -> tuple[float, float, float]:
         """A model's false positive rate, recall and precision at the threshold."""
-        flagged, member, weights = (
-            self.probabilities[name] >= self.threshold,
-            self.member,
-            self.weights,
-        )
+        member, weights = self.member, self.weights
+        flagged = self.probabilities[name] >= self.threshold
         found, alarms = weights @ (flagged & member), weights @ (flagged & ~member)
         precision = found / (found + alarms) if found + alarms else np.nan
         return alarms / (weights @ ~member), found / (weights @ member), precision
@@ -214,22 +202,19 @@ def roc_chart(sought: OneClass) -> go.Figure:
     from sklearn.metrics import roc_curve
 
     figure = go.Figure([_guide([0, 1], [0, 1])])
-    for name, probability in sought.probabilities.items():
-        false_alarms, recall, cuts = roc_curve(
-            sought.member, probability, sample_weight=sought.weights
-        )
-        _add_curve(figure, name, false_alarms, recall, cuts, sought.rates(name)[:2])
+    for name, own in sought.probabilities.items():
+        alarms, recall, cuts = roc_curve(sought.member, own, sample_weight=sought.weights)
+        _add_curve(figure, name, alarms, recall, cuts, sought.rates(name)[:2])
     return _square(figure, "False positive rate", "Recall")
 
 
 def precision_recall_chart(sought: OneClass) -> go.Figure:
     from sklearn.metrics import precision_recall_curve
 
-    figure = go.Figure([_guide([0, 1], [np.average(sought.member, weights=sought.weights)] * 2)])
-    for name, probability in sought.probabilities.items():
-        precision, recall, cuts = precision_recall_curve(
-            sought.member, probability, sample_weight=sought.weights
-        )
+    member, weights = sought.member, sought.weights
+    figure = go.Figure([_guide([0, 1], [np.average(member, weights=weights)] * 2)])
+    for name, own in sought.probabilities.items():
+        precision, recall, cuts = precision_recall_curve(member, own, sample_weight=weights)
         _add_curve(figure, name, recall, precision, np.append(cuts, 1), sought.rates(name)[1:])
     return _square(figure, "Recall", "Precision")
 
@@ -319,17 +304,6 @@ def predictions_chart(table: pd.DataFrame, target: str, are_residuals: bool) -> 
     return styled(
         figure.update_yaxes(zeroline=False), height=360, showlegend=False, yaxis_title=down
     )
-
-
-def shares_chart(shares: pd.DataFrame, narrow: bool = False) -> go.Figure:
-    figure, top = go.Figure(), shares.head(MOST_COLUMNS_SHOWN)
-    labels = axis_labels(top.index, label_width(narrow))
-    for title, model in zip(top, RIVALS, strict=True):
-        figure.add_bar(x=top[title], y=labels, name=title, marker_color=colour_of(model))
-    figure.update_traces(orientation="h", hovertemplate="%{y}: %{x:.1%}")
-    figure.update_xaxes(tickformat=".0%", title="Share of all importance")
-    figure.update_yaxes(type="category", autorange="reversed")
-    return styled(figure, height=height_for(len(top), per_row=28), bargap=0.25)
 
 
 def learning_curve_chart(scores: pd.DataFrame, metric: Metric) -> go.Figure:

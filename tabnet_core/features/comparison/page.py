@@ -28,7 +28,6 @@ from tabnet_core.features.comparison.compute import stages
 from tabnet_core.features.comparison.compute.contest import optional_models
 from tabnet_core.features.comparison.compute.effort import best_trial
 from tabnet_core.features.comparison.compute.scoreboard import LABELS, RIVALS
-from tabnet_core.features.comparison.views import predictions
 from tabnet_core.measures.baseline import in_sentence
 from tabnet_core.models.registry import MODELS
 from tabnet_core.runs.job import Job
@@ -151,40 +150,35 @@ def _offer_more_models(run: Run) -> None:
 
 def _show_predictions(subject: Subject) -> None:
     if not (classes := subject.target.classes):
-        _section(predictions.predicted, subject)
-        _section(predictions.residuals, subject)
+        _section(views.predicted, subject)
+        _section(views.residuals, subject)
     if len(classes) > 2:
-        _section(predictions.confusion, subject)
+        _section(views.confusion, subject)
     if classes:
         _show_one_class(subject)
     if views.importances.is_ready(subject.run) and not subject.warning:
         _section(views.importances, subject)
-    _section(predictions.held_out, subject)
+    _section(views.held_out, subject)
 
 
 @st.fragment
 @errors_as_messages()
 def _show_one_class(subject: Subject) -> None:
     names = subject.target.labels
-    st.subheader(predictions.flagged.title, anchor=False)
+    st.subheader(views.flagged.title, anchor=False)
     left, right = st.columns([1, 2], gap="medium")
     options = kept("class", names, names[subject.target.sought], resets=["threshold"])
     label = left.selectbox("Class", names, **options)
-    threshold = right.slider(
-        "Threshold",
-        0.0,
-        1.0,
-        help="A row is flagged when its probability of the class is at least this. "
-        "It starts at the rule stored on Decide, and changes no prediction.",
-        **kept(
-            "threshold",
-            default=predictions.usual_threshold(subject, names.index(label)),
-            within=(0, 1),
-        ),
+    usual = views.usual_threshold(subject, names.index(label))
+    meaning = (
+        "A row is flagged when its probability of the class is at least this. "
+        "It starts at the rule stored on Decide, and changes no prediction."
     )
-    answer = predictions.flagged(subject, label, threshold)
+    options = kept("threshold", default=usual, within=(0, 1))
+    threshold = right.slider("Threshold", 0.0, 1.0, help=meaning, **options)
+    answer = views.flagged(subject, label, threshold)
     st.markdown(safe(answer.sentence))
-    curves = (predictions.roc, predictions.precision_recall, predictions.calibration)
+    curves = (views.roc, views.precision_recall, views.calibration)
     for column, curve in zip(st.columns(3), curves, strict=True):
         with column:
             show_answer(curve.title)

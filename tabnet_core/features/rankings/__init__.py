@@ -1,37 +1,23 @@
 """Rankings: how do the methods rank the columns, and which columns are needed?"""
 
 from tabnet_core.display.views import Feature
-from tabnet_core.features.rankings import views
-from tabnet_core.features.rankings.api import FeatureRanking, ranking_of
-from tabnet_core.features.rankings.compute.own import add_rankings, checked_rankings
+from tabnet_core.features.rankings.api import ranking_of, row_keys
+from tabnet_core.features.rankings.charts import shares_chart
+from tabnet_core.features.rankings.compute.scores import add_rankings, checked_rankings
 from tabnet_core.features.rankings.compute.stages import (
     FIRST_PASS,
     VERDICT_STAGES,
-    find_needed,
     read_findings,
     read_verdicts,
 )
-from tabnet_core.features.rankings.compute.verdicts import (
-    CANNOT_TELL,
-    COVERED,
-    NEEDED,
-    NO_SIGNAL,
-    ColumnVerdict,
-    Verdicts,
-)
 from tabnet_core.features.rankings.methods import all_methods
 from tabnet_core.features.rankings.sentences import cautions
+from tabnet_core.features.rankings.views import VIEWS, as_json
 
 __all__ = [
-    "CANNOT_TELL", "COVERED", "FIRST_PASS", "NEEDED", "NO_SIGNAL", "VERDICT_STAGES",
-    "ColumnVerdict", "FeatureRanking", "Verdicts", "add_rankings", "all_methods", "cautions",
-    "checked_rankings", "find_needed", "ranking_of", "read_findings", "read_verdicts",
+    "FIRST_PASS", "VERDICT_STAGES", "add_rankings", "all_methods", "cautions", "checked_rankings",
+    "ranking_of", "read_findings", "read_verdicts", "row_keys", "shares_chart",
 ]  # fmt: skip
-
-
-def lead(findings):  # type: ignore[no-untyped-def]
-    return findings.verdicts.sentence
-
 
 FEATURE = Feature(
     page="rankings",
@@ -39,6 +25,6 @@ FEATURE = Feature(
     icon="leaderboard",
     group="Understand",
     position=40,
-    views=views.VIEWS,
-    as_json=views.as_json,
+    views=VIEWS,
+    as_json=as_json,
 )

@@ -17,15 +17,16 @@ from tabnet_core.data.splitting import SplitRule, split_keys
 from tabnet_core.errors import TabNetLensError, TabNetLensWarning
 from tabnet_core.features.rankings import sentences
 from tabnet_core.features.rankings.compute.association import associate
-from tabnet_core.features.rankings.compute.direction import SignedShap
-from tabnet_core.features.rankings.compute.findings import Findings
+from tabnet_core.features.rankings.compute.findings import NEEDED, Findings
 from tabnet_core.features.rankings.compute.needed import check_together, find_needs
 from tabnet_core.features.rankings.compute.noise_floor import run_repeats
-from tabnet_core.features.rankings.compute.own import checked_rankings
 from tabnet_core.features.rankings.compute.retraining import EVALUATORS, retrain_on
-from tabnet_core.features.rankings.compute.scores import FirstPass, agreement_matrix
+from tabnet_core.features.rankings.compute.scores import (
+    FirstPass,
+    agreement_matrix,
+    checked_rankings,
+)
 from tabnet_core.features.rankings.compute.stages import findings_of
-from tabnet_core.features.rankings.compute.verdicts import NEEDED
 from tabnet_core.features.rankings.methods import CONSENSUS, find_methods
 from tabnet_core.models.arguments import check_choice, check_whole, seed_from
 from tabnet_core.models.registry import Models
@@ -137,16 +138,9 @@ class FeatureRanking:
         The index holds the sampled rows' positions in the table. A row's values plus
         `attrs["base"]` give its prediction; XGBoost's is in log-odds for classes.
         """
-        if model not in self._findings.shap_models:
-            raise TabNetLensError(
-                f"There are no SHAP values of {model!r}. Use 'tabnet' or 'xgboost', and include "
-                "'shap_tabnet' or 'shap_xgboost' in `methods`."
-            )
-        shap = SignedShap.of(self._findings, model, label)
-        rows = pd.Index(self._findings.problem.source_rows[shap.rows], name="row")
-        values = shap.values.set_axis(rows).set_axis(self._labels, axis=1)
-        values.attrs["base"] = shap.base
-        return values
+        values = self._findings.shap(model, label)
+        rows = pd.Index(self._findings.problem.source_rows[values.index], name="row")
+        return values.set_axis(rows).set_axis(self._labels, axis=1)
 
     def _relabel(self, values: Any) -> Any:
         """Inside, names are text; the user gets back the labels that the table came with."""
@@ -191,7 +185,7 @@ def rank_features(
     chosen = find_methods(methods)
     repeats, seed = check_whole("repeats", repeats, least=1), seed_from(random_state)
     frame = typed_table(X)
-    groups, times = _row_keys("group", groups, frame), _row_keys("time", times, frame)
+    groups, times = row_keys("group", groups, frame), row_keys("time", times, frame)
     labels, frame = frame.columns, frame.set_axis(list(map(str, frame.columns)), axis=1)
     sets, own = check_together(together, frame), checked_rankings(extra_rankings, list(frame))
     if sets and repeats == 1:
@@ -233,7 +227,7 @@ def ranking_of(workspace: Workspace) -> FeatureRanking:
     return FeatureRanking(findings, findings.problem.X.columns, workspace.run.spec.seed)
 
 
-def _row_keys(kind: Literal["group", "time"], given: Any, frame: pd.DataFrame) -> np.ndarray | None:
+def row_keys(kind: Literal["group", "time"], given: Any, frame: pd.DataFrame) -> np.ndarray | None:
     """Each row's group code or time rank, from a column's name or from one value a row."""
     if given is None:
         return None
@@ -248,7 +242,7 @@ def _row_keys(kind: Literal["group", "time"], given: Any, frame: pd.DataFrame) -
     if np.ndim(given) != 1 or len(given) != len(frame):
         raise TabNetLensError(
             f"`{argument}` has shape {np.shape(given)}, but X has {len(frame):,} rows. "
-            "Pass one value for each row."
+            "Pass one value a row."
         )
     return split_keys(pd.Series(given).to_frame(argument), SplitRule(kind, argument))
 

@@ -33,12 +33,11 @@ from tabnet_core.display.page.waiting import on_request, wait_for
 from tabnet_core.display.theme import BLUE, GREY, faded
 from tabnet_core.display.views import Subject
 from tabnet_core.features.decide import id_columns
-from tabnet_core.features.rankings import charts, sentences, views
-from tabnet_core.features.rankings.compute import own, stages
+from tabnet_core.features.rankings import charts, row_charts, sentences, views
+from tabnet_core.features.rankings.compute import scores, stages
 from tabnet_core.features.rankings.compute.findings import Findings
 from tabnet_core.features.rankings.compute.needed import check_together
 from tabnet_core.features.rankings.compute.retraining import EVALUATORS
-from tabnet_core.features.rankings.compute.scores import MEASURES, default_k
 from tabnet_core.features.rankings.compute.stages import Together
 from tabnet_core.features.rankings.methods import CONSENSUS, all_methods, label_of, methods_on
 from tabnet_core.measures.baseline import score_text
@@ -90,14 +89,14 @@ def _edit_own_rankings(run: Run) -> None:
         source, name = BytesIO(content), PurePath(file).stem[:30].strip()
         source.name = file
         name = f"your {name}" if label_of(name) != name else name
-        own.add_rankings(run, {name: own.matched(name, read(source).table, run.spec.columns)})
+        scores.add_rankings(run, {name: scores.matched(name, read(source).table, run.spec.columns)})
         return {}
 
     st.caption("Two columns: a column's name, and a score that is higher if it matters more.")
     ask_for_file("A ranking", save, key="own_ranking", label_visibility="collapsed")
-    rankings = own.own_rankings(run)
+    rankings = scores.own_rankings(run)
     for name in rankings:
-        others = own.OwnRankings({key: one for key, one in rankings.items() if key != name})
+        others = scores.OwnRankings({key: one for key, one in rankings.items() if key != name})
         _removable(run, name, counted(len(rankings[name].scores), "column"), others)
 
 
@@ -155,13 +154,7 @@ def _offer_smallest(subject: Subject, names: list[str]) -> None:
     )
     columns = tuple(name for name in spec.columns if name in names)
     smaller = replace(spec, columns=columns, exclude=())
-    new_run_button(
-        "Analyse with only these",
-        run,
-        smaller,
-        key="analyse-smallest",
-        icon=":material/play_arrow:",
-    )
+    new_run_button("Analyse with only these", run, smaller, key="smaller", icon=":material/rule:")
 
 
 def _cut_down(subject: Subject, names: list[str]) -> pd.DataFrame:
@@ -246,9 +239,9 @@ def _show_ranks(subject: Subject, findings: Findings) -> None:
 @st.fragment
 def _show_all_pairs(subject: Subject, count: int) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        measure, k = _pick_one("Measure", MEASURES, "measure"), None
+        measure, k = _pick_one("Measure", scores.MEASURES, "measure"), None
         if measure == "overlap":
-            options = kept("k", default=default_k(count), within=(1, count))
+            options = kept("k", default=scores.default_k(count), within=(1, count))
             k = st.number_input("k", 1, count, width=140, **options)
     show_view(views.agreement, subject, measure=measure, k=k)
 
@@ -269,19 +262,8 @@ def _show_one_pair(subject: Subject, keys: list[str], other: str) -> None:
 
 @st.fragment
 def _show_method(subject: Subject, findings: Findings) -> None:
-    count, size, start = len(findings.scores), charts.MOST_COLUMNS, 0
-    with st.container(horizontal=True):
-        key = _pick_method("Method", list(findings.first.rankings), findings.counted[0], "method")
-        if count > size:
-            pages = {n: f"{n + 1:,} to {min(count, n + size):,}" for n in range(0, count, size)}
-            start = st.selectbox(
-                "Ranks",
-                list(pages),
-                format_func=pages.__getitem__,
-                width=240,
-                **kept("from", pages),
-            )
-    show_view(views.stability, subject, method=key, start=start)
+    key = _pick_method("Method", list(findings.first.rankings), findings.counted[0], "method")
+    show_view(views.stability, subject, method=key)
     if (model := all_methods()[key].model) in findings.shap_models:
         _show_direction(subject, findings, model)
     elif model == "san":
@@ -320,13 +302,13 @@ def _show_san(subject: Subject, findings: Findings) -> None:
     if "san" in findings.weak_models:
         show_warning("It is not clearly better than the baseline: its attention may mean nothing.")
     keys = [method.key for method in methods_on("san") if method.key in findings.scores]
-    scores = findings.scores.loc[findings.order("san")[: charts.MOST_COLUMNS], keys]
-    show_chart(charts.scores_chart(scores, subject.narrow), key="san", alt="SAN's scores")
+    top = findings.scores.loc[findings.order("san")[: charts.MOST_COLUMNS], keys]
+    show_chart(charts.scores_chart(top, subject.narrow), key="san", alt="SAN's scores")
     st.caption(
         f"Its test score: {score_text(findings.first.checks['san'])} for the baseline. The global "
         "importance looks at the weights and at no rows, and is often nearly flat."
     )
-    figure = charts.attention_heatmap(findings, subject.narrow)
+    figure = row_charts.attention_heatmap(findings, subject.narrow)
     show_chart(figure, key="san_attention", alt=views.san_attention.title)
     st.caption("Each row's attention adds up to 1. Unlike a mask, it is never exactly zero.")
 

@@ -10,12 +10,18 @@ from tabnet_core.data.problem import MOST_CLASSES
 from tabnet_core.errors import quote_some
 from tabnet_core.features.rankings.compute import scores
 from tabnet_core.features.rankings.compute.association import PASSING_Q
-from tabnet_core.features.rankings.compute.findings import Findings
+from tabnet_core.features.rankings.compute.findings import NO_SIGNAL, Findings, evidence_of
 from tabnet_core.features.rankings.compute.needed import FALSE_DISCOVERY_RATE, Needs
 from tabnet_core.features.rankings.compute.noise_floor import RELIABLY, rows_a_repeat
 from tabnet_core.features.rankings.compute.retraining import Proof
-from tabnet_core.features.rankings.compute.verdicts import NO_SIGNAL, evidence_of
-from tabnet_core.features.rankings.methods import CONSENSUS, RANDOM, Method, label_of, name_of
+from tabnet_core.features.rankings.methods import (
+    CONSENSUS,
+    RANDOM,
+    Method,
+    all_methods,
+    label_of,
+    name_of,
+)
 from tabnet_core.measures.baseline import score_text
 from tabnet_core.models.registry import MODEL_LABELS
 from tabnet_core.runs.run import Run
@@ -73,11 +79,11 @@ def _differing(findings: Findings) -> str:
 
 
 def _gap(findings: Findings, row: dict) -> str:
-    low = findings.unranked.loc[row["column"], row["low_method"]] or f"{row['low_rank']:,}"
-    return (
-        f"rank {row['high_rank']} by {name_of(row['high_method'])}, "
-        f"{low} by {name_of(row['low_method'])}"
-    )
+    key = row["low_method"]
+    low = f"{row['low_rank']:,} by {name_of(key)}"
+    if why := findings.unranked.loc[row["column"], key]:
+        low = f"{why} by {MODEL_LABELS[all_methods()[key].model or '']}"
+    return f"rank {row['high_rank']} by {name_of(row['high_method'])}, {low}"
 
 
 def disagreement_lines(findings: Findings) -> list[str]:

@@ -8,12 +8,10 @@ import pandas as pd
 
 from tabnet_core.data.intervals import Interval
 from tabnet_core.display.views import Answer, Chapter, DoesNotApply, Subject, position_of, view
-from tabnet_core.features.rankings import charts, sentences
+from tabnet_core.features.rankings import charts, row_charts, sentences
 from tabnet_core.features.rankings.compute import stages
-from tabnet_core.features.rankings.compute.direction import SignedShap
-from tabnet_core.features.rankings.compute.findings import Findings
-from tabnet_core.features.rankings.compute.stages import FIRST_PASS, find_needed, repeat_rankings
-from tabnet_core.features.rankings.compute.verdicts import ColumnVerdict, Verdicts
+from tabnet_core.features.rankings.compute.findings import ColumnVerdict, Findings, Verdicts
+from tabnet_core.features.rankings.compute.stages import FIRST_PASS
 from tabnet_core.features.rankings.methods import CONSENSUS, all_methods, label_of
 from tabnet_core.models.arguments import check_choice
 from tabnet_core.words import fixed_text, in_words, listed
@@ -31,6 +29,8 @@ _MEANINGS = {
 _OF_METHODS: dict[str, Any] = {"after": FIRST_PASS[:1], "is_finding": False}
 _AFTER_REPEATS: dict[str, Any] = {**_OF_METHODS, "improved_by": stages.VERDICT_STAGES}
 _EARLY: dict[str, Any] = {**_OF_METHODS, "improved_by": FIRST_PASS}
+_TESTED: dict[str, Any] = {**_AFTER_REPEATS, "after": (stages.find_needed,)}
+_RETRAINED: dict[str, Any] = {**_OF_METHODS, "after": (stages.retrain,)}
 
 
 def _findings(subject: Subject, *methods: str) -> Findings:
@@ -54,26 +54,18 @@ def importances(subject: Subject) -> Answer:
         if key in all_methods() and all_methods()[key].applies_to(findings.problem)
     ]
     unmatched = filter(None, (own.caution(name) for name, own in findings.own.items()))
-    count = len(findings.scores)
+    keys, count = [*findings.leading, *findings.own], len(findings.scores)
     top = f"The top {len(names)} of {count:,} columns, by consensus." * (len(names) < count)
     return Answer(
         sentences.answer(findings),
-        figure=lambda: charts.shares_chart(findings, names, subject.narrow),
+        figure=lambda: charts.shares_chart(findings, keys, names, subject.narrow),
         points=sentences.own_lines(findings),
         cautions=[*sentences.cautions(findings), *failures, *unmatched],
         notes=[top, sentences.shares_note(findings)],
     )
 
 
-@view(
-    "Which columns are needed",
-    plot="needed",
-    answer="needed",
-    after=(find_needed,),
-    improved_by=(repeat_rankings,),
-    chapter=CHAPTER,
-    is_finding=False,
-)
+@view("Which columns are needed", plot="needed", answer="needed", chapter=CHAPTER, **_TESTED)
 def needed(subject: Subject) -> Answer:
     """The score that is lost without each needed column."""
     findings = _findings(subject)
@@ -118,13 +110,7 @@ def _loss_text(loss: Interval) -> str:
     return loss.in_words(lambda value: fixed_text(value, decimals))
 
 
-@view(
-    "The smallest set",
-    answer="smallest_set",
-    after=(find_needed,),
-    chapter=CHAPTER,
-    is_finding=False,
-)
+@view("The smallest set", answer="smallest_set", chapter=CHAPTER, **_TESTED)
 def smallest_set(subject: Subject) -> Answer:
     findings = _findings(subject)
     needs, count = findings.needs, len(findings.scores)
@@ -219,11 +205,11 @@ def ranking_scores(subject: Subject) -> Answer:
 
 
 @view("Ranks and scores over the repeats", plot="stability", **_AFTER_REPEATS)
-def stability(subject: Subject, method: str | None = None, start: int = 0) -> Answer:
+def stability(subject: Subject, method: str | None = None) -> Answer:
     """Each rank's range, and one method's scores beside those of decoys."""
     findings = _findings(subject)
     key = check_choice("method", method or findings.counted[0], tuple(findings.first.rankings))
-    names, own = findings.order()[start : start + charts.MOST_COLUMNS], all_methods()[key]
+    names, own = findings.order()[: charts.MOST_COLUMNS], all_methods()[key]
     return Answer(
         own.measures,
         basis=f"Blind to: {own.blind_to} {sentences.source_of(findings, own)}",
@@ -232,13 +218,7 @@ def stability(subject: Subject, method: str | None = None, start: int = 0) -> An
     )
 
 
-@view(
-    "Retraining on the top columns",
-    plot="retraining",
-    chapter=CHAPTER,
-    is_finding=False,
-    after=(stages.retrain,),
-)
+@view("Retraining on the top columns", plot="retraining", chapter=CHAPTER, **_RETRAINED)
 def retraining(subject: Subject, evaluator: str = "boosted") -> Answer:
     """The test score with each ranking's top k columns, of a "boosted" or "linear" model."""
     job = stages.retraining_job(subject.run)
@@ -258,32 +238,18 @@ def retraining(subject: Subject, evaluator: str = "boosted") -> Answer:
     )
 
 
-def _signed(subject: Subject, model: str, label: Any) -> tuple[SignedShap, bool]:
-    """With whether the model has learned."""
-    findings = _findings(subject)
-    if not findings.shap_models:
-        raise DoesNotApply("There are no SHAP values yet.")
-    check_choice("model", model, tuple(findings.shap_models))
-    return SignedShap.of(findings, model, label), model not in findings.weak_models
-
-
 @view(
-    "Which way columns push",
-    plot="direction",
-    after=FIRST_PASS,
-    chapter=CHAPTER,
-    each=lambda subject: [{"model": model} for model in _findings(subject).shap_models[:1]],
+    "Which way columns push", plot="direction", after=FIRST_PASS, chapter=CHAPTER, shows_rows=True
 )
 def direction(subject: Subject, model: str = "tabnet", label: Any = None) -> Answer:
     """Signed SHAP values of "tabnet" or "xgboost", for one class."""
-    shap, has_learned = _signed(subject, model, label)
-    draw = charts.beeswarm if subject.include_rows else charts.direction_chart
+    shap = _findings(subject).shap(model, label)
     return Answer(
-        shap.sentence() if has_learned else "",
-        figure=lambda: draw(shap, subject.narrow),
+        figure=lambda: row_charts.beeswarm(subject.problem, shap, subject.narrow),
         notes=[
-            f"From the {label_of(f'shap_{model}')} on {len(shap.values):,} training rows. The "
-            "values describe the model, not causes."
+            f"From the {label_of(f'shap_{model}')} on {len(shap):,} training rows. The values "
+            "describe this model, not causes. Effects says which directions would survive training "
+            "again."
         ],
     )
 
@@ -297,11 +263,12 @@ def dependence(
     label: Any = None,
 ) -> Answer:
     """One column's SHAP values against its own values."""
-    shap, _ = _signed(subject, model, label)
+    shap = _findings(subject).shap(model, label)
     for name in {column, colour_by} - {None}:
-        position_of("column", name, shap.order)
+        position_of("column", name, list(shap))
+    shown = column or str(shap.abs().mean().idxmax())
     return Answer(
-        figure=lambda: charts.dependence_plot(shap, column or shap.order[0], colour_by),
+        figure=lambda: row_charts.dependence_plot(subject.problem, shap, shown, colour_by),
         notes=["Spread at one value suggests that the effect depends on other columns."],
     )
 
@@ -310,7 +277,7 @@ def dependence(
 def san_attention(subject: Subject) -> Answer:
     """SAN's attention for a sample of rows."""
     findings = _findings(subject, "san")
-    return Answer(figure=lambda: charts.attention_heatmap(findings, subject.narrow))
+    return Answer(figure=lambda: row_charts.attention_heatmap(findings, subject.narrow))
 
 
 @view("Methods", chapter=CHAPTER, **_OF_METHODS)

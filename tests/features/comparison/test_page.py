@@ -50,7 +50,7 @@ def test_the_slider_and_the_confusion_follow_the_stored_threshold(own_run, open_
         1e-6,
     )
     outputs = own_run.job("comparison").result.outputs["tabnet"]
-    counts = views.predictions.confusion(Subject(own_run)).figure().data[0].customdata
+    counts = views.confusion(Subject(own_run)).figure().data[0].customdata
     assert counts[:, 2].sum() == (outputs[:, 2] >= 1e-6).sum() > (outputs.argmax(1) == 2).sum()
 
 

@@ -12,7 +12,7 @@ from tabnet_core.display.views import Subject
 from tabnet_core.features.comparison import comparison_of, scoreboards, store_rivals
 from tabnet_core.features.comparison.compute import contest
 from tabnet_core.features.comparison.compute.scoreboard import USUAL
-from tabnet_core.features.comparison.views.predictions import held_out_table
+from tabnet_core.features.comparison.views import held_out_table
 from tabnet_core.features.export import report_html
 from tabnet_core.features.train import training_summary
 from tabnet_core.models import registry

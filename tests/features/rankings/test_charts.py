@@ -9,13 +9,12 @@ import pytest
 from tabnet_core import rank_features
 from tabnet_core.data.intervals import Interval
 from tabnet_core.features.rankings import charts, sentences, views
-from tabnet_core.features.rankings.charts import dependence_plot
-from tabnet_core.features.rankings.compute.direction import SignedShap
 from tabnet_core.features.rankings.compute.findings import Findings
 from tabnet_core.features.rankings.compute.needed import Need, Needs
 from tabnet_core.features.rankings.compute.retraining import Proof
 from tabnet_core.features.rankings.compute.scores import FirstPass
 from tabnet_core.features.rankings.methods import Ranking
+from tabnet_core.features.rankings.row_charts import beeswarm, dependence_plot
 
 LINK = '<a href="x">link</a>'
 
@@ -43,7 +42,7 @@ def findings():
 
 @pytest.fixture(scope="module")
 def view(findings):
-    return SignedShap.of(findings, "xgboost")
+    return findings.problem, findings.shap("xgboost")
 
 
 def test_names_and_levels_are_never_markup(findings, view):
@@ -51,13 +50,13 @@ def test_names_and_levels_are_never_markup(findings, view):
         charts.scores_chart(findings.scores, narrow=True),
         charts.stability_chart(findings, "relieff", findings.order()),
         charts.slope_chart(findings, "relieff", "shap_xgboost"),
-        charts.shares_chart(findings, findings.order()),
+        charts.shares_chart(findings, list(findings.scores), findings.order(), False),
         charts.association_chart(findings.verdicts),
         charts.agreement_heatmap(findings.sizes),
-        charts.beeswarm(view),
-        charts.direction_chart(view),
-        *(dependence_plot(view, name, LINK) for name in view.order),
-        dependence_plot(view, LINK, "price"),
+        beeswarm(*view),
+        beeswarm(*view, narrow=True),
+        *(dependence_plot(*view, name, LINK) for name in findings.order()),
+        dependence_plot(*view, LINK, "price"),
     ]
     for figure in figures:
         assert figure.data
@@ -65,23 +64,16 @@ def test_names_and_levels_are_never_markup(findings, view):
 
 
 def test_dependence_plots_are_in_the_users_units(findings, view):
-    prices = dependence_plot(view, "price").data[0]
+    prices = dependence_plot(*view, "price").data[0]
     assert pd.Series(prices.x).max() == 98
     assert np.ptp(prices.y) > 70_000
-    assert pd.Timestamp(min(dependence_plot(view, "when").data[0].x)).year == 2024
-    assert {"北京", "(blank)"} < set(dependence_plot(view, LINK).layout.xaxis.ticktext)
+    assert pd.Timestamp(min(dependence_plot(*view, "when").data[0].x)).year == 2024
+    assert {"北京", "(blank)"} < set(dependence_plot(*view, LINK).layout.xaxis.ticktext)
 
 
-def test_sentences_say_what_was_planted(findings, view):
-    assert view.sentence().endswith("price moves the predicted rent most: higher values lower it.")
+def test_sentences_say_what_was_planted(findings):
     assert sentences.answer(findings).startswith("All three methods put price first")
     assert "On all 140 training rows." in sentences.source_of(findings, findings.methods[0])
-
-
-def test_a_level_that_only_lowers_less_is_not_said_to_raise(view):
-    effects = view.texts(LINK).map({LINK: -3.0, "北京": -1.0, "(blank)": -2.0})
-    sentence = replace(view, values=effects.to_frame(LINK)).sentence()
-    assert sentence.endswith(f"highest for 北京 and lowest for {LINK}.")
 
 
 def scored(findings, **scores):
@@ -104,6 +96,16 @@ def test_a_tie_is_never_called_a_lead(findings):
     assert sentences.proof_answer(proof).startswith(
         "ReliefF picks columns best, and about as well as SAN"
     )
+
+
+def test_many_values_are_blamed_only_where_most_methods_side_with_the_low_rank(findings):
+    high, low = [1, 2, 5, 0.5, 0.4], [5, 4, 0.1, 2, 1]  # for `when`, which has 140 values
+    alone = scored(findings, random_forest=high, relieff=low, san=low, tabnet=low)
+    backed = scored(
+        findings, random_forest=high, relieff=low, san=[5, 2, 4, 1, 1], tabnet=[5, 2, 4, 1, 1]
+    )
+    reasons = [own.disagreements.set_index("column")["reason"]["when"] for own in (alone, backed)]
+    assert ["many distinct values" in reason for reason in reasons] == [True, False]
 
 
 def test_a_column_that_tabnet_closed_or_never_saw_gets_no_rank(findings):

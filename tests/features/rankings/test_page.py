@@ -11,7 +11,7 @@ from tabnet_core.data.spreadsheet import csv_bytes
 from tabnet_core.display.views import Subject
 from tabnet_core.features import rankings
 from tabnet_core.features.rankings import views
-from tabnet_core.features.rankings.compute.own import read_ranking
+from tabnet_core.features.rankings.compute.scores import read_ranking
 from tabnet_core.features.rankings.compute.stages import needed_job, retraining_job
 from tabnet_core.features.rankings.methods import name_of
 from tabnet_core.runs.execute import run_here
@@ -48,7 +48,7 @@ def test_the_opening_sentence_and_chart_are_the_downloads(subject, download):
     assert agreed.startswith("All six" if votes.max() == 6 else "Most of the six")
     assert (votes[list(named(agreed, download))] > 3).all()
     column, gap = re.match(r"(\w+) \((.*?)\)", differing).groups()
-    keys = {name_of(key): key for key in SIX}
+    keys = {name_of(key): key for key in SIX} | {"TabNet": "tabnet"}
     for rank, method in re.findall(r"(\d+|not used) by ([^,]+)", gap):
         row, key = download.loc[column], keys[method]
         assert row[f"{key}_score"] == 0 if rank == "not used" else row[f"{key}_rank"] == int(rank)
@@ -103,18 +103,14 @@ def test_the_methods_paragraph_is_of_this_run(subject):
     assert f"pandas {pd.__version__}" in text
 
 
-def test_direction_is_of_the_default_class_and_shows_no_row(subject):
+def test_shap_values_are_of_the_default_class_through_both_doors(subject):
     figure, target = views.direction(subject).figure(), subject.problem.target
     assert target.labels[target.default_class] == "Chinstrap"
     assert "Chinstrap" in figure.layout.xaxis.title.text
-    marks, bill = (
-        {t.name: t for t in figure.data},
-        figure.layout.yaxis.ticktext.index("bill_length_mm"),
-    )
-    short, long = (
-        dict(zip(marks[k].y, marks[k].x, strict=True)) for k in ("Low values", "High values")
-    )
-    assert short[bill] < 0 < long[bill]  # Chinstrap penguins have the longest bills
+    dots = figure.data[1]
+    is_bill = dots.y.round() == figure.layout.yaxis.ticktext.index("bill_length_mm")
+    # Chinstrap penguins have the longest bills.
+    assert pd.Series(dots.x[is_bill]).corr(pd.Series(dots.marker.color[is_bill])) > 0.5
     values = rankings.ranking_of(subject).shap_values()
     assert values.equals(rankings.ranking_of(subject).shap_values(label="Chinstrap"))
 

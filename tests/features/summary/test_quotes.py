@@ -15,7 +15,6 @@ from tabnet_core.data.samples import SAMPLES
 from tabnet_core.data.spreadsheet import csv_bytes
 from tabnet_core.display.views import Subject
 from tabnet_core.features.comparison import views as comparison
-from tabnet_core.features.comparison.views import predictions
 from tabnet_core.features.effects.views import effect
 from tabnet_core.features.export import report_html
 from tabnet_core.features.summary import views as summary
@@ -85,7 +84,7 @@ def score(rows, model, metric):
 
 def test_what_we_say_is_what_the_downloads_give(run):
     subject, analysis = Subject(run), Analysis(run)
-    rows, metric = download(predictions.held_out(subject)), analysis.comparison.metric
+    rows, metric = download(comparison.held_out(subject)), analysis.comparison.metric
     board = download(comparison.scores(subject)).set_index("model")
     ours, theirs = (score(rows, model, metric) for model in ("tabnet", "xgboost"))
     guess, test = board.loc["baseline", metric], rows[rows["fold"] == 1]
@@ -130,7 +129,7 @@ def check_numbers(subject, analysis, test):
         for model in ("tabnet", "xgboost")
         for share in (0.5, 0.9)
     ]
-    assert_quotes(predictions.predicted(subject).sentence, len(test), *within, digits=3)
+    assert_quotes(comparison.predicted(subject).sentence, len(test), *within, digits=3)
     model, table = analysis.model, analysis.table.iloc[test["row"]]
     low, high = model.predict_interval(table[model.feature_names_in_]).T
     held = actual.between(low, high).mean()
@@ -139,7 +138,7 @@ def check_numbers(subject, analysis, test):
 
 def check_classes(subject, test):
     label = subject.target.labels[subject.target.sought]
-    member, said = test["actual"] == label, predictions.flagged(subject, threshold=0.3).sentence
+    member, said = test["actual"] == label, comparison.flagged(subject, threshold=0.3).sentence
     flags = [test[f"{model} {label}"] >= 0.3 for model in ("tabnet", "xgboost")]
     rates = [rate for f in flags if f.any() for rate in (f[member].mean(), member[f].mean())]
     assert said.startswith(f"The class {label} has")

@@ -11,7 +11,6 @@ import pandas as pd
 from tabnet_core.bar import progress_bar
 from tabnet_core.data.encoding import typed_table
 from tabnet_core.data.problem import make_problem
-from tabnet_core.data.splitting import SplitRule, split_keys
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.comparison.compute.contest import (
     Recipe,
@@ -29,6 +28,7 @@ from tabnet_core.features.comparison.compute.scoreboard import (
     cautions,
     verdict,
 )
+from tabnet_core.features.rankings import row_keys
 from tabnet_core.models.arguments import check_whole, seed_from
 
 
@@ -106,14 +106,9 @@ def compare_models(
     frame = typed_table(X)
     if groups is not None and times is not None:
         raise TabNetLensError("A split is by groups or by times. Pass only one of them.")
+    groups, times = row_keys("group", groups, frame), row_keys("time", times, frame)
     problem = make_problem(
-        frame,
-        y,
-        task=task,
-        sample_weight=sample_weight,
-        groups=_keys(groups, SplitRule("group", "groups"), len(frame)),
-        times=_keys(times, SplitRule("time", "times"), len(frame)),
-        seed=seed,
+        frame, y, task=task, sample_weight=sample_weight, groups=groups, times=times, seed=seed
     )
     problem.target.find_metric(metric)
     recipe = Recipe(seed, own=own_models(estimators, X, problem, "extra_models"))
@@ -138,14 +133,3 @@ def _extras(extra_models: Any) -> tuple[list[str], dict[Any, Any]]:
     items = list(extra_models) if is_many else [] if extra_models is None else [extra_models]
     own = {k: v for item in items if isinstance(item, Mapping) for k, v in item.items()}
     return checked_extras(item for item in items if not isinstance(item, Mapping)), own
-
-
-def _keys(cells: Any, rule: SplitRule, rows: int) -> np.ndarray | None:
-    if cells is None:
-        return None
-    if np.shape(cells) != (rows,):
-        raise TabNetLensError(
-            f"{rule.column} has shape {np.shape(cells)}, but X has {rows:,} rows. "
-            "Pass one value a row."
-        )
-    return split_keys(pd.Series(cells).to_frame(rule.column), rule)

@@ -189,7 +189,7 @@ def _level_contrasts(column: Column, codes: np.ndarray, levels: np.ndarray) -> d
 def _has_two_sides(x: np.ndarray) -> bool:
     """So that a direction never rests on, or names the cell of, a row or two."""
     least = _FEWEST_ROWS if x.dtype == bool else 1
-    return least <= np.count_nonzero(x != x[:1]) <= len(x) - least
+    return bool(least <= np.count_nonzero(x != x[:1]) <= len(x) - least)
 
 
 def _standardised(values: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
-"""Everything known so far about one problem's columns. The library, page and report all read it."""
+"""All that is known of one problem's columns, and the verdict on each in every page's words."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,8 +9,11 @@ import pandas as pd
 
 from tabnet_core.data.design import sample_rows
 from tabnet_core.data.problem import Problem
+from tabnet_core.display.labels import shorten
+from tabnet_core.display.views import DoesNotApply, position_of
+from tabnet_core.features.rankings.compute.association import Association
 from tabnet_core.features.rankings.compute.likeness import likeness
-from tabnet_core.features.rankings.compute.needed import Needs
+from tabnet_core.features.rankings.compute.needed import FALSE_DISCOVERY_RATE, Need, Needs
 from tabnet_core.features.rankings.compute.noise_floor import (
     MATTERS,
     NOISE,
@@ -18,15 +21,155 @@ from tabnet_core.features.rankings.compute.noise_floor import (
     NoiseFloor,
     count_levels,
 )
-from tabnet_core.features.rankings.compute.own import OwnRanking
-from tabnet_core.features.rankings.compute.scores import FirstPass, consensus_ranks, to_ranks
-from tabnet_core.features.rankings.compute.verdicts import (
-    CANNOT_TELL,
-    COVERED,
-    NEEDED,
-    Verdicts,
+from tabnet_core.features.rankings.compute.scores import (
+    FirstPass,
+    OwnRanking,
+    consensus_ranks,
+    to_ranks,
 )
 from tabnet_core.features.rankings.methods import CONSENSUS, Method, all_methods, name_of
+from tabnet_core.words import counted, in_words, listed
+
+GROUPS = NEEDED, COVERED, CANNOT_TELL, NO_SIGNAL = "needed", "covered", "cannot tell", "no signal"
+
+_MOST_NAMED, _LONGEST = 3, 80
+
+
+@dataclass(frozen=True)
+class ColumnVerdict:
+    name: str
+    group: str | None  # None until the test of needed columns is done
+    note: str  # a few words on why
+    use: str  # by TabNet: "used", "not used", "not tested" if screened out, or empty before its fit
+    association: Association | None
+    need: Need | None
+    covered_by: tuple[str, ...] = ()
+
+    @property
+    def is_used(self) -> bool | None:
+        return self.use == "used" if self.use else None
+
+    @property
+    def tested_with(self) -> list[str]:
+        return [name for name in self.need.columns if name != self.name] if self.need else []
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    by_name: dict[str, ColumnVerdict]  # in the order of the consensus
+    needs: Needs | None
+
+    def __getitem__(self, name: str) -> ColumnVerdict:
+        return self.by_name[name]
+
+    @property
+    def is_tested(self) -> bool:
+        return self.needs is not None
+
+    def names(self, *groups: str | None) -> list[str]:
+        return [name for name, own in self.by_name.items() if own.group in groups]
+
+    @property
+    def leading(self) -> list[str]:
+        """The columns with signal. Where no test can say, all of them, best ranked first."""
+        is_open = self.needs is None or self.needs.too_few
+        return list(self.by_name) if is_open else self.names(NEEDED, COVERED)
+
+    @property
+    def grouped(self) -> list[ColumnVerdict]:
+        """Group by group: the needed columns by their loss, and the others by the consensus."""
+        needed = self.needs.by_column if self.needs else {}
+        others = (name for group in (*GROUPS[1:], None) for name in self.names(group))
+        return [self[name] for name in (*needed, *others)]
+
+    @property
+    def sentence(self) -> str:
+        if (needs := self.needs) is None:
+            return f"Ranked highest so far: {in_words(list(self.by_name)[:3])}."
+        if needs.too_few:
+            return (
+                f"With {evidence_of(needs)} there is too little to tell which columns are needed."
+            )
+        covered, undecided, silent = (self.names(group) for group in GROUPS[1:])
+        clauses = [_needed_clause(needs.needed)]
+        carry = f"{in_words(covered, 3)} {'carries' if len(covered) == 1 else 'carry'} signal"
+        if covered and not needs.needed:
+            clauses = [f"No single column is clearly needed, although {carry}"]
+        elif covered:
+            clauses.append(f"{carry} but {'is' if len(covered) == 1 else 'are'} covered by others")
+        if silent:
+            shows = "shows" if len(silent) == 1 else "show"
+            clauses.append(f"{counted(len(silent), 'column')} {shows} no signal")
+        if undecided:
+            clauses.append(f"for {counted(len(undecided), 'column')} we cannot tell")
+        return f"{'; '.join(clauses)}."
+
+    def table(self) -> pd.DataFrame:
+        rows = {}
+        for own in self.grouped:
+            found = own.association or Association(np.nan, np.nan)
+            loss = astuple(own.need.loss) if own.need else [np.nan] * 3
+            rows[own.name] = {
+                "group": own.group,
+                **dict(zip(("loss", "loss_low", "loss_high"), loss, strict=True)),
+                "tested_with": own.tested_with,
+                "covered_by": list(own.covered_by),
+                "note": own.note,
+                "used_by_tabnet": own.is_used,
+                "association": found.size.estimate,
+                "association_low": found.size.low,
+                "association_high": found.size.high,
+                "direction": found.direction,
+                "p_value": found.p_value,
+                "q_value": found.q_value,
+            }
+        return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def judged(
+    name: str,
+    needs: Needs | None,
+    need: Need | None,
+    own: Association | None,
+    beats_decoys: bool | None,
+) -> tuple[str | None, str]:
+    """The group, and why. "No signal" needs every test to be silent, and rows enough to hear."""
+    if needs is None:
+        return None, ""
+    if need:
+        others = [other for other in need.columns if other != name]
+        return NEEDED, f"as one with {in_words(others)}" if others else ""
+    if own is None:
+        return CANNOT_TELL, "left out of this run"
+    if needs.too_few:
+        return CANNOT_TELL, f"too few {needs.unit}s"
+    if own.drifts:
+        return CANNOT_TELL, "drifts as slowly as the target"
+    if own.passes or beats_decoys or name in needs.used:
+        return COVERED, "adds little to the others" if name in needs.tested else "need not tested"
+    if beats_decoys is None:
+        return CANNOT_TELL, "not yet set against decoys"
+    if own.q_value <= FALSE_DISCOVERY_RATE or name in needs.smallest:
+        return CANNOT_TELL, "a faint sign"
+    return (NO_SIGNAL, "") if own.is_slight else (CANNOT_TELL, f"too few {needs.unit}s")
+
+
+def _needed_clause(needed: list[Need]) -> str:
+    if len(needed) < 2:
+        return f"{needed[0].label} is needed" if needed else "No column is clearly needed"
+    # Commas alone would leave it open which names an "or" joins.
+    labels = [f"({need.label})" if need.is_twins else in_words([need.label]) for need in needed]
+    if len(labels) <= _MOST_NAMED + 1 and len(listed(labels)) <= _LONGEST:
+        return f"{listed(labels)} are needed"
+    first = labels[: _MOST_NAMED if len(listed(labels[:_MOST_NAMED])) <= _LONGEST else 1]
+    what = "columns" if all(len(need.columns) == 1 for need in needed) else "columns or sets"
+    return f"{len(labels)} {what} are needed, above all {listed(first)}"
+
+
+def evidence_of(needs: Needs) -> str:
+    rows = counted(needs.rows, "row")
+    return rows if needs.unit == "row" else f"{rows} in {counted(needs.units, needs.unit)}"
+
 
 _DISAGREEMENT = ["column", "high_method", "high_rank", "low_method", "low_rank", "reason"]
 _MOST_LISTED = 8
@@ -147,10 +290,18 @@ class Findings:
 
     @cached_property
     def verdicts(self) -> Verdicts:
-        masks = self.first.rankings.get("tabnet")
-        named = (self.problem.names, masks) if masks else None
-        associations = self.first.associations
-        return Verdicts.of(self.order(), self.needs, associations, self._beats_decoys, named)
+        needed = self.needs.by_column if self.needs else {}
+        uses = self.unranked["tabnet"].replace("", "used") if "tabnet" in self.unranked else {}
+        beats, found = {} if self._beats_decoys is None else self._beats_decoys, {}
+        for name in self.order():
+            own, need = self.first.associations.get(name), needed.get(name)
+            group, note = judged(name, self.needs, need, own, beats.get(name))
+            found[name] = ColumnVerdict(name, group, note, uses.get(name, ""), own, need)
+        for name, covers in self.needs.covered_by.items() if self.needs else ():
+            by = tuple(other for other in covers if found[other].group in (NEEDED, COVERED))
+            if by and found[name].group == COVERED:
+                found[name] = replace(found[name], covered_by=by, note=f"by {in_words(by)}")
+        return Verdicts(found, self.needs)
 
     @cached_property
     def floor_words(self) -> pd.Series | None:
@@ -162,6 +313,22 @@ class Findings:
         is_open = (groups == CANNOT_TELL) & (words == MATTERS)
         is_faint = (groups == COVERED) & (words == NOISE)
         return words.mask(is_open | is_faint, UNCLEAR).mask(groups == NEEDED, MATTERS)
+
+    def shap(self, model: str, label: object = None) -> pd.DataFrame:
+        """Signed values for one class, by position in the problem. `attrs` has `base`, `unit`."""
+        if model not in self.shap_models:
+            raise DoesNotApply(
+                f"There are no SHAP values of {model!r}. Use 'tabnet' or 'xgboost', once "
+                "'shap_tabnet' or 'shap_xgboost' is among the methods."
+            )
+        target, details = self.problem.target, self.first.rankings[f"shap_{model}"].details
+        k = target.default_class if label is None else position_of("class", label, target.classes)
+        unit = f"{'' if target.classes else 'predicted '}{shorten(target.quantity(k), 44)}"
+        if target.classes and model != "tabnet":
+            unit = unit.replace("probability", "log-odds" if target.width == 2 else "score", 1)
+        values = pd.DataFrame(details["values"][:, :, k], details["rows"], self.scores.index)
+        values.attrs = {"base": float(details["base"][k]), "unit": unit}
+        return values
 
     def table(self) -> pd.DataFrame:
         """All of it, with a row for each column, in the order of the consensus."""
@@ -248,9 +415,10 @@ class Findings:
         return ""
 
     def _many_levels(self, high: Method, name: str, ranks: pd.Series) -> str:
-        levels = self.levels
+        """Only where most methods side with the low rank: else the column may simply matter."""
+        levels, middle = self.levels, (ranks[high.key] + ranks.max()) / 2
         many = levels[name] >= max(_MANY_LEVELS, 4 * levels.min(), levels.median())
-        if many and high.favours_many_levels and ranks[high.key] < ranks.drop(high.key).min():
+        if many and high.favours_many_levels and ranks.drop(high.key).median() > middle:
             return f"It has many distinct values, which {name_of(high.key)} favours."
         return ""
 

@@ -1,6 +1,5 @@
 """The stages behind the Rankings page, and how to read what they have saved so far."""
 
-from collections.abc import Sequence
 from contextlib import closing
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -12,24 +11,22 @@ from tabnet_core.data.problem import Problem
 from tabnet_core.display.trust import read_trust
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.rankings.compute.association import associate
-from tabnet_core.features.rankings.compute.findings import Findings
+from tabnet_core.features.rankings.compute.findings import Findings, Verdicts
 from tabnet_core.features.rankings.compute.needed import Needs, find_needs
 from tabnet_core.features.rankings.compute.noise_floor import (
     FEWEST_REPEATS,
     MOST_REPEATS,
     run_repeats,
 )
-from tabnet_core.features.rankings.compute.own import own_rankings
 from tabnet_core.features.rankings.compute.retraining import EVALUATORS, Proof, retrain_on
-from tabnet_core.features.rankings.compute.scores import FirstPass
-from tabnet_core.features.rankings.compute.verdicts import Verdicts
+from tabnet_core.features.rankings.compute.scores import FirstPass, own_rankings
 from tabnet_core.features.rankings.methods import Method, all_methods, methods_on
 from tabnet_core.features.train import train
 from tabnet_core.models.registry import Models
 from tabnet_core.runs.context import Context, Workspace
 from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run
-from tabnet_core.runs.stage import stage
+from tabnet_core.runs.stage import Stage, stage
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +128,7 @@ def _is_settled(findings: Findings) -> bool:
     return all(name in found and found[name].passes for name in may_pass.index[may_pass])
 
 
-VERDICT_STAGES = (*FIRST_PASS, find_needed, repeat_rankings)
+VERDICT_STAGES: tuple[Stage, ...] = (*FIRST_PASS, find_needed, repeat_rankings)
 
 
 @stage("retraining", "Retraining", needs=(repeat_rankings,), slow=True)
@@ -187,7 +184,7 @@ class _State:
 
 def read_findings(run: Run, problem: Problem) -> Findings | None:
     """All that the run's stages have found so far; None before the first ranking."""
-    jobs: Sequence[Job] = [*map(run.job, VERDICT_STAGES), needed_job(run)]
+    jobs: list[Job] = [*map(run.job, VERDICT_STAGES), needed_job(run)]
     statuses = [(job.key, job.status) for job in jobs]
     progress = [(key, status.requested, status.revision, status.state) for key, status in statuses]
     useful = {"tabnet": trust.is_useful} if (trust := read_trust(run)) else {}
@@ -219,4 +216,4 @@ def findings_of(workspace: Workspace) -> Findings:
 def read_verdicts(workspace: Workspace) -> Verdicts | None:
     """None before the first ranking. `VERDICT_STAGES` complete them."""
     findings = read_findings(workspace.run, workspace.problem)
-    return findings and findings.verdicts
+    return findings.verdicts if findings else None

@@ -1,34 +1,184 @@
 """The verdict on TabNet and XGBoost, and the scores, costs and predictions behind it."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from tabnet_core.data.cells import level_key
 from tabnet_core.data.metrics import METRICS, Metric
 from tabnet_core.display.labels import duration
-from tabnet_core.display.views import Answer, DoesNotApply, Subject, view
+from tabnet_core.display.views import Answer, Chapter, DoesNotApply, Subject, position_of, view
 from tabnet_core.features.comparison import charts
-from tabnet_core.features.comparison.compute import Comparison, stages
-from tabnet_core.features.comparison.compute import scoreboard as board_words
+from tabnet_core.features.comparison.compute import Comparison, scoreboard, stages
 from tabnet_core.features.comparison.compute.scoreboard import (
     LABELS,
     RIVALS,
     USUAL,
+    Outputs,
     Scoreboard,
-    amount,
-    label_of,
 )
-from tabnet_core.features.comparison.views import predictions
-from tabnet_core.features.comparison.views.predictions import compared, reported
-from tabnet_core.features.rankings import FIRST_PASS, ranking_of
+from tabnet_core.features.rankings import FIRST_PASS, read_findings, shares_chart
 from tabnet_core.measures.baseline import in_sentence
+from tabnet_core.measures.calibration import check_probabilities
 from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run
-from tabnet_core.words import counted, in_words, listed
+from tabnet_core.words import counted, listed, percent, rounded_text
 
-_FEW_VALID_ROWS = 200
+compared = partial(view, after=(stages.compare,), is_finding=False)
+reported = partial(compared, chapter=Chapter(90, "TabNet vs XGBoost"))
+
+
+def _test_rows(subject: Subject, task: str) -> tuple[np.ndarray, Outputs]:
+    if subject.run.spec.task != task:
+        raise DoesNotApply(f"This chart is for {task}, and this run is not. Choose another.")
+    problem, outputs = subject.problem, subject.run.job(stages.compare).result.outputs
+    return problem.y[problem.split.test], {name: outputs[name] for name in RIVALS}
+
+
+def held_out_table(subject: Subject, is_folded: bool = True) -> pd.DataFrame:
+    """What the two rivals predicted for the rows behind the verdict, or for the test rows."""
+    problem, target = subject.problem, subject.problem.target
+    parts = [(problem.split.test, _test_rows(subject, target.task)[1])]
+    if is_folded and (folded := list(stages.cross_validations(subject.run).values())):
+        parts = [(f.rows, f.outputs) for f in folded[-1].folds if f.rows is not None] or parts
+    endings, tables = [f" {label}" for label in target.labels] or [""], []
+    for fold, (rows, outputs) in enumerate(parts, start=1):
+        y, weights = problem.y[rows], problem.design.take(rows).weights
+        table = {"row": problem.source_rows[rows], "fold": fold}
+        table["actual"] = np.array(target.labels)[y] if target.classes else y
+        table |= {} if weights is None else {"weight": weights}
+        for name in RIVALS:
+            table |= {name + ending: outputs[name][:, k] for k, ending in enumerate(endings)}
+        tables.append(pd.DataFrame(table))
+    return pd.concat(tables, ignore_index=True)
+
+
+@reported("Which classes are confused", plot="confusion")
+def confusion(subject: Subject) -> Answer:
+    """Actual against predicted classes on the test rows, under the stored threshold if any."""
+    (y, outputs), target = _test_rows(subject, "classification"), subject.target
+    predicted = {name: target.predicted(own) for name, own in outputs.items()}
+    is_cut, width = len(target.classes) > charts.MOST_CLASSES_SHOWN, 8 if subject.narrow else 18
+    return Answer(
+        figure=lambda: charts.confusion_chart(y, predicted, target.labels, width),
+        notes=[
+            f"On the {counted(len(y), 'test row')} of the shared split.",
+            f"The {charts.MOST_CLASSES_SHOWN} most common classes." if is_cut else "",
+        ],
+    )
+
+
+def usual_threshold(subject: Subject, code: int) -> float:
+    """The stored one, for its class."""
+    stored = subject.target.threshold
+    return min(stored.value, 1.0) if stored and stored.sought == code else 0.5
+
+
+def _one_class(subject: Subject, label: object, threshold: float | None) -> charts.OneClass:
+    (y, outputs), target = _test_rows(subject, "classification"), subject.target
+    code = target.sought if label is None else position_of("class", level_key(label), target.labels)
+    if (y == code).all() or (y != code).all():
+        raise DoesNotApply(
+            "This needs test rows both of this class and of another. Choose another."
+        )
+    weights = subject.problem.design.take(subject.problem.split.test).weights
+    return charts.OneClass(
+        target.labels[code],
+        y == code,
+        {name: own[:, code] for name, own in outputs.items()},
+        usual_threshold(subject, code) if threshold is None else threshold,
+        np.ones(len(y)) if weights is None else weights,
+    )
+
+
+@compared("Finding one class")
+def flagged(subject: Subject, label: object = None, threshold: float | None = None) -> Answer:
+    sought, parts = _one_class(subject, label, threshold), []
+    for name in RIVALS:
+        _, recall, precision = sought.rates(name)
+        found = f"finds {percent(recall)} of them with {percent(precision)} precision"
+        parts.append(f"{LABELS[name]} {'flags none' if np.isnan(precision) else found}")
+    missed = {name: own < sought.threshold for name, own in sought.probabilities.items()}
+    skew = "Classes were balanced, so both models overstate the probability of rare ones."
+    return Answer(
+        f"The class {sought.label} has {counted(sought.member.sum(), 'test row')}. "
+        f"At a threshold of {sought.threshold:g}, {', and '.join(parts)}.",
+        lambda: charts.confusion_chart(1 - sought.member, missed, ["This class", "Other"]),
+        notes=[skew if subject.run.spec.balance_classes else ""],
+    )
+
+
+@reported("ROC", plot="roc", is_half=True)
+def roc(subject: Subject, label: object = None, threshold: float | None = None) -> Answer:
+    """Recall against false alarms for one class, with a dot at the threshold."""
+    sought = _one_class(subject, label, threshold)
+    return Answer(figure=lambda: charts.roc_chart(sought), title=f"ROC, for {sought.label}")
+
+
+@compared("Precision–recall", plot="precision_recall")
+def precision_recall(
+    subject: Subject, label: object = None, threshold: float | None = None
+) -> Answer:
+    """Precision against recall for one class, with a dot at the threshold."""
+    sought = _one_class(subject, label, threshold)
+    return Answer(figure=lambda: charts.precision_recall_chart(sought))
+
+
+@reported("Calibration", plot="comparison_calibration", is_half=True)
+def calibration(subject: Subject, label: object = None, threshold: float | None = None) -> Answer:
+    """How often each model's probabilities of one class came true, in the same groups as Train."""
+    sought = _one_class(subject, label, threshold)
+    design = subject.problem.design.take(subject.problem.split.test)
+    bands = {
+        name: check_probabilities(design, np.c_[1 - own, own], sought.member).bands
+        for name, own in sought.probabilities.items()
+    }
+    return Answer(figure=lambda: charts.calibration_chart(bands))
+
+
+@reported("Predicted against actual", plot="comparison_predictions")
+def predicted(subject: Subject) -> Answer:
+    """Both models' predictions for the test rows."""
+    y, outputs = _test_rows(subject, "regression")
+    weights = subject.problem.design.take(subject.problem.split.test).weights
+    quantiles = partial(np.quantile, q=[0.5, 0.9], method="inverted_cdf", weights=weights)
+    ours, theirs = ([*map(rounded_text, quantiles(abs(y - own[:, 0])))] for own in outputs.values())
+    sentence = (
+        f"On the {counted(len(y), 'test row')}, half of TabNet's predictions are within {ours[0]} "
+        f"of the truth, and nine in ten within {ours[1]}. For XGBoost those figures are "
+        f"{theirs[0]} and {theirs[1]}."
+    )
+    if not subject.include_rows:
+        return Answer(sentence)
+    table = held_out_table(subject, is_folded=False)
+    return Answer(sentence, lambda: charts.predictions_chart(table, subject.run.spec.target, False))
+
+
+@compared("Residuals", plot="comparison_residuals")
+def residuals(subject: Subject) -> Answer:
+    """Both models' errors on the test rows, by their predictions."""
+    rows = len(_test_rows(subject, "regression")[0])
+    table, most = held_out_table(subject, is_folded=False), charts.MOST_ROWS_SHOWN
+    return Answer(
+        figure=lambda: charts.predictions_chart(table, subject.run.spec.target, True),
+        notes=[
+            f"{most:,} of {rows:,} test rows." if rows > most else "",
+            "A bend in the residuals is a pattern that the model missed; a funnel means that "
+            "errors grow with the prediction.",
+        ],
+    )
+
+
+@compared("Held-out predictions")
+def held_out(subject: Subject) -> Answer:
+    basis = "Both models' predictions for each row behind the verdict, to score them yourself."
+    return Answer(download=lambda: held_out_table(subject), basis=basis)
+
+
+_FEW_VALID_ROWS, _MOST_COLUMNS = 200, 15
 
 
 def standing(
@@ -48,7 +198,7 @@ def comparison_of(subject: Subject) -> Comparison:
 
 def linear_does_as_well(run: Run) -> bool:
     board = stages.strongest_scoreboard(run)
-    return board is not None and board_words.linear_suffices(board, board.default_metric)
+    return board is not None and scoreboard.linear_suffices(board, board.default_metric)
 
 
 def as_json(subject: Subject) -> dict[str, Any]:
@@ -72,10 +222,10 @@ def overview(subject: Subject, metric: str | None = None, basis: str | None = No
     jobs = [job for job in subject.run.jobs() if job.stage in own]
     known = subject.trust.training_warnings if subject.trust else ()
     return Answer(
-        _with_doubt(subject, board_words.verdict(board, chosen.key)),
+        _with_doubt(subject, scoreboard.verdict(board, chosen.key)),
         lambda: charts.overview_chart(board, chosen, subject.narrow),
-        basis=board_words.basis(board),
-        points=board_words.cautions(board, chosen.key),
+        basis=scoreboard.basis(board),
+        points=scoreboard.cautions(board, chosen.key),
         cautions=list({w: w for job in jobs for w in job.status.warnings if w not in known}),
     )
 
@@ -83,10 +233,12 @@ def overview(subject: Subject, metric: str | None = None, basis: str | None = No
 @compared("Notes", answer="comparison_notes")
 def notes(subject: Subject) -> Answer:
     board, metric = standing(subject)
-    found = board_words.cautions(board, metric.key)
+    found = scoreboard.cautions(board, metric.key)
     if set(board.trained) - set(USUAL):  # The verdict alone would not show the added models.
         each = board.summary()[metric.key][board.trained]
-        named = [f"{label_of(name)} {metric.format(score)}" for name, score in each.items()]
+        named = [
+            f"{scoreboard.label_of(name)} {metric.format(score)}" for name, score in each.items()
+        ]
         found.insert(0, f"{metric.label}: {listed(named)}.")
     return Answer(" ".join(found))
 
@@ -94,10 +246,8 @@ def notes(subject: Subject) -> Answer:
 @reported("The gap between the two", plot="comparison_gap")
 def gap(subject: Subject, metric: str | None = None, basis: str | None = None) -> Answer:
     """TabNet's lead with its 95% interval, on the shared split and in each cross-validation."""
-    (board, chosen), folded = (
-        standing(subject, metric, basis),
-        stages.cross_validations(subject.run),
-    )
+    board, chosen = standing(subject, metric, basis)
+    folded = stages.cross_validations(subject.run)
     folds = list(folded.values())[-1].folds if folded else []
     return Answer(
         figure=lambda: charts.gap_chart(stages.scoreboards(subject.run), folds, chosen),
@@ -105,7 +255,7 @@ def gap(subject: Subject, metric: str | None = None, basis: str | None = None) -
             "A model wins when the whole 95% interval lies on its side. Both are scored on the "
             "same rows, so the gap is known better than either score.",
             "Ticks are single folds." if folds else "",
-            board_words.average_sentence(board, chosen.key),
+            scoreboard.average_sentence(board, chosen.key),
         ],
     )
 
@@ -146,7 +296,7 @@ def costs(subject: Subject, basis: str | None = None) -> Answer:
 
 def _cost_table(board: Scoreboard) -> pd.DataFrame:
     rows = {
-        label_of(name): {
+        scoreboard.label_of(name): {
             "Training": charts.short_time(cost.fit_seconds),
             "Predicting 1,000 rows": charts.short_time(cost.predict_seconds),
             "Size": _size(cost.size_bytes),
@@ -185,37 +335,21 @@ def validation(subject: Subject) -> Answer:
 @view("What each model relies on", plot="comparison_importances", after=FIRST_PASS)
 def importances(subject: Subject) -> Answer:
     """TabNet's masks beside XGBoost's SHAP values, as shares of all importance."""
-    titles, found = (
-        {"tabnet": "TabNet (masks)", "shap_xgboost": "XGBoost (SHAP)"},
-        ranking_of(subject).scores,
-    )
-    if not set(titles) <= set(found):
+    findings, keys = read_findings(subject.run, subject.problem), ["tabnet", "shap_xgboost"]
+    if findings is None or not set(keys) <= set(findings.scores):
         raise DoesNotApply("One of the two importances is missing. Rankings says why.")
-    shares = (found / found.sum())[list(titles)].fillna(0).rename(columns=titles)
-    shares = shares.loc[shares.sum(axis=1).sort_values(ascending=False, kind="stable").index]
-    ours, theirs = (in_words([own.idxmax()]) if own.any() else "none" for _, own in shares.items())
-    apart = f"TabNet relies most on {ours}, and XGBoost on {theirs}."
+    names = list(findings.shares[0][keys].sum(axis=1).nlargest(_MOST_COLUMNS).index)
     return Answer(
-        f"Both rely most on {ours}." if ours == theirs else apart,
-        lambda: charts.shares_chart(shares, subject.narrow),
-        notes=[
-            "Masks measure attention and SHAP effect, so compare the order more than the sizes."
-        ],
+        figure=lambda: shares_chart(findings, keys, names, subject.narrow),
+        notes=["TabNet's masks measure attention and XGBoost's SHAP effect: compare the orders."],
     )
 
 
-@view(
-    "Would more data help?",
-    plot="more_data",
-    after=(stages.trace_learning_curve,),
-    is_finding=False,
-)
+@compared("Would more data help?", plot="more_data", after=(stages.trace_learning_curve,))
 def more_data(subject: Subject, metric: str | None = None) -> Answer:
     """Test scores of models that were given fewer labelled rows."""
-    found, chosen = (
-        subject.run.job(stages.trace_learning_curve).result,
-        standing(subject, metric)[1],
-    )
+    found = subject.run.job(stages.trace_learning_curve).result
+    chosen = standing(subject, metric)[1]
     sentence = more_data_sentence(found, chosen) if found.gains else ""
     return Answer(sentence, lambda: charts.learning_curve_chart(found.scores, chosen))
 
@@ -230,9 +364,9 @@ def more_data_sentence(found: stages.MoreData, metric: Metric) -> str:
     if helped:
         answer = f"More rows would probably help {'both' if len(helped) > 1 else helped[0]}"
     by_model = " and ".join(
-        f"{LABELS[name]} gained {amount(gain)}"
+        f"{LABELS[name]} gained {scoreboard.amount(gain)}"
         if gain.estimate >= 0
-        else f"{LABELS[name]} lost {amount(gain.negated())}"
+        else f"{LABELS[name]} lost {scoreboard.amount(gain.negated())}"
         for name, gain in gains.items()
     )
     means = found.scores.pivot_table(metric.key, "labels", "model")
@@ -262,7 +396,7 @@ def tuning(subject: Subject, job: Job[stages.Tuning] | None = None) -> Answer:
     }
     return replace(
         answer,
-        sentence=f"After tuning. {board_words.verdict(tuned, metric.key)}",
+        sentence=f"After tuning. {scoreboard.verdict(tuned, metric.key)}",
         basis=f"{search} {_trials_sentence(job.result, len(subject.problem.split.valid))}",
         table=lambda: pd.DataFrame(rows).T.rename_axis("Model"),
     )
@@ -286,6 +420,6 @@ def _trials_sentence(found: stages.Tuning, valid_rows: int) -> str:
 
 
 VIEWS = (
-    overview, notes, gap, scores, costs, score_against_time, validation, *predictions.VIEWS,
-    importances, more_data, tuning,
+    overview, notes, gap, scores, costs, score_against_time, validation, confusion, flagged, roc,
+    precision_recall, calibration, predicted, residuals, held_out, importances, more_data, tuning,
 )  # fmt: skip

@@ -1,4 +1,4 @@
-"""Charts along an axis of column names: importances, their stability, and the verdicts."""
+"""Charts of the rankings, their agreement and the verdicts. `narrow` is a phone's layout."""
 
 from collections.abc import Sequence
 from dataclasses import astuple
@@ -9,20 +9,14 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tabnet_core.display.labels import axis_labels, plain, shorten
-from tabnet_core.display.theme import (
-    BLUE,
-    GREEN,
-    GREY,
-    ORANGE,
-    colour_of,
-    faded,
-    height_for,
-    styled,
-)
-from tabnet_core.features.rankings.compute.findings import Findings
+from tabnet_core.display import theme
+from tabnet_core.display.drawing import grid
+from tabnet_core.display.labels import axis_labels, label_width, plain, shorten
+from tabnet_core.display.theme import BLUE, GREEN, GREY, ORANGE, faded, height_for, styled
+from tabnet_core.features.rankings.compute import scores as agreement
+from tabnet_core.features.rankings.compute.findings import GROUPS, Findings, Verdicts
 from tabnet_core.features.rankings.compute.needed import Needs
-from tabnet_core.features.rankings.compute.verdicts import GROUPS, Verdicts
+from tabnet_core.features.rankings.compute.retraining import Proof
 from tabnet_core.features.rankings.methods import CONSENSUS, RANDOM, all_methods, label_of
 
 MOST_COLUMNS = 25
@@ -31,6 +25,7 @@ VERDICT_COLOURS = dict(zip((*GROUPS, None), (GREEN, BLUE, ORANGE, GREY, BLUE), s
 _MOST_BARS = 12
 _CONSENSUS_COLOUR, _OWN_COLOUR = "#1f8a9e", "#8c6d46"
 _FACET_GAP = 0.025  # of the width
+_ON_TOP = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
 
 
 class Facet(NamedTuple):
@@ -41,7 +36,7 @@ class Facet(NamedTuple):
 
 def ranking_colour(key: str) -> str:
     if key in all_methods() or key == RANDOM:
-        return colour_of(key)
+        return theme.colour_of(key)
     return _CONSENSUS_COLOUR if key == CONSENSUS else _OWN_COLOUR
 
 
@@ -53,16 +48,12 @@ def with_names(figure: go.Figure, names: list[str], narrow: bool, **layout: Any)
     """Style a figure whose traces stand at y = 0, 1, 2… for these names, the first on top."""
     figure.update_xaxes(title_font_size=12).update_yaxes(
         tickvals=np.arange(len(names)),
-        ticktext=axis_labels(names, _name_width(narrow)),
+        ticktext=axis_labels(names, label_width(narrow)),
         range=[len(names) - 0.4, -0.6],
         zeroline=False,
         fixedrange=True,
     )
     return styled(figure, **{"height": height_for(len(names)), **layout})
-
-
-def _name_width(narrow: bool) -> int:
-    return 16 if narrow else 26
 
 
 def _in_facets(facets: list[Facet], names: list[str], narrow: bool, most_across: int) -> go.Figure:
@@ -71,38 +62,21 @@ def _in_facets(facets: list[Facet], names: list[str], narrow: bool, most_across:
     across = ceil(len(facets) / down)
     between = 92 if "title_text" in facets[0].x_axis else 64
     height = down * (22 * len(names) + between)
-    gap, traces, titles, axes = between / max(height - between, 1), [], [], {}
-    for index, facet in enumerate(facets):
-        (line, place), own = divmod(index, across), index + 1 if index else ""
-        left, top = place * (1 + _FACET_GAP) / across, 1 - line * (1 + gap) / down
-        right, bottom = left + (1 + _FACET_GAP) / across - _FACET_GAP, top - (1 + gap) / down + gap
-        shared = {"showgrid": True, "tickangle": 0, "title_standoff": 4, "tickfont_size": 11}
-        axes[f"xaxis{own}"] = (
-            {"domain": [left, min(right, 1)], "anchor": f"y{own}"} | shared | facet.x_axis
-        )
-        axes[f"yaxis{own}"] = {
-            "domain": [max(bottom, 0), top],
-            "anchor": f"x{own}",
-            "showticklabels": not place,
-            "showgrid": False,
-        }
+    places = grid(len(facets), across, (_FACET_GAP, between / max(height - between, 1)))
+    look = {"showgrid": True, "tickangle": 0, "title_standoff": 4, "tickfont_size": 11}
+    traces, titles, axes = [], [], {}
+    for own, (facet, (x, y)) in enumerate(zip(facets, places, strict=True), start=1):
+        names_axis = {"showticklabels": not x[0], "showgrid": False}
+        axes[f"xaxis{own}"] = {"domain": x, "anchor": f"y{own}", **look, **facet.x_axis}
+        axes[f"yaxis{own}"] = {"domain": y, "anchor": f"x{own}", **names_axis}
         traces += [trace.update(xaxis=f"x{own}", yaxis=f"y{own}") for trace in facet.traces]
-        where = {
-            "x": left,
-            "y": top,
-            "xref": "paper",
-            "yref": "paper",
-            "xanchor": "left",
-            "yanchor": "bottom",
-        }
-        titles.append({"text": facet.title, "showarrow": False, "font_size": 13, **where})
-    figure = go.Figure(traces, {"annotations": titles, **axes})
+        titles.append({"text": facet.title, "x": x[0], "y": y[1], "showarrow": False, **_ON_TOP})
+    figure = go.Figure(traces, {"annotations": titles, **axes}).update_annotations(font_size=13)
     return with_names(figure, names, narrow, height=max(height, 120), margin_t=28)
 
 
-def shares_chart(findings: Findings, names: list[str], narrow: bool = False) -> go.Figure:
-    """The leading methods' and the user's own importances, on one scale."""
-    keys = [*findings.leading, *findings.own]
+def shares_chart(findings: Findings, keys: list[str], names: list[str], narrow: bool) -> go.Figure:
+    """These rankings' importances side by side, on one scale."""
     shares, low, high = (frame.loc[names, keys] for frame in findings.shares)
     axis = {"range": [0, 1.04 * high.max(axis=None) or 1], "tickformat": ".0%", "nticks": 3}
     facets = []
@@ -153,9 +127,7 @@ def stability_chart(
     facets = [
         Facet("Consensus rank", [_ranks(findings, CONSENSUS, names)], axis),
         Facet(f"Rank by {chart_label(key)}", [_ranks(findings, key, names)], axis),
-        Facet(
-            "Scores, and the best decoy's" if floor else "Score", [*floor, dots], _score_axis(key)
-        ),
+        Facet("Scores" + ", and the best decoy's" * len(floor), [*floor, dots], _score_axis(key)),
     ]
     return _in_facets(facets, names, narrow, 1 if narrow else 3)
 
@@ -174,7 +146,7 @@ def needed_chart(needs: Needs, narrow: bool = False) -> go.Figure:
     ticks = list(figure.layout.yaxis.ticktext)
     # On two lines, since shortening one line would run the names together.
     for row, columns in twins.items():
-        first, second, *more = (plain(shorten(name, _name_width(narrow))) for name in columns)
+        first, second, *more = (plain(shorten(name, label_width(narrow))) for name in columns)
         ticks[row] = f"{first}<br>or {f'one of {len(more) + 1} twins' if more else second}"
     return figure.update_yaxes(ticktext=ticks)
 
@@ -250,3 +222,149 @@ def _ranks(findings: Findings, key: str, names: list[str]) -> go.Scatter:
         hovertemplate=f"%{{hovertext}}: rank %{{x}}{spread}<extra></extra>",
         showlegend=False,
     )
+
+
+_BESIDE = {"orientation": "v", "x": 1.02, "y": 1, "title": "Ranking · average score"}
+_BELOW = {"x": -0.1, "y": -0.2, "font_size": 10}
+_SLOPE_TOP = 15
+# Pale enough at both ends for the theme's own text colour.
+_ALIKE, _OPPOSED, _NEITHER = faded(BLUE, 0.5), faded(ORANGE, 0.5), faded(GREY, 0.04)
+
+
+def agreement_heatmap(
+    scores: pd.DataFrame, measure: str = "spearman", k: int | None = None, narrow: bool = False
+) -> go.Figure:
+    values = agreement.agreement_matrix(scores, measure, k).mask(np.eye(scores.shape[1]) > 0)
+    labels, signed = list(map(chart_label, scores)), measure == "spearman"
+    cells = go.Heatmap(
+        z=values,
+        x=labels,
+        y=labels,
+        zmin=-1 if signed else 0,
+        zmax=1,
+        colorscale=[_OPPOSED, _NEITHER, _ALIKE] if signed else [_NEITHER, _ALIKE],
+        showscale=False,
+        xgap=2,
+        ygap=2,
+        hoverongaps=False,
+        hovertemplate="%{y} and %{x}: %{z:.2f}<extra></extra>",
+    )
+    # As a trace of its own the text takes the theme's colour; a heatmap's own text does not.
+    down, across = np.nonzero(values.notna())
+    texts = [f"{value:z.2f}" for value in values.to_numpy()[down, across]]
+    numbers = go.Scatter(
+        x=np.take(labels, across),
+        y=np.take(labels, down),
+        text=[text.replace("0.", ".") for text in texts] if narrow else texts,
+        textfont_size=10 if narrow else 12,
+        mode="text",
+        hoverinfo="skip",
+    )
+    heads = {"ticktext": labels if narrow else _stacked(labels), "tickangle": -90 if narrow else 0}
+    edges = [-0.5, len(labels) - 0.5]
+    return styled(
+        go.Figure([cells, numbers]),
+        height=height_for(len(labels), per_row=34, around=60),
+        showlegend=False,
+        xaxis={"side": "top", "tickvals": labels, "range": edges, **heads},
+        yaxis={"range": edges[::-1], "showgrid": False, "tickfont_size": 10 if narrow else 12},
+    )
+
+
+def fuji_chart(scores: pd.DataFrame, first: str, second: str) -> go.Figure:
+    """`first` against every other method, with `second` and its value when shuffled picked out."""
+    own, figure = scores[first].to_numpy(), go.Figure()
+    for key in scores.columns.drop(first):
+        figure.add_scatter(
+            y=agreement.fuji_curve(own, scores[key].to_numpy()),
+            name=chart_label(key),
+            line={"color": ranking_colour(key), "width": 3 if key == second else 1},
+            opacity=1 if key == second else 0.35,
+            showlegend=key == second,
+        )
+    shuffled = agreement.shuffled_fuji_curve(own, scores[second].to_numpy())
+    figure.add_scatter(y=shuffled, name="Shuffled", line={"color": GREY, "dash": "dash"})
+    sizes = agreement.list_sizes(len(scores))
+    figure.update_traces(x=sizes, mode="lines", hovertemplate="k = %{x}: %{y:.2f}")
+    figure.update_xaxes(title="k, the number of top columns", **_count_axis(len(scores)))
+    figure.update_yaxes(title=f"FUJI with {chart_label(first)}", range=[0, 1.03])
+    return styled(figure, height=_pair_height(len(scores)))
+
+
+def slope_chart(findings: Findings, left: str, right: str) -> go.Figure:
+    """Lines from rank to rank, for the columns near the top of either method."""
+    top = dict.fromkeys([*findings.order(left)[:_SLOPE_TOP], *findings.order(right)[:_SLOPE_TOP]])
+    ranks = findings.ranks[0].loc[list(top)]
+    # Evenly spaced places, since ties and far-off ranks would pile the labels up.
+    places = ranks.rank(method="first")
+    labels = pd.Series(axis_labels(top, 16), index=list(top))
+    figure = go.Figure()
+    for name in top:
+        before, after = ranks.loc[name, left], ranks.loc[name, right]
+        moved = abs(before - after) >= max(3, min(before, after) / 2)
+        colour = ranking_colour(left if before < after else right) if moved else faded(GREY, 0.6)
+        figure.add_scatter(
+            x=[0, 1],
+            y=[places.loc[name, left], places.loc[name, right]],
+            mode="lines+markers",
+            line={"color": colour, "width": 2.5 if moved else 1.2},
+            hovertemplate=f"{plain(name)}: rank {before} → {after}<extra></extra>",
+        )
+    figure.add_scatter(x=[1], y=[1], yaxis="y2", opacity=0, hoverinfo="skip")
+
+    def axis(key: str, pattern: str) -> dict[str, object]:
+        text = [pattern.format(name=labels[name], rank=ranks.loc[name, key]) for name in top]
+        limits = {"range": [len(top) + 0.5, 0.5], "showgrid": False, "fixedrange": True}
+        return {"tickvals": places[key], "ticktext": text, "automargin": True, **limits}
+
+    labels_on_top = _stacked([chart_label(left), chart_label(right)])
+    heads = {"tickvals": [0, 1], "ticktext": labels_on_top, "side": "top"}
+    return styled(
+        figure,
+        height=_pair_height(len(findings.scores)),
+        showlegend=False,
+        xaxis={**heads, "range": [-0.05, 1.05], "zeroline": False, "fixedrange": True},
+        yaxis=axis(left, "{name}  {rank}"),
+        yaxis2={**axis(right, "{rank}  {name}"), "overlaying": "y", "side": "right"},
+    )
+
+
+def retraining_chart(proof: Proof, narrow: bool = False) -> go.Figure:
+    """The legend lists the rankings from best to worst."""
+    figure = go.Figure()
+    winner = proof.leaders[0] if len(proof.curves) > 1 and proof.learned else None
+    for key, mean in proof.mean_scores.items():
+        is_strong, name = key in (winner, RANDOM), chart_label(str(key))
+        figure.add_scatter(
+            x=proof.sizes,
+            y=proof.curves[str(key)],
+            name=f"{name} · {proof.metric.format(mean)}",
+            mode="lines+markers",
+            marker_size=7 if key == winner else 4,
+            line_color=faded(ranking_colour(str(key)), 1 if is_strong else 0.7),
+            line_width=3.5 if key == winner else 1.5,
+            line_dash="dash" if key == RANDOM else "solid",
+            zorder=int(is_strong),
+            hovertemplate=f"{name}, top %{{x}}: %{{y:.4g}}<extra></extra>",
+        )
+    label = {"text": "All columns", "x": 0, "xanchor": "left"}
+    figure.add_hline(proof.with_all, line={"color": GREY, "dash": "dot"}, annotation=label)
+    figure.update_xaxes(title="k, the number of top columns kept", **_count_axis(proof.sizes[-1]))
+    figure.update_yaxes(title=f"{proof.metric.label} on the test rows")
+    legend = {"yanchor": "top", **(_BELOW if narrow else _BESIDE)}
+    return styled(figure, height=600 if narrow else 440, legend=legend, margin_t=16)
+
+
+def _count_axis(largest: int) -> dict[str, object]:
+    """Whole numbers from 1, on a log scale when there are many."""
+    if largest <= 16:
+        return {"tickvals": np.arange(1, largest + 1)}
+    return {"type": "log", "tickvals": np.outer(10 ** np.arange(5), [1, 2, 5]).ravel()}
+
+
+def _stacked(labels: list[str]) -> list[str]:
+    return [label.replace(" ", "<br>", 1) for label in labels]
+
+
+def _pair_height(columns: int) -> int:
+    return max(320, height_for(min(columns, 2 * _SLOPE_TOP), per_row=17))

@@ -1,4 +1,4 @@
-"""The rankings of TabNet (masks, SHAP values, permutation) and of SAN (three importances)."""
+"""Rankings from fitted models: TabNet's three, SAN's three, a forest's, and XGBoost's SHAP."""
 
 from dataclasses import replace
 from typing import Any
@@ -8,12 +8,13 @@ import numpy as np
 from tabnet_core.data.design import sample_rows
 from tabnet_core.data.problem import Problem
 from tabnet_core.features.rankings.methods import Method, Ranking, effort, representative_rows
-from tabnet_core.models.registry import Models
-from tabnet_core.models.shapley import affordable_rows, background_rows, tabnet_shap
+from tabnet_core.models.fitted import Models
+from tabnet_core.models.shapley import ShapValues, affordable_rows, background_rows, tabnet_shap
 from tabnet_core.words import counted
 
 _SHAP_EVALUATIONS, _FEWEST_SHAP_ROWS, _MOST_SHAP_ROWS = 150_000, 40, 300
 _SHUFFLED_EVALUATIONS, _SHUFFLED_ROWS, _MOST_SHUFFLES = 60_000, (500, 5_000), 10
+_ROWS_TIMES_TREES, _SHAP_ROWS = 100_000, (100, 1_000)
 _HEATMAP_ROWS = 200
 _MEAN, _CORRECT, _GLOBAL = range(3)
 
@@ -35,7 +36,7 @@ def _masks(models: Models) -> Ranking:
     return _ranking(model, model.feature_importances, len(models.problem.split.train))
 
 
-def _shap(models: Models) -> Ranking:
+def _tabnet_shap(models: Models) -> Ranking:
     model, problem = models["tabnet"], models.problem
     background = background_rows(model, problem, models.seed)
     if effort(models) < 1:
@@ -113,7 +114,7 @@ SHAP_TABNET = Method(
     unit="mean |SHAP|",
     measures="How far a column moves TabNet's prediction for a row, up or down, on average.",
     blind_to="Whether those moves are right: it also credits noise that the model has fitted.",
-    rank=_shap,
+    rank=_tabnet_shap,
     reference="Lundberg and Lee 2017",
     model="tabnet",
     is_leading=True,
@@ -174,4 +175,51 @@ SAN_GLOBAL = replace(
     rank=lambda models: _san(models, _GLOBAL),
     is_leading=False,
     erratic=True,
+)
+
+
+def _impurity(models: Models) -> Ranking:
+    forest, rows = models["forest"], len(models.problem.split.train)
+    note = f"Each tree drew {forest.rows_a_tree:,} of them." if forest.rows_a_tree < rows else ""
+    return Ranking(forest.feature_importances, rows, note)
+
+
+def _tree_shap(models: Models) -> Ranking:
+    model, problem = models["xgboost"], models.problem
+    count = np.clip(_ROWS_TIMES_TREES * effort(models) // model.n_trees, *_SHAP_ROWS)
+    count = min(count, affordable_rows(problem))
+    rows = representative_rows(problem, problem.split.train, count, models.seed)
+    values, base = model.shap_values(problem.codes[rows])
+    shap = ShapValues(values, base, model.margins(problem.codes[rows]))
+    return Ranking(shap.importance, len(rows), details={"rows": rows, **vars(shap)})
+
+
+RANDOM_FOREST = Method(
+    key="random_forest",
+    label="Random forest",
+    short_label="Forest",
+    position=90,
+    family="Trees",
+    unit="share of impurity cut",
+    measures="How much a random forest's splits on a column sharpened its fit.",
+    blind_to="Overfitting: a column of many distinct values scores well even when it is noise.",
+    rank=_impurity,
+    reference="Breiman 2001",
+    model="forest",
+    is_leading=True,
+    favours_many_levels=True,
+)
+
+SHAP_XGBOOST = Method(
+    key="shap_xgboost",
+    label="SHAP of XGBoost",
+    short_label="XGBoost",
+    position=100,
+    family="Trees",
+    unit="mean |SHAP|",
+    measures="How far a column moves XGBoost's prediction for a row, up or down, on average.",
+    blind_to="Whether those moves are right. Of two copies, the trees may use only one.",
+    rank=_tree_shap,
+    reference="Chen and Guestrin 2016; Lundberg and others 2020",
+    model="xgboost",
 )
