@@ -12,7 +12,7 @@ from tabnet_core.features.rankings.compute.noise_floor import (
     run_repeat,
     shuffled_copies,
 )
-from tabnet_core.models.fitted import Models
+from tabnet_core.models.registry import Models
 
 KEYS = ["relieff", "random_forest", "shap_xgboost", "mutual_information"]
 

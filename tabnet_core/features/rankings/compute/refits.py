@@ -142,9 +142,9 @@ class Learner:
     def _fit(self, chosen: np.ndarray, tick: Tick) -> tuple[np.ndarray, list[Any]]:
         """All folds grow in step and stop together, so none stops on the luck of its own rows."""
         # One thread: on a few thousand rows, more only wait for one another.
-        settings = _TREES | {"nthread": 1, "min_child_weight": 5 if self.outputs == 1 else 1}
+        settings = {"nthread": 1, "min_child_weight": 5 if self.outputs == 1 else 1}
         rounds = _ROUNDS_A_LOOK if len(self.train) < _MANY_ROWS else _ROUNDS_OF_MANY_ROWS
-        settings["eta"] = _LEARNING_A_LOOK / rounds
+        trees = {**_TREES, **settings, "eta": _LEARNING_A_LOOK / rounds}
 
         def matrix(inputs: np.ndarray, rows: np.ndarray) -> Any:
             cells = inputs[np.ix_(rows, chosen)] if len(chosen) else np.zeros((rows.sum(), 1))
@@ -157,7 +157,7 @@ class Learner:
         ]
         margins = np.zeros((len(self.labels), self.outputs if self.outputs > 2 else 1), np.float32)
         least, classes = np.inf, self.outputs if self.outputs > 1 else 0
-        for boosters in grow_trees(settings, classes, pairs, _MOST_LOOKS, rounds):
+        for boosters in grow_trees(trees, classes, pairs, _MOST_LOOKS, rounds):
             tick()
             for booster, (_, held), (_, rows) in zip(boosters, pairs, self.folds, strict=True):
                 margins[rows] = booster.predict(held, output_margin=True).reshape(rows.sum(), -1)

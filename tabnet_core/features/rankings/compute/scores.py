@@ -21,7 +21,7 @@ from tabnet_core.features.rankings.compute.association import Association
 from tabnet_core.features.rankings.methods import CONSENSUS, RANDOM, Method, Ranking, all_methods
 from tabnet_core.measures.baseline import BaselineCheck, check_against_baseline
 from tabnet_core.models.arguments import check_choice, check_whole
-from tabnet_core.models.fitted import Models
+from tabnet_core.models.registry import Models
 from tabnet_core.runs.run import Run
 from tabnet_core.words import counted
 

@@ -8,7 +8,7 @@ import numpy as np
 from tabnet_core.data.design import sample_rows
 from tabnet_core.data.problem import Problem
 from tabnet_core.features.rankings.methods import Method, Ranking, effort, representative_rows
-from tabnet_core.models.fitted import Models
+from tabnet_core.models.registry import Models
 from tabnet_core.models.shapley import ShapValues, affordable_rows, background_rows, tabnet_shap
 from tabnet_core.words import counted
 
