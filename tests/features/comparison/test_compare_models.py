@@ -51,7 +51,8 @@ def test_random_labels_score_at_chance_for_every_model(quick):
     assert repr(found).startswith("No clear winner")
 
 
-def test_a_planted_winner_is_found():
+def test_a_planted_winner_is_found(monkeypatch):
+    monkeypatch.setattr(api, "Recipe", partial(Recipe, settings={"tabnet": {"preset": "fast"}}))
     # A sum of many columns suits a network; trees must build it out of steps.
     X = table(800, 12)
     found = compare_models(X, X.sum(axis=1), folds=1, metric="rmse")

@@ -174,6 +174,7 @@ def test_many_weak_markers_give_a_short_list_and_are_not_noise():
     assert not (result.verdicts[related] == "noise").all()
     assert (result.needs["group"][25:] == "no signal").mean() > 0.6
     assert 0 < len(result.smallest_set) <= 20
+    assert set(result.verdicts[result.needs["group"] == "no signal"]) == {"noise"}
 
 
 def test_the_statistics_match_scipy():

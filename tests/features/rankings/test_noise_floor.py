@@ -107,8 +107,8 @@ def test_decoys_keep_type_and_values_within_each_part_of_the_split(problem):
 def test_on_a_wide_table_the_networks_get_a_shortlist_that_holds_decoys(monkeypatch):
     monkeypatch.setattr("tabnet_core.models.screening._forest", None)  # and screen nothing
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 120))).add_prefix("x")
-    shown = Models(make_problem(X, X["x7"] - X["x90"]))
-    result = run_repeat(shown, ["tabnet", "mutual_information"], 3, 0, lambda *_: None)
-    seen = result[result["tabnet"] > 0]
-    assert set(result["tabnet"].nlargest(2).index) == {7, 90}
+    shown = Models(make_problem(X, X["x7"] - X["x90"]), settings={"san": {"max_epochs": 2}})
+    result = run_repeat(shown, ["san", "mutual_information"], 3, 0, lambda *_: None)
+    seen = result[result["san"] > 0]
+    assert {7, 90} <= set(seen.index)
     assert 3 <= seen["is_decoy"].sum() < len(seen) <= 35

@@ -131,9 +131,12 @@ def judged(
     needs: Needs | None,
     need: Need | None,
     own: Association | None,
-    beats_decoys: bool | None,
+    floor: str | None,
 ) -> tuple[str | None, str]:
-    """The group, and why. "No signal" needs every test to be silent, and rows enough to hear."""
+    """The group, and why. "No signal" needs every test to be silent, and rows enough to hear.
+
+    `floor` is the noise floor's word for the column.
+    """
     if needs is None:
         return None, ""
     if need:
@@ -145,11 +148,12 @@ def judged(
         return CANNOT_TELL, f"too few {needs.unit}s"
     if own.drifts:
         return CANNOT_TELL, "drifts as slowly as the target"
-    if own.passes or beats_decoys or name in needs.used:
+    if own.passes or floor == MATTERS or (name in needs.used and floor != NOISE):
         return COVERED, "adds little to the others" if name in needs.tested else "need not tested"
-    if beats_decoys is None:
+    if floor is None:
         return CANNOT_TELL, "not yet set against decoys"
-    if own.q_value <= FALSE_DISCOVERY_RATE or name in needs.smallest:
+    is_picked = name in needs.used or name in needs.smallest
+    if is_picked or floor == UNCLEAR or own.q_value <= FALSE_DISCOVERY_RATE:
         return CANNOT_TELL, "a faint sign"
     return (NO_SIGNAL, "") if own.is_slight else (CANNOT_TELL, f"too few {needs.unit}s")
 
@@ -292,10 +296,10 @@ class Findings:
     def verdicts(self) -> Verdicts:
         needed = self.needs.by_column if self.needs else {}
         uses = self.unranked["tabnet"].replace("", "used") if "tabnet" in self.unranked else {}
-        beats, found = {} if self._beats_decoys is None else self._beats_decoys, {}
+        floor, found = self.noise.verdicts(self.counted) if self.noise else {}, {}
         for name in self.order():
             own, need = self.first.associations.get(name), needed.get(name)
-            group, note = judged(name, self.needs, need, own, beats.get(name))
+            group, note = judged(name, self.needs, need, own, floor.get(name))
             found[name] = ColumnVerdict(name, group, note, uses.get(name, ""), own, need)
         for name, covers in self.needs.covered_by.items() if self.needs else ():
             by = tuple(other for other in covers if found[other].group in (NEEDED, COVERED))
