@@ -110,7 +110,7 @@ class Trust:
         if found is not None:
             return _probabilities_sentence(found, self.spec)
         if self.spec.exposure:
-            return "A rate has no range: the count of one row is mostly luck."
+            return "Predictions come without a range: the count of one row is mostly luck."
         if self.spec.task == "regression":
             return "This model has no ranges. Train it as a new run, on 100 rows or more."
         return "This run did not check its probabilities. Train it as a new run for a verdict."

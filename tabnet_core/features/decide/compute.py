@@ -17,6 +17,7 @@ from tabnet_core.data.intervals import COVERAGE
 from tabnet_core.data.problem import Problem
 from tabnet_core.data.review import written_rows
 from tabnet_core.data.target import Costs, Threshold
+from tabnet_core.data.weights import column_weights
 from tabnet_core.data.written import free_name
 from tabnet_core.display.labels import shorten
 from tabnet_core.display.trust import read_trust
@@ -44,14 +45,14 @@ _REASONS, _LONGEST_CELL, _LEAST_PROBABILITY = 3, 80, 0.0005
 def score_rows(context: Context) -> Scores:
     report = partial(context.report, message="Scoring every row")
     report(0)
-    X = context.table[list(context.spec.columns)]
-    return score_table(context.models["tabnet"], X, context.problem, report)
+    return score_table(context.models["tabnet"], context.table, context.problem, report)
 
 
 def score_table(
-    model: Any, X: pd.DataFrame, problem: Problem, report: Callable[[float], None]
+    model: Any, table: pd.DataFrame, problem: Problem, report: Callable[[float], None]
 ) -> Scores:
-    """`X` holds the inputs of the whole table, rows without a target included."""
+    """Of the whole table, rows without a target included."""
+    X, exposure = table[problem.names], problem.target.exposure
     parts, y = np.full(len(X), UNLABELLED, np.int8), np.full(len(X), np.nan)
     y[problem.source_rows] = problem.y
     split = problem.split
@@ -63,12 +64,17 @@ def score_table(
         report(start / len(rows))
         codes = model.encoder.transform(X.iloc[rows[start : start + size]])
         outputs.append(model.outputs(codes))
-        if model.has_ranges:
+        if model.has_ranges and not exposure:
             ranges.append(model.interval(codes, COVERAGE))
     # In single precision, probabilities near 1 would fall on the wrong side of a threshold.
     found = np.concatenate(outputs, dtype=float)
     if not problem.classes and not ranges:
-        ranges = [found + _error_limits((y[rows] - found[:, 0])[parts[rows] == VALIDATION])]
+        scale = np.ones_like(found)
+        if exposure:  # Pearson residuals, or one event in a short time would head the list.
+            times = column_weights(table, exposure, "exposure")[rows, None]
+            scale = np.sqrt(found.clip(min=1e-12) / np.where(times > 0, times, 1))
+        errors = ((y[rows, None] - found) / scale)[parts[rows] == VALIDATION, 0]
+        ranges = [(found + scale * _error_limits(errors)).clip(min=0 if exposure else -np.inf)]
     return Scores(
         target=problem.target.name if problem.classes else problem.target.quantity(),
         classes=problem.target.labels,

@@ -118,11 +118,12 @@ def unusual(subject: Subject, *, rule: Far | None = None, scope: str | None = No
     scores, far, trust = subject.run.job(score_rows).result, rule or Far(), subject.trust
     if scores.classes:
         raise DoesNotApply("Ranges are for a number. For classes, use plot.decide().")
+    is_in_doubt = trust and not trust.promises_ranges and not subject.target.exposure
     return Answer(
         unusual_sentence(scores, far, scope or scores.scopes[0]),
         lambda: charts.distance_chart(scores, far),
         basis=_unusual_basis(subject, scores, far),
-        cautions=[trust.calibration_sentence] if trust and not trust.promises_ranges else [],
+        cautions=[trust.calibration_sentence] if trust and is_in_doubt else [],
     )
 
 
@@ -138,6 +139,8 @@ def _unusual_basis(subject: Subject, scores: Scores, far: Far) -> str:
     means = f"Far means over {far.times:g} times as far from the prediction as the range's edge."
     if far.times == 1:
         means = f"A range is meant to hold {COVERAGE:.0%} of rows, so some lie outside by chance."
+    if exposure := subject.target.exposure:
+        means += f" The range is wider where {exposure} is small."
     design, test = design_of(subject.problem, scores), scores.parts == rules.TEST
     is_far, rows = far.selects(scores.distances[test]), counted(int(test.sum()), "test row")
     gaps = np.abs(scores.y - scores.outputs[:, 0])[test][is_far]

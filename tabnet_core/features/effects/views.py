@@ -32,6 +32,7 @@ EVERY_CLASS = "(all classes)"
 
 _NO_CAUSE = "This is what the model has learned, not proof that changing the column would do it."
 _GALLERY_SIZE, _REPORTED, _REPORTED_PAIRS = 12, 4, 2
+_TERM = ["column", "level", "against", "step"]
 _STRONG_PAIR = 0.15  # of the predictions' standard deviation
 _SHOWN: dict[str, Any] = {"after": (measure_effects,), "chapter": Chapter(50, "Effects")}
 
@@ -235,7 +236,7 @@ def coefficients(subject: Subject, *, label: object = None) -> Answer:
         terms = terms.assign(**{f"{ratio}_ratio": np.exp(terms["coefficient"].clip(upper=99))})
         what = target.outcome(result.outputs.codes[output])
         meaning = f"the change in the {scale} of {what}"
-    names = [_term_name(subject, *term) for term in terms.iloc[:, :4].values]
+    names = [_term_name(subject, *term) for term in terms[_TERM].values]
     table = terms.filter(regex="coefficient|ratio").map(lambda value: rounded_text(value, 4))
     table.columns = table.columns.str.replace("_", " ").str.capitalize()
     return Answer(

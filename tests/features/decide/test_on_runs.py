@@ -4,6 +4,7 @@ import json
 from html import unescape
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tabnet_core import TabNetLensError, load_model
@@ -83,6 +84,18 @@ def test_a_models_own_ranges_are_decided_on_and_written_beside_predictions(store
     found, _ = predict_for_run(run, table[5:9])
     assert list(found.index) == [5, 6, 7, 8]
     np.testing.assert_allclose(found[["range_low", "range_high"]], expected[5:9], rtol=1e-5)
+
+
+def test_a_rate_is_unusual_by_its_count_and_not_by_a_short_exposure(store, make_run):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.normal(size=2000), "years": rng.choice([0.2, 5], 2000)})
+    is_planted = (table.index % 50 == 0) & (table["years"] == 5)
+    table["claims"] = rng.poisson(table["years"] * np.exp(table["x"] / 2) * (1 + 3 * is_planted))
+    run = make_run(store, table, columns=("x",), exposure="years", task="regression")
+    subject = scored(run)
+    held = np.setdiff1d(np.flatnonzero(is_planted), subject.problem.split.train)
+    first = decide_on(subject)["row"].head(len(held))
+    assert first.isin(held).mean() > 0.6
 
 
 @pytest.mark.parametrize(
