@@ -42,7 +42,7 @@ class _Series:
 
     def trace(self, points: np.ndarray, **more: Any) -> Trace:
         hovers = [self.hovers[point] for point in points]
-        look = {"name": self.name, "legendgroup": self.name, "hovertext": hovers}
+        look: Trace = {"name": self.name, "legendgroup": self.name, "hovertext": hovers}
         if self.margin is None:
             mark = {"color": self.colour, "symbol": "diamond-open", "size": 9}
             look |= {"mode": "markers", "marker": mark}
@@ -120,7 +120,8 @@ def _chart(response: Response, series: list[_Series], rows: np.ndarray, narrow: 
     if curve.is_line:
         data = [trace for one in series for trace in _line_traces(curve, one)]
         if curve.labels[-1] == BLANK:
-            data += [_blank_trace(curve, one) for one in series if one.margin is not None]
+            drawn = [s for s in series if s.margin is not None and np.isfinite(s.values[-1])]
+            data += [_blank_trace(curve, one, is_named=one is drawn[0]) for one in drawn]
         data.append(_density(curve, rows))
         name = plain(shorten(curve.title, 32) + (f" ({unit})" if unit else ""))
         name += ", uneven scale" * bool(curve.is_bunched)
@@ -158,7 +159,7 @@ def gallery_chart(responses: list[Response], across: int, *, narrow: bool) -> go
         data += [trace | {"xaxis": f"x{number}", "yaxis": f"y{number}"} for trace in drawn]
         shared = {"matches": "y" if index else None, "showticklabels": index % across == 0}
         layout[f"xaxis{number}"] = _AXIS | xaxis | {"zeroline": False, "tickangle": 0, "nticks": 4}
-        layout[f"yaxis{number}"] = _AXIS | _effect_axis(response, every=3) | shared
+        layout[f"yaxis{number}"] = _AXIS | _effect_axis(response, every=2) | shared
         note = "(uneven)" if curve.is_line and curve.is_bunched else ""
         title = f"<b>{plain(shorten(curve.title, max(room - len(note), 10)))}</b> {note}"
         panel = {"xref": f"x{number} domain", "yref": f"y{number} domain"}
@@ -238,19 +239,19 @@ def _line_traces(curve: Curve, series: _Series) -> list[Trace]:
     ]
 
 
-def _blank_trace(curve: Curve, series: _Series) -> Trace:
+def _blank_trace(curve: Curve, series: _Series, is_named: bool) -> Trace:
     """A blank has no place on the axis, so its level runs across the chart."""
     last, line = np.array([-1, -1]), {"color": series.colour, "dash": "dot", "width": 1.5}
     place = {"x": _on_axis(curve, _places(curve)[[0, -1]]), "y": series.values[last]}
-    label = {"mode": "lines+text", "text": ["", "blank"], "textposition": "top left"}
+    label = {"mode": "lines+text", "text": ["", "blank" * is_named], "textposition": "top left"}
     return series.trace(last, line=line, showlegend=False, **place, **label)
 
 
 def _density(curve: Curve, rows: np.ndarray) -> Trace:
     """A histogram with a bin around each point."""
     places = _places(curve)
-    padded = np.pad(places, 1, "reflect", reflect_type="odd")
-    edges = (padded[1:] + padded[:-1]) / 2
+    half = np.diff(places).min() / 2
+    edges = np.r_[places[0] - half, (places[1:] + places[:-1]) / 2, places[-1] + half]
     heights = rows[: len(places)] / np.diff(edges)
     steps = {"x": _on_axis(curve, edges), "y": np.append(heights, heights[-1]), "yaxis": "y2"}
     fill = {"fill": "tozeroy", "fillcolor": _ROWS_COLOUR, "line": {"shape": "hv", "width": 0}}

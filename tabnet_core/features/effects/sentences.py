@@ -46,7 +46,8 @@ def effect_sentence(workspace: Workspace, found: Response) -> str:
 
 def direction(workspace: Workspace, found: Response) -> str:
     """The steady legs of a curve, then the actual rates at the ends of the largest."""
-    name, what, told = _name(found), prediction(found.target, found.code), []
+    name, what = _name(found), prediction(found.target, found.code)
+    told: list[str] = []
     for start, end in found.legs:
         change, low, high = np.diff(found.values[[start, end]])[0], *_values(found, start, end)
         size, ratio = f" {found.size_text(change)}", ""

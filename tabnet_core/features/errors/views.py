@@ -33,7 +33,7 @@ from tabnet_core.features.errors.compute.stages import (
 )
 from tabnet_core.measures.conditions import rows_meeting
 from tabnet_core.runs.context import Workspace
-from tabnet_core.words import counted, fixed_text, in_words, percent
+from tabnet_core.words import counted, fixed_text, in_words, number_text, percent
 
 _MOST_LEFT_OUT, _MOST_LEVELS, _DRIFTS_TOLD, _DISPUTED_ROWS, _FEW_TEST_ROWS = 3, 12, 5, 20, 500
 _CHAPTER = Chapter(80, "Errors")
@@ -288,7 +288,7 @@ def disputed(subject: Subject) -> Answer:
         gaps = np.abs(outputs["tabnet"] - outputs["xgboost"]).sum(axis=1)
         worst = np.argsort(-gaps, kind="stable")[:_DISPUTED_ROWS]
         code, what = (y[worst], "'s chance of it") if target.classes else (0, "")
-        text: Any = target.labels.__getitem__ if target.classes else target.format
+        text: Any = target.labels.__getitem__ if target.classes else number_text
         found = {"Row": problem.source_rows[test[worst]], "Actual": [*map(text, y[worst])]}
         for key, name in RIVALS.items():
             found[name + what] = [*map(target.format, outputs[key][worst, code])]
@@ -305,7 +305,7 @@ def slices(subject: Subject, column: object = None, metric: str | None = None) -
     bands = _bands(subject, column, problem.source_rows[problem.split.test])
     found = score_by_slice(problem, run.job(compare).result.outputs, bands, used)
     found = found[found["rows"] >= (1 if subject.include_rows else FEWEST_ROWS)]
-    name, leads = in_words([str(bands.name)]), {"TabNet": "low > 0", "XGBoost": "high < 0"}
+    name, leads = in_words([str(bands.name)]), {"TabNet": "side > 0", "XGBoost": "side < 0"}
     told = [
         f"{model} is clearly ahead where {name} is {ahead}."
         for model, test in leads.items()
@@ -316,10 +316,10 @@ def slices(subject: Subject, column: object = None, metric: str | None = None) -
     return Answer(
         " ".join(told) or f"Neither model is clearly ahead in any group of {name}.",
         lambda: charts.slices_chart(found, used.label, narrow=subject.narrow),
-        download=lambda: found,
+        download=lambda: found.drop(columns="side"),
         notes=[
-            "Test rows are in brackets, and intervals are 95%, so about one group in twenty looks "
-            "clear by chance. A group has no dot where the metric is undefined."
+            "Test rows are in brackets, and intervals are 95%. The sentence allows for the number "
+            "of groups. A group has no dot where the metric is undefined."
         ],
     )
 

@@ -67,8 +67,8 @@ def columns(subject: Subject) -> Answer:
     shown = effects.main_effects(subject, used, _MOST_EFFECTS)
     if not used or not verdicts.is_tested:
         return replace(shown, sentence=verdicts.sentence)
-    verb = "matter" if len(used) > 1 else "matters"
-    sentence = f"Of the columns that TabNet uses, {in_words(used[:_MOST_COLUMNS])} {verb} most."
+    what = "columns that TabNet uses are" if len(used) > 1 else "column that TabNet uses is"
+    sentence = f"The most important {what} {in_words(used[:_MOST_COLUMNS])}."
     return replace(shown, sentence=sentence, basis=verdicts.sentence)
 
 

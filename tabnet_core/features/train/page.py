@@ -73,7 +73,10 @@ def _show_run(subject: Subject, limit_cost: Callable[[Subject], str]) -> None:
     follow = st.fragment(_list_stages, run_every=_REDRAW_SECONDS if is_active else None)
     follow(run, is_active, _basis(run))
     st.subheader("Settings", anchor=False)
-    _show_settings(run, "" if subject.warning else limit_cost(subject))
+    cost = ""
+    with suppress(TabNetLensError):  # Damaged masks must not hide the form.
+        cost = "" if subject.warning else limit_cost(subject)
+    _show_settings(run, cost)
 
 
 def _show_training(subject: Subject) -> None:

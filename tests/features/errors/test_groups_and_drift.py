@@ -5,9 +5,11 @@ from fairlearn import metrics
 from sklearn.metrics import zero_one_loss
 
 from tabnet_core.data.design import Design
+from tabnet_core.data.metrics import METRICS
+from tabnet_core.data.problem import make_problem
 from tabnet_core.data.target import Target, Threshold
 from tabnet_core.features.errors.compute.drift import find_drifts
-from tabnet_core.features.errors.compute.groups import ByGroup, figures_of
+from tabnet_core.features.errors.compute.groups import ByGroup, figures_of, score_by_slice
 from tabnet_core.features.errors.compute.stages import trend_of
 
 ROWS = 1200
@@ -69,6 +71,19 @@ def test_an_error_has_a_trend_only_if_it_changes_by_much(factor, trend):
     earlier = np.random.default_rng(0).random(5000)
     errors, is_later = np.r_[earlier, factor * earlier], np.arange(10_000) >= 5000
     assert trend_of(errors, is_later, Design(10_000)) == trend
+
+
+def test_a_model_is_ahead_in_a_group_only_beyond_the_luck_of_many_groups():
+    def sides(seed, extra):
+        rng = np.random.default_rng(seed)
+        problem = make_problem(np.zeros((4000, 1)), rng.normal(size=4000))
+        y, bands = problem.y[problem.split.test], pd.Series(np.arange(600) % 8, dtype="category")
+        noise = {"tabnet": 1, "xgboost": 1 + extra * (bands == 3).to_numpy()}
+        outputs = {name: rng.normal(y, size)[:, None] for name, size in noise.items()}
+        return score_by_slice(problem, outputs, bands, METRICS["mae"])["side"].tolist()
+
+    assert sides(0, 2) == [0, 0, 0, 1, 0, 0, 0, 0]
+    assert sum(any(sides(seed, 0)) for seed in range(30)) <= 4
 
 
 def test_only_columns_that_changed_have_drifted():

@@ -169,9 +169,7 @@ def test_the_columns_that_summary_names_have_signal_and_are_used(finished_run):
     analysis, answer = Analysis(finished_run), summary.columns(Subject(finished_run))
     needs = analysis.ranking.needs
     leading = needs.index[needs["group"].isin(["needed", "covered"]) & needs["used_by_tabnet"]]
-    named = re.findall(
-        r"\w+", re.search("uses, (.*) matter", answer.sentence)[1].replace(" and ", " ")
-    )
+    named = re.findall(r"\w+", re.search("uses are (.*)", answer.sentence)[1].replace(" and ", " "))
     assert len(named) == min(len(leading), 5)
     assert set(named) <= set(leading)
     assert analysis.ranking.consensus[leading].idxmin() == named[0]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from tabnet_core.data.design import Design
 from tabnet_core.data.intervals import Interval
@@ -88,7 +89,10 @@ class ByGroup:
 def score_by_slice(
     problem: Problem, outputs: dict[str, np.ndarray], bands: pd.Series, metric: Metric
 ) -> pd.DataFrame:
-    """Both scores, and TabNet's gain with its interval, in each band of the test rows."""
+    """Both scores, and TabNet's gain with its interval, in each band of the test rows.
+
+    `side` is the gain's sign where that is clear, allowing for the number of bands, and else 0.
+    """
     records = []
     for label in bands.cat.remove_unused_categories().cat.categories:
         inside = (bands == label).to_numpy()
@@ -98,4 +102,7 @@ def score_by_slice(
         gain, scores = bootstrap.gain(*RIVALS), [bootstrap.score(name).estimate for name in RIVALS]
         limits = (gain.low, gain.high) if len(rows) >= SMALL_GROUP else (np.nan, np.nan)
         records.append((label, len(rows), *scores, gain.estimate, *limits))
-    return pd.DataFrame(records, columns=["slice", "rows", *RIVALS, "gain", "low", "high"])
+    found = pd.DataFrame(records, columns=["slice", "rows", *RIVALS, "gain", "low", "high"])
+    widening = ndtri(1 - 0.025 / max(found["low"].count(), 1)) / ndtri(0.975)  # Bonferroni's
+    is_clear = found["gain"].abs() > widening * (found["high"] - found["low"]) / 2
+    return found.assign(side=np.sign(found["gain"]) * is_clear)
