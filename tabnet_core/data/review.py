@@ -10,7 +10,7 @@ import pandas as pd
 from tabnet_core.data.cells import level_key
 from tabnet_core.data.checks import Finding, Severity, TableSetup, columns, rows
 from tabnet_core.data.checks.dependence import Dependence, find_dependence
-from tabnet_core.data.checks.leakage import find_leaks
+from tabnet_core.data.checks.leakage import Leak, find_leaks
 from tabnet_core.data.choices import Choices, Remedy, options_from_json
 from tabnet_core.data.columns import is_free_text
 from tabnet_core.data.encoding import with_words
@@ -178,15 +178,14 @@ def _check(review: Review) -> Iterator[Finding]:
         is_wild = wild_rows(problem.target.encode(known[target]), known.drop(columns=target))
         review.set_aside = tuple(problem.source_rows[is_wild].tolist())
         problem = _problem(review) if review.set_aside else problem
-    others = table.drop(columns=[target, *review.choices.weighing]).iloc[problem.source_rows]
-    dependence = find_dependence(others, review.inputs, problem.y, bool(problem.classes))
-    about_split = list(_settle_split(review, dependence)) if dependence else []
-    problem = _problem(review) if dependence else problem
     setup = _setup(review, problem)
-    yield from _settle_leaks(review, setup, dependence)
+    dependence, leaks = _dependence_and_leaks(review, setup)
+    about_split = list(_settle_split(review, dependence)) if dependence else []
+    yield from _settle_leaks(review, leaks)
     yield from about_split
     yield from rows.report_wild(table[target].iloc[list(review.set_aside)])
-    setup = setup if setup.inputs == review.inputs else _setup(review, problem)
+    if dependence or leaks:
+        setup = _setup(review, _problem(review))
     yield from _settle_codes(review, columns.code_columns(setup))
     yield from columns.check_placeholders(setup)
     yield from columns.check_label_spellings(setup)
@@ -218,6 +217,28 @@ def _setup(review: Review, problem: Problem) -> TableSetup:
     return TableSetup(table, summaries, review.choices, review.inputs, review.texts, problem)
 
 
+def _dependence_and_leaks(
+    review: Review, setup: TableSetup
+) -> tuple[Dependence | None, list[Leak]]:
+    """Each can pass for the other, or hide it."""
+    problem = setup.problem
+    rows = review.table.drop(columns=[review.target, *review.choices.weighing])
+    rows = rows.iloc[problem.source_rows]
+
+    def find(inputs: list[str]) -> tuple[Dependence | None, list[Leak]]:
+        found, groups = find_dependence(rows, inputs, problem.y, bool(problem.classes)), None
+        if found and found.rule.kind == "group":
+            groups = split_keys(rows, found.rule)
+        groups = groups if problem.design.groups is None else problem.design.groups
+        return found, find_leaks(setup, groups, found.order if found else None)
+
+    found, leaks = find(review.inputs)
+    leaking = {name for leak in leaks if leak.is_certain for name in leak.columns}
+    if leaking and not found:
+        return find([name for name in review.inputs if name not in leaking])
+    return found, leaks
+
+
 def _settle_split(review: Review, found: Dependence) -> Iterator[Finding]:
     rule = found.rule
     if review.choices.split is None:
@@ -236,13 +257,10 @@ def _settle_split(review: Review, found: Dependence) -> Iterator[Finding]:
         yield Finding("dependence", "warning", text, rule.names, remedy)
 
 
-def _settle_leaks(review: Review, setup: TableSetup, found: Dependence | None) -> Iterator[Finding]:
-    groups, order = setup.problem.design.groups, found.order if found else None
-    if found and found.rule.kind == "group" and groups is None:
-        groups = split_keys(review.table.iloc[setup.problem.source_rows], found.rule)
-    for leak in find_leaks(setup, groups, order):
+def _settle_leaks(review: Review, leaks: list[Leak]) -> Iterator[Finding]:
+    for leak in leaks:
         is_vouched = any(review.choices.use.get(name) for name in leak.columns)
-        if review.split.kind == "time" and leak.columns == review.split.names:
+        if leak.columns == (review.split.column,):
             continue
         can_go = leak.is_certain and len(review.inputs) > len(leak.columns)
         if can_go:

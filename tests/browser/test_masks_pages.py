@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tabnet_core import load_model
+from tabnet_core.words import percent
 from tests.browser.controls import choose, enter, open_section, picture_of, widget
 from tests.browser.driving import wait_until
 
@@ -94,7 +95,7 @@ def test_an_edit_changes_the_prediction_and_a_form_sends_what_it_shows(tab, fini
     expect(field).to_have_value("55")
     tab.press("Predict")
 
-    predicted = f"{model.predict(edited)[0]} ({model.predict_proba(edited).max():.1%})"
+    predicted = f"{model.predict(edited)[0]} ({percent(model.predict_proba(edited).max(), 1)})"
     expect(answer(page)).to_contain_text(f"With your edits, TabNet predicts species = {predicted}")
     page.reload()
     expect(answer(page)).to_contain_text(predicted)

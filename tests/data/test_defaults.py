@@ -209,7 +209,15 @@ def dates_of_birth(rng):
     return table.assign(born=born, y=table["y"] + (born.year - 2022))
 
 
+def cars_of_some_models(rng):
+    models = pd.DataFrame(rng.integers(500, 4000, (150, 3)), columns=["engine", "power", "weight"])
+    models["y"] = (models["power"] - models["weight"] / 2) / 1000 + rng.normal(0, 0.3, 150)
+    cars = models.sample(900, replace=True, random_state=rng).assign(age=rng.uniform(0, 12, 900))
+    return cars.assign(y=cars["y"] - cars["age"] / 6 + rng.normal(0, 0.25, 900))
+
+
 ORDINARY = {
+    "car models": cars_of_some_models,
     "30 shops": lambda rng: shops(rng, 30),
     "300 shops": lambda rng: shops(rng, 300),
     "calendar": a_calendar,

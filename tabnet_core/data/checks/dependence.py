@@ -26,6 +26,8 @@ _CLEAR = 4  # standard errors
 _LEAST_GAIN = 0.05  # the share of the target's variance that a partner must give away
 _LEAST_HIDDEN = 0.1  # or, for exact copies, the share of a model's error that they would hide
 _FEW_ROWS_EACH = 20  # people recur a few times, shops and regions far more often
+_FEW_LEVELS = 12
+_LEAST_SHARED = 0.12  # of the variance: what partners share beyond what their inputs explain
 _BEYOND_CHANCE = 8  # times as many equal rows as unrelated columns would give
 _PERSON = re.compile(
     r"(?i)(customer|cust|client|patient|subject|subj|participant|respondent|person|user|member"
@@ -134,6 +136,18 @@ class _Rows:
         return {n: unit_ranks(codes)[:, 0] * len(codes) ** 0.5 for n, codes in self.codes.items()}
 
     @cached_property
+    def residuals(self) -> np.ndarray:
+        """What a ridge regression on the inputs' ranks and commonest levels leaves of `signal`."""
+        terms = [np.ones(len(self.y))]
+        for name in (name for name in self.distinct if name in self.inputs):
+            if not self.is_label(name):
+                terms += [self.ranks[name], self.ranks[name] ** 2]
+            elif self.distinct[name] <= _FEW_LEVELS:
+                terms += [self.codes[name] == level for level in range(self.distinct[name])]
+        x = np.column_stack(terms).astype(float)
+        return self.signal - x @ np.linalg.solve(x.T @ x + np.eye(len(terms)), x.T @ self.signal)
+
+    @cached_property
     def _collisions(self) -> dict[str, float]:
         return {name: _collision_share(codes) for name, codes in self.codes.items()}
 
@@ -217,52 +231,54 @@ def _repeats(rows: _Rows, rule: SplitRule) -> Dependence | None:
         return None
     own, strangers = rows.gaps(first, second).mean(), _strangers(rows, rule, keys, first)
     gaps = rows.gaps(first, strangers)
-    gain = float(gaps.mean() - own)
-    if gain <= _CLEAR * gaps.std() / np.sqrt(len(first)):
+    if (gain := float(gaps.mean() - own)) <= _CLEAR * gaps.std() / np.sqrt(len(first)):
         return None
     told = gain / gaps.mean()  # the share of what a stranger leaves open that a partner tells
-    is_large = gain * repeated >= _LEAST_GAIN
-    if not is_large and (rule.near or rule.column or told * repeated < _LEAST_HIDDEN):
+    is_large, is_few = gain * repeated >= _LEAST_GAIN, np.median(sizes) <= _FEW_ROWS_EACH
+    others = [name for name in rows.distinct if name in rows.inputs and name not in rule.names]
+    is_copy = len(others) + len(rule.names) > 1 and is_few
+    if rule.near or (is_copy and all(rows.agreement(n, first, second) > 0.9 for n in others)):
+        if rule.near:
+            is_found = is_large and is_few and repeated > 0.3
+        else:
+            is_found = is_large or told * repeated >= _LEAST_HIDDEN
+            is_found &= bool(rule.column) or rows.beyond_chance(rule.names, keys) >= 3
+        reason = f"{percent(repeated)} of the rows have a {'near ' * bool(rule.near)}copy"
+        return Dependence(rule, reason, gain * repeated) if is_found and told > 0.5 else None
+    if not is_large:
         return None
     is_fixed = told > 0.9 and own < 0.02 and len(counts) >= 20
     is_place = any(  # the groups are only shops or the like
         _PLACE.search(n) and count > len(counts) / 2 and rows.agreement(n, first, second) > 0.9
         for n, count in rows.distinct.items()
     )
-    is_few = np.median(sizes) <= _FEW_ROWS_EACH
-    others = [name for name in rows.distinct if name in rows.inputs and name not in rule.names]
-    alike = "with the same target" if own < 0.01 else "with similar targets"
-    is_copy = len(others) + len(rule.names) > 1 and is_few
-    if rule.near or (is_copy and all(rows.agreement(n, first, second) > 0.9 for n in others)):
-        reason = f"{percent(repeated)} of the rows have a {'near ' * bool(rule.near)}copy"
-        is_found = is_few and told > 0.5 and (repeated > 0.3 or not rule.near)
-        is_found &= bool(rule.near or rule.column) or rows.beyond_chance(rule.names, keys) >= 3
-    elif not is_large:
-        return None
-    elif name := rule.column:
+    if name := rule.column:
         # A person shows in other columns too, which are fixed or stay alike.
         traits = [
             n
             for n in others
             if rows.likeness(n, first, second) - max(rows.likeness(n, first, strangers), 0) > 0.5
         ]
-        is_id = any(
-            rows.distinct[n] >= 10 and rows.agreement(n, first, second) > 0.9 for n in traits
-        )
-        is_id |= len(traits) > 1 and told > 0.4
-        is_id |= has_id_name(name) and told > 0.75
-        is_person = _PERSON.fullmatch(name) or (is_few and is_id and not is_place)
-        is_found = bool(is_person) or is_fixed
-        reason = f"Each {name!r} has about {counted(round(sizes.mean()), 'row')}, {alike}"
+        fixed = (n for n in traits if rows.distinct[n] >= 10)
+        is_id = any(rows.agreement(n, first, second) > 0.9 for n in fixed)
+        is_id |= (len(traits) > 1 and told > 0.4) or (has_id_name(name) and told > 0.75)
+        is_found = is_fixed or (is_few and is_id and not is_place)
+        reason = f"Each {name!r} has about {counted(round(sizes.mean()), 'row')}"
     else:
         # Related columns repeat together by themselves, so much is asked of a group without a name.
         is_plain = repeated > 0.9 and len(rule.alike) <= 4
-        is_person = is_plain or (repeated > 0.5 and told > 0.5 and gain > 0.2)
+        is_person = is_plain or (repeated > 0.6 and told > 0.5 and gain > 0.2)
         is_found = is_few and (told > 0.9 or (is_person and not is_place))
         is_found = is_found if len(rule.alike) > 1 else is_fixed
         shown = in_words([repr(name) for name in rule.alike], 3)
-        reason = f"Rows that agree in {shown} seem to be one person or case, {alike}"
-    return Dependence(rule, reason, gain * repeated) if is_found else None
+        reason = f"Rows that agree in {shown} seem to be one person or case"
+    # Cars of one model are alike too, but mostly for reasons that the inputs show.
+    if is_found:
+        shared = (rows.residuals[first] * rows.residuals[second]).sum(axis=1).mean() * repeated
+        is_found = shared >= (_LEAST_GAIN if told > 0.9 else _LEAST_SHARED)
+    reason += ", with the same target" if own < 0.01 else ", with similar targets"
+    is_named = _PERSON.fullmatch(name or "")
+    return Dependence(rule, reason, gain * repeated) if is_found or is_named else None
 
 
 def _strangers(rows: _Rows, rule: SplitRule, keys: np.ndarray, of: np.ndarray) -> np.ndarray:

@@ -92,8 +92,8 @@ def _alone(setup: TableSetup, scores: np.ndarray, units: np.ndarray) -> Iterator
     minority = units[y != np.bincount(y).argmax()] if target.classes else units
     for column in suspects.tolist():
         score, name = scores[column], setup.inputs[column]
-        # Classes that lie far apart, as some species do, are told exactly by many a measurement.
-        is_easy = bool(target.classes) and setup.is_ordered[column] and left < 0.4
+        # Classes that lie far apart, as some species do, are told exactly by many a column.
+        is_easy = bool(target.classes) and left < (0.4 if setup.is_ordered[column] else 0.05)
         is_exact = score >= (certain - 0.03 if is_mirror[column] else certain)
         is_lone = len(suspects) == 1 or score > (doubtful + certain) / 2 + 0.01
         if is_exact and (is_mirror[column] or not is_easy) and len(set(minority)) >= _FEWEST_ROWS:
