@@ -1,7 +1,6 @@
 """The views of the Errors page. Rules name only round values, and levels that rows share."""
 
 import json
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -144,8 +143,8 @@ def _segment_rows(subject: Subject, found: Segment) -> pd.DataFrame:
 
 def first_column(workspace: Workspace) -> str:
     """To split by, until the user chooses: one of the weakest segment's."""
-    found = errors_of(workspace).segments
-    return found[0].columns[0] if found else workspace.run.spec.columns[0]
+    found, columns = errors_of(workspace).segments, workspace.problem.encoder.columns
+    return found[0].columns[0] if found else min(columns, key=lambda c: c.kind == "text").name
 
 
 def _bands(subject: Subject, column: object, table_rows: np.ndarray) -> pd.Series:
@@ -192,7 +191,7 @@ def groups(
             texts[name] = [charts.with_limits(target, m) if n >= fewest else "–" for m, n in pairs]
         return pd.DataFrame(texts, pd.Index(split.names, name="Group"))
 
-    small = in_words(list(compress(split.names, np.less(split.bases[figure], SMALL_GROUP))))
+    has_small = min(split.bases[figure], default=0) < SMALL_GROUP
     meaning = "Error is the mean distance from the truth; bias is predicted less actual."
     if target.classes:
         rule = _decision_note(target) or "Each row gets its most probable class."
@@ -203,7 +202,7 @@ def groups(
         table,
         split.frame,
         notes=[
-            small and f"Groups with under {SMALL_GROUP} rows are not compared: {small}.",
+            f"Open marks have under {SMALL_GROUP} rows, and are not compared." * has_small,
             f"From {counted(len(errors_of(subject).y), 'test row')}, with 95% intervals. {meaning}",
             weighting_note(subject.run.spec),
         ],

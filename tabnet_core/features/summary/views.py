@@ -65,11 +65,13 @@ def columns(subject: Subject) -> Answer:
         raise DoesNotApply("No column is ranked yet.")
     used = [name for name in verdicts.leading if verdicts[name].is_used]
     shown = effects.main_effects(subject, used, _MOST_EFFECTS)
-    if not used or not verdicts.is_tested:
+    if not used:
         return replace(shown, sentence=verdicts.sentence)
     what = "columns that TabNet uses are" if len(used) > 1 else "column that TabNet uses is"
-    sentence = f"The most important {what} {in_words(used[:_MOST_COLUMNS])}."
-    return replace(shown, sentence=sentence, basis=verdicts.sentence)
+    sentence = f"most important {what} {in_words(used[:_MOST_COLUMNS])}."
+    if not verdicts.is_tested:
+        return replace(shown, sentence=f"So far, the {sentence}")
+    return replace(shown, sentence=f"The {sentence}", basis=verdicts.sentence)
 
 
 @view("Where it is weakest", after=(errors.find_errors,), chapter=CHAPTER, is_half=True)
@@ -88,10 +90,7 @@ def action(subject: Subject) -> Answer:
 def cautions(subject: Subject) -> Answer:
     """Worst first: whether the score means anything, then whether it lasts, then the rest."""
     trust, run = trust_in(subject), subject.run
-    found = [*trust.grave_cautions]
-    if trust.is_useful:
-        found += errors.error_cautions(subject)
-    found += trust.lesser_cautions
+    found = [*trust.grave_cautions, *errors.error_cautions(subject), *trust.lesser_cautions]
     if trust.is_useful:
         if board := _board(subject):
             found += comparison.cautions(board, trust.check.metric)

@@ -237,6 +237,7 @@ def test_the_sentences_on_time_are_those_of_predictions_and_the_table(timed):
 def test_time_is_told_and_no_single_rows_cell(timed):
     grows, drifted = errors.error_cautions(timed)
     assert "grows" in grows and "stock" in drifted and "size" not in drifted
+    assert {grows, drifted} < set(summary.cautions(timed).points)
     text = told(timed)
     assert {"column": "region"} in views.groups.each(timed)
     assert "lone shop" not in text and "987654" not in text and "987,654" not in text
