@@ -93,13 +93,23 @@ def _power_of_ten(sizes: np.ndarray | float) -> np.ndarray:
 
 
 def _jumps(ranks: np.ndarray, signal: np.ndarray) -> np.ndarray:
-    """The ranks just below the cuts of a one-column tree."""
-    from sklearn.tree import DecisionTreeRegressor
+    """The ranks just below the cuts of a one-column regression tree, grown best first.
 
-    tree = DecisionTreeRegressor(
-        max_leaf_nodes=_TREE_LEAVES,
-        min_samples_leaf=_SMALLEST_LEAF,
-        min_impurity_decrease=_SMALLEST_GAIN / signal.size,
-        random_state=0,
-    ).fit(ranks[:, None], signal)
-    return tree.tree_.threshold[tree.tree_.feature >= 0].astype(int)
+    scikit-learn's tree cuts alike, but importing it would delay the first masks by a second.
+    """
+    before = np.append(0, np.bincount(ranks).cumsum())  # the rows below each rank
+    sums = np.pad(signal[np.argsort(ranks)].cumsum(axis=0, dtype=float), ((1, 0), (0, 0)))[before]
+
+    def best_cut(low: int, high: int) -> tuple[float, int, int, int]:
+        rows, left = before[high] - before[low], before[low:high] - before[low]
+        gaps = sums[low:high] - sums[low] - np.outer(left / rows, sums[high] - sums[low])
+        gains = np.square(gaps).sum(axis=1) * rows / np.maximum(left * (rows - left), 1)
+        gains[np.minimum(left, rows - left) < _SMALLEST_LEAF] = 0
+        return gains.max(), low, low + int(gains.argmax()), high
+
+    leaves = [best_cut(0, len(before) - 1)]
+    while len(leaves) < _TREE_LEAVES and max(leaves)[0] >= _SMALLEST_GAIN:
+        leaves.sort()
+        _, low, cut, high = leaves.pop()
+        leaves += [best_cut(low, cut), best_cut(cut, high)]
+    return np.array([low - 1 for _, low, _, _ in leaves if low], dtype=int)

@@ -16,12 +16,12 @@ from tabnet_core.nn.stepwise import EMBEDDING_WIDTH, StepwiseTabNet
 from tabnet_core.nn.tabnet import TabNet
 from tabnet_core.training.held_out import member_outputs
 
-_SWAPPED_SHARE = 0.15  # of the cells of a copied row
+_SWAPPED_SHARE = 0.25  # of the cells of a copied row
 _MOST_WATCHED_CLASSES = 32
 _ROWS_AT_ONCE = 2048
 _SHARE_ALONE = 0.6  # of an effect. The effect alone varies less from seed to seed
 _FIRST_DISCOUNT = 0.7  # so that an interaction must be clear to decide the first step
-_SHRINKAGE = 0.3  # of a row's gains towards those of all rows, so that paths part for a reason
+_DAMPING = 0.3  # of large errors, so that a few rows do not choose the path for all
 _MOST_LIKENESS = 0.98
 _TINY = 1e-9
 
@@ -88,7 +88,7 @@ def _draw(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarr
 def prepare(network: StepwiseTabNet, ensemble_table: Tensor, rows: TaughtRows) -> Tensor:
     """Set all of `network` that needs no gradient, on the CPU. Returns the effects to learn from.
 
-    Those are (rows, candidates, watched outputs), each candidate's of about unit size.
+    Those are (rows, candidates, watched outputs).
     """
     _compress_embedding(network, ensemble_table, rows.inputs)
     mean = rows.targets[: rows.real].mean(0)
@@ -106,7 +106,9 @@ def prepare(network: StepwiseTabNet, ensemble_table: Tensor, rows: TaughtRows) -
     network.likeness.copy_(correlations.square().clamp(max=_MOST_LIKENESS))
     # A column that says little alone, as in an XOR, is measured in its row.
     trust = (gain_alone / gains).clamp(min=0)
-    return in_row.lerp_(alone, _SHARE_ALONE * trust[:, None])
+    # At unit size, a weak column's noise would often outbid a strong column's gain.
+    loudness = _sizes(rows.effects).sqrt()
+    return in_row.lerp_(alone, _SHARE_ALONE * trust[:, None]) * loudness / (loudness.max() + _TINY)
 
 
 def _compress_embedding(network: StepwiseTabNet, ensemble_table: Tensor, inputs: Tensor) -> None:
@@ -138,8 +140,13 @@ def _effects_alone(network: StepwiseTabNet, rows: TaughtRows, errors: Tensor) ->
 
 def _unit(effects: Tensor) -> Tensor:
     """Each candidate's mean square becomes 1, but one without any effect keeps none."""
-    sizes = effects.square().sum(2).mean(0).sqrt()
-    return effects / (sizes + 1e-3 * sizes.max() + _TINY)[:, None]
+    sizes = _sizes(effects)
+    return effects / (sizes + 1e-3 * sizes.max() + _TINY)
+
+
+def _sizes(effects: Tensor) -> Tensor:
+    """(candidates, 1): the root mean square of each one's effects."""
+    return effects.square().sum(2).mean(0).sqrt()[:, None]
 
 
 class DistillationObjective:
@@ -185,10 +192,7 @@ class DistillationObjective:
 
     def _gains(self, errors: Tensor, rows: Tensor, unopened: Tensor) -> Tensor:
         """(steps, candidates, rows), of unit size in each step. `errors` has outputs in axis 1."""
-        # Large errors are damped, so that a few rows do not choose the path for all.
         sizes = errors.square().sum(1, keepdim=True).sqrt()
-        errors = errors / (sizes + sizes.mean(2, keepdim=True) + _TINY)
+        errors = errors / (_DAMPING * sizes + sizes.mean(2, keepdim=True) + _TINY)
         gains = torch.einsum("sor,rfo->sfr", errors, self.effects.index_select(0, rows)) * unopened
-        gains = gains / (gains.square().mean((1, 2), keepdim=True).sqrt() + _TINY)
-        mean = gains.sum(2, keepdim=True) / unopened.sum(2, keepdim=True).clamp(min=1)
-        return gains.lerp(mean, _SHRINKAGE)
+        return gains / (gains.square().mean((1, 2), keepdim=True).sqrt() + _TINY)

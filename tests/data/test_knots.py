@@ -8,9 +8,10 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.tree import DecisionTreeRegressor
 
 from tabnet_core import TabNetPretrainer, TabNetRegressor
-from tabnet_core.data.knots import choose_knots, round_quantile
+from tabnet_core.data.knots import _jumps, choose_knots, round_quantile
 from tabnet_core.models.tabnet.ranges import Ranges
 
 
@@ -21,6 +22,16 @@ def test_knots_bracket_a_jump_in_the_target():
         knots = choose_knots(values, target)
         assert knots[(knots >= 616) & (knots <= 617)] == pytest.approx(expected)
     assert {616, 617} <= set(choose_knots(values.repeat(5), signal.repeat(5, axis=0)))
+
+
+@pytest.mark.parametrize("rows", [300, 9000])
+def test_jumps_are_the_cuts_of_a_regression_tree(rows):
+    rng = np.random.default_rng(0)
+    ranks = np.unique_inverse(rng.integers(0, 200, rows)).inverse_indices
+    signal = np.c_[np.sin(ranks / 9), ranks > 70] + rng.normal(0, 0.3, (rows, 2))
+    limits = {"max_leaf_nodes": 24, "min_samples_leaf": 16, "min_impurity_decrease": 3 / rows}
+    tree = DecisionTreeRegressor(**limits).fit(ranks[:, None], signal).tree_
+    assert set(_jumps(ranks, signal)) == set(tree.threshold[tree.feature >= 0].astype(int))
 
 
 @pytest.mark.parametrize("rows", [1, 2, 9, 40, 300, 5000])

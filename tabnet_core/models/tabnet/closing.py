@@ -20,6 +20,8 @@ TryOut = Callable[[Plan], TabNetObjective]  # trains afresh
 
 def best_plan(plan: Plan, try_out: TryOut) -> Plan:
     """`plan`, in the other shape if that is clearly better, and without the inputs that close."""
+    if plan.is_broad and not plan.may_change_shape:
+        return plan
     trial = try_out(plan)
     if plan.may_change_shape:
         other = replace(plan, is_straight=not plan.is_straight)
@@ -27,7 +29,7 @@ def best_plan(plan: Plan, try_out: TryOut) -> Plan:
         gains = losses - _row_losses(other_trial)
         if gains.mean() >= _margin(gains, losses):
             plan, trial = other, other_trial
-    return plan.keeping(_open_inputs(plan, trial, try_out))
+    return plan if plan.is_broad else plan.keeping(_open_inputs(plan, trial, try_out))
 
 
 def _open_inputs(plan: Plan, trial: TabNetObjective, try_out: TryOut) -> np.ndarray:
@@ -63,9 +65,8 @@ def _doubted(
 
     Where rows are too few to tell a useless input from a useful one, the margin keeps both.
     """
-    places = np.flatnonzero(
-        kept[plan.features.inputs_for(kept)]
-    ).tolist()  # among the trial's inputs
+    # Among the trial's inputs, which include the columns of any parts that are kept.
+    places = np.flatnonzero(kept[plan.features.inputs_for(kept)]).tolist()
     harms = (_row_losses(trial, place) - losses for place in places)
     rise, error = np.array([(harm.mean(), _standard_error(harm)) for harm in harms]).T
     order = np.argsort(rise, kind="stable")

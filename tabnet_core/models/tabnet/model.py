@@ -81,7 +81,7 @@ class FittedTabNet(TrainedTabNet):
 
         def learn(device: torch.device, plan: Plan, trial: int = 0) -> TabNetObjective:
             model.features, model.steps = plan.inputs, None
-            model.settings = plan.settings(is_trial=trial > 0)
+            model.settings = plan.settings(trial=trial)
             generator = torch.Generator().manual_seed(seed)
             objective = model._start(plan, generator, device, seed)
             watch(model)

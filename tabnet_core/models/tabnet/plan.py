@@ -130,7 +130,12 @@ class Plan:
         """With few rows a column, lines may beat curves. Among very many columns they will."""
         count = len(self.features.columns)
         is_sparse = count >= _FEWEST_FOR_LINES and len(self.training) < _ROWS_A_CURVE * count
-        return is_sparse and not (self.is_straight and count > _MOST_CURVES)
+        return is_sparse and not (self.is_straight and self.is_broad)
+
+    @property
+    def is_broad(self) -> bool:
+        """Screening found that very many columns count. Shuffling each would cost their square."""
+        return len(self.features.columns) > _MOST_CURVES
 
     @property
     def may_close(self) -> bool:
@@ -143,7 +148,7 @@ class Plan:
             and self.arguments.get("max_epochs") is None
         )
 
-    def settings(self, *, is_trial: bool = False) -> Settings:
+    def settings(self, *, trial: int = 0) -> Settings:
         rows = len(self.training)
         rows -= 0 if self.folds is None else rows // FOLDS
         chosen = Settings.choose(self.arguments, rows, len(self.features.columns), self.outputs)
@@ -153,11 +158,16 @@ class Plan:
             # Muon would learn the noise as fast as the signal, and masks that swing add their own.
             chosen = replace(chosen, embedding_width=1, roughness=0.0, matrix_rate=None)
             chosen = replace(chosen, score_scale=_CALM * chosen.score_scale)
-        if not is_trial:
+        if self.is_straight and self.arguments.get("n_members") is None:  # lines differ little
+            chosen = replace(chosen, n_members=min(chosen.n_members, 2 * FOLDS))
+        if not trial:
             return chosen
         # A trial only compares sets of inputs, for which the last small gains do not matter.
         members = FOLDS if rows < _MANY_ROWS else 3
-        return replace(chosen, n_members=members, tolerance=_TRIAL_HASTE * chosen.tolerance)
+        # A later one must beat the first, so stopping it too soon can only leave inputs open.
+        patience = chosen.patience if trial == 1 else math.ceil(chosen.patience / 2)
+        tolerance = _TRIAL_HASTE * chosen.tolerance
+        return replace(chosen, n_members=members, patience=patience, tolerance=tolerance)
 
     def starting_logits(self) -> np.ndarray:
         """Those of the best constant prediction."""

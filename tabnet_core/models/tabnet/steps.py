@@ -20,7 +20,7 @@ from tabnet_core.training.supervised import TabNetObjective
 _STEPS = 5
 _CANDIDATES = 32
 _SHARE_OF_UPDATES = 0.4  # of the ensemble's, trials included
-_FEWEST_UPDATES, _MOST_UPDATES = 60, 400
+_FEWEST_UPDATES, _MOST_UPDATES = 60, 300
 _EFFORT_WHEN_FINAL = 3
 _EPOCHS = 6
 _MOST_ROWS, _MOST_OUTPUTS = 20_000, 5_000_000  # the second is rows × classes
