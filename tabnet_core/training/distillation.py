@@ -22,6 +22,7 @@ _ROWS_AT_ONCE = 2048
 _SHARE_ALONE = 0.6  # of an effect. The effect alone varies less from seed to seed
 _FIRST_DISCOUNT = 0.7  # so that an interaction must be clear to decide the first step
 _DAMPING = 0.3  # of large errors, so that a few rows do not choose the path for all
+_STEERING, _ROWS_FOR_STEERING = 0.15, 2000
 _MOST_LIKENESS = 0.98
 _TINY = 1e-9
 
@@ -95,13 +96,15 @@ def prepare(network: StepwiseTabNet, ensemble_table: Tensor, rows: TaughtRows) -
     network.start[0, :, 0] = (mean + _TINY).log() if network.sums_logarithms else mean
 
     errors = (rows.targets - mean)[:, rows.watched]
-    alone = _unit(_effects_alone(network, rows, errors))
+    alone = _unit(_regressed(network, rows.inputs, errors[: rows.real]))
     # Replacing a cell also brings in the donor's effect, which doubles the variance.
     in_row = _unit(rows.effects) * 2**0.5
     gain_alone = torch.einsum("ro,rfo->f", errors[: rows.real], alone[: rows.real]) / rows.real
     gain_in_row = torch.einsum("ro,rfo->f", errors, in_row) / len(errors)
     gains = gain_alone.maximum(_FIRST_DISCOUNT * gain_in_row).clamp(min=_TINY)
-    network.first_scores.copy_(gains / gains.max())
+    # A switch ties with the columns that it switches, and only it tells which to open next.
+    first = gains.maximum(_FIRST_DISCOUNT * gain_in_row + _STEERING * _steering(network, rows))
+    network.first_scores.copy_(first / first.max())
     correlations = torch.einsum("rfo,rgo->fg", alone, alone) / len(alone)
     network.likeness.copy_(correlations.square().clamp(max=_MOST_LIKENESS))
     # A column that says little alone, as in an XOR, is measured in its row.
@@ -128,14 +131,22 @@ def _compress_embedding(network: StepwiseTabNet, ensemble_table: Tensor, inputs:
         network.table[first : first + slots, -len(scales) :] = components
 
 
-def _effects_alone(network: StepwiseTabNet, rows: TaughtRows, errors: Tensor) -> Tensor:
-    """(rows, candidates, watched): the errors, regressed on each input's embedding by itself."""
-    cells = network.embed(rows.inputs)[:, :, 1:].transpose(0, 1)  # (inputs, rows, width)
-    cells = cells - cells[:, : rows.real].mean(1, keepdim=True)
-    real = cells[:, : rows.real]
-    gram = real.mT @ real + 1e-3 * rows.real * torch.eye(EMBEDDING_WIDTH - 1)
-    fitted = cells @ torch.linalg.solve(gram, real.mT @ errors[: rows.real])
-    return torch.zeros_like(rows.effects).index_add_(1, network.feature_of, fitted.transpose(0, 1))
+def _regressed(network: StepwiseTabNet, inputs: Tensor, values: Tensor) -> Tensor:
+    """(rows, candidates, k): the first rows' `values`, regressed on each input's embedding."""
+    cells = network.embed(inputs)[:, :, 1:].transpose(0, 1)  # (inputs, rows, width)
+    cells = cells - cells[:, : len(values)].mean(1, keepdim=True)
+    known = cells[:, : len(values)]
+    gram = known.mT @ known + 1e-3 * len(values) * torch.eye(EMBEDDING_WIDTH - 1)
+    fitted = cells @ torch.linalg.solve(gram, known.mT @ values)
+    sums = torch.zeros(len(inputs), len(network.candidates), values.shape[1])
+    return sums.index_add_(1, network.feature_of, fitted.transpose(0, 1))
+
+
+def _steering(network: StepwiseTabNet, rows: TaughtRows) -> Tensor:
+    """(candidates,): how far each one's cell changes the size of the others' effects."""
+    some = slice(_ROWS_FOR_STEERING)
+    fitted = _regressed(network, rows.inputs[some], rows.effects[some].norm(dim=2))
+    return fitted.square().mean(0).fill_diagonal_(0).sum(1).sqrt()
 
 
 def _unit(effects: Tensor) -> Tensor:

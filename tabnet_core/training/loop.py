@@ -90,6 +90,8 @@ def run_epoch(objective: Objective, optimizer: Optimizer, generator: torch.Gener
 
 
 def _has_stalled(losses: list[float], schedule: Schedule) -> bool:
+    if schedule.is_hasty and len(losses) - 1 - losses.index(min(losses)) >= schedule.patience / 2:
+        return True
     earlier, recent = losses[: -schedule.patience], losses[-schedule.patience :]
     return bool(earlier) and min(recent) >= min(earlier) * (1 - schedule.tolerance)
 

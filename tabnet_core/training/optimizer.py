@@ -20,6 +20,7 @@ class Schedule:
     patience: int  # epochs without progress on the validation rows before training stops
     learning_rate: float  # Adam's
     tolerance: float = 0.0  # a smaller relative fall in validation loss is no progress
+    is_hasty: bool = False  # half the patience will do where the loss has not fallen at all
     matrix_rate: float | None = None  # Muon's, for hidden layers; None leaves them to Adam
     weight_decay: float = 0.0
     second_moment: float = 0.999  # Adam's β₂

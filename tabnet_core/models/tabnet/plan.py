@@ -165,9 +165,8 @@ class Plan:
         # A trial only compares sets of inputs, for which the last small gains do not matter.
         members = FOLDS if rows < _MANY_ROWS else 3
         # A later one must beat the first, so stopping it too soon can only leave inputs open.
-        patience = chosen.patience if trial == 1 else math.ceil(chosen.patience / 2)
         tolerance = _TRIAL_HASTE * chosen.tolerance
-        return replace(chosen, n_members=members, patience=patience, tolerance=tolerance)
+        return replace(chosen, n_members=members, tolerance=tolerance, is_hasty=trial > 1)
 
     def starting_logits(self) -> np.ndarray:
         """Those of the best constant prediction."""
