@@ -208,10 +208,8 @@ def rank_features(
             needs = find_needs(
                 models, order, sets, lambda n: show((1 + n) / steps, "Needed columns")
             )
-            done = run_repeats(
-                models, list(first.rankings), range(repeats), repeats,
-                lambda count: show((2 + count) / steps, "Repeats"),
-            )  # fmt: skip
+            keys, each = list(first.rankings), range(repeats)
+            done = run_repeats(models, keys, each, lambda n: show((2 + n) / steps, "Repeats"))
             repeated = pd.concat(done)
     findings = Findings(problem, first, repeated, needs, own)
     if dependence := dependence_of(problem):

@@ -45,13 +45,6 @@ def test_verdicts_follow_the_rule():
     assert noise.passes["relieff"].tolist() == [True, False, True, True, False, False, False]
 
 
-def test_after_three_repeats_only_two_losses_settle_a_column():
-    real = np.ones((3, 3, 4))
-    real[:1, 1] = real[:2, 2] = 9
-    noise = floor_from(real, np.zeros((3, 2, 4)) + [[0], [2]])  # noqa: RUF005
-    assert noise.may_yet_pass(3, KEYS).tolist() == [False, False, True]
-
-
 def test_a_column_only_meets_decoys_of_its_own_kind():
     decoys = np.zeros((5, 2, 4)) + [[1], [10]]  # noqa: RUF005
     noise = floor_from(np.full((5, 3, 4), 5.0), decoys, [0, 1, CONSTANT], [0, 1])

@@ -1,11 +1,10 @@
 import shutil
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from tabnet_core.features.rankings import all_methods, read_findings
-from tabnet_core.features.rankings.compute import noise_floor, stages
+from tabnet_core.features.rankings.compute import stages
 from tabnet_core.runs.context import load_run_model
 from tabnet_core.runs.execute import run_here
 from tabnet_core.runs.job import Status
@@ -23,27 +22,14 @@ def test_a_finished_run_holds_every_method_on_the_model_that_other_pages_show(fi
     assert finished_run.job("retraining").status.state == "absent"
 
 
-@pytest.mark.parametrize(("score", "expected"), [(1, [2]), (2.2, [2, 3, 4]), (9, [2])])
-def test_repeats_carry_on_where_they_stopped_while_a_verdict_could_change(
-    own_run, monkeypatch, score, expected
-):
-    """`year` has no link of its own to the target, so only the decoys can speak for it."""
-    job, asked = own_run.job("repeats"), []
-    one = job.result.repeats.query("repeat == 0").copy()
-    keys, year = list(all_methods()), own_run.spec.columns.index("year")
-    one[keys] = np.outer(one["is_decoy"] * (1 + one.index % 2), np.ones(len(keys)))
-    one["kind"], one.loc[year, keys] = 0, score  # The floor is 2, and far above it starts at 2.5.
-    save_result(job.folder, stages.Repeats(pd.concat([one, one.assign(repeat=1)])))
+def test_repeats_carry_on_where_they_stopped(own_run):
+    job = own_run.job("repeats")
+    whole = job.result.repeats
+    save_result(job.folder, stages.Repeats(whole.query("repeat < 2").assign(relieff=7.0)))
     job.write_status(Status("interrupted"))
-
-    def stored_repeat(models, keys, fewest, repeat, tick):
-        asked.append(repeat)
-        return one.assign(repeat=repeat)
-
-    monkeypatch.setattr(noise_floor, "run_repeat", stored_repeat)
     run_here(own_run, [job])
-    assert asked == expected
-    assert job.result.repeats["repeat"].nunique() == 2 + len(expected)
+    expected = whole["relieff"].where(whole["repeat"] == 2, 7.0)
+    np.testing.assert_allclose(job.result.repeats["relieff"], expected)
 
 
 def test_the_other_methods_stand_without_tabnet(own_run):

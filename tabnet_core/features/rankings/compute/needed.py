@@ -7,6 +7,7 @@ the smallest set goes by the rows outside the test part, so that the test rows c
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -187,7 +188,9 @@ class _NeedSearch:
         self, needs: Needs, order: Sequence[str], together: Mapping[str, Sequence[str]]
     ) -> Needs:
         candidates = self._shuffled(self._candidates(together))
-        is_tried = _discoveries([one.p_used_choosing for one in candidates], _WORTH_A_REFIT)
+        # These rows picked a wide table's columns, so the ones passed over count as tests too.
+        rate = _WORTH_A_REFIT * len(self.names) / max(len(self.names), len(order))
+        is_tried = _discoveries([one.p_used_choosing for one in candidates], rate)
         tried = [one for one, passes in zip(candidates, is_tried, strict=True) if passes]
         # Columns that the whole model does not use would only blur the comparison of refits.
         self.base = frozenset(column for one in tried for column in one.columns)
@@ -311,7 +314,9 @@ class _NeedSearch:
         # One twin is missed no more than all of them, so a doubtful set needs no further fits.
         if one.name or len(one.columns) == 1 or one.p_dropped_choosing > 3 * self.strictest:
             return []
-        return self._beyond_doubt([_Candidate([c]) for c in one.columns[:_MOST_TWINS_TRIED]])
+        # The most used comes first. If it can be spared, the next can too.
+        each = (self._beyond_doubt([_Candidate([c])]) for c in one.columns[:_MOST_TWINS_TRIED])
+        return [found for (found,) in takewhile(bool, each)]
 
     def _beyond_doubt(self, candidates: list[_Candidate]) -> list[_Candidate]:
         """Further tests come after the procedure, so they must pass its strictest threshold."""

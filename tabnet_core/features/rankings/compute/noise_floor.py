@@ -8,7 +8,7 @@ from each repeat's own few decoys would let it pass. Against all n, it passes ab
 """
 
 import warnings
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil
@@ -27,15 +27,15 @@ from tabnet_core.parallel import Tick, fan_out
 
 MATTERS, UNCLEAR, NOISE = "matters", "unclear", "noise"
 CONSTANT = -1  # the kind of a column with one value, which needs no decoy
-FEWEST_REPEATS, MOST_REPEATS = 3, 5  # of a run, which stops when more could change no verdict
 RELIABLY = 0.8  # the share of repeats in which a column must beat its floor
 
 # How many times as far above the decoys' mean as the floor a column must be, to pass the consensus
 # on the word of one family.
 _WIDE_MARGIN = 2.0
-_SHARE_OF_ROWS, _MOST_ROWS, _MOST_HELD_OUT = 0.8, 8_000, 1_500
-_MEMBERS, _IDLE_UPDATES = 4, 100  # of a repeat's TabNet, and before its SAN stops
-_TREES_TIMES_ROWS, _TREES = 100_000, (25, 100)  # of its forest
+_SHARE_OF_ROWS, _MOST_ROWS, _MOST_HELD_OUT = 0.8, 6_000, 1_500
+_MEMBERS, _BATCH = 4, (16, 256)  # of a repeat's TabNet
+_IDLE_UPDATES = 80  # before its SAN stops
+_TREES_TIMES_ROWS, _TREES = 75_000, (25, 100)  # of its forest
 _NETWORKS, _WIDE = ("tabnet", "san"), 100  # and the number of columns above which they screen
 _SHORTLIST, _SHORTLISTED_DECOYS = 32, 3
 _BRIEF_CELLS = 5_000_000  # times the outputs. Below this, processes cost more than they save
@@ -105,15 +105,15 @@ def rows_a_repeat(problem: Problem) -> int:
 
 
 def run_repeats(
-    shown: Models, keys: list[str], repeats: range, fewest: int, tick: Callable[[float], object]
-) -> Generator[pd.DataFrame, None, None]:
+    shown: Models, keys: list[str], repeats: range, tick: Callable[[float], object]
+) -> Iterator[pd.DataFrame]:
     """These repeats of the methods with these keys, each as it finishes.
 
-    The first `fewest` of all hold enough decoys between them. `tick` hears how many are done.
+    `tick` hears how many are done.
     """
     problem, done = with_text_scored(shown.problem), repeats.start
     unfitted = Models(problem, seed=shown.seed, settings=shown.settings)
-    work = partial(run_repeat, unfitted, keys, fewest)
+    work = partial(run_repeat, unfitted, keys, repeats.stop)
     brief = rows_a_repeat(problem) * len(problem.names) * problem.target.width < _BRIEF_CELLS
 
     def report(share: float = 0.0) -> None:
@@ -125,7 +125,7 @@ def run_repeats(
 
 
 def run_repeat(
-    shown: Models, keys: list[str], fewest: int, repeat: int, tick: Tick
+    shown: Models, keys: list[str], repeats: int, repeat: int, tick: Tick
 ) -> pd.DataFrame:
     """Score the columns and some decoys, with new models on a subsample of the training rows.
 
@@ -137,7 +137,7 @@ def run_repeat(
     pool = whole.with_split(replace(whole.split, train=train)).commonest_classes()
     sample = pool.thinned(train=rows_a_repeat(whole), held_out=_MOST_HELD_OUT, rng=rng)
     kinds = column_kinds(whole)
-    sources = choose_sources(kinds, repeat, fewest, shown.seed)
+    sources = choose_sources(kinds, repeat, repeats, shown.seed)
     table = pd.concat([sample.X, shuffled_copies(sample, sources, rng)], axis=1)
     is_decoy = np.arange(table.shape[1]) >= len(kinds)
     about = {"repeat": repeat, "is_decoy": is_decoy, "kind": np.append(kinds, kinds[sources])}
@@ -182,7 +182,8 @@ def _quick(settings: Mapping[str, Mapping[str, Any]], rows: int) -> dict[str, Ma
     """A repeat needs a sound order of columns, not the last digit of the score."""
     tabnet = dict(settings.get("tabnet", {}))
     if tabnet.get("preset") != "paper":
-        tabnet = {"n_members": _MEMBERS, **tabnet, "preset": "fast"}
+        batch = int(np.clip(rows // 8, *_BATCH))
+        tabnet = {"n_members": _MEMBERS, "batch_size": batch, **tabnet, "preset": "fast"}
     return {
         "tabnet": tabnet,
         "san": {**settings.get("san", {}), "patience": _IDLE_UPDATES // max(8, rows // 512)},
@@ -234,11 +235,3 @@ class NoiseFloor:
         matters = (votes >= min(2, len(set(families)))) | convincing
         possible = (self.wins[counted] > 0.5).any(axis=1)
         return pd.Series(np.select([matters, possible], [MATTERS, UNCLEAR], NOISE), votes.index)
-
-    def may_yet_pass(self, done: int, counted: list[str]) -> pd.Series:
-        """Who would pass by winning every further repeat. Floors only rise, so a loss stays one."""
-        wins, wide_wins = (
-            (shares * done + MOST_REPEATS - done).round() / MOST_REPEATS
-            for shares in (self.wins, self.wide_wins)
-        )
-        return replace(self, wins=wins, wide_wins=wide_wins).verdicts(counted) == MATTERS

@@ -26,10 +26,10 @@ Fold = tuple[np.ndarray, np.ndarray]  # masks of the rows to fit on, and to pred
 
 _TREES = {"max_depth": 5, "lambda": 5, "max_bin": 64}
 # Long steps make each fit noisier. That costs a small table power, but not one of many rows.
-_ROUNDS_A_LOOK, _ROUNDS_OF_MANY_ROWS, _MANY_ROWS = 10, 5, 5_000
+_ROUNDS_A_LOOK, _ROUNDS_OF_MANY_ROWS, _MANY_ROWS = 10, 5, 12_000
 _LEARNING_A_LOOK, _MOST_LOOKS = 1.5, 25
 _WORTH_GOING_ON = 0.002  # the share by which a look must lower the loss
-_PRIOR_ROWS = 5
+_PRIOR_ROWS, _ROWS_FOR_THREE_FOLDS = 5, 5_000
 _ROWS_TO_SHUFFLE = 6_000
 # With many rows any trifle is significant, so a rise must exceed a share of the gain over the
 # baseline. That bar stays between these shares of the loss, which any refit moves a little.
@@ -41,7 +41,7 @@ _USUAL_FITS = 8  # their number is not known in advance
 def make_folds(problem: Problem, seed: int) -> list[Fold]:
     """Of the training rows. The test rows are dealt out among them, only to be predicted."""
     train, test, size = problem.split.train, problem.split.test, len(problem.y)
-    count = 5 if len(train) < _MANY_ROWS else 3
+    count = 5 if len(train) < _ROWS_FOR_THREE_FOLDS else 3
     found, folds = problem.design.take(train).fold_masks(problem.y[train], count, seed), []
     for index, (fitted, predicted) in enumerate(found):
         rows = train[fitted], np.concatenate([train[predicted], test[index :: len(found)]])

@@ -1,6 +1,5 @@
 """The stages behind the Rankings page, and how to read what they have saved so far."""
 
-from contextlib import closing
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
@@ -13,11 +12,7 @@ from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.rankings.compute.association import associate
 from tabnet_core.features.rankings.compute.findings import Findings, Verdicts
 from tabnet_core.features.rankings.compute.needed import Needs, find_needs
-from tabnet_core.features.rankings.compute.noise_floor import (
-    FEWEST_REPEATS,
-    MOST_REPEATS,
-    run_repeats,
-)
+from tabnet_core.features.rankings.compute.noise_floor import run_repeats
 from tabnet_core.features.rankings.compute.retraining import EVALUATORS, Proof, retrain_on
 from tabnet_core.features.rankings.compute.scores import FirstPass, own_rankings
 from tabnet_core.features.rankings.methods import Method, all_methods, methods_on
@@ -27,6 +22,9 @@ from tabnet_core.runs.context import Context, Workspace
 from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.stage import Stage, stage
+
+# The floor rests on as many decoys as with more. A column that wins two is left at "cannot tell".
+_REPEATS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,27 +103,13 @@ def repeat_rankings(context: Context[Repeats]) -> Repeats:
     done = saved.repeats if (saved := context.saved()) else None
 
     def report(count: float) -> None:
-        context.report(count / MOST_REPEATS, f"Repeat {int(count) + 1} of at most {MOST_REPEATS}")
+        context.report(count / _REPEATS, f"Repeat {int(count) + 1} of {_REPEATS}")
 
-    left = range(0 if done is None else done["repeat"].nunique(), MOST_REPEATS)
-    new = run_repeats(context.models, list(first.rankings), left, FEWEST_REPEATS, report)
-    with closing(new):
-        for _ in left:
-            if _is_settled(Findings(context.problem, first, done)):
-                break
-            done = pd.concat([done, next(new)], ignore_index=True)
-            context.save(Repeats(done))
+    left = range(0 if done is None else done["repeat"].nunique(), _REPEATS)
+    for new in run_repeats(context.models, list(first.rankings), left, report):
+        done = pd.concat([done, new], ignore_index=True)
+        context.save(Repeats(done))
     return Repeats(done)
-
-
-def _is_settled(findings: Findings) -> bool:
-    """Each column shows signal on its own, is far above its decoys, or has lost too often."""
-    if findings.noise is None or len(findings.repeat_scores) < FEWEST_REPEATS:
-        return False
-    may_pass = findings.noise.may_yet_pass(len(findings.repeat_scores), findings.counted)
-    may_pass &= (findings.noise.wide_wins[findings.counted] < 1).all(axis=1)
-    found = findings.first.associations
-    return all(name in found and found[name].passes for name in may_pass.index[may_pass])
 
 
 VERDICT_STAGES: tuple[Stage, ...] = (*FIRST_PASS, find_needed, repeat_rankings)

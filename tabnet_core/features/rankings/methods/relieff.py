@@ -9,7 +9,7 @@ from tabnet_core.models.registry import Models
 NEIGHBOURS = 10
 _MOST_CANDIDATES = 50_000
 # Budgets in cells compared: while searching, and while scoring the neighbours found.
-_SEARCH_CELLS, _SCORE_CELLS = 1e10, 4e8
+_SEARCH_CELLS, _SCORE_CELLS = 5e9, 4e8
 _CELLS_AT_ONCE = 200_000
 
 
