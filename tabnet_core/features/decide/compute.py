@@ -177,8 +177,9 @@ def list_table(
         assert scores.ranges is not None
         predicted, (low, high) = scores.outputs[picked, 0], scores.ranges[picked].T
         gap = scores.y[picked] - predicted
-        exact = {"rate": scores.y[picked]} if spec.exposure else {}
-        exact |= {"prediction": predicted, "gap": gap, "range_low": low, "range_high": high}
+        rates = {"actual_rate": scores.y[picked], "rate": predicted}
+        exact = rates if spec.exposure else {"prediction": predicted}
+        exact |= {"gap": gap, "range_low": low, "range_high": high}
         width = np.median(np.diff(scores.ranges)) or 1e-12
         figures = {name: v.round(max(0, 4 - int(np.log10(width)))) for name, v in exact.items()}
     else:

@@ -252,7 +252,8 @@ def _density(curve: Curve, rows: np.ndarray) -> Trace:
     places = _places(curve)
     half = np.diff(places).min() / 2
     edges = np.r_[places[0] - half, (places[1:] + places[:-1]) / 2, places[-1] + half]
-    heights = rows[: len(places)] / np.diff(edges)
+    # Points that lie very close would make a spike, which flattens the rest.
+    heights = rows[: len(places)] / np.diff(edges).clip(min=np.ptp(edges) / 80)
     steps = {"x": _on_axis(curve, edges), "y": np.append(heights, heights[-1]), "yaxis": "y2"}
     fill = {"fill": "tozeroy", "fillcolor": _ROWS_COLOUR, "line": {"shape": "hv", "width": 0}}
     return {"type": "scatter", "mode": "lines", **steps, **fill, **_UNLISTED}

@@ -178,7 +178,7 @@ def _scale_note(found: Response) -> str:
 def directions(subject: Subject, *, label: object = None) -> Answer:
     steady = [found for found in leading(subject, label).values() if found.legs][:_GALLERY_SIZE]
     if not steady:
-        raise DoesNotApply("No column has a steady direction.")
+        raise DoesNotApply("No curve has a steady direction.")
     told = [sentences.direction(subject, found) for found in steady]
     return Answer(f"{sentences.HELD_FIXED}:", points=[f"T{sentence[1:]}" for sentence in told])
 
