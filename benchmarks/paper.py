@@ -35,7 +35,7 @@ def reproduce(name: str, seed: int, stop_early: bool) -> dict:
     ours = accuracy if name == "adult" else score(problem, outputs)
     updates_made = len(model.history) / epochs * updates
     figures = {"published": published, "ours": ours, "updates": updates_made}
-    return {"table": name, **figures, "fit s": model.fit_seconds_}
+    return {"table": name, **figures, "fit s": model.fit_seconds}
 
 
 def main() -> None:

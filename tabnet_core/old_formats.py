@@ -148,7 +148,7 @@ def upgraded_model(description: Fields, version: int) -> Fields:
         history = description["history"]
         history["trial"] = [0] * len(history["epoch"])
         description["features"] |= {"calendar": [], "trendless": []}
-        description |= {"log_ceiling": None, "closed": [], "ranges": None, "is_calibrated": False}
+        description |= {"log_ceiling": None, "closed": [], "ranges": None}
     return description
 
 

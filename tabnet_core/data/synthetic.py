@@ -47,11 +47,6 @@ class Synthetic:
     def table(self) -> pd.DataFrame:
         return self.X.assign(y=self.y)
 
-    @property
-    def true_features(self) -> list[str]:
-        """The features that matter for at least some rows."""
-        return list(self.truth.columns[self.truth.any()])
-
 
 def make_synthetic(name: str, rows: int = 10_000, seed: int = 0) -> Synthetic:
     negative, positive = _rules_of(name)

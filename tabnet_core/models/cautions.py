@@ -12,6 +12,7 @@ from tabnet_core.words import counted
 
 # A column matters from this share of the importance, or from half of an even share if that is less.
 _LEAST_IMPORTANCE = 0.02
+_LEAST_ROWS = 0.1  # the share that a lesser column must put in doubt; among many, some cell is odd
 _MOST_NAMED = 3
 _IN_SENTENCE = {
     Cause.BLANK: "blanks where training had values",
@@ -90,5 +91,6 @@ def find_cautions(
             found.pop(Cause.BLANK, None)
         if opened is not None:
             found = {cause: rows & opened[:, used[place]] for cause, rows in found.items()}
-        doubts += [CellDoubt(column.name, *pair) for pair in found.items() if pair[1].any()]
+        few = _LEAST_ROWS * len(codes) if shares[place] < _LEAST_IMPORTANCE else 0
+        doubts += [CellDoubt(column.name, *pair) for pair in found.items() if pair[1].sum() > few]
     return RowCautions(len(codes), doubts)

@@ -19,8 +19,8 @@ from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensWarning
 from tabnet_core.models.arguments import seed_from
 from tabnet_core.models.cautions import find_cautions
-from tabnet_core.models.files import PathLike, damaged, read_model
 from tabnet_core.models.inputs import Header, problem_of_fit, scored_rows
+from tabnet_core.models.network import PathLike, damaged, read_model
 from tabnet_core.models.shapley import explain_with_shap
 
 _SHARED_FIELDS = ("network", "encoder", "features", "history", "device", "threads", "fit_seconds")

@@ -101,7 +101,7 @@ def test_a_model_that_was_saved_without_a_zone_keeps_utc():
 @pytest.mark.parametrize(
     ("cells", "first", "last"),
     [
-        (pd.Series(np.r_[np.zeros(300), 1:701.0]), "up to 0", "over "),
+        (pd.Series(np.r_[np.zeros(300), 1:701.0]), "0", "over "),
         (pd.Series(pd.to_timedelta(np.arange(1000) * 9.3, "s")), "up to 31 min", "over 2 h"),
         (
             pd.Series(pd.date_range("2020-01-01", periods=1000, tz="CET")),

@@ -44,5 +44,13 @@ def test_each_row_has_the_true_features_of_its_formula(name, counts):
 
 def test_syn4_switches_on_x11():
     synthetic = make_synthetic("syn4", rows=200)
-    assert synthetic.true_features == ["x1", "x2", "x3", "x4", "x5", "x6", "x11"]
+    assert list(synthetic.truth.columns[synthetic.truth.any()]) == [
+        "x1",
+        "x2",
+        "x3",
+        "x4",
+        "x5",
+        "x6",
+        "x11",
+    ]
     assert (synthetic.truth["x1"] == (synthetic.X["x11"] < 0)).all()

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from tabnet_core import TabNetClassifier, TabNetLensError, TabNetRegressor, load_model
-from tabnet_core.models import files
+from tabnet_core.models import network
 
 RNG = np.random.default_rng(0)
 X = pd.DataFrame({"重量": RNG.normal(size=150), "kind": RNG.choice(["é", "b"], 150), 7: 1.0})
@@ -69,15 +69,15 @@ def test_a_damaged_file_is_refused(saved, damage, tmp_path):
 
 @pytest.mark.parametrize("change", [{"class": "read_table"}, {"settings": {}}, {"features": None}])
 def test_a_well_formed_file_with_a_wrong_description_is_refused(saved, change, tmp_path):
-    description, weights = files.read_model(saved[1])
-    files.write_model(tmp_path / "bad", description | change, weights)
+    description, weights = network.read_model(saved[1])
+    network.write_model(tmp_path / "bad", description | change, weights)
     with pytest.raises(TabNetLensError, match="not a TabNet Lens model"):
         load_model(tmp_path / "bad")
 
 
 def test_a_newer_format_asks_for_an_upgrade(saved, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(files, "FORMAT_VERSION", files.FORMAT_VERSION + 1)
+        patch.setattr(network, "FORMAT_VERSION", network.FORMAT_VERSION + 1)
         saved[0].save(tmp_path / "newer")
     with pytest.raises(TabNetLensError, match="Upgrade"):
         load_model(tmp_path / "newer")
@@ -86,7 +86,7 @@ def test_a_newer_format_asks_for_an_upgrade(saved, tmp_path, monkeypatch):
 def test_a_description_too_long_for_the_header_is_stored_beside_the_weights(
     saved, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(files, "_LONGEST_IN_HEADER", 10)
+    monkeypatch.setattr(network, "_LONGEST_IN_HEADER", 10)
     saved[0].save(tmp_path / "long")
     assert int.from_bytes((tmp_path / "long").read_bytes()[:8], "little") < 10_000
     assert load_model(tmp_path / "long").encoder_ == saved[0].encoder_

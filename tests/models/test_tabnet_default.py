@@ -9,6 +9,8 @@ from tabnet_core.data.problem import make_problem
 from tabnet_core.models.registry import fit_model
 from tabnet_core.models.tabnet.plan import Plan
 
+pytestmark = pytest.mark.filterwarnings("ignore:Do not rely")  # of the years to come
+
 
 def sales(rows, seed, start="2021-01-01"):
     """Skewed sales that follow the size and the weekend, beside two useless columns."""

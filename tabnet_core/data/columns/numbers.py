@@ -183,6 +183,9 @@ class Number(Column):
         between = [f"over {low}, up to {high}" for low, high in pairwise(texts)]
         labels = [f"up to {texts[0]}", *between, f"over {texts[-1]}", BLANK]
         codes = np.where(is_filled, np.searchsorted(cuts, values), len(labels) - 1)
+        for code, own in pd.Series(values[is_filled]).groupby(codes[is_filled]):
+            if len(own) >= FEWEST_ROWS and own.min() == own.max():  # "7", not "over 6, up to 7"
+                labels[code] = self.text(self.cells_at([own.min()])[0], 15)
         bands = pd.Categorical.from_codes(codes, labels).remove_unused_categories()
         return pd.Series(bands, cells.index, name=cells.name)
 

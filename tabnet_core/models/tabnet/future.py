@@ -170,8 +170,8 @@ class Series:
             ratios = [error(rule, origin) / error(other, origin) for origin in origins]
             return bool(np.median(ratios) < margin and np.median(ratios[-len(ratios) // 4 :]) < 1)
 
-        # A level lasts if earlier ones did. The last quarter is what is in doubt.
-        earlier = levels[: count * 3 // 4]
+        # A level lasts if earlier ones did. The last third is what is in doubt.
+        earlier = levels[: count * 2 // 3]
         wanders = np.square(np.diff(earlier)).mean() < earlier.var()
         level = _last if wanders or not is_date else _recent
         if is_date and beats(_mean, level):

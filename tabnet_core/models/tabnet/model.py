@@ -11,9 +11,8 @@ import torch
 
 from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.models.tabnet.closing import best_plan
 from tabnet_core.models.tabnet.explanation import TrainedTabNet
-from tabnet_core.models.tabnet.plan import Plan
+from tabnet_core.models.tabnet.plan import Plan, best_plan
 from tabnet_core.models.tabnet.pretrainer import FittedPretrainer
 from tabnet_core.models.tabnet.ranges import FEWEST_ROWS, Ranges
 from tabnet_core.models.tabnet.settings import Settings
@@ -37,10 +36,10 @@ _MOST_ROWS_FOR_START = 5000
 @dataclass(kw_only=True, eq=False, repr=False)
 class FittedTabNet(TrainedTabNet):
     family = "TabNet"
+    plain = (*TrainedTabNet.plain, "member", "log_ceiling", "closed")
     settings: Settings
     closed: list[str] = field(default_factory=list)  # the columns that trial fits did without
     ranges: Ranges | None = None
-    is_calibrated: bool = False
 
     @classmethod
     def fit(
@@ -97,7 +96,7 @@ class FittedTabNet(TrainedTabNet):
             objective = learn(device, chosen)
             held, positions = model._held_out(objective, plan, problem)
             if held is not None and model.classes and plan.folds is not None:
-                model.is_calibrated = calibrate(model.network.head, held)
+                calibrate(model.network.head, held)
             given = problem.codes[problem.given_rows]
             model.feature_importances, model.member = model.summarise(given)
             if arguments["preset"] != "paper" and (steps or model.settings.max_columns):
@@ -192,12 +191,8 @@ class FittedTabNet(TrainedTabNet):
         return super().describe() | {
             "settings": asdict(self.settings),
             "importances": self.feature_importances.tolist(),
-            "member": self.member,
-            "log_ceiling": self.log_ceiling,
-            "closed": self.closed,
             "steps": self.steps and asdict(self.steps),
             "ranges": self.ranges and asdict(self.ranges),
-            "is_calibrated": self.is_calibrated,
         }
 
     @classmethod
@@ -208,6 +203,4 @@ class FittedTabNet(TrainedTabNet):
             "feature_importances": np.array(description["importances"]),
             "steps": steps and StepPlan(**steps),
             "ranges": ranges and Ranges.from_json(ranges),
-            **{name: description[name] for name in ("member", "log_ceiling", "closed")},
-            "is_calibrated": description["is_calibrated"],
         }

@@ -39,6 +39,7 @@ _MOST_REBUILT_LEVELS = 100
 @dataclass(kw_only=True, repr=False, eq=False)
 class FittedPretrainer(FittedNetwork):
     estimator_name = "TabNetPretrainer"
+    plain = (*FittedNetwork.plain, "typical")
     settings: Settings
     rebuilt: NetworkInputs  # the axes of what the decoder gives
     typical: list[float | None]  # a code for each column of the table
@@ -155,7 +156,6 @@ class FittedPretrainer(FittedNetwork):
         return super().describe() | {
             "settings": asdict(self.settings),
             "rebuilt": self.rebuilt.to_json(),
-            "typical": self.typical,
         }
 
     @classmethod
@@ -163,7 +163,6 @@ class FittedPretrainer(FittedNetwork):
         return super().read(description) | {
             "settings": Settings(**description["settings"]),
             "rebuilt": NetworkInputs.from_json(description["rebuilt"]),
-            "typical": description["typical"],
         }
 
 
