@@ -63,20 +63,17 @@ def _of_list(outcome: Outcome) -> str:
     if reach.rows == reach.out_of:
         return f"This budget covers all {reach.out_of:,} {rows}, so no model is needed to choose."
     verb = "should include about" if outcome.scope == OPEN else "include"
+    counts = reach.members.estimate, reach.at_random
+    found, at_random = (f"{n:,.0f}" if n >= 10 else rounded_text(n, 2) for n in counts)
     claim = (
         f"{reach.rows:,} likeliest of {reach.out_of:,} {rows} {verb} "
-        f"{_reached(reach.members.estimate)} with {outcome.wanted}, against "
-        f"{_reached(reach.at_random)} by picking at random"
+        f"{found} with {outcome.wanted}, against {at_random} by picking at random"
     )
     if outcome.verdict == "pays":
         return f"The {claim}."
     if outcome.verdict == "unclear":
         return f"The model may not pay: the {claim}, which could be luck."
     return f"The model does not pay: the {claim}."
-
-
-def _reached(rows: float) -> str:
-    return f"{rows:,.0f}" if rows >= 10 else rounded_text(rows, 2)
 
 
 def _of_costs(outcome: Outcome) -> str:

@@ -61,16 +61,8 @@ def _series(response: Response, name: str, colour: str, curve: Curve | None = No
     return _Series(plain(shorten(name, 40)), colour, scale * values, scale * margin, hovers)
 
 
-def effect_chart(
-    response: Response, *, xgboost: bool, actual: bool, all_classes: bool, narrow: bool
-) -> go.Figure:
+def effect_chart(response: Response, *, xgboost: bool, actual: bool, narrow: bool) -> go.Figure:
     target = response.target
-    if all_classes:
-        series = [
-            _series(replace(response, output=output), target.labels[code], category_colour(output))
-            for output, code in enumerate(response.outputs.codes)
-        ]
-        return _chart(response, series, response.curve.rows, narrow)
     series = [] if response.is_unused else [_series(response, "TabNet", colour_of("tabnet"))]
     if xgboost:
         series.append(_series(response, "XGBoost", colour_of("xgboost"), response.effect.rival))

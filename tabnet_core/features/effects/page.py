@@ -14,7 +14,7 @@ from tabnet_core.display.views import DoesNotApply, Subject
 from tabnet_core.features.effects import views
 from tabnet_core.features.effects.compute.stages import measure_effects
 
-_MOST_CLASSES_AT_ONCE, _MOST_OFFERED = 6, 2000
+_MOST_OFFERED = 2000
 _PARTS = {"trend": "", "month": "month", "weekday": "weekday", "hour": "hour"}
 
 
@@ -25,9 +25,9 @@ def show_page() -> None:
         wait_for(job, partial=True)
     if job.result_so_far is None or (options := _show_column(subject)) is None:
         return
-    label = options["label"]
+    label, top = options["label"], 6 if subject.narrow else 12
     sections: dict[str, Any] = {
-        "All columns": partial(_show_gallery, subject, label),
+        "All columns": partial(show_view, views.gallery, subject, top=top, label=label),
         "Pairs that interact": partial(_show_pairs, subject, label),
         "Figures": partial(show_view, views.figures, subject, **options),
     }
@@ -43,9 +43,8 @@ def _show_column(subject: Subject) -> dict[str, Any] | None:
     top, controls = st.container(), st.container(horizontal=True, vertical_alignment="bottom")
     outputs, target = subject.run.job(measure_effects).result.outputs, subject.target
     labels = [target.labels[code] for code in outputs.codes if target.classes]
-    classes = labels + [views.EVERY_CLASS] * (2 < len(labels) <= _MOST_CLASSES_AT_ONCE)
     usual = labels[views.output_of(subject)] if labels else None
-    label = asked("class", classes, usual)
+    label = asked("class", labels, usual)
     first = views.first_column(subject, label)
     names = list(dict.fromkeys([first, *views.leading(subject, label), *subject.run.spec.columns]))
     offered = list(dict.fromkeys([*names[:_MOST_OFFERED], asked("column", names)]))
@@ -53,7 +52,7 @@ def _show_column(subject: Subject) -> dict[str, Any] | None:
         in_address = kept("column", offered, resets=["part"])
         column = st.selectbox("Column, strongest first", offered, width=300, **in_address)
         if labels:
-            st.selectbox("Chance of", classes, width=170, **kept("class", classes, usual))
+            st.selectbox("Chance of", labels, width=170, **kept("class", labels, usual))
     if column in views.text_columns(subject):
         return _show_effect(subject, top, {"column": column, "label": label})
     job = views.job_for(subject.run, column, asked("xgboost", default=False))
@@ -86,11 +85,6 @@ def _show_effect(
             show_words(answer, lead=True)
     show_figure(answer, key="effect")
     return options
-
-
-def _show_gallery(subject: Subject, label: str | None) -> None:
-    show_view(views.gallery, subject, top=6 if subject.narrow else 12, label=label)
-    show_view(views.directions, subject, label=label)
 
 
 def _show_pairs(subject: Subject, label: str | None) -> None:

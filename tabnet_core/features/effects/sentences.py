@@ -13,7 +13,7 @@ from tabnet_core.features.errors import ByGroup
 from tabnet_core.runs.context import Workspace
 from tabnet_core.words import in_words, listed, rounded_text
 
-HELD_FIXED = "With the other columns held fixed"
+_HELD_FIXED = "With the other columns held fixed"
 
 
 def prediction(target: Target, code: int) -> str:
@@ -25,7 +25,7 @@ def effect_sentence(workspace: Workspace, found: Response) -> str:
     if len(curve.labels) == 1:
         return f"{name} has no two values common enough to compare."
     if found.legs:
-        return f"{HELD_FIXED}, {direction(workspace, found)}"
+        return f"{_HELD_FIXED}, {_direction(workspace, found)}"
     shown, is_clear = _in_the_table(workspace, found)
     if found.is_unused:
         return f"TabNet does not use {name}. {shown}".strip()
@@ -38,13 +38,13 @@ def effect_sentence(workspace: Workspace, found: Response) -> str:
         told = f"The effect of {name} depends on {others}, and has no steady direction of its own."
     elif is_flat:
         what, size = prediction(found.target, found.code), found.size_text(np.ptp(found.values))
-        told = f"{HELD_FIXED}, {name} hardly moves {what}: on average, by {size} at most."
+        told = f"{_HELD_FIXED}, {name} hardly moves {what}: on average, by {size} at most."
     else:
         told = f"The effect of {name} has no steady direction: training again could change it."
     return f"{told} {shown}" if is_clear else told
 
 
-def direction(workspace: Workspace, found: Response) -> str:
+def _direction(workspace: Workspace, found: Response) -> str:
     """The steady legs of a curve, then the actual rates at the ends of the largest."""
     name, what = _name(found), prediction(found.target, found.code)
     told: list[str] = []
@@ -127,18 +127,6 @@ def _in_the_table(workspace: Workspace, found: Response) -> tuple[str, bool]:
     higher, lower = (_with_unit(found, split.names[band]) for band in gap[:2])
     told = f"{lead} is {high} where {_name(found)} is {higher}, and {low} where it is {lower}."
     return told, not found.curve.part  # A few days can make a weekday look clear.
-
-
-def blank_note(found: Response) -> str:
-    curve, last = found.curve, len(found.values) - 1
-    if not curve.is_line or curve.labels[last] != BLANK or curve.rows[last] < FEWEST_ROWS:
-        return ""
-    known = np.average(found.values[:last], weights=curve.rows[:last])
-    usual, change = int(np.abs(found.values[:last] - known).argmin()), found.values[last] - known
-    if not found.is_steady(usual, last):
-        return ""
-    verb, size = "raises" if change > 0 else "lowers", found.size_text(change)
-    return f"Compared with a typical value, a blank {verb} the prediction by {size}."
 
 
 def other_class_note(found: Response) -> str:

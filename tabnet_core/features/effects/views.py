@@ -28,8 +28,6 @@ from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run
 from tabnet_core.words import counted, in_words, rounded_text
 
-EVERY_CLASS = "(all classes)"
-
 _NO_CAUSE = "This is what the model has learned, not proof that changing the column would do it."
 _GALLERY_SIZE, _REPORTED, _REPORTED_PAIRS = 12, 4, 2
 _TERM = ["column", "level", "against", "step"]
@@ -50,7 +48,7 @@ def responses(workspace: Workspace, label: object = None, job: Job | None = None
 def output_of(workspace: Workspace, label: object = None) -> int:
     """Of the class asked for, or else of the one that the run means."""
     codes, target = workspace.run.job(measure_effects).result.outputs.codes, workspace.target
-    if label not in (None, EVERY_CLASS):
+    if label is not None:
         labels = [target.labels[code] for code in codes] if target.classes else []
         return position_of("class", level_key(label), labels)
     return next((codes.index(c) for c in (target.sought, target.default_class) if c in codes), 0)
@@ -137,13 +135,11 @@ def effect(
     if name in text_columns(subject):
         return _words(subject, name, label)
     found = _response(subject, name, part if column is None else part or "", label, xgboost)
-    shown = {"xgboost": xgboost, "actual": actual, "all_classes": label == EVERY_CLASS}
-    notes = [sentences.blank_note(found), sentences.other_class_note(found)]
     return Answer(
         sentences.effect_sentence(subject, found),
-        lambda: charts.effect_chart(found, narrow=subject.narrow, **shown),
+        lambda: charts.effect_chart(found, xgboost=xgboost, actual=actual, narrow=subject.narrow),
         basis=f"{_NO_CAUSE * bool(found.legs)} {weighting_note(subject.run.spec)}".strip(),
-        notes=[] if subject.warning else notes,
+        notes=[] if subject.warning else [sentences.other_class_note(found)],
         title=found.curve.title,
     )
 
@@ -172,15 +168,6 @@ def _scale_note(found: Response) -> str:
     unit = ", in points" if target.classes else ", as a rate ratio" if target.exposure else ""
     what = sentences.prediction(target, found.code)
     return f"Each chart shows how far a column moves {what} from its average{unit}."
-
-
-@view("Every direction in a sentence", **_SHOWN)
-def directions(subject: Subject, *, label: object = None) -> Answer:
-    steady = [found for found in leading(subject, label).values() if found.legs][:_GALLERY_SIZE]
-    if not steady:
-        raise DoesNotApply("No curve has a steady direction.")
-    told = [sentences.direction(subject, found) for found in steady]
-    return Answer(f"{sentences.HELD_FIXED}:", points=[f"T{sentence[1:]}" for sentence in told])
 
 
 def _reported_pairs(subject: Subject) -> list[dict[str, Any]]:
@@ -215,7 +202,7 @@ def pair_response(subject: Subject, pair: Pair, label: object = None) -> Respons
     result = subject.run.job(measure_effects).result
     output = output_of(subject, label)
     gaps = [pair.contrast(each).gap for each in range(len(result.outputs.codes))]
-    if label in (None, EVERY_CLASS) and gaps[output] < max(gaps) / 2:
+    if label is None and gaps[output] < max(gaps) / 2:
         output = int(np.argmax(gaps))
     unit = subject.problem.encoder[pair.curves[0].column].unit
     return Response(
@@ -280,7 +267,7 @@ def figures(
     )
 
 
-VIEWS = (effect, gallery, directions, interaction, coefficients, figures)
+VIEWS = (effect, gallery, interaction, coefficients, figures)
 
 
 def _frame(found: Response) -> pd.DataFrame:

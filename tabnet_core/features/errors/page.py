@@ -86,14 +86,6 @@ def _show_over_time(subject: Subject) -> None:
 
 
 def _show_differences(subject: Subject) -> None:
-    if not wait_for(subject.run.job(compare)):
-        return
-    answer = views.disputed(subject)
-    show_words(answer)
-    show_view(views.slices, subject, column=_ask_column(subject, "slice"))
-    if answer.table:
-        rows = answer.table()
-        rows["Row"] = [f"one-row?run={subject.run.id}&row={row}" for row in rows["Row"]]
-        link = st.column_config.LinkColumn(display_text=r"row=(\d+)", help="Opens it on One row.")
-        st.caption("The test rows on which they differ most:")
-        st.dataframe(rows, column_config={"Row": link}, hide_index=True)
+    if wait_for(subject.run.job(compare)):
+        show_view(views.disputed, subject)
+        show_view(views.slices, subject, column=_ask_column(subject, "slice"))

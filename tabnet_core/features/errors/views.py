@@ -32,9 +32,9 @@ from tabnet_core.features.errors.compute.stages import (
 )
 from tabnet_core.measures.conditions import rows_meeting
 from tabnet_core.runs.context import Workspace
-from tabnet_core.words import counted, fixed_text, in_words, number_text, percent
+from tabnet_core.words import counted, fixed_text, in_words, percent
 
-_MOST_LEFT_OUT, _MOST_LEVELS, _DRIFTS_TOLD, _DISPUTED_ROWS, _FEW_TEST_ROWS = 3, 12, 5, 20, 500
+_MOST_LEFT_OUT, _MOST_LEVELS, _DRIFTS_TOLD, _FEW_TEST_ROWS = 3, 12, 5, 500
 _CHAPTER = Chapter(80, "Errors")
 _SHOWN: dict[str, Any] = {"after": (find_errors,), "chapter": _CHAPTER}
 # Each figure by group, as the subject of a sentence.
@@ -281,19 +281,7 @@ def disputed(subject: Subject) -> Answer:
         )
     else:
         sentence = "TabNet and XGBoost give the same class to every test row."
-
-    def table() -> pd.DataFrame:
-        """Of classes, each model's probability of the actual one."""
-        gaps = np.abs(outputs["tabnet"] - outputs["xgboost"]).sum(axis=1)
-        worst = np.argsort(-gaps, kind="stable")[:_DISPUTED_ROWS]
-        code, what = (y[worst], "'s chance of it") if target.classes else (0, "")
-        text: Any = target.labels.__getitem__ if target.classes else number_text
-        found = {"Row": problem.source_rows[test[worst]], "Actual": [*map(text, y[worst])]}
-        for key, name in RIVALS.items():
-            found[name + what] = [*map(target.format, outputs[key][worst, code])]
-        return pd.DataFrame(found)
-
-    return Answer(sentence, table=table if subject.include_rows else None)
+    return Answer(sentence)
 
 
 @view("Both models by group", plot="comparison_slices", after=(find_errors, compare))

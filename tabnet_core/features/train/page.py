@@ -26,7 +26,7 @@ from tabnet_core.display.page.moving import go_to, keeping_press, this_tab
 from tabnet_core.display.page.starting import new_run_button
 from tabnet_core.display.page.waiting import describe, redraw, show_progress, show_stopped
 from tabnet_core.display.trust import read_trust
-from tabnet_core.display.views import DoesNotApply, Subject
+from tabnet_core.display.views import Subject
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.train import views
 from tabnet_core.features.train.compute import pretrain, train
@@ -105,11 +105,9 @@ def _follow_training(subject: Subject) -> None:
 
 
 def _show_result(subject: Subject) -> None:
-    show_words(views.training(subject), lead=True)
-    for title, (note, names) in views.unused_columns(subject.run).items():
+    show_words(answer := views.training(subject), lead=True)
+    for note in answer.notes:
         show_note(note)
-        if not all(name in note for name in names):
-            st.expander(title).dataframe({"Column": names}, height=240)
     with st.container(horizontal=True, gap="xsmall"):
         link_to("summary", "Read the summary", icon=":material/summarize:")
         link_to("masks", "See which columns it used", icon=":material/grid_view:")
@@ -125,11 +123,9 @@ def _show_curves(subject: Subject) -> None:
                 show_view(curve, subject)
         if not job.status.done:
             st.caption(safe(f"Device: {views.device_name(history['device'].iloc[-1])}"))
-    with suppress(DoesNotApply):
-        answer = views.pretraining(subject)
-        st.subheader(answer.title, anchor=False)
-        st.caption(safe(answer.sentence))
-        show_figure(answer, key="reconstruction")
+    if (found := subject.run.job(pretrain).result_so_far) and len(found.history):
+        st.subheader(views.pretraining.title, anchor=False)
+        show_view(views.pretraining, subject, key="reconstruction")
 
 
 def _show_calibration(subject: Subject) -> None:

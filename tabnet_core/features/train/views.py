@@ -44,25 +44,18 @@ def training(subject: Subject) -> Answer:
     cautions = list(dict.fromkeys(trust.training_warnings))
     if not trust.is_useful and not trust.is_provisional:
         cautions.insert(0, "Check the target and the columns on the Data page, or add rows.")
-    notes = [note for note, _ in unused_columns(subject.run).values()]
-    return Answer(trust.headline, basis=f"{trust.basis} {effort}", cautions=cautions, notes=notes)
-
-
-def unused_columns(run: Run) -> dict[str, tuple[str, list[str]]]:
-    """By title: a sentence, and all the names, of which the sentence may give only some."""
-    summary, columns = training_summary(run), counted(len(run.spec.columns), "column")
-    dropped, closed = summary.screened_out, summary.closed
+    dropped, closed, columns = summary.screened_out, summary.closed, len(subject.run.spec.columns)
     screening = (
-        f"A screening on the training rows set {len(dropped):,} of {columns} aside before TabNet "
-        f"trained: {in_words(dropped)}. TabNet's ranking partly reflects that screening."
+        f"A screening on the training rows set {len(dropped):,} of {columns:,} columns aside: "
+        f"{in_words(dropped)}. TabNet's ranking partly reflects that screening."
     )
     closing = (
         f"TabNet does not use {in_words(closed)}, since held-out rows were predicted as well "
         f"without {'it' if len(closed) == 1 else 'them'}. Such a column need not be useless: "
         "another may say the same."
     )
-    found = {"Columns set aside": (screening, dropped), "Closed columns": (closing, closed)}
-    return {title: pair for title, pair in found.items() if pair[1]}
+    notes = [screening] * bool(dropped) + [closing] * bool(closed)
+    return Answer(trust.headline, basis=f"{trust.basis} {effort}", cautions=cautions, notes=notes)
 
 
 @view("Loss", plot="train", is_half=True, **_SHOWN)

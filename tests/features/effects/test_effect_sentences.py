@@ -156,7 +156,8 @@ def test_a_blank_is_no_direction(measured):
     assert "is 1 higher where months is 1 than where it is 0." in told(subject)
     subject = measured(lambda X: X.months.fillna(40), table=TABLE.assign(months=TABLE.months[100:]))
     assert "blank" not in told(subject)
-    assert "a blank raises the prediction by 27" in views.effect(subject, "months").notes[0]
+    line, blank = views.effect(subject, "months").figure().data[1:3]
+    assert (blank.text[1], blank.y[0] - line.y[-1]) == ("blank", pytest.approx(40 - 24))
 
 
 def test_the_table_is_not_summed_up_by_its_blanks(measured):

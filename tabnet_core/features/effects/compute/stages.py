@@ -127,9 +127,9 @@ class Response:
         """The pairs of points between which the direction would survive training again."""
         if self.effect.is_supported and not self.effect.is_supported[self.output]:
             return []
-        return [leg for leg in self._turns() if self.is_steady(*leg)]
+        return [leg for leg in self._turns() if self._is_steady(*leg)]
 
-    def is_steady(self, start: int, end: int) -> bool:
+    def _is_steady(self, start: int, end: int) -> bool:
         """The change is worth a word, lies beyond the band, and XGBoost finds it too."""
         change, margin = self.values[end] - self.values[start], self.curve.margin[:, self.output]
         theirs = (self.effect.rival or self.curve).effect[:, self.output]
