@@ -62,6 +62,10 @@ def sections(*titles: str) -> Move:
     return lambda page, turn: open_section(page, titles[turn % len(titles)])
 
 
+def buttons(key: str, *labels: str) -> Move:
+    return lambda page, turn: widget(page, key).get_by_text(labels[turn % 2], exact=True).click()
+
+
 def rising(key: str, step: int) -> Move:
     return lambda page, turn: enter(page, key, step * (turn + 1))
 
@@ -95,7 +99,7 @@ CONTROLS: list[tuple[str, str, dict[str, str], Move]] = [
     ("one-row", "row, with changes", {"view": "What would change it"}, rising("row_number", 100)),
     ("one-row", "column", {"view": "Across one column"}, in_turn("what_if_column", *COLUMNS)),
     ("errors", "group", {"section": "By group"}, in_turn("by", "sex", *COLUMNS)),
-    ("comparison", "metric", {}, in_turn("metric", "Accuracy", "AUC")),
+    ("comparison", "metric", {}, buttons("metric", "Accuracy", "AUC")),
     ("comparison", "threshold", {"section": "Predictions"}, sliding("threshold")),
     ("decide", "budget", {}, rising("budget", 500)),
     ("decide", "costs", {"by": "Costs"}, rising("miss", 3)),

@@ -64,21 +64,31 @@ def faded(colour: str, opacity: float) -> str:
 LOW_TO_HIGH = [[0.0, NEGATIVE], [0.5, "#a9a3ad"], [1.0, POSITIVE]]
 
 
+_LOOK = {
+    "margin": {"l": 8, "r": 8, "t": 36, "b": 8},
+    "paper_bgcolor": "rgba(0,0,0,0)",
+    "plot_bgcolor": "rgba(0,0,0,0)",
+    "colorway": CATEGORICAL,
+    "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "title": None},
+    "hoverlabel": {"namelength": -1},
+}
+_AXES = {"automargin": True, "minexponent": 6}  # or Plotly writes 0.0004 as 400µ
+
+
 def styled(figure: go.Figure, *, height: int = 340, **layout: Any) -> go.Figure:
     """Give a figure the shared look; `layout` then overrides it."""
-    figure.update_layout(
-        height=height,
-        margin={"l": 8, "r": 8, "t": 36, "b": 8},
-        paper_bgcolor="rgba(0,0,0,0)",
-        plot_bgcolor="rgba(0,0,0,0)",
-        colorway=CATEGORICAL,
-        legend={"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "title": None},
-        hoverlabel={"namelength": -1},
-    )
-    # Without minexponent, Plotly writes 0.0004 as 400µ.
-    figure.update_xaxes(automargin=True, minexponent=6)
-    figure.update_yaxes(automargin=True, minexponent=6)
+    axes = {name: _AXES for name in figure.layout if name.startswith(("xaxis", "yaxis"))}
+    _assign(figure.layout, {"height": height, **_LOOK, **axes})
     return figure.update_layout(**layout)
+
+
+def _assign(target: Any, values: dict[str, Any]) -> None:
+    """In half the time of Plotly's `update`."""
+    for name, value in values.items():
+        if isinstance(value, dict):
+            _assign(target[name], value)
+        else:
+            target[name] = value
 
 
 def height_for(rows: int, *, per_row: int = 24, around: int = 100) -> int:

@@ -35,6 +35,10 @@ class Subject(Workspace):
         """Why no finding is stated, or nothing."""
         return "" if self.trust is None or self.trust.is_useful else self.trust.warning
 
+    def recall(self, question: tuple, find: Callable[[], "Answer"]) -> "Answer":
+        """The dashboard keeps answers from one redraw to the next."""
+        return find()
+
     def discreet(self, message: str) -> str:
         """A message without the cells and lines that it quotes. Column names and classes stay."""
         if self.include_rows:
@@ -87,9 +91,12 @@ class View:
     is_half: bool = False  # it shares a line of the report with its neighbour
 
     def __call__(self, subject: Subject, *arguments: Any, **options: Any) -> Answer:
-        found = self.function(subject, *arguments, **options)
-        found = replace(found, title=found.title or self.title)
-        return replace(found, sentence="", points=()) if self.is_withheld(subject) else found
+        def find() -> Answer:
+            found = self.function(subject, *arguments, **options)
+            found = replace(found, title=found.title or self.title)
+            return replace(found, sentence="", points=()) if self.is_withheld(subject) else found
+
+        return subject.recall((id(self), *options, *arguments, *options.values()), find)
 
     def is_withheld(self, subject: Subject) -> bool:
         return self.is_finding and bool(subject.warning)

@@ -1,6 +1,9 @@
 """The run that this tab is looking at. Its id lives in the address, as `?run=`."""
 
-from functools import cached_property
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +14,9 @@ from tabnet_core.data.problem import Problem
 from tabnet_core.display.page import visitor
 from tabnet_core.display.page.elements import errors_as_messages, is_narrow, show_error
 from tabnet_core.display.page.moving import link_query
-from tabnet_core.display.views import Subject
+from tabnet_core.display.views import Answer, Subject
 from tabnet_core.runs.context import Workspace, load_run_model
+from tabnet_core.runs.files import stamp
 from tabnet_core.runs.pool import Pool
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.schedule import capacity
@@ -118,6 +122,20 @@ class _CachedSubject(Subject):
 
     def model(self, name: str = "tabnet") -> Any:
         return _model(str(self.run.folder), name, self.run)
+
+    def recall(self, question: tuple, find: Callable[[], Answer]) -> Answer:
+        """Until any file of the run changes, for questions that are made of plain values."""
+        if not all(isinstance(part, str | int | float | None) for part in question):
+            return find()
+        paths = (Path(at, name) for at, _, names in os.walk(self.run.folder) for name in names)
+        state = [(path, stamp(path)) for path in paths if not path.name.startswith(".")]
+        return _answer(repr((question, self.run.is_shared, self.narrow, state)), find)
+
+
+@st.cache_resource(max_entries=200, ttl="10m", show_spinner=False)
+def _answer(key: str, _find: Callable[[], Answer]) -> Answer:
+    found = _find()
+    return replace(found, figure=cache(found.figure)) if found.figure else found
 
 
 # Keys are folders: Streamlit's own hashing reads only a sample of a large table.

@@ -99,6 +99,11 @@ def _job(home: str, stage: str) -> Job:
     return compute.lesson_job(Store(), stage)
 
 
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _forming_figure(folder: str, choice: int, narrow: bool, _job: Job) -> go.Figure:
+    return charts.forming_figure(_job.result, choice, narrow)
+
+
 def _pick(label: str, name: str, options: Sequence[str], first: int) -> int:
     """The position of the chosen option."""
     binding = kept(name, options, options[first])
@@ -268,7 +273,7 @@ def _forming(job: Job, narrow: bool) -> Scene:
     weights = [f"{weight:g}" for weight in job.result.weights]
     choice = _pick("Sparsity weight λ", "weight", weights, 2)
     sentence = charts.forming_sentence(job.result, choice)
-    return sentence, charts.forming_figure(job.result, choice, narrow)
+    return sentence, _forming_figure(str(job.folder), choice, narrow, job)
 
 
 @Lesson(
