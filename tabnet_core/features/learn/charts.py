@@ -26,10 +26,8 @@ _PENGUIN_LABELS = {
 LAYERS = ("Shared 1", "Shared 2", "Own 1", "Own 2")
 PARTS = ("Mask", *LAYERS, "Split")
 _SHARED = 2
-_WIDTH, _HEIGHT = 900, 440
-_STEP_WIDTH, _FIRST_STEP = 232, 142
+_WIDTH, _STEP_WIDTH, _FIRST_STEP = 900, 232, 142
 _SPINE, _SUM_LINE, _INPUT_LINE = 100, 22, 172
-_CELL, _FIRST_CELL, _FIRST_ROW, _ROW_HEIGHT = (74, 30), 326, 262, 36
 
 
 def layers_sentence(row: LayerPass, part: str) -> str:
@@ -53,44 +51,23 @@ def layers_sentence(row: LayerPass, part: str) -> str:
 def layers_figure(
     row: LayerPass, columns: Sequence[str], part: str, narrow: bool = False
 ) -> go.Figure:
-    if narrow:
-        return _narrow_figure(row, columns, part)
-    diagram = Diagram(_WIDTH, _HEIGHT)
-    _draw_network(diagram, len(row.decisions), part)
-    diagram.box((_WIDTH / 2, 320), (_WIDTH - 4, 230), fill=0.05, edge=0)
-    diagram.text((16, 228), f"<b>Step 1 · {part}</b>", 16, "start")
-    for position, (name, values) in enumerate(_arithmetic(row, part)):
-        y = _FIRST_ROW + position * _ROW_HEIGHT
-        diagram.text((_FIRST_CELL - 48, y), name, anchor="end")
-        diagram.cells((_FIRST_CELL + _skipped(row, name) * _CELL[0], y), values, _CELL, full=1.5)
-    if part == "Mask":
-        for position, name in enumerate(columns):
-            label = _PENGUIN_LABELS.get(name, name)
-            diagram.text((_FIRST_CELL + position * _CELL[0], 232), label, 14)
-    return diagram.figure()
-
-
-def _narrow_figure(row: LayerPass, columns: Sequence[str], part: str) -> go.Figure:
-    """Step 1 alone, and each line's name above its numbers."""
-    lines, cell = _arithmetic(row, part), (46, 26)
-    first = 266 if part == "Mask" else 236
-    diagram = Diagram(368, first + 54 * len(lines) - 16, scale=0.87)
-    _draw_start(diagram, part)
-    _draw_step(diagram, 0, part, is_last=True, end=366)
-    diagram.text((0, 208), f"<b>Step 1 · {part}</b>", 17, "start")
+    """A phone has step 1 alone, and each line's name above its numbers."""
+    lines, steps = _arithmetic(row, part), 1 if narrow else len(row.decisions)
+    cell, left, top, pitch = ((46, 26), 23, 290, 54) if narrow else ((74, 30), 326, 262, 36)
+    diagram = Diagram(368, top + pitch * len(lines) - 36, 0.87) if narrow else Diagram(_WIDTH, 440)
+    _draw_network(diagram, steps, part)
+    diagram.text((0, 214), f"<b>Step 1 · {part}</b>", 16, "start")
     for position, (name, values) in enumerate(lines):
-        y = first + position * 54
-        diagram.text((0, y), name, anchor="start")
-        diagram.cells(((_skipped(row, name) + 0.5) * cell[0], y + 24), values, cell, full=1.5)
+        y = top + position * pitch
+        label = ((0, y - 24), "start") if narrow else ((left - 48, y), "end")
+        diagram.text(label[0], name, anchor=label[1])
+        # a is the second half of the layer's output, so it stands under that half.
+        skipped = row.decisions.shape[1] if name.startswith("<b>a") else 0
+        diagram.cells((left + skipped * cell[0], y), values, cell, full=1.5)
     for position, name in enumerate(columns if part == "Mask" else []):
-        label = _PENGUIN_LABELS.get(name, name).replace(" ", "<br>")
-        diagram.text(((position + 0.5) * cell[0], 236), label, 13)
+        head = _PENGUIN_LABELS.get(name, name).replace(" ", "<br>" if narrow else " ")
+        diagram.text((left + position * cell[0], 240 if narrow else 232), head, 14)
     return diagram.figure()
-
-
-def _skipped(row: LayerPass, name: str) -> int:
-    """a is the second half of the layer's output, so it stands under that half."""
-    return row.decisions.shape[1] if name.startswith("<b>a") else 0
 
 
 def _arithmetic(row: LayerPass, part: str) -> list[tuple[str, np.ndarray]]:
@@ -122,29 +99,25 @@ def _arithmetic(row: LayerPass, part: str) -> list[tuple[str, np.ndarray]]:
     ]
 
 
-def _draw_start(diagram: Diagram, part: str) -> None:
+def _draw_network(diagram: Diagram, n_steps: int, part: str) -> None:
     diagram.box((52, _INPUT_LINE), (100, 28), "Features")
     diagram.arrow((52, _INPUT_LINE - 14), (52, _SPINE + 32))
     _draw_transformer(diagram, 52, part if part in LAYERS[:_SHARED] else "")
     diagram.arrow((100, _SPINE), (_FIRST_STEP - 11, _SPINE))
     diagram.text((112, _SPINE - 12), "<i>a</i>")
-
-
-def _draw_network(diagram: Diagram, n_steps: int, part: str) -> None:
-    _draw_start(diagram, part)
     for step in range(n_steps):
         # A shared layer is the same layer in every step, so it lights up in all of them.
         lit = part if step == 0 or part in LAYERS[:_SHARED] else ""
         _draw_step(diagram, step, lit, is_last=step == n_steps - 1)
+    if n_steps == 1:
+        return
     diagram.box((_WIDTH - 36, _SUM_LINE), (68, 28), "Output")
     shared, own = (f'<span style="color:{colour}">■</span>' for colour in (GREEN, VIOLET))
     legend = f"Feature transformer:  {shared} shared  {own} own layers"
     diagram.text((0, _SUM_LINE), legend, 14, "start")
 
 
-def _draw_step(
-    diagram: Diagram, step: int, lit: str, *, is_last: bool, end: int = _WIDTH - 71
-) -> None:
+def _draw_step(diagram: Diagram, step: int, lit: str, *, is_last: bool) -> None:
     left = _FIRST_STEP + step * _STEP_WIDTH
     mask, transformer, split = left + 16, left + 110, left + 188
     diagram.box((left + 99, _SPINE - 6), (226, 96), fill=0.06, edge=0)
@@ -158,7 +131,7 @@ def _draw_step(
     diagram.arrow((split, _SPINE - 20), (split, _SUM_LINE + 14))
     diagram.text((split - 6, _SPINE - 40), "ReLU(<i>d</i>)", 14, "end")
     diagram.box((split, _SUM_LINE), (26, 26), "+")
-    following = end if is_last else split + _STEP_WIDTH - 14
+    following = min(_WIDTH - 71, diagram.width) if is_last else split + _STEP_WIDTH - 14
     diagram.arrow((split + 13, _SUM_LINE), (following, _SUM_LINE))
     if not is_last:
         diagram.arrow((split + 21, _SPINE), (mask + _STEP_WIDTH - 27, _SPINE))
@@ -308,41 +281,24 @@ def _caption(forming: Forming, choice: int, epoch: int, narrow: bool) -> str:
 
 
 def _player(epochs: int, narrow: bool) -> dict[str, Any]:
-    at_once = {"transition": {"duration": 0}}
-
     def animate(label: str, frames: Any, milliseconds: int) -> dict[str, Any]:
-        frame = {"duration": milliseconds, "redraw": True}
-        options = {"mode": "immediate", "fromcurrent": True, "frame": frame, **at_once}
-        return {"label": label, "method": "animate", "args": [frames, options]}
+        options = {"mode": "immediate", "fromcurrent": True, "frame": {"duration": milliseconds}}
+        return {"label": label, "method": "animate", "args": [frames, options | at_once]}
 
-    below = {"y": 0, "yanchor": "top", "xanchor": "left"}
-    buttons = {
-        **below,
-        "type": "buttons",
-        "direction": "right",
-        "x": 0,
-        "pad": {"t": 10},
-        "showactive": False,
-        "bordercolor": BLUE,
-        # Plotly turns a button near-white under the pointer, whatever the theme.
-        "font": {"color": BLUE, "size": TEXT_SIZE},
-        "buttons": [animate("Play", None, _FRAME_MILLISECONDS), animate("Pause", [None], 0)],
+    at_once = {"transition": {"duration": 0}}
+    below = {"y": 0, "yanchor": "top", "xanchor": "left", "bordercolor": BLUE}
+    # Plotly turns a button near-white under the pointer, whatever the theme.
+    look = {"font": {"color": BLUE, "size": TEXT_SIZE}, "showactive": False, "pad": {"t": 10}}
+    buttons = [animate("Play", None, _FRAME_MILLISECONDS), animate("Pause", [None], 0)]
+    menu = {"type": "buttons", "direction": "right", "x": 0, "buttons": buttons, **look}
+    steps = [animate(str(epoch), [str(epoch)], 0) for epoch in range(1, epochs + 1)]
+    slider = {"steps": steps, "active": epochs - 1, "currentvalue": {"visible": False}, **at_once}
+    place = {"x": 0, "pad": {"t": 54}} if narrow else {"x": 0.17, "len": 0.83, "pad": {"t": 8}}
+    colours = {"bgcolor": faded(BLUE, 0.55), "activebgcolor": BLUE, "tickcolor": GREY}
+    return {
+        "updatemenus": [{**menu, **below}],
+        "sliders": [{**slider, **place, **colours, **below}],
     }
-    slider = {
-        **below,
-        "x": 0 if narrow else 0.17,
-        "len": 1 if narrow else 0.83,
-        "pad": {"t": 54 if narrow else 8},
-        "active": epochs - 1,
-        "currentvalue": {"visible": False},
-        "bgcolor": faded(BLUE, 0.55),
-        "activebgcolor": BLUE,
-        "bordercolor": BLUE,
-        "tickcolor": GREY,
-        **at_once,
-        "steps": [animate(str(epoch), [str(epoch)], 0) for epoch in range(1, epochs + 1)],
-    }
-    return {"updatemenus": [buttons], "sliders": [slider]}
 
 
 _RIVAL_ROWS = 50

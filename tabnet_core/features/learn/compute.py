@@ -227,20 +227,15 @@ def compare_methods(
     for position, blend in enumerate(BLENDS):
         report(position / len(BLENDS), f"TabNet and SAN on table {position + 1} of {len(BLENDS)}")
         problem = make_problem(X, blended_target(X, blend), task="classification")
-        found.append(_ask_methods(Models(problem.with_split(split), settings=by_model)))
+        models = Models(problem.with_split(split), settings=by_model)
+        codes, methods = models.problem.codes[split.test], all_methods()
+        scores = {
+            key: methods[key].rank(models).scores for key in ("mutual_information", "relieff")
+        }
+        tabnet, san = models["tabnet"].aggregate(codes), models["san"].attention_of(codes)
+        found.append({"classes": problem.y[split.test], "tabnet": tabnet, "san": san, **scores})
     stacked = {name: np.array([each[name] for each in found]) for name in found[0]}
     return Rivals(np.array(BLENDS), X.to_numpy()[split.test], **stacked)
-
-
-def _ask_methods(models: Models) -> dict[str, Any]:
-    problem, methods = models.problem, all_methods()
-    codes, y = problem.codes[problem.split.test], problem.y[problem.split.test]
-    return {
-        "classes": y,
-        "tabnet": models["tabnet"].masks(codes).aggregate.to_numpy(),
-        "san": models["san"].attention_of(codes),
-        **{key: methods[key].rank(models).scores for key in ("mutual_information", "relieff")},
-    }
 
 
 def _penguins() -> pd.DataFrame:

@@ -90,7 +90,8 @@ def _heatmaps(selection: MaskSelection, panels: list[tuple[str, _Slices, np.ndar
     thickness = 18 if narrow else int(np.clip(260 // len(labels), 15, 32))
     depths = [thickness * int(shown.sum()) for shown in lines[::across]]
     tops = np.cumsum([0, *(_TITLE + _TICKS + _STRIP + 3 + depth + _GAP for depth in depths)])
-    height, traces = int(tops[-1]) - _GAP, []
+    height = int(tops[-1]) - _GAP
+    traces: list[dict[str, Any]] = []
     layout: dict[str, Any] = {"annotations": [], "coloraxis": _scale(np.hstack(masks))}
     for index, (title, slices, _) in enumerate(panels):
         (band, place), x, shown = divmod(index, across), f"x{index + 1}", lines[index]

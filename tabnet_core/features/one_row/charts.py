@@ -22,7 +22,6 @@ from tabnet_core.display.theme import (
     styled,
 )
 from tabnet_core.features.one_row.compute import ExplainedRow
-from tabnet_core.features.one_row.sentences import amount, change, quantity
 from tabnet_core.words import counted, fixed_text
 
 _MOST_COLUMNS, _MOST_NARROW_COLUMNS, _MOST_CELLS = 14, 8, 3
@@ -53,9 +52,9 @@ def path_chart(row: ExplainedRow) -> go.Figure:
     levels = row.levels
     # Each change is the difference between the two figures as they are printed.
     printed = levels.round(3 if row.target.classes or np.abs(levels).max() < 1000 else 0)
-    texts = [f"<b>{amount(row, level)}</b>" for level in levels[1:]]
+    texts = [f"<b>{row.amount(level)}</b>" for level in levels[1:]]
     if not row.subject.narrow:
-        texts = [f"{t}  {change(row, by)}" for t, by in zip(texts, np.diff(printed), strict=True)]
+        texts = [f"{t}  {row.change(by)}" for t, by in zip(texts, np.diff(printed), strict=True)]
     return _waterfall(row, levels, ["<b>Start</b><br>the average prediction", *labels], texts)
 
 
@@ -68,7 +67,7 @@ def shap_chart(row: ExplainedRow) -> go.Figure:
     if len(columns) < len(effects):
         labels.append(f"{len(effects) - len(columns):,} other columns")
         changes.append(effects.sum() - sum(changes))
-    texts = [change(row, each) for each in changes]
+    texts = [row.change(each) for each in changes]
     return _waterfall(row, np.cumsum([base, *changes]), ["<b>Reference rows</b>", *labels], texts)
 
 
@@ -78,7 +77,7 @@ def _waterfall(
     """A dot at the first level, a bar to each next one, and a dot at the prediction."""
     end, narrow = row.outputs[row.output], row.subject.narrow
     labels, reach = [*labels, "<b>Prediction</b>"], levels
-    texts = [f"<b>{amount(row, levels[0])}</b>", *texts, f"<b>{amount(row, end)}</b>"]
+    texts = [f"<b>{row.amount(levels[0])}</b>", *texts, f"<b>{row.amount(end)}</b>"]
     heights = np.array([_LINE * (label.count("<br>") + 1) + _BETWEEN for label in labels])
     places = heights.cumsum() - heights / 2
     bars = go.Waterfall(
@@ -93,7 +92,7 @@ def _waterfall(
     )
     dots = go.Scatter(x=[levels[0], end], y=places[[0, -1]], mode="markers")
     traces = [bars, dots.update(marker={"color": GREY, "size": 11, "symbol": "diamond"})]
-    title = f"The {quantity(row)}"
+    title = f"The {row.quantity}"
     if row.range is not None:
         line = {"color": faded(GREY, 0.35), "width": 8}
         traces.insert(0, go.Scatter(x=row.range, y=places[[-1, -1]], mode="lines", line=line))
@@ -153,10 +152,10 @@ def arithmetic_chart(row: ExplainedRow, table: pd.DataFrame) -> go.Figure:
 
 
 def sweep_chart(row: ExplainedRow, swept: pd.Series) -> go.Figure:
-    axis: dict[str, Any] = {"title": plain(shorten(quantity(row), 40))}
+    axis: dict[str, Any] = {"title": plain(shorten(row.quantity, 40))}
     if row.target.classes:
         axis |= {"tickformat": ".3~%", "rangemode": "tozero"}
-    column, texts = row.column(str(swept.name)), [amount(row, each) for each in swept]
+    column, texts = row.column(str(swept.name)), [row.amount(each) for each in swept]
     if not column.is_ordered:
         levels, narrow = [column.text(value) for value in swept.index], row.subject.narrow
         colours = [ORANGE if level == row.text(column.name, 6) else BLUE for level in levels]

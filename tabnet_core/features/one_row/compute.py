@@ -15,7 +15,7 @@ from tabnet_core.data.intervals import COVERAGE
 from tabnet_core.data.target import Target, Threshold
 from tabnet_core.display.views import Subject
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.features.masks import collect_masks, opened_columns
+from tabnet_core.features.masks import collect_masks, opened_columns, output_name
 from tabnet_core.features.one_row.counterfactuals import (
     MOST_COLUMNS,
     MOST_ROWS,
@@ -25,6 +25,7 @@ from tabnet_core.features.one_row.counterfactuals import (
 )
 from tabnet_core.models.cautions import find_cautions
 from tabnet_core.models.shapley import tabnet_shap
+from tabnet_core.words import fixed_text, number_text, percent
 
 # By column: a number, a level, a text, a date in ISO form, or None for a blank. All fit in JSON.
 Edits = Mapping[str, Level | None]
@@ -78,6 +79,19 @@ class ExplainedRow:
 
     def text(self, name: str, digits: int = 5) -> str:
         return self.column(name).text(self.cells[name], digits, unit=True)
+
+    def amount(self, output: float) -> str:
+        return percent(output, 1) if self.target.classes else number_text(output)
+
+    def change(self, difference: float) -> str:
+        """In points of probability, or the target's units."""
+        if self.target.classes:
+            return fixed_text(100 * difference, 1, signed=True)
+        return number_text(difference, 3, signed=True)
+
+    @property
+    def quantity(self) -> str:
+        return output_name(self.target, self.output)
 
     def code(self, name: str) -> float:
         """NaN for a blank, or a level that training never saw. Finer than `codes`."""

@@ -23,7 +23,7 @@ from tabnet_core.display.theme import NEGATIVE, POSITIVE, faded
 from tabnet_core.display.views import Subject
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features import masks
-from tabnet_core.features.one_row import sentences, views
+from tabnet_core.features.one_row import views
 from tabnet_core.features.one_row.compute import (
     Aim,
     Edits,
@@ -258,9 +258,8 @@ def _field(row: ExplainedRow, name: str, label: str, **options: Any) -> None:
     else:
         levels = [*map(level_key, column.levels[:_MOST_LEVELS]), row.editable(name)]
         listed = [level for level in dict.fromkeys(levels) if level is not None]
-        st.selectbox(
-            label, listed, index=None, format_func=column.text, placeholder=BLANK, **options
-        )
+        options |= {"index": None, "format_func": column.text, "placeholder": BLANK}
+        st.selectbox(label, listed, **options)
 
 
 def _show_marked_texts(row: ExplainedRow) -> None:
@@ -274,7 +273,7 @@ def _show_marked_texts(row: ExplainedRow) -> None:
             word = f'<span style="background:{colour}">{html.escape(text[start:stop])}</span>'
             marked, end = marked + html.escape(text[end:start]) + word, stop
         with st.container(border=True, gap="xsmall"):
-            what = sentences.quantity(row)
+            what = row.quantity
             st.caption(safe(f"In {name}, red words raise the {what}, and blue ones lower it."))
             st.html(f"<p>{marked}{html.escape(text[end:])}</p>")
 
@@ -296,12 +295,12 @@ def _show_changes(row: ExplainedRow) -> None:
         fixed = st.multiselect("Never change", row.names, select_all=False, **binding)
     key = str(row.subject.run.folder), row.subject.run.is_shared, row.number, row.edits
     found = [] if aim.is_met(row) else _suggested(key, row, aim, fixed)
-    elements.show_answer(sentences.changes_answer(row, aim, [e for e, _ in found], len(fixed)))
+    elements.show_answer(views.changes_answer(row, aim, [e for e, _ in found], len(fixed)))
     for place, (edits, outputs) in enumerate(found):
         card = st.container(border=True, horizontal=True, vertical_alignment="center")
         with card.container(gap="xxsmall"):
-            st.markdown(safe(f"Change {sentences.edits_text(row, edits)}"))
-            was, then = (sentences.amount(row, each[aim.output]) for each in (row.outputs, outputs))
+            st.markdown(safe(f"Change {views.edits_text(row, edits)}"))
+            was, then = (row.amount(each[aim.output]) for each in (row.outputs, outputs))
             what = masks.output_name(row.target, aim.output)
             st.caption(safe(f"The {what} goes from {was} to {then}."))
         card.button("Apply", key=f"apply-{place}", on_click=_accept, args=({**row.edits, **edits},))

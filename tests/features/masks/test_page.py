@@ -83,7 +83,7 @@ def test_the_address_holds_the_filters_and_groups(dashboard, own_run):
     seen, address = dashboard.choose("compare_by", "True class").text, dict(app.query_params)
     assert "Where the true class is Gentoo" in seen
     assert "The filter on True class is set aside" in seen and "than in group B" in seen
-    assert "Gentoo" not in dashboard.open("masks", run=own_run.id).text
+    assert "class is Gentoo" not in dashboard.open("masks", run=own_run.id).text
     assert dashboard.open("masks", **address).text == seen
 
     app.multiselect(key="group_b").set_value(app.multiselect(key="group_a").value).run()

@@ -15,7 +15,6 @@ from tabnet_core.display.views import DoesNotApply, Subject
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features import masks, one_row
 from tabnet_core.features.masks.selection import select_masks
-from tabnet_core.features.one_row import sentences
 from tabnet_core.features.one_row.compute import Aim, ExplainedRow, suggest, usual_aim
 from tabnet_core.measures.conditions import Within
 from tabnet_core.runs.execute import run_here
@@ -257,7 +256,7 @@ def test_an_edit_gives_what_the_edited_table_would(prices):
     X = prices.table.iloc[[0]].assign(**edits | cells)
     assert row.outputs == pytest.approx(predict(prices, X)[0])
     assert (row.text("garden"), row.text("listed")) == ("yes", "2 h")
-    assert "no true value" in sentences.row_headline(row.unedited)
+    assert "no true value" in one_row.views.row_headline(row.unedited)
     far = row.unedited.edited({"area": 50})
     assert "area" in one_row.views.path(prices, far).cautions[0] and far.range is None
     assert not one_row.views.path(prices, row).cautions
@@ -291,7 +290,7 @@ def test_a_sweep_passes_through_the_rows_own_prediction(prices):
 )
 def test_a_sweep_is_told_in_its_own_direction(prices, predictions, words):
     swept = pd.Series(predictions, [1, 2, 3], name="area")
-    assert words in sentences.sweep_answer(ExplainedRow.of(prices, 7), swept)
+    assert words in one_row.views.sweep_answer(ExplainedRow.of(prices, 7), swept)
 
 
 def test_a_suggestion_gives_what_it_promises_or_there_is_none(prices):
@@ -311,8 +310,8 @@ def test_a_probability_is_not_called_a_prediction_and_a_flip_explains_the_new_cl
         (Aim(2), "makes TabNet predict species = Gentoo."),
     ):
         edits = suggest(row, aim, [])[0][0]
-        assert sentences.changes_answer(row, aim, [edits], 0).endswith(words)
-    assert "probability of species = Gentoo" in sentences.shap_answer(row.edited(edits))
+        assert one_row.views.changes_answer(row, aim, [edits], 0).endswith(words)
+    assert "probability of species = Gentoo" in one_row.views.shap_answer(row.edited(edits))
 
 
 def test_the_first_aim_is_near_however_long_the_tail():
