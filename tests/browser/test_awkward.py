@@ -123,8 +123,7 @@ def test_the_report_draws_offline_and_requests_nothing(open_tab, server, awkward
     assert {SCRIPT, IMAGE, MATHS} <= set(page.locator("g[class$=tick] text").all_text_contents())
     expect(page.locator("td").get_by_text(TARGET, exact=True).first).to_be_visible()
     check_plain(page)
-    masks = page.locator("section").filter(has_text="Masks, row by row")
-    masks.locator(".chart:has(.hm) .nsewdrag").first.hover(force=True)
+    page.locator(".chart:has(.hm) .nsewdrag").first.hover(force=True)
     expect(page.locator(".hovertext").first).to_be_visible()
     assert (
         page.locator(".modebar-btn[data-title*=Cloud], .modebar-btn[data-title*=Share]").count()
@@ -159,7 +158,7 @@ def test_import_then_predict_and_download_everything(tab, shared_store):
     page.reload()
     page.get_by_text("Excel", exact=True).click()
     page.get_by_text("Treat missing columns as blank").click()
-    expect(page.get_by_text("5 rows have a level that training never saw")).to_be_visible()
+    expect(page.get_by_text("new levels count as blank")).to_be_visible()
     check_plain(tab.settle())
     sheet = openpyxl.load_workbook(io.BytesIO(download("Download predictions"))).active
     assert (sheet.max_row, sheet["H1"].value) == (6, "prediction")

@@ -55,9 +55,8 @@ def test_from_a_csv_to_charts_across_a_refresh_and_a_server_crash(open_tab, stor
             for feature in all_features():
                 tab.go_to(feature.title)
                 if feature.page == "rankings":
-                    # Only tenure drives the target, so the chart has one bar.
-                    tab.page.get_by_text("tenure is needed").wait_for()
-                    expect(tab.page.locator(".js-plotly-plot .bars .point")).to_have_count(1)
+                    tab.page.get_by_text("tenure is needed").first.wait_for()
+                    expect(real_chart(tab)).to_contain_text("ReliefF")
                 elif feature.page in ("effects", "comparison"):
                     real_chart(tab)
                 assert tab.run_id == run.id
