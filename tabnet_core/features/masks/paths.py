@@ -21,7 +21,7 @@ STEPS_DRAWN = 3
 
 _INTERVALS, _MOST_LEVELS = 20, 30
 _LEAST_SHARE = 0.04  # of all rows, on a path
-_LEAST_GAIN = 0.025  # for each row of the path that is divided; see `_goal`
+_LEAST_GAIN = 0.04  # for each row of the path that is divided; see `_goal`
 _BROAD = 0.35  # the share of rows from which a path may be divided in three
 
 
@@ -113,7 +113,7 @@ def find_paths(steps: StepSample, table: pd.DataFrame, most: int = 4) -> list[Br
             return
         seen = (table[steps.names[column]].iloc[steps.table_rows] for column in columns)
         room = min(most, 2 + (share > _BROAD)) if key else most
-        ways = _divided([*map(_Values.of, seen)], fair, _goal(steps, step + 1), room)
+        ways = _divided([*map(_Values.of, seen)], fair, _goal(steps, step + 1, fair), room)
         for mark, way in zip("123" if key else "ABCD", ways, strict=False):
             rule = ", and ".join(filter(None, (values.describe(fair) for values in way)))
             yield from grow(key + mark, _among(rows, way), rule)
@@ -121,15 +121,15 @@ def find_paths(steps: StepSample, table: pd.DataFrame, most: int = 4) -> list[Br
     return list(grow("", np.arange(len(steps.y)), "")) if steps.is_stepwise else []
 
 
-def _goal(steps: StepSample, step: int) -> np.ndarray:
+def _goal(steps: StepSample, step: int, rows: np.ndarray) -> np.ndarray:
     """What the rows of a path should share: what they open next, and their prediction so far.
 
-    The two weigh alike, since a choice between two columns has a variance of a half at most.
+    Among `rows`, the prediction has a variance of 1, and a choice of two columns a half at most.
     """
     so_far = steps.predictions[step, steps.fair_rows]
     if so_far.shape[1] == 1:  # by rank, or a long tail would take every path
         so_far = pd.DataFrame(so_far.astype(np.float32)).rank().to_numpy()
-    spread = max(np.sqrt(2 * so_far.var(axis=0).sum()), 1e-3)
+    spread = max(np.sqrt(so_far[rows].var(axis=0).sum()), 1e-3)
     return np.hstack([steps.masks[step, steps.fair_rows] > 0, so_far / spread])
 
 

@@ -138,7 +138,9 @@ def _opening(selection: MaskSelection, step: int) -> str:
             + in_words([selection.names[column] for column in alike[0].columns])
             for alike in ways.values()
         ]
-        return ". ".join([f"chooses by {_opened(selection, 0)[0]}", *told])
+        first = _opened(selection, 0)[0]
+        told = [t if " is not " in t else t.replace(f", or {first} is ", " or ") for t in told]
+        return ". ".join([f"chooses by {first}", *told])
     opened = (selection.masks[step] > 0).mean(axis=0)
     count, top = round(opened.sum()), np.argsort(-opened, kind="stable")[:3]
     often = [f"{in_words([selection.names[i]])} ({percent(opened[i])})" for i in top if opened[i]]
