@@ -90,9 +90,8 @@ def shares_chart(findings: Findings, keys: list[str], names: list[str], narrow: 
             for name, share, least, most, rank, unranked in seen
         ]
         words = {"text": why, "textposition": "outside", "textfont": {"color": GREY, "size": 10}}
-        bars = _bars(shares[key], faded(colour, 0.75), hovers, **words, constraintext="none")
-        if (low[key] < high[key]).any():
-            bars.error_x = _whiskers(shares[key], low[key], high[key].where(why == "", 0), GREY)
+        bars = _bars(shares[key], faded(colour, 0.45), hovers, **words, constraintext="none")
+        bars.error_x = _whiskers(shares[key], low[key], high[key].where(why == "", 0), colour)
         facets.append(Facet(chart_label(key, 12, short=True), [bars], axis))
     return _in_facets(facets, names, narrow, 3 if narrow else 8)
 

@@ -1,6 +1,7 @@
 """The findings in words. All of it is plain text that may hold the user's column names."""
 
 from itertools import combinations
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -228,14 +229,14 @@ def repeats_note(findings: Findings) -> str:
         f"In each of {counted(count, 'repeat')}, smaller models were fitted on up to "
         f"{rows_a_repeat(problem):,} training rows{classes}, with "
         f"{findings.repeats['is_decoy'].sum() // count:,} shuffled copies of real columns added as "
-        f"decoys. A column beats the decoys if, in at least {RELIABLY:.0%} of the repeats, it "
+        f"decoys. A column beats the decoys if, in {ceil(RELIABLY * count)} of the repeats, it "
         "scores above the best decoy of its type."
     )
 
 
 def agreement_answer(findings: Findings) -> str:
-    """How alike the orders of different families are."""
-    family = {method.key: method.family for method in findings.methods}
+    """How alike the orders of different families are. SAN's variants would outvote the rest."""
+    family = {key: all_methods()[key].family for key in findings.leading}
     matrix = findings.scores.corr("spearman")
     pairs = {(a, b): matrix.loc[a, b] for a, b in combinations(family, 2) if family[a] != family[b]}
     values = pd.Series(pairs, dtype=float).dropna()
@@ -244,8 +245,8 @@ def agreement_answer(findings: Findings) -> str:
     best = values.index[np.isclose(values, values.max())]
     most = f"; {listed([*map(name_of, best[0])])} agree most" * (len(best) == 1 < len(values))
     return (
-        f"Methods of different families agree {_degree(values.median())} on the order (median "
-        f"Spearman {fixed_text(values.median())}){most}."
+        f"The main methods agree {_degree(values.median())} on the order (median Spearman "
+        f"between families {fixed_text(values.median())}){most}."
     )
 
 

@@ -88,7 +88,7 @@ def test_a_tie_is_never_called_a_lead(findings):
     opposed = scored(findings, relieff=steep, san=steep[::-1])
     assert sentences.answer(opposed).startswith("No column is first for both ReliefF and SAN")
     alike = scored(findings, relieff=steep, san=steep, tabnet=steep)
-    assert sentences.agreement_answer(alike).endswith("(median Spearman 1.00).")
+    assert sentences.agreement_answer(alike).endswith("between families 1.00).")
     apart = scored(findings, relieff=steep, san=steep, tabnet=steep[::-1])
     assert sentences.agreement_answer(apart).endswith("ReliefF and SAN attention agree most.")
     curves = {"random": [0.1], "relieff": [0.8], "san": [0.8]}
