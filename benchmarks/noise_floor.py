@@ -94,7 +94,7 @@ def measure(case: Case, seed: int, methods: list[str] | None) -> dict[str, objec
     name, X, y, true, groups, times = case
     with warnings.catch_warnings(action="ignore", category=TabNetLensWarning):
         result = rank_features(
-            X, y, methods=methods, repeats=5, random_state=seed, groups=groups, times=times
+            X, y, methods=methods, repeats=3, random_state=seed, groups=groups, times=times
         )
     passes, useless = result.above_noise, X.columns.difference(true)
     row = {
@@ -106,6 +106,7 @@ def measure(case: Case, seed: int, methods: list[str] | None) -> dict[str, objec
         "useless": len(useless),
         "useless passed": passes.loc[useless, "consensus"].sum(),
         "useless needed": result.needed[useless].sum(),
+        "useless, no signal": (result.needs.loc[useless, "group"] == "no signal").sum(),
         "useless unclear": (result.verdicts[useless] == "unclear").sum(),
         "useless passed, a method": passes.loc[useless].drop(columns="consensus").sum().mean(),
     }

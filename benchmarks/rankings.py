@@ -3,15 +3,13 @@
     python benchmarks/rankings.py first-pass adult --pytorch-tabnet
     python benchmarks/rankings.py first-pass wide.csv --repeats 5
     python benchmarks/rankings.py first-pass 300000        # a generated table of that many rows
-    python benchmarks/rankings.py relieff spambase.csv madelon.csv
     python benchmarks/rankings.py shap adult
 
-`--pytorch-tabnet` needs `pip install pytorch-tabnet`, and `relieff` needs `fast-select`.
+`--pytorch-tabnet` needs `pip install pytorch-tabnet`.
 """
 
 import argparse
 import time
-import tracemalloc
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -25,7 +23,6 @@ from tabnet_core.data.problem import Problem, make_problem
 from tabnet_core.features.rankings.compute.noise_floor import run_repeat
 from tabnet_core.features.rankings.compute.scores import FirstPass
 from tabnet_core.features.rankings.methods import find_methods
-from tabnet_core.features.rankings.methods.relieff import NEIGHBOURS, as_points, relieff
 from tabnet_core.models.boosting import import_xgboost
 from tabnet_core.models.registry import Models
 from tabnet_core.models.shapley import background_rows, tabnet_shap
@@ -56,35 +53,6 @@ def first_pass(problem: Problem, arguments: argparse.Namespace) -> None:
     report(rows, ["step"])
     for key, reason in first.skipped.items():
         print(f"{key}: {reason}")
-
-
-def against_fast_select(problem: Problem, arguments: argparse.Namespace) -> None:
-    """On all rows of a complete numeric table, then on a half and a quarter. Best of three."""
-    from fast_select import ReliefF
-
-    def ours(X: np.ndarray, y: np.ndarray) -> np.ndarray:
-        points, _ = as_points(X, np.zeros(X.shape[1], dtype=bool))
-        return relieff(points, y, np.arange(len(y)), NEIGHBOURS)
-
-    def theirs(X: np.ndarray, y: np.ndarray) -> np.ndarray:
-        return (
-            ReliefF(n_neighbors=NEIGHBOURS, discrete_limit=2, backend="cpu")
-            .fit(X, y)
-            .feature_importances_
-        )
-
-    rows = []
-    for step in (1, 2, 4):
-        data = problem.codes[::step], problem.y[::step]
-        gap = np.abs(ours(*data) - theirs(*data)).max()  # this also compiles both
-        times = [(seconds(ours, *data), seconds(theirs, *data)) for _ in range(3)]
-        tracemalloc.start()
-        ours(*data)
-        peak = tracemalloc.get_traced_memory()[1] / 1e6
-        tracemalloc.stop()
-        best = dict(zip(["ours s", "fast-select s"], np.min(times, axis=0), strict=True))
-        rows.append({"rows": len(data[1]), **best, "our MB": peak, "largest gap × 1e6": gap * 1e6})
-    report(rows, ["rows"])
 
 
 def against_shap(problem: Problem, arguments: argparse.Namespace) -> None:
@@ -128,7 +96,7 @@ def against_shap(problem: Problem, arguments: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    suites = {"first-pass": first_pass, "relieff": against_fast_select, "shap": against_shap}
+    suites = {"first-pass": first_pass, "shap": against_shap}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

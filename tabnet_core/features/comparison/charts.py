@@ -16,7 +16,6 @@ from tabnet_core.display.theme import GREY, colour_of, faded, height_for, styled
 from tabnet_core.features.comparison.compute.effort import Trial
 from tabnet_core.features.comparison.compute.scoreboard import (
     RIVALS,
-    FoldResult,
     Outputs,
     Scoreboard,
     amount,
@@ -49,20 +48,6 @@ def _guide(x: Sequence[float], y: Sequence[float]) -> go.Scatter:
 def _whisker(interval: Interval, colour: str) -> dict[str, Any]:
     above, below = interval.high - interval.estimate, interval.estimate - interval.low
     return {"array": [above], "arrayminus": [below], "color": colour, "thickness": 2, "width": 0}
-
-
-def _gain_dot(gain: Interval, label: str) -> go.Scatter:
-    """TabNet's lead with its interval, in the colour of the model that is clearly ahead."""
-    colour = colour_of({1: "tabnet", -1: "xgboost"}.get(gain.side, ""))
-    return go.Scatter(
-        x=[gain.estimate],
-        y=[label],
-        mode="markers",
-        marker={"color": colour, "size": 10},
-        error_x=_whisker(gain, colour),
-        hovertemplate=f"{amount(gain)}<extra></extra>",
-        showlegend=False,
-    )
 
 
 def _panels(titles: Sequence[str] = ("TabNet", "XGBoost"), **options: Any) -> go.Figure:
@@ -129,28 +114,19 @@ def _label_scores(figure: go.Figure, board: Scoreboard, metric: Metric) -> None:
     figure.update_xaxes(showgrid=True, zeroline=False, title=words, tickvals=ticks, col=1)
 
 
-def gap_chart(
-    boards: Mapping[str, Scoreboard], folds: list[FoldResult], metric: Metric
-) -> go.Figure:
-    """The paired difference on each basis. Single folds show on the last row."""
-    key = metric.key
-    gains = {label: board.gain(key) for label, board in boards.items()}
-    figure = go.Figure([_gain_dot(gain, label) for label, gain in gains.items()])
-    by_fold = [
-        metric.sign * (fold.scores["tabnet"][key] - fold.scores["xgboost"][key]) for fold in folds
-    ]
-    figure.add_scatter(
-        x=by_fold,
-        y=list(boards)[-1:] * len(by_fold),
-        mode="markers",
-        marker={"symbol": "line-ns", "size": 14, "line": {"color": GREY, "width": 1.5}},
-        hovertemplate="One fold: %{x:.3~g}<extra></extra>",
-    )
+def gap_chart(boards: Mapping[str, Scoreboard], metric: Metric) -> go.Figure:
+    """The paired difference on each basis, in the colour of the model that is clearly ahead."""
+    figure, gains = go.Figure(), {label: board.gain(metric.key) for label, board in boards.items()}
+    for label, gain in gains.items():
+        name = {1: "tabnet", -1: "xgboost"}.get(gain.side, "")
+        look = {"error_x": _whisker(gain, colour_of(name)), "marker_size": 10}
+        hover = f"{amount(gain)}<extra></extra>"
+        _add_model(figure, name, [gain.estimate], [label], "markers", hovertemplate=hover, **look)
     figure.add_vline(0, line=_GUIDE | {"dash": "solid"})
     above = {"xref": "paper", "y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False}
     figure.add_annotation(text="← XGBoost better", font_color=colour_of("xgboost"), x=0, **above)
     figure.add_annotation(text="TabNet better →", font_color=colour_of("tabnet"), x=1, **above)
-    drawn = [0, *by_fold, *(end for gain in gains.values() for end in vars(gain).values())]
+    drawn = [0, *(end for gain in gains.values() for end in vars(gain).values())]
     edge = 1.15 * (np.nanmax(np.abs(drawn)) or 0.01)
     figure.update_xaxes(range=[-edge, edge], title=f"Difference in {in_sentence(metric)}")
     figure.update_yaxes(range=[len(gains) - 0.5, -0.5], showgrid=False, type="category")

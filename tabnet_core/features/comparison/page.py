@@ -122,7 +122,7 @@ def _offer_cross_validation(run: Run) -> None:
 
 
 def _show_scores(subject: Subject, metric: Metric, basis: str) -> None:
-    _section(views.gap, subject, metric=metric.key, basis=basis)
+    _section(views.gap, subject, metric=metric.key)
     _section(views.scores, subject, basis=basis)
     _offer_more_models(subject.run)
     _section(views.costs, subject, basis=basis)

@@ -154,7 +154,9 @@ def predicted(subject: Subject) -> Answer:
     if not subject.include_rows:
         return Answer(sentence)
     table = held_out_table(subject, is_folded=False)
-    return Answer(sentence, lambda: charts.predictions_chart(table, subject.run.spec.target, False))
+    return Answer(
+        sentence, lambda: charts.predictions_chart(table, subject.target.quantity(), False)
+    )
 
 
 @compared("Residuals", plot="comparison_residuals")
@@ -163,7 +165,7 @@ def residuals(subject: Subject) -> Answer:
     rows = len(_test_rows(subject, "regression")[0])
     table, most = held_out_table(subject, is_folded=False), charts.MOST_ROWS_SHOWN
     return Answer(
-        figure=lambda: charts.predictions_chart(table, subject.run.spec.target, True),
+        figure=lambda: charts.predictions_chart(table, subject.target.quantity(), True),
         notes=[
             f"{most:,} of {rows:,} test rows." if rows > most else "",
             "A bend in the residuals is a pattern that the model missed; a funnel means that "
@@ -244,18 +246,14 @@ def notes(subject: Subject) -> Answer:
 
 
 @reported("The gap between the two", plot="comparison_gap")
-def gap(subject: Subject, metric: str | None = None, basis: str | None = None) -> Answer:
+def gap(subject: Subject, metric: str | None = None) -> Answer:
     """TabNet's lead with its 95% interval, on the shared split and in each cross-validation."""
-    board, chosen = standing(subject, metric, basis)
-    folded = stages.cross_validations(subject.run)
-    folds = list(folded.values())[-1].folds if folded else []
+    chosen = standing(subject, metric)[1]
     return Answer(
-        figure=lambda: charts.gap_chart(stages.scoreboards(subject.run), folds, chosen),
+        figure=lambda: charts.gap_chart(stages.scoreboards(subject.run), chosen),
         notes=[
             "A model wins when the whole 95% interval lies on its side. Both are scored on the "
-            "same rows, so the gap is known better than either score.",
-            "Ticks are single folds." if folds else "",
-            scoreboard.average_sentence(board, chosen.key),
+            "same rows, so the gap is known better than either score."
         ],
     )
 

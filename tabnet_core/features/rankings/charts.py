@@ -14,13 +14,12 @@ from tabnet_core.display.drawing import grid
 from tabnet_core.display.labels import axis_labels, label_width, plain, shorten
 from tabnet_core.display.theme import BLUE, GREEN, GREY, ORANGE, faded, height_for, styled
 from tabnet_core.features.rankings.compute import scores as agreement
-from tabnet_core.features.rankings.compute.findings import GROUPS, Findings, Verdicts
+from tabnet_core.features.rankings.compute.findings import Findings
 from tabnet_core.features.rankings.compute.needed import Needs
 from tabnet_core.features.rankings.compute.retraining import Proof
 from tabnet_core.features.rankings.methods import CONSENSUS, RANDOM, all_methods, label_of
 
 MOST_COLUMNS = 25
-VERDICT_COLOURS = dict(zip((*GROUPS, None), (GREEN, BLUE, ORANGE, GREY, BLUE), strict=True))
 
 _MOST_BARS = 12
 _CONSENSUS_COLOUR, _OWN_COLOUR = "#1f8a9e", "#8c6d46"
@@ -148,31 +147,6 @@ def needed_chart(needs: Needs, narrow: bool = False) -> go.Figure:
         first, second, *more = (plain(shorten(name, label_width(narrow))) for name in columns)
         ticks[row] = f"{first}<br>or {f'one of {len(more) + 1} twins' if more else second}"
     return figure.update_yaxes(ticktext=ticks)
-
-
-def association_chart(verdicts: Verdicts, narrow: bool = False) -> go.Figure:
-    """The strongest associations, coloured by the column's verdict."""
-    table = verdicts.table().dropna(subset="association")
-    table = table.loc[table["association"].abs().nlargest(_MOST_BARS).index]
-    table["place"], figure = np.arange(len(table)), go.Figure()
-    for group, colour in VERDICT_COLOURS.items():
-        if len(part := table[table["group"].fillna("") == (group or "")]):
-            size, low, high = (part[f"association{end}"] for end in ("", "_low", "_high"))
-            figure.add_scatter(
-                x=size,
-                y=part["place"],
-                name=group or "",
-                showlegend=bool(group),
-                mode="markers",
-                marker={"color": colour, "size": 8},
-                error_x=_whiskers(size, low, high, colour),
-                hovertext=[plain(f"{name}: {way}") for name, way in part["direction"].items()],
-                hovertemplate="%{hovertext} (%{x:.2f})<extra></extra>",
-            )
-    figure.update_xaxes(title="Own rank correlation (95% interval)", zerolinecolor=GREY)
-    figure.update_xaxes(zeroline=True, rangemode="tozero")
-    height = height_for(len(table), per_row=20, around=88)
-    return with_names(figure, list(table.index), narrow, height=height, margin_t=28)
 
 
 def _score_axis(key: str) -> dict[str, object]:

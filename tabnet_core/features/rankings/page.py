@@ -30,12 +30,12 @@ from tabnet_core.display.page.elements import (
 )
 from tabnet_core.display.page.starting import ask_for_file, new_run_button
 from tabnet_core.display.page.waiting import on_request, wait_for
-from tabnet_core.display.theme import BLUE, GREY, faded
+from tabnet_core.display.theme import BLUE, GREEN, GREY, ORANGE, faded
 from tabnet_core.display.views import Subject
 from tabnet_core.features.decide import id_columns
 from tabnet_core.features.rankings import charts, row_charts, sentences, views
 from tabnet_core.features.rankings.compute import scores, stages
-from tabnet_core.features.rankings.compute.findings import Findings
+from tabnet_core.features.rankings.compute.findings import GROUPS, Findings
 from tabnet_core.features.rankings.compute.needed import check_together
 from tabnet_core.features.rankings.compute.retraining import EVALUATORS
 from tabnet_core.features.rankings.compute.stages import Together
@@ -46,6 +46,7 @@ from tabnet_core.runs.run import Run
 from tabnet_core.words import counted, in_words
 
 _MOST_ROWS, _VISIBLE_ROWS, _ROW_HEIGHT = 300, 14, 30
+_VERDICT_COLOURS: dict = dict(zip(GROUPS, (GREEN, BLUE, ORANGE, GREY), strict=True))
 _MOST_OPTIONS, _MOST_AT_FIRST = 1_000, 50
 _HEADS = {count: str(count) for count in (1, 2, 4, 8, 16)}
 _WIDTHS = {count: str(count) for count in (16, 32, 64, 128, 256, 512)}
@@ -112,16 +113,11 @@ def _show_verdicts(subject: Subject, findings: Findings) -> None:
     assert answer.table and needs
     st.subheader(answer.title, anchor=False)
     show_words(answer)
-    left, right = st.columns(2, gap="medium") if answer.figure else (st.container(),) * 2
-    with left:
-        show_figure(answer, key="needed")
-    with right:
-        show_figure(views.association(subject), key="association")
+    show_figure(answer, key="needed")
     table = answer.table().head(_MOST_ROWS)
-    colours = [f"color: {charts.VERDICT_COLOURS[findings.verdicts[n].group]}" for n in table.index]
-    _show_rows(
-        table.style.apply(lambda _: colours, subset="Verdict"), subject, len(findings.scores)
-    )
+    colours = [f"color: {_VERDICT_COLOURS[findings.verdicts[n].group]}" for n in table.index]
+    cells = table.style.apply(lambda _: colours, subset="Verdict")
+    _show_rows(cells, subject, len(findings.scores))
     if sentences.smallest_answer(needs, len(findings.scores)):
         show_view(views.smallest_set, subject)
     with st.container(horizontal=True):
@@ -149,7 +145,7 @@ def _offer_smallest(subject: Subject, names: list[str]) -> None:
     _offer(
         "Download this column" if len(names) == 1 else f"Download these {len(names):,} columns",
         file_name(run, "-smallest-set.csv"),
-        lambda: csv_bytes(_cut_down(subject, names)),
+        lambda: _cut_down(subject, names),
         help="Every row, with its id and the target.",
     )
     columns = tuple(name for name in spec.columns if name in names)
@@ -157,10 +153,10 @@ def _offer_smallest(subject: Subject, names: list[str]) -> None:
     new_run_button("Analyse with only these", run, smaller, key="smaller", icon=":material/rule:")
 
 
-def _cut_down(subject: Subject, names: list[str]) -> pd.DataFrame:
+def _cut_down(subject: Subject, names: list[str], write: Callable = csv_bytes) -> bytes:
     spec, table = subject.run.spec, subject.table
     others = [name for name in spec.needed if name not in spec.columns or name in spec.split.names]
-    return table[list(dict.fromkeys([*id_columns(spec, table), *names, *others]))]
+    return write(table[list(dict.fromkeys([*id_columns(spec, table), *names, *others]))])
 
 
 def _offer(label: str, name: str, content: Callable[[], bytes], help: str | None = None) -> None:
@@ -327,11 +323,8 @@ def _show_retraining(subject: Subject, findings: Findings) -> None:
 def _show_paper(subject: Subject, findings: Findings) -> None:
     run, count = subject.run, len(findings.scores)
     st.code(views.methods(subject).sentence, language=None, wrap_lines=True)
-    _offer(
-        "Download scores, ranks and verdicts",
-        file_name(run, "-rankings.csv"),
-        lambda: csv_bytes(findings.table()),
-    )
+    name = file_name(run, "-rankings.csv")
+    _offer("Download scores, ranks and verdicts", name, lambda: csv_bytes(findings.table()))
     st.caption("One row for each column. The camera above any chart saves it as SVG.")
     st.subheader("Your data, cut down", anchor=False)
     with st.container(horizontal=True):
@@ -343,12 +336,8 @@ def _show_paper(subject: Subject, findings: Findings) -> None:
     with st.container(horizontal=True):
         for kind, write in {"CSV": csv_bytes, "Parquet": pd.DataFrame.to_parquet}.items():
             name = file_name(run, f"-chosen-columns.{kind.lower()}")
-            _offer(f"Download as {kind}", name, partial(_written, write, subject, chosen))
+            _offer(f"Download as {kind}", name, partial(_cut_down, subject, chosen, write))
     st.caption("In a CSV file, text that a spreadsheet would run gets an apostrophe in front.")
-
-
-def _written(write: Callable[..., Any], subject: Subject, names: list[str]) -> bytes:
-    return write(_cut_down(subject, names))
 
 
 def _pick_method(label: str, keys: Sequence[str], preferred: str, key: str) -> str:

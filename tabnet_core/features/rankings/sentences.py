@@ -280,11 +280,12 @@ def proof_answer(proof: Proof) -> str:
     winner, *tied = proof.leaders
     if RANDOM in tied:
         return "No ranking picks columns clearly better than a random order."
-    level = f"about as well as {in_words([*map(name_of, tied)], 2)}" if tied else ""
+    who = in_words([label_of(winner), *map(name_of, tied)], 3)
+    lead = f"{who} pick columns about equally well" if tied else f"{who} picks columns best"
     return (
-        f"{label_of(winner)} picks columns best{level and f', and {level}'}: new models on its top "
-        f"columns average {metric.label} {metric.format(means[winner])}, against "
-        f"{metric.format(means[RANDOM])} for a random order."
+        f"{lead}: new models on the top columns average "
+        f"{metric.label} {metric.format(means[winner])}, against {metric.format(means[RANDOM])} "
+        "for a random order."
     )
 
 

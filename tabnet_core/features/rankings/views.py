@@ -83,7 +83,7 @@ def needed(subject: Subject) -> Answer:
         figure=(lambda: charts.needed_chart(needs, subject.narrow)) if needs.needed else None,
         table=lambda: _verdict_table(findings.verdicts, needs.metric.label),
         basis=sentences.needed_basis(needs),
-        notes=notes,
+        notes=[*notes, sentences.association_answer(findings)],
     )
 
 
@@ -117,19 +117,6 @@ def smallest_set(subject: Subject) -> Answer:
     if not needs or not (sentence := sentences.smallest_answer(needs, count)):
         raise DoesNotApply("There is no smallest set, since no model clearly predicts the target.")
     return Answer(sentence, basis=f"{listed(needs.smallest)}." * (len(needs.smallest) < count))
-
-
-@view("Each column on its own", plot="association", chapter=CHAPTER, **_OF_METHODS)
-def association(subject: Subject) -> Answer:
-    """Each column's rank correlation with the target, with its 95% interval."""
-    findings = _findings(subject)
-    if not findings.first.associations:
-        raise DoesNotApply("The columns have not been tested on their own yet.")
-    return Answer(
-        sentences.association_answer(findings),
-        figure=lambda: charts.association_chart(findings.verdicts, subject.narrow),
-        notes=["For a category, it is the level that differs most from the rest."],
-    )
 
 
 @view("Ranks by method", chapter=CHAPTER, **_OF_METHODS)
@@ -292,7 +279,7 @@ def methods(subject: Subject) -> Answer:
 
 
 VIEWS = (
-    importances, needed, smallest_set, association, ranks, agreement, disagreements, rank_slopes,
+    importances, needed, smallest_set, ranks, agreement, disagreements, rank_slopes,
     fuji, ranking_scores, stability, retraining, direction, dependence, san_attention, methods,
 )  # fmt: skip
 

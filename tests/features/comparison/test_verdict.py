@@ -8,7 +8,6 @@ from tabnet_core.features.comparison.compute.scoreboard import (
     FoldResult,
     Scoreboard,
     amount,
-    average_sentence,
     cautions,
     verdict,
 )
@@ -36,18 +35,12 @@ def test_the_winner_its_margin_and_its_cost_make_one_sentence():
     )
 
 
-def test_an_average_that_ties_does_not_lead():
-    assert average_sentence(board(tabnet=1, xgboost=1), "mae") == (
-        "Their average does not beat both: it ties with TabNet on MAE."
-    )
-
-
 def test_a_gap_within_the_noise_has_no_winner():
     noise = np.random.default_rng(0).normal(size=Y.shape)
     found = board(tabnet=noise, xgboost=1.01 * noise[::-1])
     assert found.winner("mae") is None
     assert verdict(found, "mae").startswith("No clear winner: TabNet leads on MAE by 0.0")
-    assert average_sentence(found, "mae").startswith("Their average beats both")
+    assert found.gain("mae", "average", "tabnet").side == 1
 
 
 def test_cautions_name_a_simpler_model_that_does_as_well():

@@ -51,7 +51,6 @@ def test_names_and_levels_are_never_markup(findings, view):
         charts.stability_chart(findings, "relieff", findings.order()),
         charts.slope_chart(findings, "relieff", "shap_xgboost"),
         charts.shares_chart(findings, list(findings.scores), findings.order(), False),
-        charts.association_chart(findings.verdicts),
         charts.agreement_heatmap(findings.sizes),
         beeswarm(*view),
         beeswarm(*view, narrow=True),
@@ -94,7 +93,7 @@ def test_a_tie_is_never_called_a_lead(findings):
     curves = {"random": [0.1], "relieff": [0.8], "san": [0.8]}
     proof = Proof("r2", 70, 15, 2, 0.0, 0.9, True, [1], curves)
     assert sentences.proof_answer(proof).startswith(
-        "ReliefF picks columns best, and about as well as SAN"
+        "ReliefF and SAN attention pick columns about equally well"
     )
 
 

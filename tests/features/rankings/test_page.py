@@ -88,7 +88,7 @@ def test_directions_and_sizes_are_those_of_the_raw_table(subject, download):
             assert (column, side == "more") == (name, expected > 0)
             assert row["association"] == pytest.approx(expected)
     sentence, strongest = (
-        views.association(subject).sentence,
+        views.needed(subject).notes[-1],
         download["association"].abs().idxmax(),
     )
     assert sentence.startswith(f"{(download['q_value'] <= 0.05).sum()} of {len(download)} columns")
@@ -117,7 +117,7 @@ def test_shap_values_are_of_the_default_class_through_both_doors(subject):
 
 def test_every_plot_draws(finished_run):
     plots = [view for view in views.VIEWS if view.plot and view.is_ready(finished_run)]
-    assert len(plots) == 11
+    assert len(plots) == 10
     assert all(view(Subject(finished_run, narrow=True)).figure().data for view in plots)
 
 

@@ -60,7 +60,7 @@ def test_retraining_finds_that_three_columns_are_enough(result):
     proof = result.retrain()
     assert proof.winner not in ("mutual_information", "random")
     assert proof.curves.loc[3, proof.winner] > 0.97 > 0.8 > proof.curves.loc[3, "random"]
-    assert "picks columns best" in proof.summary
+    assert "for a random order" in proof.summary
 
 
 def test_a_ranking_of_your_own_is_compared_and_retrained_on_but_casts_no_vote():

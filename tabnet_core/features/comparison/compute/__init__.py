@@ -12,22 +12,9 @@ from tabnet_core.bar import progress_bar
 from tabnet_core.data.encoding import typed_table
 from tabnet_core.data.problem import make_problem
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.features.comparison.compute.contest import (
-    Recipe,
-    checked_extras,
-    fold_splits,
-    outputs_and_costs,
-    own_models,
-    play,
-    play_folds,
-)
-from tabnet_core.features.comparison.compute.scoreboard import (
-    USUAL,
-    FoldResult,
-    Scoreboard,
-    cautions,
-    verdict,
-)
+from tabnet_core.features.comparison.compute import contest
+from tabnet_core.features.comparison.compute.contest import Recipe, play
+from tabnet_core.features.comparison.compute.scoreboard import USUAL, Scoreboard, cautions, verdict
 from tabnet_core.features.rankings import row_keys
 from tabnet_core.models.arguments import check_whole, seed_from
 
@@ -111,18 +98,19 @@ def compare_models(
         frame, y, task=task, sample_weight=sample_weight, groups=groups, times=times, seed=seed
     )
     problem.target.find_metric(metric)
-    recipe = Recipe(seed, own=own_models(estimators, X, problem, "extra_models"))
+    recipe = Recipe(seed, own=contest.own_models(estimators, X, problem, "extra_models"))
     names = [*USUAL, *ours, *estimators]
     with progress_bar("Comparing") as show:
         if folds == 1:
-            found = outputs_and_costs(play(recipe.models(problem), names, show, recipe.own))
+            found = contest.outputs_and_costs(play(recipe.models(problem), names, show, recipe.own))
             return Comparison.of(Scoreboard.of_split(problem, *found), metric)
-        played: list[FoldResult] = []
+        played: list = []
 
         def tick(fraction: float = 1, model: str = "") -> None:
             show((len(played) + fraction) / folds, f"Fold {len(played) + 1} of {folds} {model}")
 
-        for result in play_folds(problem, fold_splits(problem, folds, seed), names, recipe, tick):
+        splits = contest.fold_splits(problem, folds, seed)
+        for result in contest.play_folds(problem, splits, names, recipe, tick):
             played.append(result)
     return Comparison.of(Scoreboard.of_folds(problem, played), metric)
 
@@ -132,4 +120,4 @@ def _extras(extra_models: Any) -> tuple[list[str], dict[Any, Any]]:
     is_many = isinstance(extra_models, list | tuple | set | np.ndarray)
     items = list(extra_models) if is_many else [] if extra_models is None else [extra_models]
     own = {k: v for item in items if isinstance(item, Mapping) for k, v in item.items()}
-    return checked_extras(item for item in items if not isinstance(item, Mapping)), own
+    return contest.checked_extras(item for item in items if not isinstance(item, Mapping)), own

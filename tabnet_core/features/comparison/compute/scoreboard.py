@@ -267,21 +267,6 @@ def cautions(board: Scoreboard, metric: str) -> list[str]:
     return found
 
 
-def average_sentence(board: Scoreboard, metric: str) -> str:
-    """Whether averaging the two models' predictions beats each of them."""
-    best = board.better_rival(metric)
-    gain, label = board.gain(metric, "average", best), in_sentence(METRICS[metric])
-    if math.isnan(gain.estimate):
-        return ""
-    if all(board.gain(metric, "average", rival).side > 0 for rival in RIVALS):
-        return f"Their average beats both: it leads {LABELS[best]} on {label} by {amount(gain)}."
-    if gain.estimate == 0:
-        return f"Their average does not beat both: it ties with {LABELS[best]} on {label}."
-    place, gap = ("leads", gain) if gain.estimate >= 0 else ("trails", gain.negated())
-    answer = "does not beat both" if gain.side < 0 else "does not clearly beat both"
-    return f"Their average {answer}: it {place} {LABELS[best]} on {label} by {amount(gap)}."
-
-
 def amount(interval: Interval) -> str:
     """`0.012 (95% interval 0.008 to 0.016)`, in as many digits as the interval supports."""
     estimate, low, high = _limits_as_text(interval)

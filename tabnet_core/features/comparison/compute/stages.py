@@ -15,25 +15,8 @@ from tabnet_core.data.metrics import METRICS
 from tabnet_core.data.problem import Problem
 from tabnet_core.data.splitting import Split
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.features.comparison.compute.contest import (
-    Contestant,
-    Recipe,
-    checked_extras,
-    fold_splits,
-    further_splits,
-    outputs_and_costs,
-    own_models,
-    play,
-    play_folds,
-)
-from tabnet_core.features.comparison.compute.effort import (
-    CurvePoint,
-    Trial,
-    Tuner,
-    doubling_gains,
-    learn,
-    plan,
-)
+from tabnet_core.features.comparison.compute import contest, effort
+from tabnet_core.features.comparison.compute.contest import Contestant, Recipe, play
 from tabnet_core.features.comparison.compute.scoreboard import (
     RIVALS,
     USUAL,
@@ -83,7 +66,7 @@ class MoreData:
 
 @dataclass(frozen=True)
 class Tuning:
-    trials: list[Trial]
+    trials: list[effort.Trial]
     scoreboard: Scoreboard | None = None  # of the best two, at the end
 
 
@@ -116,10 +99,10 @@ def compare(context: Context[SharedSplit]) -> SharedSplit:
         context.save(_shared_split(context, played))
     played |= play(context.models, rest, partial(report, 1), recipe.own)
     shared, problem = _shared_split(context, played), context.models.problem
-    if not is_folded or not (splits := further_splits(problem, recipe.seed)):
+    if not is_folded or not (splits := contest.further_splits(problem, recipe.seed)):
         return shared
     context.save(shared)
-    own = FoldResult.of(problem, *outputs_and_costs(played))
+    own = FoldResult.of(problem, *contest.outputs_and_costs(played))
     splits = [problem.split, *splits]
     folds = _play_folds(context, splits, list(played), [own])
     return _with_folds(shared, _assessed(problem, splits, folds))
@@ -129,14 +112,14 @@ def compare(context: Context[SharedSplit]) -> SharedSplit:
 def compare_more(context: Context[SharedSplit], extra: Sequence[str]) -> SharedSplit:
     """Only the added models are fitted, on the split and the folds that the others had."""
     usual, problem = context.run.job(compare).result, context.models.problem
-    added = play(context.models, checked_extras(extra), context.report)
+    added = play(context.models, contest.checked_extras(extra), context.report)
     costs, curves = usual.scoreboard.costs, dict(list(usual.histories.groupby("model", sort=False)))
     known = {n: Contestant(own, costs[n], curves.get(n)) for n, own in usual.outputs.items()}
     shared = _shared_split(context, known | added)
     if usual.folded is None:
         return shared
-    splits = [problem.split, *further_splits(problem, context.spec.seed)]
-    own = FoldResult.of(problem, *outputs_and_costs(added))
+    splits = [problem.split, *contest.further_splits(problem, context.spec.seed)]
+    own = FoldResult.of(problem, *contest.outputs_and_costs(added))
     more = _play_folds(context, splits, list(added), [own])
     folds = list(map(FoldResult.joined, usual.folded.folds, more))
     return _with_folds(shared, _assessed(problem, splits, folds))
@@ -150,7 +133,7 @@ def _with_folds(shared: SharedSplit, folded: CrossValidation) -> SharedSplit:
 
 
 def _shared_split(context: Context, played: dict[str, Contestant]) -> SharedSplit:
-    outputs, costs = outputs_and_costs(played)
+    outputs, costs = contest.outputs_and_costs(played)
     curves = [c.history.assign(model=n) for n, c in played.items() if c.history is not None]
     return SharedSplit(
         Scoreboard.of_split(context.problem, outputs, costs), outputs, pd.concat(curves)
@@ -162,8 +145,8 @@ def cross_validate(
     context: Context[CrossValidation], folds: int, extra: Sequence[str] = ()
 ) -> CrossValidation:
     done = saved.folds if (saved := context.saved()) else []
-    splits = fold_splits(context.problem, folds, context.spec.seed)
-    names = [*USUAL, *checked_extras(extra), *_recipe(context).own]
+    splits = contest.fold_splits(context.problem, folds, context.spec.seed)
+    names = [*USUAL, *contest.checked_extras(extra), *_recipe(context).own]
     results = _play_folds(context, splits, names, done, is_requested=True)
     return _assessed(context.problem, splits, results)
 
@@ -186,7 +169,9 @@ def _play_folds(
 
     tick()
     problem, left = context.models.problem, splits[len(done) :]
-    for result in play_folds(problem, left, names, _recipe(context), tick, not is_requested):
+    for result in contest.play_folds(
+        problem, left, names, _recipe(context), tick, not is_requested
+    ):
         results.append(result)
         if is_requested:
             context.save(CrossValidation(results))
@@ -211,26 +196,26 @@ def trace_learning_curve(context: Context[MoreData]) -> MoreData:
     # With every label, the run's own models are the answer, unless its TabNet was pretrained.
     own = context.run.job(compare).result.outputs
     known = {} if context.spec.pretrain else {name: own[name] for name in RIVALS}
-    played: dict[CurvePoint, Outputs] = {}
-    points, scores = plan(problem), []
+    played: dict[effort.CurvePoint, Outputs] = {}
+    points, scores = effort.plan(problem), []
 
     def tick(*_: object) -> None:
         doing = f"Training on {points[len(played)].labels:,} labelled rows"
         context.report(0.1 + 0.9 * len(played) / len(points), doing)
 
-    results = fan_out(partial(learn, problem, recipe, pretrained, known), points, tick)
+    results = fan_out(partial(effort.learn, problem, recipe, pretrained, known), points, tick)
     for point, outputs in zip(points, results, strict=True):
         played[point] = outputs
         for name, found in outputs.items():
             scores.append({"model": name, **vars(point), **all_scores(problem, found)})
         context.save(MoreData(pd.DataFrame(scores)))
-    return MoreData(pd.DataFrame(scores), doubling_gains(problem, played))
+    return MoreData(pd.DataFrame(scores), effort.doubling_gains(problem, played))
 
 
 @stage("tuning", "Tuning", needs=(compare,), slow=True)
 def tune(context: Context[Tuning], seconds: float, metric: str) -> Tuning:
     earlier = saved.trials if (saved := context.saved()) else []
-    search = Tuner(context.models, _recipe(context), METRICS[metric], seconds, earlier)
+    search = effort.Tuner(context.models, _recipe(context), METRICS[metric], seconds, earlier)
     shown, shown_at = 0, 0.0
 
     def report(fraction: float) -> None:
@@ -260,11 +245,11 @@ def store_rivals(run: Run, estimators: Mapping[str, Any], folds: int | None = No
     workspace, spec = Workspace(run), run.spec
     problem, inputs = workspace.problem, [n for n in spec.columns if n not in spec.exclude]
     recipe = Recipe(
-        spec.seed, own=own_models(estimators, workspace.table[inputs], problem, "rivals")
+        spec.seed, own=contest.own_models(estimators, workspace.table[inputs], problem, "rivals")
     )
-    splits = fold_splits(problem, folds, spec.seed) if folds and folds > 1 else []
+    splits = contest.fold_splits(problem, folds, spec.seed) if folds and folds > 1 else []
     if spec.auto_folds and is_small(problem):
-        splits += further_splits(problem, spec.seed)
+        splits += contest.further_splits(problem, spec.seed)
     stored: dict[str, dict[str, Contestant]] = {}
     names = list(estimators)
     for fold in map(problem.with_split, [problem.split, *splits]):

@@ -17,7 +17,7 @@ from tabnet_core.data.design import Design
 from tabnet_core.data.intervals import Interval
 from tabnet_core.data.problem import Problem
 from tabnet_core.features.rankings.compute.likeness import commonest_levels, orthonormal
-from tabnet_core.features.rankings.methods.mutual_information import to_levels
+from tabnet_core.features.rankings.methods.filters import to_levels
 from tabnet_core.words import fixed_text, in_words
 
 PASSING_Q = 0.05
@@ -91,7 +91,8 @@ def associate(problem: Problem, seed: int = 0) -> dict[str, Association]:
 class _Tests:
     def __init__(self, problem: Problem, rows: np.ndarray) -> None:
         target, y = problem.target, problem.y[rows]
-        self.design, self.name = problem.design.take(rows), in_words([target.name or "the target"])
+        name = target.quantity() if target.exposure else target.name
+        self.design, self.name = problem.design.take(rows), in_words([name or "the target"])
         self.y = _Variable(commonest_levels(y), False) if target.classes else _Variable(y, True)
         self.column = ""  # the one that is being tested
         self.is_held_out = ~np.isin(rows, problem.split.train)

@@ -4,7 +4,7 @@ import numpy as np
 
 from tabnet_core.data.design import Design, unit_ranks
 from tabnet_core.data.problem import Problem
-from tabnet_core.features.rankings.methods import mutual_information as mi
+from tabnet_core.features.rankings.methods import filters
 
 MOST_LEVELS = 32
 
@@ -39,15 +39,17 @@ def likeness(codes: np.ndarray, is_category: np.ndarray, of: np.ndarray) -> np.n
     found = np.abs(ranks[:, of].T @ ranks) / _TWIN_CORRELATION
     if is_category.any():
         bins = [None if category else _BINS for category in is_category]
-        levels = [mi.to_levels(column, count) for column, count in zip(codes.T, bins, strict=True)]
-        shuffled = [mi.with_shuffles(own, Design(len(own)), seed=0) for own in levels]
-        held = np.array(list(map(mi.corrected_information, levels, shuffled)))
+        levels = [
+            filters.to_levels(column, count) for column, count in zip(codes.T, bins, strict=True)
+        ]
+        shuffled = [filters.with_shuffles(own, Design(len(own)), seed=0) for own in levels]
+        held = np.array(list(map(filters.corrected_information, levels, shuffled)))
         for row, one in enumerate(of):
             bar = _TWIN_INFORMATION * np.maximum(held, max(held[one], 0.05))
             could = (is_category | is_category[one]) & (np.minimum(held, held[one]) >= bar)
             for other in np.flatnonzero(could):
                 first, second = sorted([one, other])
-                shared = mi.corrected_information(levels[first], shuffled[second])
+                shared = filters.corrected_information(levels[first], shuffled[second])
                 found[row, other] = shared / bar[other]
     return found
 

@@ -106,7 +106,7 @@ def test_tabnet_shap_matches_the_exact_explainer(import_oracle):
 def test_a_method_is_added_by_one_file(tmp_path, monkeypatch):
     (tmp_path / "variance.py").write_text(
         "from dataclasses import replace\n"
-        "from tabnet_core.features.rankings.methods.relieff import RELIEFF\n"
+        "from tabnet_core.features.rankings.methods.filters import RELIEFF\n"
         "VARIANCE = replace(RELIEFF, key='variance', position=15)\n"
     )
     monkeypatch.setattr(methods, "__path__", [*methods.__path__, str(tmp_path)])

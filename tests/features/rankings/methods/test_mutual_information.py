@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import mutual_info_score
 
 from tabnet_core.data.problem import make_problem
-from tabnet_core.features.rankings.methods.mutual_information import MUTUAL_INFORMATION, to_levels
+from tabnet_core.features.rankings.methods.filters import MUTUAL_INFORMATION, to_levels
 from tabnet_core.models.registry import Models
 
 

@@ -6,9 +6,9 @@ import pytest
 
 from tabnet_core.data.problem import make_problem
 from tabnet_core.features.rankings.methods import _neighbours as neighbours
-from tabnet_core.features.rankings.methods import relieff as module
+from tabnet_core.features.rankings.methods import filters as module
 from tabnet_core.features.rankings.methods._neighbours import nearest_in_groups
-from tabnet_core.features.rankings.methods.relieff import RELIEFF, as_points, relieff, rrelieff
+from tabnet_core.features.rankings.methods.filters import RELIEFF, as_points, relieff, rrelieff
 from tabnet_core.models.registry import Models
 
 
@@ -66,7 +66,7 @@ def test_neighbours_match_a_full_distance_matrix():
     points = (rng.integers(0, 24, size=(530, 7)) / 16).astype(np.float32)  # exact sums, with ties
     groups = np.where(np.arange(530) < 2, 2, rng.integers(2, size=530))
     distances = np.minimum(np.abs(points[:, None] - points), 1).sum(axis=2)
-    found = nearest_in_groups(points, groups, np.arange(530), 3)
+    found = nearest_in_groups(points, groups, np.arange(530), 3, np.arange(530))
     for row in range(530):
         order = [other for other in np.argsort(distances[row], kind="stable") if other != row]
         for group in range(3):
