@@ -45,6 +45,13 @@ def test_verdicts_follow_the_rule():
     assert noise.passes["relieff"].tolist() == [True, False, True, True, False, False, False]
 
 
+def test_two_wins_of_three_leave_a_doubt_only_in_two_families():
+    real = np.ones((3, 3, 4))
+    real[:2, 0, 0] = real[:2, 1, :2] = real[:, 2, 0] = 2.5
+    noise = floor_from(real, np.zeros((3, 2, 4)) + [[0], [2]])  # noqa: RUF005
+    assert noise.verdicts(KEYS).tolist() == ["noise", "unclear", "unclear"]
+
+
 def test_a_column_only_meets_decoys_of_its_own_kind():
     decoys = np.zeros((5, 2, 4)) + [[1], [10]]  # noqa: RUF005
     noise = floor_from(np.full((5, 3, 4), 5.0), decoys, [0, 1, CONSTANT], [0, 1])

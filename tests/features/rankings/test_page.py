@@ -61,7 +61,7 @@ def test_the_opening_sentence_and_chart_are_the_downloads(subject, download):
 
 
 def test_the_verdicts_are_the_same_through_every_door(subject, download):
-    needed, covered, silent = views.needed(subject).sentence.split("; ")
+    needed, covered, silent, *_ = views.needed(subject).sentence.split("; ")
     groups = download.groupby("verdict").groups
     assert named(needed, download) == set(groups["needed"])
     assert named(covered, download) <= set(groups["covered"])

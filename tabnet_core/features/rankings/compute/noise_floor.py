@@ -199,6 +199,7 @@ class NoiseFloor:
     floor: pd.DataFrame
     wins: pd.DataFrame  # the share of repeats above the floor
     wide_wins: pd.DataFrame  # the share above it by the wide margin
+    repeats: int
 
     @classmethod
     def from_repeats(cls, repeats: pd.DataFrame, names: list[str], keys: list[str]) -> Self:
@@ -217,7 +218,7 @@ class NoiseFloor:
         def share_above(limit: np.ndarray) -> pd.DataFrame:
             return pd.DataFrame((scores > limit).mean(axis=0), index=names, columns=keys)
 
-        return cls(floor, share_above(floor.to_numpy()), share_above(wide))
+        return cls(floor, share_above(floor.to_numpy()), share_above(wide), len(scores))
 
     @property
     def passes(self) -> pd.DataFrame:
@@ -227,11 +228,13 @@ class NoiseFloor:
         """MATTERS when two families pass a column, or one does by the wide margin.
 
         No majority is asked for, since a column that acts only through an interaction is invisible
-        to most methods. UNCLEAR when some method has it above the floor in most repeats.
+        to most methods. UNCLEAR when it is above the floor in most repeats, for two families or
+        three times for one: among ten methods, one often has two wins by luck.
         """
         families = [all_methods()[key].family for key in counted]
         votes = self.passes[counted].T.groupby(families).any().sum()
         convincing = (self.wide_wins[counted] >= RELIABLY).any(axis=1)
         matters = (votes >= min(2, len(set(families)))) | convincing
-        possible = (self.wins[counted] > 0.5).any(axis=1)
+        mostly, is_often = self.wins[counted] > 0.5, self.wins[counted] * self.repeats > 2.5
+        possible = (mostly.T.groupby(families).any().sum() > 1) | (mostly & is_often).any(axis=1)
         return pd.Series(np.select([matters, possible], [MATTERS, UNCLEAR], NOISE), votes.index)

@@ -23,7 +23,7 @@ from tabnet_core.runs.job import Job
 from tabnet_core.runs.run import Run
 from tabnet_core.runs.stage import Stage, stage
 
-# The floor rests on as many decoys as with more. A column that wins two is left at "cannot tell".
+# They share the decoys that five would, and three wins of three are as rare as four of five.
 _REPEATS = 3
 
 
