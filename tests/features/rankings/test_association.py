@@ -53,6 +53,14 @@ def test_tests_and_sizes_are_the_plain_ones():
     assert found["town"].p_value == pytest.approx(counted.pvalue, rel=0.6)
 
 
+def test_p_values_stay_exact_on_a_long_table():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(100_000, 3)).astype("float32"), rng.random(100_000) < 0.5
+    found = [one.p_value for one in associate(make_problem(X, y)).values()]
+    expected = stats.mannwhitneyu(X[y].astype(float), X[~y].astype(float)).pvalue / 0.9
+    assert found == pytest.approx(expected.clip(max=1), rel=1e-3)
+
+
 def test_a_curve_and_telling_blanks_are_found():
     X = normals(3)
     y = X["x0"] ** 2 + 2 * (X["x2"] > 1)

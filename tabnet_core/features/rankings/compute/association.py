@@ -76,7 +76,8 @@ def associate(problem: Problem, seed: int = 0) -> dict[str, Association]:
 
     most = np.clip(_CELLS / len(problem.names), *_ROWS)
     rows = problem.sample(np.arange(len(problem.y)), most, np.random.default_rng(seed), most / 20)
-    tests, codes = _Tests(problem, rows), problem.codes[rows]
+    # SciPy sums ranks in the values' own type, and float32 loses the test in its rounding.
+    tests, codes = _Tests(problem, rows), problem.codes[rows].astype(float)
     drifting = tests.design.drifting(codes)
     found = {
         column.name: Association(drifts=True) if index in drifting else tests.of(column, own)
