@@ -31,12 +31,15 @@ def _search(
         tile = columns[:, start : start + _TILE].copy()
         sums = np.empty(tile.shape[1], np.float32)
         for query, row in enumerate(queries):
-            sums[:] = 0
+            sums.fill(0)
             for column in range(len(tile)):
                 value = columns[column, row]
                 for j in range(len(sums)):
                     sums[j] += min(abs(tile[column, j] - value), np.float32(1))
+            farthest = distances[query, :, last].max()
             for j, distance in enumerate(sums):
+                if distance >= farthest:
+                    continue
                 group, place = groups[start + j], last
                 if distance < distances[query, group, last] and units[start + j] != units[row]:
                     while place > 0 and distance < distances[query, group, place - 1]:
