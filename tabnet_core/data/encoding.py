@@ -144,14 +144,9 @@ class TableEncoder:
 
     def count_unseen(self, X: pd.DataFrame, codes: np.ndarray) -> dict[str, int]:
         """For each column that has any, how many rows hold a level that `fit` never saw."""
-        suspects = np.flatnonzero(self.is_category & np.isnan(codes).any(axis=0))
-        matched = self.matched(X) if len(suspects) else []
-        counts = {
-            self.columns[i].name: int(
-                np.isnan(codes[:, i]).sum() - self.columns[i].read(matched[i]).isna().sum()
-            )
-            for i in suspects
-        }
+        cells, unknown, counts = self.matched(X), np.isnan(codes).sum(axis=0), {}
+        for i in np.flatnonzero(self.is_category * unknown):
+            counts[self.names[i]] = int(unknown[i] - self.columns[i].read(cells[i]).isna().sum())
         return {name: count for name, count in counts.items() if count}
 
     def to_json(self) -> list[dict[str, Any]]:

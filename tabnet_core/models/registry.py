@@ -21,7 +21,10 @@ DEFAULT_HEADS, DEFAULT_WIDTH = 2, 64  # SAN's, which a page reads without import
 
 
 class Model(ABC):
-    """A fitted model. A subclass is a dataclass, and one line in `MODELS` names it."""
+    """A fitted model. A subclass is a dataclass, and one line in `MODELS` names it.
+
+    Those that a run stores also have `save(path)` and `load(path, device)`.
+    """
 
     fit_seconds: float = 0.0
     device: str = "cpu"
@@ -48,14 +51,6 @@ class Model(ABC):
     def curve(self) -> pd.DataFrame | None:
         """For a model that learns in rounds: seconds, and valid_loss as log loss or RMSE."""
         return None
-
-    def save(self, path: Path) -> None:
-        """Only the models that a run stores have this and `load`. The others are fitted again."""
-        raise NotImplementedError
-
-    @classmethod
-    def load(cls, path: Path, device: str = "auto") -> Self:
-        raise NotImplementedError
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import pytest
 from sklearn.tree import DecisionTreeRegressor
 
 from tabnet_core import TabNetPretrainer, TabNetRegressor
-from tabnet_core.data.knots import _jumps, choose_knots, round_quantile
+from tabnet_core.data.features import _jumps, choose_knots, round_quantile
 from tabnet_core.models.tabnet.ranges import Ranges
 
 

@@ -9,9 +9,9 @@ from sklearn.linear_model import BayesianRidge, PoissonRegressor, RidgeCV
 
 from tabnet_core import TabNetLensWarning, TabNetRegressor, load_model
 from tabnet_core.data.problem import make_problem
-from tabnet_core.models.additive import level_effects, ridge_slopes
 from tabnet_core.models.cautions import find_cautions
 from tabnet_core.models.registry import fit_model
+from tabnet_core.models.screening import level_effects, ridge_slopes
 from tabnet_core.models.tabnet.future import _TRENDS, Series
 from tabnet_core.models.tabnet.plan import Plan
 

@@ -60,12 +60,11 @@ def test_a_future_weekend_is_known_through_the_dates_one_mask_entry(model):
 
 def test_a_skewed_target_gets_a_positive_mean_that_the_steps_add_up_to(model):
     X, _, mean = sales(3000, 2)
-    predicted, codes = model.predict(X), model.encoder_.transform(X)
+    predicted = model.predict(X)
     assert predicted.min() > 0
     assert predicted.mean() == pytest.approx(mean.mean(), rel=0.03)
-    traces = [model.model_.trace(codes[:50], member) for member in range(5)]
-    sums = [trace.bias + trace.contributions.sum(axis=0) for trace in traces]
-    np.testing.assert_allclose(np.mean(sums, axis=0)[:, 0], predicted[:50], rtol=1e-4)
+    ends = [model.explain(X[:50], member=member).predictions[-1] for member in range(5)]
+    np.testing.assert_allclose(np.mean(ends, axis=0), predicted[:50], rtol=1e-4)
 
 
 def test_ranges_hold_also_the_dearest_rows_and_survive_saving(model, tmp_path):

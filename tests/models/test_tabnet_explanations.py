@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import softmax
 
 from tabnet_core import TabNetClassifier, TabNetLensError, TabNetRegressor
 from tabnet_core.models import network
@@ -56,23 +55,18 @@ def test_the_aggregate_averages_the_members(model):
         model.explain(X, member=3)
 
 
-def test_the_trace_adds_up_to_the_prediction(model):
+def test_a_mask_is_what_passes_the_threshold(model):
     codes = model.encoder_.transform(X)
     traces = [model.model_.trace(codes, member) for member in range(3)]
     for t in traces:
         np.testing.assert_allclose(
             t.masks, (t.priors * t.scores - t.thresholds[..., None]).clip(min=0), atol=1e-5
         )
-    probabilities = [softmax(t.bias + t.contributions.sum(0), axis=1) for t in traces]
-    np.testing.assert_allclose(np.mean(probabilities, axis=0), model.predict_proba(X), atol=1e-5)
 
 
-def test_a_regression_trace_is_in_the_targets_units():
+def test_a_members_steps_are_in_the_targets_units():
     model = TabNetRegressor(**SETTINGS | {"n_members": 1}).fit(X, VALUES)
-    trace = model.model_.trace(model.encoder_.transform(X), 0)
-    np.testing.assert_allclose(
-        (trace.bias + trace.contributions.sum(0))[:, 0], model.predict(X), 1e-6
-    )
+    np.testing.assert_allclose(model.explain(X, member=0).predictions[-1], model.predict(X), 1e-6)
 
 
 def test_explanations_stream_in_blocks_without_changing(model, monkeypatch):

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy
 import torch
 from torch import Tensor
 
@@ -16,7 +15,6 @@ from tabnet_core.nn.layers import block_rows, link
 from tabnet_core.nn.sparsemax import mask_threshold
 from tabnet_core.nn.tabnet import StepOutputs
 from tabnet_core.training.devices import compiled_form, load_kernels
-from tabnet_core.training.supervised import average_members
 from tabnet_core.words import counted
 
 _TINY = 1e-12
@@ -56,18 +54,12 @@ class Explanation:
 
 @dataclass(frozen=True)
 class Trace:
-    """One member's arithmetic. A column that the network never sees is 0 throughout."""
+    """One member's attention. A column that the network never sees is 0 throughout."""
 
     scores: np.ndarray  # (steps, rows, features), before the prior multiplies them
     priors: np.ndarray  # (steps, rows, features)
     thresholds: np.ndarray  # (steps, rows): the mask is 0 where prior × score is at or below it
     masks: np.ndarray  # (steps, rows, features)
-    step_weights: np.ndarray  # (rows, steps)
-    # bias + the sum over steps is the member's logits, or its value in the target's units.
-    contributions: np.ndarray  # (steps, rows, outputs)
-    bias: np.ndarray  # (outputs,)
-    outputs: np.ndarray  # (rows, outputs): the member's probabilities, or its value
-    aggregate: np.ndarray  # (rows, features), of this member
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -140,8 +132,6 @@ class TrainedTabNet(Predictor):
         own = "aggregate" if member is not None else "mean_aggregate"
         found = self._member_steps(codes, shown, "masks", "priors", "weights", "terms", own)
         totals = self._running_totals(found["terms"], shown)
-        if self.classes:
-            totals = scipy.special.softmax(totals, axis=2)
         if member is None:
             totals[-1] = self.outputs(codes)
         masks, priors = self._widened(found["masks"]), self._widened(found["priors"])
@@ -156,21 +146,10 @@ class TrainedTabNet(Predictor):
         return self._of_candidates(self._sparse_steps(codes, "scores")["scores"])
 
     def trace(self, codes: np.ndarray, member: int) -> Trace:
-        """Everything that one member computes for these rows. Meant for a few thousand at most."""
-        wide = ("scores", "priors", "masks", "aggregate")
-        found = self._member_steps(
-            codes, member, *wide, "thresholds", "weights", "terms", "outputs"
-        )
-        # Under a log link the steps multiply the value, so each is given the change that it makes.
-        totals = self._running_totals(found["terms"], member)
-        return Trace(
-            **{name: self._widened(found[name]) for name in wide},
-            thresholds=found["thresholds"].T,
-            step_weights=found["weights"],
-            contributions=np.diff(totals, axis=0),
-            bias=totals[0, :1].ravel(),
-            outputs=self.in_target_units(found["outputs"]),
-        )
+        """How one member's masks come about. Meant for a few thousand rows at most."""
+        found = self._member_steps(codes, member, "scores", "priors", "masks", "thresholds")
+        thresholds = found.pop("thresholds").T
+        return Trace(thresholds=thresholds, **{k: self._widened(v) for k, v in found.items()})
 
     def _own_steps(self, codes: np.ndarray, steps: StepPlan) -> Explanation:
         found = self._sparse_steps(codes, "opened", "scores", "predictions")
@@ -206,7 +185,7 @@ class TrainedTabNet(Predictor):
         return _joined(blocks(), names)
 
     def _member_steps(self, codes: np.ndarray, member: int, *names: str) -> dict[str, np.ndarray]:
-        def parts(logits: Tensor, steps: StepOutputs) -> dict[str, Tensor]:
+        def parts(steps: StepOutputs) -> dict[str, Tensor]:
             scores, priors, masks, decisions = (
                 torch.stack([step[member] for step in each])  # (steps, channels, rows)
                 for each in (steps.scores, steps.priors, steps.masks, steps.decisions)
@@ -219,19 +198,18 @@ class TrainedTabNet(Predictor):
                 "thresholds": mask_threshold(priors * scores, masks, mask_type, dim=1),
                 "weights": steps.weights()[:, member],
                 "terms": self.network.head.weight[member] @ decisions,
-                "outputs": average_members(logits[member : member + 1]).t(),
                 "aggregate": aggregates[member],
                 "mean_aggregate": aggregates.mean(0),
             }
 
-        return _joined(
-            ((rows, parts(logits, steps)) for rows, logits, steps in self.passes(codes)), names
-        )
+        return _joined(((rows, parts(steps)) for rows, _, steps in self.passes(codes)), names)
 
     def _running_totals(self, terms: np.ndarray, member: int) -> np.ndarray:
-        """(1 + steps, rows, outputs): a member's logits, or its value, from its bias onwards."""
+        """(1 + steps, rows, outputs): a member's predictions, from its bias onwards."""
         bias = self.network.head.bias[member, :, 0].detach().cpu().double()
         sums = torch.from_numpy(np.pad(terms, ((1, 0), (0, 0), (0, 0)))).double().cumsum(0)
+        if self.classes:
+            return (bias + sums).softmax(2).numpy()
         return link(bias + sums, self.log_ceiling).numpy() * self.target_spread + self.target_mean
 
     def _aggregates(self, codes: np.ndarray) -> Iterator[np.ndarray]:

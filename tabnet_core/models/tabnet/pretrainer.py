@@ -11,8 +11,7 @@ import torch
 
 from tabnet_core.data.columns import Column
 from tabnet_core.data.encoding import TableEncoder
-from tabnet_core.data.features import LevelAxis, NetworkInputs, StandardAxis
-from tabnet_core.data.knots import round_quantile
+from tabnet_core.data.features import LevelAxis, NetworkInputs, StandardAxis, round_quantile
 from tabnet_core.data.problem import Problem, blank_out
 from tabnet_core.errors import TabNetLensError, quote_some
 from tabnet_core.models.arguments import check_number

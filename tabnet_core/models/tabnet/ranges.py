@@ -12,7 +12,7 @@ import numpy as np
 import scipy
 
 from tabnet_core.data.cells import FEWEST_ROWS as FEWEST_SHARING
-from tabnet_core.data.knots import round_quantile
+from tabnet_core.data.features import round_quantile
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.models.arguments import check_number
 
