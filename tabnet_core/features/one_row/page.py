@@ -291,7 +291,8 @@ def _show_arithmetic(row: ExplainedRow) -> None:
 def _show_changes(row: ExplainedRow) -> None:
     with st.container(**_LINE):
         aim = _choose_class(row.reference) if row.target.classes else _choose_value(row.reference)
-        binding = kept("fixed", row.names, []) | {"placeholder": "Columns such as age"}
+        binding = kept("fixed", row.names, [])
+        binding["placeholder"] = "Columns such as age"
         fixed = st.multiselect("Never change", row.names, select_all=False, **binding)
     key = str(row.subject.run.folder), row.subject.run.is_shared, row.number, row.edits
     found = [] if aim.is_met(row) else _suggested(key, row, aim, fixed)
