@@ -84,6 +84,14 @@ def test_the_machines_cores_are_used_by_default(threads, is_here, monkeypatch):
     assert slots() == int(threads)
 
 
+def test_compiled_work_shares_threads_and_is_never_packed(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    Table.packed = 0
+    found = list(fan_out(partial(weigh, Table()), [2, 3, 4], threads=True))
+    assert found == [(499_500.0 * item, os.getpid()) for item in (2, 3, 4)]
+    assert Table.packed == 0
+
+
 def test_joblibs_own_setting_reaches_a_cluster_and_the_table_travels_once(cluster):
     with cluster.get_client() as client, parallel_config(backend="dask"):
         Table.packed = 0
