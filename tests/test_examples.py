@@ -61,7 +61,7 @@ def test_examples_in_help_are_valid():
 
 
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda p: p.name
+    "page", [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")], ids=lambda p: p.name
 )
 def test_links_lead_to_files_and_headings(page):
     prose = re.sub(r"`[^`]*`", "", page.read_text(encoding="utf-8"))
