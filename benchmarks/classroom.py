@@ -20,7 +20,7 @@ from playwright.sync_api import sync_playwright
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from tabnet_core.features import all_features
-from tabnet_core.runs.job import Job
+from tabnet_core.runs.run import Job
 from tabnet_core.runs.store import Store
 from tests.browser.driving import ROOT, Server, Tab, launch_chromium
 

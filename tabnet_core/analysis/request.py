@@ -26,8 +26,7 @@ from tabnet_core.features.comparison import (
 )
 from tabnet_core.features.rankings import add_rankings, checked_rankings
 from tabnet_core.features.table import spec_for
-from tabnet_core.runs.job import Job
-from tabnet_core.runs.run import Run
+from tabnet_core.runs.run import Job, Run
 from tabnet_core.runs.spec import RunSpec, problem_of
 from tabnet_core.runs.store import Store
 

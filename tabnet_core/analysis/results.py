@@ -19,8 +19,8 @@ from tabnet_core.features.train import train
 from tabnet_core.parallel import on_cluster
 from tabnet_core.runs.archive import pack_run
 from tabnet_core.runs.execute import run_here
-from tabnet_core.runs.job import Job, Status
-from tabnet_core.runs.run import Run
+from tabnet_core.runs.run import Job, Run
+from tabnet_core.runs.status import Status
 from tabnet_core.runs.store import Store
 from tabnet_core.writing import write_file
 

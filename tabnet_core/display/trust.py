@@ -13,8 +13,7 @@ from tabnet_core.data.intervals import COVERAGE
 from tabnet_core.data.metrics import METRICS
 from tabnet_core.measures.baseline import BaselineCheck, in_sentence
 from tabnet_core.measures.calibration import ProbabilityCheck, RangeCheck
-from tabnet_core.runs.job import Job
-from tabnet_core.runs.run import Run
+from tabnet_core.runs.run import Job, Run
 from tabnet_core.runs.spec import RunSpec
 from tabnet_core.runs.stage import STAGES
 from tabnet_core.words import counted, in_words, percent

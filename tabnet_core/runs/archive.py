@@ -17,8 +17,8 @@ from tabnet_core.data.reading.limits import MEGABYTE, check_shape
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.old_formats import FORMAT_VERSION
 from tabnet_core.runs import files
-from tabnet_core.runs.job import read_status
 from tabnet_core.runs.run import Run, seal_of
+from tabnet_core.runs.status import read_status
 from tabnet_core.runs.store import Store, new_id, require_quota
 
 SUFFIX = ".tabnet-run"

@@ -17,10 +17,10 @@ from tabnet_core.data.target import Target, Threshold
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.models.registry import Models, load_fitted
 from tabnet_core.runs import files
-from tabnet_core.runs.job import Job, Status
 from tabnet_core.runs.results import save_result
-from tabnet_core.runs.run import Run, problem_of
+from tabnet_core.runs.run import Job, Run, problem_of
 from tabnet_core.runs.stage import Result
+from tabnet_core.runs.status import Status
 from tabnet_core.training.progress import Callback
 
 _REPORT_SECONDS = 0.25

@@ -9,11 +9,11 @@ from collections.abc import Callable
 from filelock import FileLock
 
 from tabnet_core.errors import MEMORY_REMEDY, TabNetLensError, TabNetLensWarning, is_out_of_memory
-from tabnet_core.runs import damage, files
+from tabnet_core.runs import files
 from tabnet_core.runs.context import Context, Stopped, Workspace
-from tabnet_core.runs.job import Job, State, Status
 from tabnet_core.runs.results import save_result
-from tabnet_core.runs.run import Run
+from tabnet_core.runs.run import Job, Run
+from tabnet_core.runs.status import State, Status
 
 Observer = Callable[[Job, Status], None]
 
@@ -66,7 +66,7 @@ def execute(job: Job, workspace: Workspace, observer: Observer | None = None) ->
         pid=None,
         revision=context.status.revision + 1,
         warnings=list(dict.fromkeys(notes)),
-        digests=damage.digests_of(job) if state == "done" else {},
+        digests=job.digests() if state == "done" else {},
     )
 
 

@@ -1,16 +1,18 @@
-"""A run: a folder with a table, a spec, fitted models and the results of each stage."""
+"""A run is a folder with a table, a spec and fitted models. A job is one stage of it."""
 
 import hashlib
+import json
 import platform
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from copy import copy
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, Literal
 
 import pandas as pd
 from filelock import FileLock
@@ -20,11 +22,12 @@ from tabnet_core.data.problem import Problem
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.old_formats import FORMAT_VERSION
 from tabnet_core.runs import files
-from tabnet_core.runs.job import Job, read_status
-from tabnet_core.runs.results import load_result, result_files, save_result
+from tabnet_core.runs.results import STATUS_FILE, load_result, result_files, save_result
 from tabnet_core.runs.sharing import shared_spec, shared_table
 from tabnet_core.runs.spec import RunSpec, problem_of
 from tabnet_core.runs.stage import STAGES, Result, Stage, automatic_stages
+from tabnet_core.runs.status import WRITING_STATUS, Status, read_status
+from tabnet_core.words import listed
 
 SHORT_ID = 8
 ORIGINAL = "original"
@@ -124,14 +127,14 @@ class Run:
         files.save_json(self.folder / "run.json", {**self._record, "spec": spec})
         self.spec = replace(self.spec, name=spec["name"])
 
-    def job(self, stage: Stage[Result] | str, /, **parameters: Any) -> Job[Result]:
+    def job(self, stage: Stage[Result] | str, /, **parameters: Any) -> "Job[Result]":
         """The handle of a stage with these parameters, which must be plain JSON values."""
         return Job(self, STAGES[stage] if isinstance(stage, str) else stage, parameters)
 
-    def automatic_jobs(self) -> list[Job]:
+    def automatic_jobs(self) -> list["Job"]:
         return [self.job(stage) for stage in automatic_stages() if stage.applies(self.spec)]
 
-    def requested_jobs(self, stage: Stage[Result] | None = None) -> list[Job[Result]]:
+    def requested_jobs(self, stage: Stage[Result] | None = None) -> "list[Job[Result]]":
         """The jobs asked for beyond the automatic ones, oldest first."""
         found = []
         for folder in self.folder.glob("stages/*"):
@@ -144,7 +147,7 @@ class Run:
                     found.append((status.requested, job))
         return [job for _, job in sorted(found, key=lambda pair: pair[0])]
 
-    def jobs(self) -> list[Job]:
+    def jobs(self) -> list["Job"]:
         return self.automatic_jobs() + self.requested_jobs()
 
     def refuse_damage(self) -> None:
@@ -211,3 +214,155 @@ def library_versions() -> dict[str, str]:
         with suppress(metadata.PackageNotFoundError):
             versions[library] = metadata.version(library)
     return versions
+
+
+class Job(Generic[Result]):
+    """A handle: making one starts nothing. Equal parameters lead to the same folder."""
+
+    def __init__(self, run: Run, stage: Stage[Result], parameters: dict[str, Any]) -> None:
+        self.run = run
+        self.stage = stage
+        self.parameters: dict[str, Any] = json.loads(files.to_json(parameters))
+        digest = hashlib.sha256(json.dumps(self.parameters, sort_keys=True).encode()).hexdigest()
+        self.key = f"{stage.name}-{digest[:12]}" if parameters else stage.name
+        self.folder = run.folder / "stages" / self.key
+        self.lock_path = self.folder / ".lock"
+        self._stop_path = self.folder / ".stop"
+
+    @property
+    def result(self) -> Result:
+        """Of a job that is done. Every reader gets the same object, so never change it."""
+        result = self.result_so_far
+        if result is None:
+            raise files.damaged(self.folder)
+        return result
+
+    @property
+    def result_so_far(self) -> Result | None:
+        """What the stage saved last, whether or not it has finished."""
+        stamps = tuple((path, files.stamp(path)) for path in result_files(self.folder))
+        return _cached_result(self.stage, stamps) if stamps else None
+
+    @property
+    def needs(self) -> list["Job"]:
+        return [Job(self.run, s, {}) for s in self.stage.needs if s.applies(self.run.spec)]
+
+    @property
+    def status(self) -> Status:
+        status = read_status(self.folder)
+        if status.state == "running" and not files.is_locked(self.lock_path):
+            # Look again: it may have finished between the first look and the lock.
+            status = read_status(self.folder)
+            if status.state == "running":
+                return replace(status, state="interrupted", message="")
+        if status.done and (damaged := self._damaged_files(status.digests)):
+            names = listed([path.relative_to(self.run.folder).as_posix() for path in damaged])
+            return replace(status, state="damaged", message=f"Missing or altered: {names}.")
+        if status.state == "queued":
+            for need in self.needs:
+                if need.status.stopped:
+                    message = f"It needs {need.stage.title}, which did not finish."
+                    return replace(status, state="blocked", message=message)
+        return status
+
+    def write_status(self, status: Status) -> None:
+        with WRITING_STATUS:
+            files.save_json(self.folder / STATUS_FILE, replace(status, parameters=self.parameters))
+
+    def request(self) -> None:
+        """Queue this job and what it needs, unless done or under way. Saved results are kept."""
+        with self.run.queue_lock():
+            self.enqueue()
+
+    def enqueue(self) -> None:
+        """`request`, for callers that hold the queue's lock."""
+        if self.status.done:
+            return
+        for need in self.needs:
+            need.enqueue()
+        self.run.mark_queued()
+        if not self.status.active:
+            self.prepare()
+            self.write_status(Status("queued", requested=time.time()))
+        elif self.asked_to_stop == "cancelled":
+            self.stop("queued")  # Resumed before the cancel took effect.
+
+    def prepare(self) -> None:
+        with files.writing_to(self.folder):
+            self.folder.mkdir(exist_ok=True)
+            self._stop_path.unlink(missing_ok=True)
+            if (status := read_status(self.folder)).done:
+                self._discard_damage(status.digests)
+
+    def cancel(self) -> None:
+        with self.run.queue_lock():
+            self.stop("cancelled")
+
+    def stop(self, then: Literal["cancelled", "queued"]) -> None:
+        """Stop it and leave it in the state `then`. The caller holds the queue's lock."""
+        status = self.status
+        if status.state == "running":
+            with files.atomic(self._stop_path) as temporary:
+                temporary.write_text(then)
+        elif status.state in ("queued", "blocked"):
+            self.write_status(replace(status, state=then, message=""))
+
+    @property
+    def asked_to_stop(self) -> Literal["cancelled", "queued"] | None:
+        try:
+            return "queued" if self._stop_path.read_text() == "queued" else "cancelled"
+        except OSError:
+            return None
+
+    def digests(self) -> dict[str, str]:
+        """The SHA-256 of each file that the job left, by its path in the run."""
+        return {
+            path.relative_to(self.run.folder).as_posix(): files.digest(path)
+            for path in self._files()
+        }
+
+    def _damaged_files(self, digests: dict[str, str]) -> list[Path]:
+        if digests:
+            paths = {self.run.folder / name: digest for name, digest in digests.items()}
+            if not all(path.parent == self.folder or path in self._models() for path in paths):
+                return [self.folder / STATUS_FILE]
+            return [path for path, digest in paths.items() if files.digest(path) != digest]
+        # Without digests, all that can be asked is whether the files open.
+        damaged = [path for path in self._models() if not _opens(path, files.stamp(path))]
+        with suppress(TabNetLensError):
+            if self.result_so_far is not None:
+                return damaged
+        return [*damaged, self.folder]
+
+    def _discard_damage(self, digests: dict[str, str]) -> None:
+        damaged = self._damaged_files(digests)
+        if self.folder in damaged:
+            damaged += result_files(self.folder)
+        for path in set(damaged).intersection(self._files()):
+            path.unlink()
+        if set(damaged).intersection(self._models()) and self.run.is_from_other_versions:
+            self._discard_dependents()
+
+    def _discard_dependents(self) -> None:
+        """Other versions of the code fit another model, which these results would not describe."""
+        for other in self.run.jobs():
+            if self.stage in other.stage.needs:
+                other._discard_dependents()
+                shutil.rmtree(other.folder, ignore_errors=True)
+
+    def _models(self) -> list[Path]:
+        return [self.run.model_path(name) for name in self.stage.models]
+
+    def _files(self) -> list[Path]:
+        paths = [*self.folder.glob("[!.]*"), *self._models()]
+        return [path for path in paths if path.is_file() and path.name != STATUS_FILE]
+
+
+@lru_cache(maxsize=128)
+def _cached_result(stage: Stage, stamps: tuple[tuple[Path, object], ...]) -> Any:
+    return load_result([path for path, _ in stamps], stage.result_type, stage.name)
+
+
+@lru_cache(maxsize=1024)
+def _opens(model: Path, stamp: tuple[int, ...]) -> bool:
+    return old_formats.is_whole_model(model)

@@ -12,7 +12,8 @@ from enum import IntEnum
 from joblib import cpu_count
 
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.runs.job import Job, Status
+from tabnet_core.runs.run import Job
+from tabnet_core.runs.status import Status
 from tabnet_core.runs.store import Store
 
 _MOST_WORKERS = 8

@@ -18,10 +18,10 @@ from filelock import FileLock, Timeout
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.runs.context import Workspace
 from tabnet_core.runs.execute import begin, execute
-from tabnet_core.runs.job import WRITING_STATUS, Job, State, read_status
 from tabnet_core.runs.pool import heartbeat_path, slot_lock_path
-from tabnet_core.runs.run import queue_lock
+from tabnet_core.runs.run import Job, queue_lock
 from tabnet_core.runs.schedule import Queue
+from tabnet_core.runs.status import WRITING_STATUS, State, read_status
 from tabnet_core.runs.store import Store
 
 _POLL_SECONDS = 0.1

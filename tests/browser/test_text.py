@@ -3,7 +3,7 @@
 import plotly.graph_objects as go
 
 from tabnet_core.display.labels import axis_labels
-from tabnet_core.runs.job import Status
+from tabnet_core.runs.status import Status
 
 NAMES = [
     "<script>alert(1)</script>",

@@ -16,7 +16,7 @@ from tabnet_core import load_model
 from tabnet_core.bar import progress_bar
 from tabnet_core.cli.app import server_flags
 from tabnet_core.cli.main import COMMANDS, main
-from tabnet_core.runs.job import Status
+from tabnet_core.runs.status import Status
 from tests.awkward import LINK, MATHS, SAVED_RUN, SCRIPT, TARGET, awkward_table
 from tests.browser.driving import ROOT
 

@@ -15,8 +15,8 @@ from tabnet_core.features.export.stages import keep_upload
 from tabnet_core.runs import archive
 from tabnet_core.runs.archive import pack_run, unpack_run
 from tabnet_core.runs.context import load_run_model
-from tabnet_core.runs.job import Status
 from tabnet_core.runs.schedule import Queue
+from tabnet_core.runs.status import Status
 from tabnet_core.runs.store import Store
 from tests.awkward import SAVED_RUN
 

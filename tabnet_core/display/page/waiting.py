@@ -9,7 +9,8 @@ from tabnet_core.display.page import visitor
 from tabnet_core.display.page.address import catch_up
 from tabnet_core.display.page.current import pool
 from tabnet_core.display.page.elements import safe, show_error, show_note, show_warning
-from tabnet_core.runs.job import Job, Status
+from tabnet_core.runs.run import Job
+from tabnet_core.runs.status import Status
 
 _POLL_SECONDS = visitor.poll_seconds(0.5)
 

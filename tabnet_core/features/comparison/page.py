@@ -30,8 +30,7 @@ from tabnet_core.features.comparison.compute.effort import best_trial
 from tabnet_core.features.comparison.compute.scoreboard import LABELS, RIVALS
 from tabnet_core.measures.baseline import in_sentence
 from tabnet_core.models.registry import MODELS
-from tabnet_core.runs.job import Job
-from tabnet_core.runs.run import Run
+from tabnet_core.runs.run import Job, Run
 from tabnet_core.runs.stage import Stage
 from tabnet_core.words import listed
 

@@ -23,8 +23,7 @@ from tabnet_core.features.comparison.compute.scoreboard import (
 from tabnet_core.features.rankings import FIRST_PASS, read_findings, shares_chart
 from tabnet_core.measures.baseline import in_sentence
 from tabnet_core.measures.calibration import check_probabilities
-from tabnet_core.runs.job import Job
-from tabnet_core.runs.run import Run
+from tabnet_core.runs.run import Job, Run
 from tabnet_core.words import counted, listed, percent, rounded_text
 
 compared = partial(view, after=(stages.compare,), is_finding=False)

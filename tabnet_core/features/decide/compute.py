@@ -28,8 +28,7 @@ from tabnet_core.features.decide.rules import TEST, TRAINING, UNLABELLED, VALIDA
 from tabnet_core.features.train import train
 from tabnet_core.models.shapley import background_rows, leading_values
 from tabnet_core.runs.context import Context, Workspace
-from tabnet_core.runs.job import Job
-from tabnet_core.runs.run import Run
+from tabnet_core.runs.run import Job, Run
 from tabnet_core.runs.spec import RunSpec
 from tabnet_core.runs.stage import stage
 from tabnet_core.words import points_text, rounded_text

@@ -24,8 +24,7 @@ from tabnet_core.features.effects.compute.stages import (
 )
 from tabnet_core.runs.context import Workspace
 from tabnet_core.runs.execute import run_here
-from tabnet_core.runs.job import Job
-from tabnet_core.runs.run import Run
+from tabnet_core.runs.run import Job, Run
 from tabnet_core.words import counted, in_words, rounded_text
 
 _NO_CAUSE = "This is what the model has learned, not proof that changing the column would do it."

@@ -36,8 +36,7 @@ from tabnet_core.features.export.stages import (
 )
 from tabnet_core.features.train import train
 from tabnet_core.runs.archive import SUFFIX, pack_run, unpack_run
-from tabnet_core.runs.job import Job
-from tabnet_core.runs.run import Run
+from tabnet_core.runs.run import Job, Run
 from tabnet_core.runs.store import Store
 from tabnet_core.words import counted, listed, number_text
 

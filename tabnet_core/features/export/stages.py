@@ -15,8 +15,7 @@ from tabnet_core.features.export.predictions import FORMATS, Summary, score_new_
 from tabnet_core.features.train import train
 from tabnet_core.runs import files
 from tabnet_core.runs.context import Context
-from tabnet_core.runs.job import Job
-from tabnet_core.runs.run import Run
+from tabnet_core.runs.run import Job, Run
 from tabnet_core.runs.stage import stage
 from tabnet_core.runs.store import new_id
 

@@ -15,7 +15,7 @@ from tabnet_core.data.synthetic import SWITCH, make_synthetic
 from tabnet_core.features.rankings import all_methods
 from tabnet_core.models.registry import Models, fit_model
 from tabnet_core.runs.context import Context
-from tabnet_core.runs.job import Job
+from tabnet_core.runs.run import Job
 from tabnet_core.runs.spec import RunSpec
 from tabnet_core.runs.stage import stage
 from tabnet_core.runs.store import Store

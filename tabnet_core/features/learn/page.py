@@ -17,7 +17,7 @@ from tabnet_core.display.page.address import asked, keep, kept
 from tabnet_core.display.page.waiting import wait_for
 from tabnet_core.features.learn import by_hand, charts, compute
 from tabnet_core.features.masks import collect_masks, flow_chart, tree_beside_steps
-from tabnet_core.runs.job import Job
+from tabnet_core.runs.run import Job
 from tabnet_core.runs.store import Store
 
 # A sentence and a picture; and, for one that takes clicks, the arguments of its chart.

@@ -31,9 +31,9 @@ from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.train import views
 from tabnet_core.features.train.compute import pretrain, train
 from tabnet_core.features.train.views import DEVICES, device_name, tabnet_settings
-from tabnet_core.runs.job import Job, Status
-from tabnet_core.runs.run import Run
+from tabnet_core.runs.run import Job, Run
 from tabnet_core.runs.spec import RunSpec
+from tabnet_core.runs.status import Status
 from tabnet_core.runs.store import Store
 from tabnet_core.words import counted
 

@@ -7,8 +7,8 @@ from tabnet_core.features.rankings import all_methods, read_findings
 from tabnet_core.features.rankings.compute import stages
 from tabnet_core.runs.context import load_run_model
 from tabnet_core.runs.execute import run_here
-from tabnet_core.runs.job import Status
 from tabnet_core.runs.results import save_result
+from tabnet_core.runs.status import Status
 
 
 def test_a_finished_run_holds_every_method_on_the_model_that_other_pages_show(finished_run):

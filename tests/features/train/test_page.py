@@ -2,7 +2,7 @@ import pytest
 import torch
 from filelock import FileLock
 
-from tabnet_core.runs.job import Status
+from tabnet_core.runs.status import Status
 from tests.dashboard import Dashboard
 
 

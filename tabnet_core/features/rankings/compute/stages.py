@@ -19,8 +19,7 @@ from tabnet_core.features.rankings.methods import Method, all_methods, methods_o
 from tabnet_core.features.train import train
 from tabnet_core.models.registry import Models
 from tabnet_core.runs.context import Context, Workspace
-from tabnet_core.runs.job import Job
-from tabnet_core.runs.run import Run
+from tabnet_core.runs.run import Job, Run
 from tabnet_core.runs.stage import Stage, stage
 
 # They share the decoys that five would, and three wins of three are as rare as four of five.
