@@ -231,7 +231,7 @@ def level_effects(
             for own, table, places in zip(held_out, tables, slots, strict=True):
                 own[folds == fold] = table[places[folds == fold]]
         errors = target - held_out.sum(axis=0)
-        tables = map(_without_lone_values, _backfit(slots, target, weights), slots)
+        tables = list(map(_without_lone_values, _backfit(slots, target, weights), slots))
         for index, table, own in zip(thin, tables, held_out, strict=True):
             gains = weights * ((errors + own) ** 2 - errors**2)
             if gains.mean() > _CLEAR * gains.std() / len(gains) ** 0.5:
