@@ -251,8 +251,8 @@ def best_plan(plan: Plan, try_out: TryOut) -> Plan:
     trial = try_out(plan)
     if plan.may_change_shape:
         other = replace(plan, is_straight=not plan.is_straight)
-        losses, other_trial = _row_losses(trial), try_out(other)
-        gains = losses - _row_losses(other_trial)
+        losses, other_trial = _calibrated_losses(trial), try_out(other)
+        gains = losses - _calibrated_losses(other_trial)
         if gains.mean() >= _margin(gains, losses):
             plan, trial = other, other_trial
     return plan if plan.is_broad else plan.keeping(_open_inputs(plan, trial, try_out))
@@ -315,6 +315,15 @@ def _margin(gains: np.ndarray, losses: np.ndarray) -> float:
 
 def _standard_error(values: np.ndarray) -> float:
     return values.std() / len(values) ** 0.5
+
+
+def _calibrated_losses(trial: TabNetObjective) -> np.ndarray:
+    """Lines tend to be too sure of a class, which the kept fit's calibration will mend."""
+    if trial.outputs == 1:
+        return _row_losses(trial)
+    held = trial.out_of_fold()
+    scaled = (replace(held, logits=held.logits * factor) for factor in (0.35, 0.5, 0.7, 1, 1.4, 2))
+    return min((each.losses() * held.weights for each in scaled), key=np.mean)
 
 
 def _row_losses(trial: TabNetObjective, shuffled: int | None = None) -> np.ndarray:
