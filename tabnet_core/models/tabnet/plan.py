@@ -255,7 +255,9 @@ def best_plan(plan: Plan, try_out: TryOut) -> Plan:
         gains = losses - _calibrated_losses(other_trial)
         if gains.mean() >= _margin(gains, losses):
             plan, trial = other, other_trial
-    return plan if plan.is_broad else plan.keeping(_open_inputs(plan, trial, try_out))
+    # Where screening found a thin signal, the weakest columns are mostly the unluckiest.
+    is_thin = plan.is_straight and len(plan.features.columns) > WIDEST_UNSCREENED
+    return plan if plan.is_broad or is_thin else plan.keeping(_open_inputs(plan, trial, try_out))
 
 
 def _open_inputs(plan: Plan, trial: TabNetObjective, try_out: TryOut) -> np.ndarray:
