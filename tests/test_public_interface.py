@@ -165,6 +165,7 @@ def test_page_addresses():
 def test_the_dashboard_starts_without_the_heavy_libraries():
     code = (
         "import sys, app; app.all_features();"
-        "print(*{'torch', 'numba', 'shap', 'xgboost', 'sklearn'} & set(sys.modules))"
+        "heavy = {'torch', 'numba', 'shap', 'xgboost', 'sklearn', 'scipy.special'};"
+        "print(*heavy & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=BUNDLE).strip() == b""

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri, stdtr, stdtrit
+import scipy
 
 from tabnet_core.data.intervals import Interval, PairedBootstrap, effective_count, t_interval
 from tabnet_core.data.metrics import Metric
@@ -195,9 +195,9 @@ class Design:
             interval = t_interval(mean, np.sqrt(variance), degrees, level)
             floor = 0 if values[inside].min() >= 0 else -np.inf
             return interval.clipped((min(possible, default=floor), max(possible, default=np.inf)))
-        mean, z = min(mean, 1.0), ndtri(tail)
+        mean, z = min(mean, 1.0), scipy.special.ndtri(tail)
         if not np.isclose(degrees + 1, inside.sum()) and inside.sum() > 1:
-            z = stdtrit(degrees, tail)
+            z = scipy.special.stdtrit(degrees, tail)
             is_mixed = variance > 0 and 0 < values[inside].sum() < inside.sum()
             rows = min(rows, mean * (1 - mean) / variance) if is_mixed else degrees + 1
         middle = (mean + z**2 / (2 * rows)) / (1 + z**2 / rows)
@@ -230,8 +230,8 @@ class Design:
         variances, degrees = np.transpose(spreads)
         if np.isnan(variances).any():
             return 1.0
-        own = stdtr(degrees.min(), -gap / max(np.sqrt(variances.sum()), 1e-300))
-        pooled = ndtr(-gap / np.sqrt(values.var() * np.square(sides).sum()))
+        own = scipy.special.stdtr(degrees.min(), -gap / max(np.sqrt(variances.sum()), 1e-300))
+        pooled = scipy.special.ndtr(-gap / np.sqrt(values.var() * np.square(sides).sum()))
         return float(max(own, pooled))
 
     def bootstrap(

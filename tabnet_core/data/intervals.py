@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy
 
 from tabnet_core.data.metrics import Metric
 
@@ -45,7 +45,7 @@ class Interval:
 
 
 def t_interval(estimate: float, error: float, degrees: float, level: float = 0.95) -> Interval:
-    half = float(stdtrit(degrees, (1 + level) / 2) * error)
+    half = float(scipy.special.stdtrit(degrees, (1 + level) / 2) * error)
     return Interval(float(estimate), float(estimate - half), float(estimate + half))
 
 

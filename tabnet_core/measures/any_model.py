@@ -11,8 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.special import softmax
+import scipy
 
 from tabnet_core.data.cells import Level, as_labels, level_key, plain_level
 from tabnet_core.data.columns import ISO_DATE, Column, column_of, column_spelled_by
@@ -52,7 +51,7 @@ class AnyModel:
         self._labels = frame.columns
         self._array_type = np.asarray(X).dtype if isinstance(X, np.ndarray | list) else None
         # To XGBoost, a cell that is not stored is a blank and no zero.
-        self._sparse_type = type(X) if sparse.issparse(X) else None
+        self._sparse_type = type(X) if scipy.sparse.issparse(X) else None
         self._given = frame.rename(columns=str).reset_index(drop=True)
         self.table = self._given.infer_objects()
         self._spellings: dict[str, _Spelling] = {}
@@ -231,7 +230,7 @@ class OwnModel:
                 f"{argument}[{name!r}] is not for {problem.task}, which this target sets. "
                 "Pass another estimator, or set task."
             )
-        return cls(name, estimator, X.tocsr() if sparse.issparse(X) else X, problem.classes)
+        return cls(name, estimator, X.tocsr() if scipy.sparse.issparse(X) else X, problem.classes)
 
     def fit(self, problem: Problem, seed: int) -> Self:
         """A fitted copy. It cannot stop on the validation rows, so it learns from them too."""
@@ -264,7 +263,9 @@ class OwnModel:
             own = np.asarray(estimator.predict_proba(inputs))
         elif hasattr(estimator, "decision_function"):
             scores = np.asarray(estimator.decision_function(inputs))
-            own = softmax(np.c_[0 * scores, scores] if scores.ndim == 1 else scores, axis=1)
+            own = scipy.special.softmax(
+                np.c_[0 * scores, scores] if scores.ndim == 1 else scores, axis=1
+            )
         else:
             predicted = [code_of[level_key(label)] for label in estimator.predict(inputs)]
             return np.eye(len(code_of))[predicted]

@@ -15,7 +15,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import exprel, softmax
+import scipy
 
 from tabnet_core.data.metrics import row_losses
 from tabnet_core.data.problem import Problem
@@ -122,7 +122,7 @@ class Booster:
         values, base = self.inputs.folded(parts[:, :-1]), parts[0, -1]
         if self.has_log_link:
             # Each column keeps its share of the move in logs, now of the move in the target.
-            values *= np.exp(base) * exprel(values.sum(axis=1, keepdims=True))
+            values *= np.exp(base) * scipy.special.exprel(values.sum(axis=1, keepdims=True))
         return values * self.scale, self._in_units(base)
 
     def _in_units(self, raw: np.ndarray) -> np.ndarray:
@@ -146,7 +146,9 @@ def outputs_of(margins: np.ndarray, n_outputs: int) -> np.ndarray:
     """Probabilities from the log-odds of two classes or the scores of more. A number stays."""
     if n_outputs == 1:
         return margins
-    return softmax(np.hstack([0 * margins, margins]) if n_outputs == 2 else margins, axis=1)
+    return scipy.special.softmax(
+        np.hstack([0 * margins, margins]) if n_outputs == 2 else margins, axis=1
+    )
 
 
 def relative_weights(problem: Problem, rows: np.ndarray) -> np.ndarray | None:

@@ -136,4 +136,5 @@ def main(home: str, slot: str, workers: str, warm: str = "") -> None:
     with suppress(Timeout, KeyboardInterrupt), lock.acquire(timeout=1):
         if warm:
             import_module("tabnet_core.models.tabnet.model")
+            import_module("tabnet_core.training.devices").load_kernels()
         Worker(store, int(workers)).work()

@@ -57,7 +57,7 @@ def test_a_dataframe_as_people_have_it_is_stored_whole_and_survives_an_interrupt
         ({"depth": 3}, "does not know 'depth'"),
         ({"preset": "best"}, "preset"),
         ({"task": "ranking"}, "classification"),
-        ({"folds": 1}, "^folds must be"),
+        ({"folds": 0}, "^folds must be"),
         ({"group": "island", "time": "year"}, "only one"),
     ],
 )

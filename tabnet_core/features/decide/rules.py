@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
-from scipy.special import expit, logit
+import scipy
 
 from tabnet_core.data.design import Design
 from tabnet_core.data.intervals import Interval
@@ -221,14 +221,14 @@ def _estimated(
     picked: np.ndarray,
 ) -> Reach:
     """The sum of the list's probabilities, recalibrated on the held-out rows (Platt)."""
-    odds = logit(probabilities.clip(1e-6, 1 - 1e-6))
+    odds = scipy.special.logit(probabilities.clip(1e-6, 1 - 1e-6))
     x = np.c_[np.ones(len(odds)), (odds - odds[held].mean()) / (odds[held].std() or 1)]
     known, slopes = x[held], np.zeros(2)
     for _ in range(_NEWTON_STEPS):
-        fitted = expit(known @ slopes)
+        fitted = scipy.special.expit(known @ slopes)
         hessian = known.T * (fitted * (1 - fitted)) @ known + _RIDGE * np.eye(2)
         slopes += np.linalg.solve(hessian, known.T @ (member - fitted) - _RIDGE * slopes)
-    p = expit(x @ slopes)
+    p = scipy.special.expit(x @ slopes)
     variances = p * (1 - p)
 
     def margin(gradient: np.ndarray) -> float:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
+import scipy
 import torch
-from scipy.special import softmax
 
 from tabnet_core.display.drawing import (
     NO_MARGIN,
@@ -54,7 +54,9 @@ def run_tree(tree: Tree, points: np.ndarray) -> TreePass:
     # A region is scored by its two sides. A softmax over the four sides themselves would pick the
     # threshold that is farthest away, and so cut the plane along its diagonals.
     sides = np.array([[right, not right, top, not top] for right, top in REGIONS])
-    return TreePass(masks, linear, linear.clip(min=0), total, softmax(sides @ total, axis=0))
+    return TreePass(
+        masks, linear, linear.clip(min=0), total, scipy.special.softmax(sides @ total, axis=0)
+    )
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+import scipy
 
 from tabnet_core.data.columns import column_of
 from tabnet_core.data.encoding import as_frame
@@ -65,7 +65,7 @@ def counterfactuals(
         raise TabNetLensError(f"count={count!r} cannot be used. Give a whole number from 1 up.")
     table = _row_and_table(row, as_frame(X))
     given = table.to_numpy() if isinstance(X, np.ndarray | list) else table
-    given = type(X)(table.to_numpy()) if sparse.issparse(X) else given
+    given = type(X)(table.to_numpy()) if scipy.sparse.issparse(X) else given
     scorer = AnyModel(model, given)
     margins_of, own = _margins(model, scorer, given, to, threshold), scorer.table.head(1)
     if margins_of(own)[0] > 0:

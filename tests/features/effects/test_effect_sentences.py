@@ -55,6 +55,7 @@ def measured(monkeypatch):
             problem=problem, target=problem.target, models=models, spec=spec, warning="",
             table=table.assign(y=y), run=SimpleNamespace(job=lambda stage: job, spec=spec),
             report=lambda *_: None, save=lambda result: None, narrow=False,
+            recall=lambda question, find: find(),
         )  # fmt: skip
         job.result = job.result_so_far = measure_effects.function(subject)
         return subject

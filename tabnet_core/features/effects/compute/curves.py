@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtri, ndtri, stdtrit
+import scipy
 
 from tabnet_core.data.cells import FEWEST_ROWS
 from tabnet_core.data.columns import Date, Number, column_of
@@ -140,7 +140,7 @@ class Study:
         steps = [self._variance(rows, paths.T[taken] * pull[:, None]) for pull in pulls.T]
         centring = self._variance(among, effect[points] * weights[:, None])
         degrees = max(len(pd.unique(self._design.units[among])) - 1, 1)
-        margin = stdtrit(degrees, 0.975) * np.sqrt(np.transpose(steps) + centring)
+        margin = scipy.special.stdtrit(degrees, 0.975) * np.sqrt(np.transpose(steps) + centring)
         if effect.shape[1] > 1:  # The steps of different rows can add up to more than certainty.
             effect /= np.ptp(effect, axis=0).clip(min=1)
         return Curve(
@@ -199,8 +199,8 @@ class Residuals:
             )
             for among in (held, every)
         )
-        bound = np.sqrt(chdtri(max(degrees, 1), _LEVEL))
-        return (on_held > -ndtri(_LEVEL / 2)) | (on_all * overfit.clip(max=1) > bound)
+        bound = np.sqrt(scipy.special.chdtri(max(degrees, 1), _LEVEL))
+        return (on_held > -scipy.special.ndtri(_LEVEL / 2)) | (on_all * overfit.clip(max=1) > bound)
 
     def _z(self, term: np.ndarray, residuals: np.ndarray, among: np.ndarray) -> float:
         if not among.any() or not np.ptp(term[among]):
@@ -208,7 +208,9 @@ class Residuals:
         x, y = (v - self.design.mean(v, among).estimate for v in (term, term + residuals))
         covariance, variance = (self.design.mean(x * v, among).estimate for v in (y, x))
         noise = self.design.mean(x * (y - x * covariance / (variance or 1)), among)
-        return covariance * ndtri(0.975) / np.maximum(noise.high - noise.estimate, 1e-30)
+        return (
+            covariance * scipy.special.ndtri(0.975) / np.maximum(noise.high - noise.estimate, 1e-30)
+        )
 
 
 class Contrast(NamedTuple):

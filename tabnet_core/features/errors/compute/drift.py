@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
+import scipy
 
 from tabnet_core.data.columns import Cause, column_of
 from tabnet_core.data.design import Design
@@ -63,7 +63,9 @@ def find_drifts(table: pd.DataFrame, is_later: np.ndarray, worth: float = 1) -> 
         shift = float(np.abs(after - before).sum() / 2)
         # Pearson's test. Importing scipy.stats for it would slow down every prediction.
         expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
-        p_value = chdtrc(len(before) - 1, worth * ((counts - expected) ** 2 / expected).sum())
+        p_value = scipy.special.chdtrc(
+            len(before) - 1, worth * ((counts - expected) ** 2 / expected).sum()
+        )
         if shift >= _LEAST_SHIFT and p_value * table.shape[1] < _LEVEL:
             drifts.append(Drift(str(name), shift, list(bands.cat.categories), before, after))
     return sorted(drifts, key=lambda drift: -drift.shift)

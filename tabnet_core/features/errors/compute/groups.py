@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+import scipy
 
 from tabnet_core.data.design import Design
 from tabnet_core.data.intervals import Interval
@@ -103,6 +103,8 @@ def score_by_slice(
         limits = (gain.low, gain.high) if len(rows) >= SMALL_GROUP else (np.nan, np.nan)
         records.append((label, len(rows), *scores, gain.estimate, *limits))
     found = pd.DataFrame(records, columns=["slice", "rows", *RIVALS, "gain", "low", "high"])
-    widening = ndtri(1 - 0.025 / max(found["low"].count(), 1)) / ndtri(0.975)  # Bonferroni's
+    widening = scipy.special.ndtri(1 - 0.025 / max(found["low"].count(), 1)) / scipy.special.ndtri(
+        0.975
+    )  # Bonferroni's
     is_clear = found["gain"].abs() > widening * (found["high"] - found["low"]) / 2
     return found.assign(side=np.sign(found["gain"]) * is_clear)

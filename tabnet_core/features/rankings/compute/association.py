@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
+import scipy
 
 from tabnet_core.data.columns import Column
 from tabnet_core.data.design import Design
@@ -230,5 +230,7 @@ def _score_p_value(x: _Variable, y: _Variable, design: Design) -> float:
         spread = np.square(sums @ sums.T).sum() - own @ own  # half the variance
         scale = spread / own.sum() if spread > 1e-9 * (own @ own) else np.inf
         total = np.square(sums.sum(axis=1)).sum()
-        found.append(chdtrc(own.sum() / scale, total / scale) if scale < np.inf else 1.0)
+        found.append(
+            scipy.special.chdtrc(own.sum() / scale, total / scale) if scale < np.inf else 1.0
+        )
     return float(max(found))

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit, softmax, stdtr
+import scipy
 
 from tabnet_core.data.design import Design
 from tabnet_core.data.intervals import Interval, effective_count
@@ -136,8 +136,8 @@ class Learner:
         if self.outputs == 1:
             return np.sinh(margins.astype(float)) * self.scale + self.centre
         if self.outputs == 2:
-            return expit(np.hstack([-margins, margins]).astype(float))
-        return softmax(margins.astype(float), axis=1)
+            return scipy.special.expit(np.hstack([-margins, margins]).astype(float))
+        return scipy.special.softmax(margins.astype(float), axis=1)
 
     def _fit(self, chosen: np.ndarray, tick: Tick) -> tuple[np.ndarray, list[Any]]:
         """All folds grow in step and stop together, so none stops on the luck of its own rows."""
@@ -175,7 +175,9 @@ def p_value(rises: np.ndarray, design: Design) -> float:
         sums = np.bincount(labels, rises - mean)
         count = max(effective_count(np.bincount(labels).astype(float)), 1.001)
         error = np.sqrt((sums**2).sum() * count / (count - 1)) / len(rises)
-        found.append(stdtr(count - 1, -mean / error) if error > 0 else float(mean <= 0))
+        found.append(
+            scipy.special.stdtr(count - 1, -mean / error) if error > 0 else float(mean <= 0)
+        )
     return float(max(found))
 
 
