@@ -123,7 +123,8 @@ def test_the_report_draws_offline_and_requests_nothing(open_tab, server, awkward
     assert {SCRIPT, IMAGE, MATHS} <= set(page.locator("g[class$=tick] text").all_text_contents())
     expect(page.locator("td").get_by_text(TARGET, exact=True).first).to_be_visible()
     check_plain(page)
-    page.locator(".chart:has(.hm) .nsewdrag").first.hover(force=True)
+    masks = page.locator("section").filter(has=page.get_by_role("heading", name="Masks", level=2))
+    masks.locator(".chart:has(.hm) .nsewdrag").first.hover(force=True)
     expect(page.locator(".hovertext").first).to_be_visible()
     assert (
         page.locator(".modebar-btn[data-title*=Cloud], .modebar-btn[data-title*=Share]").count()

@@ -1,5 +1,6 @@
 """The whole job as a new user does it, and the things that must not lose it."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -55,7 +56,7 @@ def test_from_a_csv_to_charts_across_a_refresh_and_a_server_crash(open_tab, stor
             for feature in all_features():
                 tab.go_to(feature.title)
                 if feature.page == "rankings":
-                    tab.page.get_by_text("tenure is needed").first.wait_for()
+                    tab.page.get_by_text(re.compile("^tenure .*needed")).first.wait_for()
                     expect(real_chart(tab)).to_contain_text("ReliefF")
                 elif feature.page in ("effects", "comparison"):
                     real_chart(tab)

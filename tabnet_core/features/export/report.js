@@ -4,6 +4,7 @@ const TALLEST_CHART = PAGE_HEIGHT - 120;
 const CONFIG = {
   displaylogo: false,
   showSendToCloud: false,
+  toImageButtonOptions: { format: "svg" },
   modeBarButtonsToRemove: ["select2d", "lasso2d", "autoScale2d", "zoomIn2d", "zoomOut2d"],
 };
 

@@ -119,7 +119,7 @@ class Verdicts:
                 "association": found.size.estimate,
                 "association_low": found.size.low,
                 "association_high": found.size.high,
-                "direction": found.direction,
+                "direction": found.direction if found.passes else "",
                 "p_value": found.p_value,
                 "q_value": found.q_value,
             }
