@@ -192,10 +192,13 @@ def _show_agreement(subject: Subject, findings: Findings) -> None:
     if min(findings.scores.shape) > 1:
         st.subheader(views.agreement.title, anchor=False)
         _show_all_pairs(subject, len(findings.scores))
-        st.subheader("Any two methods", anchor=False)
-        _show_one_pair(subject, list(findings.scores), next(iter(findings.own), "shap_xgboost"))
         st.subheader(views.disagreements.title, anchor=False)
         show_view(views.disagreements, subject)
+        pair = st.expander("Any two methods", **kept("pair", default=bool(findings.own)))
+        if pair.open:
+            with pair:
+                other = next(iter(findings.own), "shap_xgboost")
+                _show_one_pair(subject, list(findings.scores), other)
 
 
 @st.fragment

@@ -84,7 +84,8 @@ class OwnRivals:
     played: dict[str, dict[str, Contestant]]  # by name, and by the digest of the split
 
 
-@stage("comparison", "XGBoost comparison", needs=(train,), place=30, models=("xgboost",))
+# Last of the first pass: on a small table, its folds take longer than all the rest.
+@stage("comparison", "XGBoost comparison", needs=(train,), place=80, models=("xgboost",))
 def compare(context: Context[SharedSplit]) -> SharedSplit:
     """The verdict need not wait for the models that only give it context."""
     recipe, is_folded = _recipe(context), training_summary(context.run).awaits_folds
