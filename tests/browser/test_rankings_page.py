@@ -6,7 +6,9 @@ def test_the_methods_come_first_and_every_tab_draws(tab, finished_run):
     page = tab.open("rankings", run=finished_run.id)
     expect(page.get_by_role("heading", level=4).first).to_contain_text("methods put")
     assert tab.chart("importances") == ["bar"] * 6
-    assert all(tab.chart(key) for key in ("needed", "agreement", "rank_slopes", "fuji"))
+    assert all(tab.chart(key) for key in ("needed", "agreement"))
+    tab.settle().get_by_text("Any two methods").click()
+    assert all(tab.chart(key) for key in ("rank_slopes", "fuji"))
     page.get_by_role("tab", name="Each method").click()
     assert all(tab.chart(key) for key in ("stability", "direction", "dependence"))
     page.get_by_role("tab", name="Retraining").click()
