@@ -62,6 +62,8 @@ def test_from_a_csv_to_charts_across_a_refresh_and_a_server_crash(open_tab, stor
                     real_chart(tab)
                 assert tab.run_id == run.id
                 assert not tab.settle().get_by_test_id("stAlertContentError").all_inner_texts()
+            # Until a small table's folds are done, its headline is only a first look.
+            wait_until(lambda: run.job("comparison").status.done)
             tab.go_to("Export")
             with tab.page.expect_download() as started:
                 tab.press("Download the report")

@@ -80,7 +80,9 @@ def test_the_verdicts_are_the_same_through_every_door(subject, download):
 
 def test_directions_and_sizes_are_those_of_the_raw_table(subject, download):
     table, pattern = subject.table, r"species = (\w+) is (more|less) common where (\w+) is (.+)"
-    for name, row in download.iterrows():
+    is_linked = download["q_value"] <= 0.05
+    assert download["direction"].notna().equals(is_linked) and not is_linked["year"]
+    for name, row in download[is_linked].iterrows():
         label, side, column, where = re.fullmatch(pattern, row["direction"]).groups()
         x = table[column] if where == "higher" else table[column].astype(str) == where
         if where != "blank":
