@@ -159,6 +159,7 @@ def _shift_chart(shift: ImportanceShift, names: list[str]) -> go.Figure:
             y=labels,
             name=name,
             mode="markers",
+            cliponaxis=False,
             marker={"color": colour, "size": 10},
             error_x={"array": high - mean, "arrayminus": mean - low, "width": 0},
             hovertemplate="%{y}: %{x:.1%}",
