@@ -63,9 +63,8 @@ class FittedSAN(Predictor):
         arguments = asdict(_SANArguments(random_state=seed)) | arguments
         training, validation, mean, spread = learning_rows(problem, problem.split)
         schedule, usable = _schedule(arguments, len(training)), usable_columns(training.codes)
-        columns, _ = screen_columns(
-            training, validation, problem.encoder, usable, _MOST_COLUMNS, seed
-        )
+        dropped, _ = screen_columns(problem, _MOST_COLUMNS, seed)
+        columns = [index for index in usable if index not in dropped]
         model = cls(
             arguments=arguments,
             encoder=problem.encoder,
@@ -73,7 +72,7 @@ class FittedSAN(Predictor):
             classes=problem.classes,
             target_mean=mean,
             target_spread=spread,
-            screened_out=[problem.names[i] for i in sorted({*usable} - {*columns})],
+            screened_out=[problem.names[i] for i in sorted(dropped)],
         )
         examples = training.examples(model.features)
         checks = validation.examples(model.features) if len(validation) else None

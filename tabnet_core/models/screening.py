@@ -2,7 +2,7 @@
 
 Among hundreds of columns a network memorises noise before its masks find the signal. Extra trees
 see interactions cheaply, so they narrow the field first, from training rows only. They miss a
-signal that is spread thinly, so validation rows say whether the narrow field is the better one.
+signal that is spread thinly, so held-out rows say whether the narrow field is the better one.
 """
 
 import hashlib
@@ -13,9 +13,10 @@ import numpy as np
 
 from tabnet_core.data.design import sample_rows
 from tabnet_core.data.encoding import TableEncoder
-from tabnet_core.data.features import LevelEffects
+from tabnet_core.data.features import LevelEffects, varying_columns
 from tabnet_core.data.parts import Part
-from tabnet_core.models.rows import Rows
+from tabnet_core.data.problem import Problem
+from tabnet_core.models.rows import Rows, learning_rows
 
 WIDEST_UNSCREENED = 100
 
@@ -23,23 +24,19 @@ _FEWEST_KEPT = 16
 _MOST_KEPT = 128
 _MOST_ROWS = 5000
 _MOST_TERMS = 2000
-_FEWEST_VALIDATION_ROWS = 15
+_FEWEST_VALIDATION_ROWS, _ENOUGH_VALIDATION_ROWS = 15, 200
+_FOLDS = 5
+_SURE = 2.0  # standard errors
 _TREES = 100
 
 _latest: dict[bytes, list[int]] = {}  # SAN asks for the columns that TabNet has just asked for
 
 
-def screen_columns(
-    training: Rows,
-    validation: Rows,
-    encoder: TableEncoder,
-    columns: list[int],
-    most: int,
-    seed: int,
-) -> tuple[list[int], bool]:
-    """The columns to learn from, `most` at most, and whether many add up to a linear signal."""
-    if len(columns) <= WIDEST_UNSCREENED:
-        return columns, False
+def screen_columns(problem: Problem, most: int, seed: int) -> tuple[set[int], bool]:
+    """The columns to do without, and whether the rest, `most` at most, add up linearly."""
+    training, validation, *_ = learning_rows(problem, problem.split)
+    if len(columns := varying_columns(training.codes)) <= WIDEST_UNSCREENED:
+        return set(), False
     rng = np.random.default_rng(seed)
     training = training.take(rng.permutation(len(training))[:_MOST_ROWS])
     digest = hashlib.sha256(repr((columns, seed)).encode())
@@ -49,45 +46,88 @@ def screen_columns(
         _latest.clear()
         few = _above_shuffled_copies(training, columns, np.random.default_rng(seed))
         _latest[digest.digest()] = few
-    if len(validation) < _FEWEST_VALIDATION_ROWS:
-        return few, False
     rows = training.joined(validation.take(rng.permutation(len(validation))[:_MOST_ROWS]))
-    signal, is_category = rows.signal(), encoder.is_category
-    seen, held = slice(len(training)), slice(len(training), None)
-    signal = signal - np.average(signal[seen], axis=0, weights=training.weights)
-
-    def terms(index: int, *, bends: bool = False) -> np.ndarray:
-        own = linear_terms(rows.codes[:, index], is_level=is_category[index])
-        if not bends or is_category[index]:
-            return own
-        return np.hstack([own, linear_terms(np.abs(own[:, 0]), is_level=False)])
-
-    def losses(predictions: np.ndarray) -> np.ndarray:
-        return np.square(signal[held] - predictions).sum(axis=1) * rows.weights[held]
-
-    def ridge_losses(some: list[int], *, bends: bool = False) -> np.ndarray:
-        X = np.hstack([terms(index, bends=bends) for index in some])
-        return losses(X[held] @ ridge_slopes(X[seen], signal[seen], training.weights))
-
-    # The widest affordable field, by each column's own link to the target.
-    blocks = (terms(index, bends=True)[seen] for index in columns)
-    links, sizes = np.array([(np.square(X.T @ signal[seen]).sum(), X.shape[1]) for X in blocks]).T
-    order = np.argsort(-links, kind="stable")[:most]
-    many = sorted(columns[place] for place in order[sizes[order].cumsum() <= _MOST_TERMS])
-
-    straight, bent = ridge_losses(many), ridge_losses(many, bends=True)
-    wide = bent if _is_less(bent, straight) else straight
-    ranks = _ranks(rows.codes[:, few])
-    forest = _forest(ranks[seen], signal[seen].squeeze(), training.weights, rng)
-    by_trees = losses(forest.predict(ranks[held]).reshape(len(wide), -1))
-    narrow = min(by_trees, ridge_losses(few), losses(0 * signal[held]), key=np.mean)
-    return (many, wide is straight) if _is_less(wide, narrow) else (few, False)
+    judge = _Judge(problem, rows, len(training), seed)
+    many = judge.most_linked(columns, most)
+    kept, is_straight = few, False
+    if verdict := judge.on_validation_rows(few, many):
+        kept, is_straight = verdict
+    elif judge.is_spread(columns, len(few), most):
+        kept, is_straight = many, True
+    return set(columns).difference(kept), is_straight
 
 
-def _is_less(losses: np.ndarray, others: np.ndarray) -> bool:
-    """By more than a standard error, row by row."""
+class _Judge:
+    """Sets a narrow field against a wide one. The first `trained` of `rows` picked both."""
+
+    def __init__(self, problem: Problem, rows: Rows, trained: int, seed: int) -> None:
+        self.problem, self.rows, self.seed = problem, rows, seed
+        self.seen = np.arange(len(rows)) < trained
+        self.signal = rows.signal()
+
+    def most_linked(self, columns: list[int], most: int) -> list[int]:
+        """The widest affordable field, by each column's own link to the target."""
+        blocks = (self._terms([index], bends=True)[self.seen] for index in columns)
+        signal = self._centred(self.seen)[self.seen]
+        links, sizes = np.array([(np.square(X.T @ signal).sum(), X.shape[1]) for X in blocks]).T
+        order = np.argsort(-links, kind="stable")[:most]
+        return sorted(columns[place] for place in order[sizes[order].cumsum() <= _MOST_TERMS])
+
+    def on_validation_rows(self, few: list[int], many: list[int]) -> tuple[list[int], bool] | None:
+        """The better field, and whether lines will do for it. None if the rows cannot tell."""
+        seen, signal, rng = self.seen, self._centred(self.seen), np.random.default_rng(self.seed)
+        if (~seen).sum() < _FEWEST_VALIDATION_ROWS:
+            return None
+        straight, bent = (self._ridge(self._terms(many, bends=b), seen) for b in (False, True))
+        wide = bent if _is_less(bent, straight) else straight
+        ranks = _ranks(self.rows.codes[:, few])
+        forest = _forest(ranks[seen], signal[seen].squeeze(), self.rows.weights[seen], rng)
+        by_trees = self._losses(seen, forest.predict(ranks[~seen]).reshape(len(wide), -1))
+        narrow = min(by_trees, self._ridge(self._terms(few), seen), self._losses(seen), key=np.mean)
+        if _is_less(wide, narrow):
+            return many, wide is straight
+        is_settled = _is_less(narrow, wide) or len(wide) >= _ENOUGH_VALIDATION_ROWS
+        return (few, False) if is_settled else None
+
+    def is_spread(self, columns: list[int], few: int, many: int) -> bool:
+        """Whether, out of fold, a fold's `many` best terms beat its `few` best, and the mean."""
+        design = self.problem.design.take(self.rows.positions)
+        if (folds := design.fold_of_rows(None, _FOLDS, self.seed)) is None:
+            return False
+        X, found = self._terms(columns), []
+        for seen in folds != np.arange(_FOLDS)[:, None]:
+            links = np.square(X.T @ (self._centred(seen) * seen[:, None])).sum(axis=1)
+            order = np.argsort(-links, kind="stable")
+            fits = (self._ridge(X[:, order[:count]], seen) for count in (many, few))
+            found.append([*fits, self._losses(seen)])
+        wide, *others = np.hstack(found)
+        return all(_is_less(wide, other, _SURE) for other in others)
+
+    def _terms(self, columns: list[int], *, bends: bool = False) -> np.ndarray:
+        blocks, is_category = [], self.problem.encoder.is_category
+        for index in columns:
+            blocks.append(linear_terms(self.rows.codes[:, index], is_level=is_category[index]))
+            if bends and not is_category[index]:
+                blocks.append(linear_terms(np.abs(blocks[-1][:, 0]), is_level=False))
+        return np.hstack(blocks)
+
+    def _centred(self, seen: np.ndarray) -> np.ndarray:
+        return self.signal - np.average(self.signal[seen], axis=0, weights=self.rows.weights[seen])
+
+    def _losses(self, seen: np.ndarray, predictions: np.ndarray | float = 0) -> np.ndarray:
+        """Of the other rows, where the mean of those `seen` counts as 0."""
+        errors = self._centred(seen)[~seen] - predictions
+        return np.square(errors).sum(axis=1) * self.rows.weights[~seen]
+
+    def _ridge(self, X: np.ndarray, seen: np.ndarray) -> np.ndarray:
+        slopes = ridge_slopes(X[seen], self.signal[seen], self.rows.weights[seen])
+        return self._losses(seen, (X[~seen] - X[seen].mean(axis=0)) @ slopes)
+
+
+def _is_less(losses: np.ndarray, others: np.ndarray, margin: float = 1) -> bool:
+    """By more than `margin` standard errors, row by row."""
     gains = others - losses
-    return bool(gains.mean() > gains.std() / len(gains) ** 0.5)
+    return bool(gains.mean() > margin * gains.std() / len(gains) ** 0.5)
 
 
 def _above_shuffled_copies(rows: Rows, columns: list[int], rng: np.random.Generator) -> list[int]:

@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import BayesianRidge, PoissonRegressor, RidgeCV
 
-from tabnet_core import TabNetLensWarning, TabNetRegressor, load_model
+from tabnet_core import TabNetLensError, TabNetLensWarning, TabNetRegressor, load_model
 from tabnet_core.data.problem import make_problem
 from tabnet_core.models.cautions import find_cautions
+from tabnet_core.models.inputs import problem_of_fit
 from tabnet_core.models.registry import fit_model
 from tabnet_core.models.screening import level_effects, ridge_slopes
 from tabnet_core.models.tabnet.future import _TRENDS, Series
@@ -58,6 +59,31 @@ def test_an_interaction_among_many_useless_columns_is_screened_for():
     plan = Plan.of(make_problem(X, X[:, 3] * (X[:, 70] + 0.2)), {"preset": "default"}, None, 0)
     assert {3, 70} <= set(plan.features.columns)
     assert (len(plan.features.columns), plan.is_straight) == (16, False)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_few_validation_rows_do_not_decide_the_screening_and_none_is_lost_without_it(seed):
+    rng = np.random.default_rng(seed)
+    X, noise = rng.normal(size=(160, 200)), rng.normal(size=160)
+
+    def plan(y):
+        given = dict.fromkeys(["sample_weight", "eval_set", "class_weight", "exclude"])
+        problem = problem_of_fit(None, pd.DataFrame(X), y, "regression", seed=seed, **given)
+        return Plan.of(problem, {"preset": "default"}, None, 0)
+
+    spread, sparse = plan(X.sum(axis=1) + 3 * noise), plan(X[:, :3].sum(axis=1) + noise)
+    assert (len(spread.features.columns), len(spread.training)) == (200, 160)
+    assert (sparse.features.columns[:3], len(sparse.features.columns)) == ([0, 1, 2], 16)
+    assert len(sparse.validation) == 24
+
+
+def test_a_wide_table_with_no_rows_to_hold_out_fits_and_promises_no_range():
+    X = np.random.default_rng(0).normal(size=(160, 150))
+    model = TabNetRegressor(random_state=0, max_epochs=30).fit(X[:60], X[:60, 7])
+    assert model.screened_out_
+    assert model.score(X[60:], X[60:, 7]) > 0.5
+    with pytest.raises(TabNetLensError, match="100 rows or more"):
+        model.predict_interval(X[60:])
 
 
 def test_levels_seen_two_or_three_times_count_and_survive_saving(tmp_path):

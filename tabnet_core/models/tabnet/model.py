@@ -142,7 +142,7 @@ class FittedTabNet(TrainedTabNet):
             held, source = objective.held_out(), plan.validation
         else:
             held, source = objective.out_of_fold(), plan.training
-        if held is None or len(held.rows) < FEWEST_ROWS:
+        if held is None or min(len(held.rows), len(source)) < FEWEST_ROWS:
             return None, source.positions[:0]
         return held, source.positions[held.rows]
 

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from tabnet_core.data.features import LevelEffects, NetworkInputs, varying_columns
+from tabnet_core.data.features import LevelEffects, NetworkInputs
 from tabnet_core.data.parts import Part
 from tabnet_core.data.problem import Problem
 from tabnet_core.data.splitting import Split
@@ -71,8 +71,11 @@ class Plan:
     ) -> Self:
         is_paper, split, folds = arguments["preset"] == "paper", problem.split, None
         members = checked_arguments(arguments).get("n_members", FOLDS)
+        dropped, is_straight, future = set[int](), False, None
+        if pretrained is None and not is_paper:
+            dropped, is_straight = screen_columns(problem, _MOST_COLUMNS, seed)
         if arguments["preset"] in CROSS_FITTED and members >= FOLDS:
-            split, folds = _split_and_folds(problem, seed)
+            split, folds = _split_and_folds(problem, seed, is_screened=bool(dropped))
         training, validation, mean, spread = learning_rows(problem, split)
         signal, y = training.signal(), problem.y[training.positions]
         is_log = not is_paper and not problem.classes and _needs_log_link(problem, y)
@@ -83,16 +86,13 @@ class Plan:
             )
             mean, signal = 0.0, replace(training, y=np.sqrt(training.y)).signal()
         outputs, encoder = len(problem.classes) or 1, problem.encoder
-        columns = usable = usable_columns(training.codes)
-        is_straight, future = False, None
+        usable = usable_columns(training.codes)
+        columns = [index for index in usable if index not in dropped]
         if pretrained is not None:
             features = inherited_features(pretrained, problem)
         elif is_paper:
             features = NetworkInputs.fit(training.codes, encoder, columns, knots=False)
         else:
-            columns, is_straight = screen_columns(
-                training, validation, encoder, columns, _MOST_COLUMNS, seed
-            )
             parts = _parts(problem, training, signal, columns, folds, seed)
             features = NetworkInputs.fit(
                 training.codes, encoder, columns, knots=True, signal=signal, parts=parts
@@ -187,10 +187,12 @@ class Plan:
         return np.array([mean if self.log_ceiling is None else math.log(mean)])
 
 
-def _split_and_folds(problem: Problem, seed: int) -> tuple[Split, np.ndarray | None]:
+def _split_and_folds(
+    problem: Problem, seed: int, *, is_screened: bool
+) -> tuple[Split, np.ndarray | None]:
     """Folds take the place of validation rows that `fit` set aside from the table by itself."""
     split, rows = problem.split, problem.given_rows
-    if len(varying_columns(problem.codes)) > WIDEST_UNSCREENED:
+    if is_screened:
         rows = split.train  # screening sees every fold, so only validation rows can judge fairly
     if problem.weights is not None:
         rows = rows[problem.weights[rows] > 0]
