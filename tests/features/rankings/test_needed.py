@@ -56,6 +56,19 @@ def test_the_three_groups(result):
     )
 
 
+def test_small_effects_that_add_up_are_needed_and_so_is_a_pure_interaction():
+    X, noise = normals(1000, 12), np.random.default_rng(1).normal(size=1000)
+    true = ["x0", "x1", "x2", "x3", "x4"]
+    assert set(needs_of(X, X[true] @ [0.6, 0.4, 0.3, 0.25, 0.25] + noise).by_column) == set(true)
+    assert set(needs_of(X, X["x0"] + X["x1"] * X["x2"] + noise).by_column) == set(true[:3])
+
+
+def test_a_column_is_not_said_to_be_covered_by_others_unless_some_stand_in(result):
+    verdicts = result._findings.verdicts
+    alone = {**verdicts.by_name, "proxy": replace(verdicts["proxy"], covered_by=())}
+    assert "proxy carries signal but adds little to" in replace(verdicts, by_name=alone).sentence
+
+
 def test_the_loss_is_what_the_formula_gives_with_stand_ins_allowed_for(result, table):
     # The proxy knows half of x1's variance.
     for name, variance in {"x0": 4, "x1": 0.5, "town": 0.5625}.items():

@@ -87,16 +87,17 @@ class Verdicts:
         if (needs := self.needs) is None:
             return f"Ranked highest so far: {in_words(list(self.by_name)[:3])}."
         if needs.too_few:
-            return (
-                f"With {evidence_of(needs)} there is too little to tell which columns are needed."
-            )
+            evidence = evidence_of(needs) + " to test on," * bool(needs.limits)
+            return f"With {evidence} there is too little to tell which columns are needed."
         covered, undecided, silent = (self.names(group) for group in GROUPS[1:])
         clauses = [_needed_clause(needs.needed)]
         carry = f"{in_words(covered, 3)} {'carries' if len(covered) == 1 else 'carry'} signal"
         if covered and not needs.needed:
             clauses = [f"No single column is clearly needed, although {carry}"]
-        elif covered:
+        elif covered and all(self[name].covered_by for name in covered):
             clauses.append(f"{carry} but {'is' if len(covered) == 1 else 'are'} covered by others")
+        elif covered:
+            clauses.append(f"{carry} but add{'s' * (len(covered) == 1)} little to the others")
         if silent:
             shows = "shows" if len(silent) == 1 else "show"
             clauses.append(f"{counted(len(silent), 'column')} {shows} no signal")

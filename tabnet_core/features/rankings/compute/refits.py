@@ -5,7 +5,7 @@ testify that a column is needed, while the test rows have no part in choosing th
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
@@ -24,7 +24,9 @@ from tabnet_core.parallel import Tick, fan_out
 Columns = frozenset[int]
 Fold = tuple[np.ndarray, np.ndarray]  # masks of the rows to fit on, and to predict
 
-_TREES = {"max_depth": 5, "lambda": 5, "max_bin": 64}
+_TREES = {"lambda": 5, "max_bin": 64}
+# Where effects just add up, the noise of deep trees would hide all but the largest of them.
+_DEPTHS = (5, 3, 1)
 # Long steps make each fit noisier. That costs a small table power, but not one of many rows.
 _ROUNDS_A_LOOK, _ROUNDS_OF_MANY_ROWS, _MANY_ROWS = 10, 5, 12_000
 _LEARNING_A_LOOK, _MOST_LOOKS = 1.5, 25
@@ -63,6 +65,7 @@ class Learner:
     outputs: int
     centre: float
     scale: float
+    depth: int = _DEPTHS[0]
 
     @classmethod
     def of(cls, problem: Problem, folds: list[Fold]) -> Self:
@@ -103,11 +106,22 @@ class Learner:
         """Margins (rows, trees a round) from these columns alone."""
         return self._fit(np.flatnonzero(np.isin(self.owners, list(columns))), tick)[0]
 
+    def fit_all(self, tick: Tick) -> tuple[Self, np.ndarray, list[Any]]:
+        """On all columns, at the depth that predicts best: the learner, margins and boosters."""
+        depths = _DEPTHS if len(self.train) < _MANY_ROWS else _DEPTHS[:1]
+        learners, inputs = [replace(self, depth=d) for d in depths], np.arange(len(self.owners))
+        fits = [(learner, *learner._fit(inputs, tick)) for learner in learners]
+        return min(fits, key=lambda fit: self.losses(fit[1][self.train], self.train).mean())
+
     def shuffle_each(
-        self, sets: list[list[int]], design: Design, seed: int, tick: Tick
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Margins from all columns, and each row's rise in loss (sets, rows) under a shuffle."""
-        margins, boosters = self._fit(np.arange(len(self.owners)), tick)
+        self,
+        margins: np.ndarray,
+        boosters: list[Any],
+        sets: list[list[int]],
+        design: Design,
+        seed: int,
+    ) -> np.ndarray:
+        """Each row's rise in loss (sets, rows) under a shuffle, for what `fit_all` gave."""
         rng, rises = np.random.default_rng(seed), np.zeros((len(sets), len(margins)))
         shuffles = int(np.clip(_ROWS_TO_SHUFFLE // len(margins), 1, 5))
         intact = self.losses(margins)
@@ -123,7 +137,7 @@ class Learner:
                     shuffled = booster.inplace_predict(mixed, predict_type="margin")
                     losses = self.losses(shuffled.reshape(len(rows), -1), rows)
                     rises[index, test] = losses.reshape(shuffles, -1).mean(axis=0) - intact[test]
-        return margins, rises
+        return rises
 
     def losses(self, margins: np.ndarray, rows: Any = slice(None)) -> np.ndarray:
         """Each row's weighted log loss or squared error."""
@@ -144,7 +158,7 @@ class Learner:
         # One thread: on a few thousand rows, more only wait for one another.
         settings = {"nthread": 1, "min_child_weight": 5 if self.outputs == 1 else 1}
         rounds = _ROUNDS_A_LOOK if len(self.train) < _MANY_ROWS else _ROUNDS_OF_MANY_ROWS
-        trees = {**_TREES, **settings, "eta": _LEARNING_A_LOOK / rounds}
+        trees = {**_TREES, **settings, "max_depth": self.depth, "eta": _LEARNING_A_LOOK / rounds}
 
         def matrix(inputs: np.ndarray, rows: np.ndarray) -> Any:
             cells = inputs[np.ix_(rows, chosen)] if len(chosen) else np.zeros((rows.sum(), 1))
@@ -193,9 +207,9 @@ class Refits:
 
     def shuffled(self, everything: Columns, sets: list[list[int]], seed: int) -> np.ndarray:
         """Each row's rise in loss (sets, rows) when a set is shuffled under the whole model."""
-        design = self.problem.design
-        self._margins[everything], rises = self.learner.shuffle_each(sets, design, seed, self._tick)
-        return rises
+        self.learner, margins, boosters = self.learner.fit_all(self._tick)
+        self._margins[everything] = margins
+        return self.learner.shuffle_each(margins, boosters, sets, self.problem.design, seed)
 
     def fit(self, sets: Iterable[Columns]) -> None:
         new = [columns for columns in dict.fromkeys(sets) if columns not in self._margins]
