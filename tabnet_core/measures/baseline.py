@@ -51,7 +51,8 @@ def check_folds(folds: Sequence[Problem], outputs: Sequence[np.ndarray]) -> Base
     # In cross-validation each row trains too, which doubles the variance of a useless model.
     widening = np.sqrt(min(len(folds), 2))
     if problem.classes:
-        skill, is_useful = _ranks_classes(problem, rows, pooled, widening)
+        within = _mean_score("auc", folds, outputs) if len(folds) > 1 else nan
+        skill, is_useful = _ranks_classes(problem, rows, pooled, widening, within)
     elif problem.target.exposure:
         skill, is_useful = _explains_rates(folds, pooled, widening)
     else:
@@ -70,9 +71,12 @@ def _mean_score(key: str, folds: Sequence[Problem], outputs: Sequence[np.ndarray
 
 
 def _ranks_classes(
-    problem: Problem, rows: np.ndarray, outputs: np.ndarray, widening: float
+    problem: Problem, rows: np.ndarray, outputs: np.ndarray, widening: float, within: float
 ) -> tuple[float, bool]:
-    """AUC, and whether it is above chance by Mann and Whitney's test and by the bootstrap."""
+    """AUC, and whether it is above chance by Mann and Whitney's test and by the bootstrap.
+
+    `within` is the folds' own mean AUC. Pooling would also credit a drift from fold to fold.
+    """
     is_common = np.bincount(problem.y[rows])[problem.y[rows]] >= _FEWEST_CLASS_ROWS
     if len(np.unique(problem.y[rows[is_common]])) > 1:
         rows, outputs = rows[is_common], outputs[is_common]
@@ -87,6 +91,7 @@ def _ranks_classes(
     if not is_plain and len(problem.classes) <= _MOST_RESAMPLED_CLASSES:
         low = design.bootstrap(metric, y, {"model": outputs}, most_resamples=200).score("model").low
         margin = np.maximum(margin, auc - low)
+    auc = float(np.fmin(auc, within))
     return auc, bool(auc >= _LEAST_AUC and auc - widening * margin > 0.5)
 
 
@@ -138,4 +143,4 @@ def in_sentence(metric: Metric) -> str:
 def score_text(check: BaselineCheck) -> str:
     """R² and D² are set against the rows' own mean, which scores 0."""
     metric, baseline = METRICS[check.metric], max(check.baseline, 0)
-    return f"{metric.label} {metric.format(check.score)} against {metric.format(baseline)}"
+    return f"{in_sentence(metric)} {metric.format(check.score)} against {metric.format(baseline)}"

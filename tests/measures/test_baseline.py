@@ -52,6 +52,15 @@ def test_folds_that_train_on_each_others_rows_keep_that_rate():
     assert passed <= 6
 
 
+def test_following_a_drift_from_fold_to_fold_is_not_telling_rows_apart():
+    rng, each = np.random.default_rng(0), np.arange(1200)
+    rate = np.linspace(0.02, 0.98, 1200)
+    folds = make_problem(each[:, None], rng.random(1200) < rate, times=each).folds(5, 0)
+    rates = [np.full(len(fold.split.test), rate[fold.split.test].mean()) for fold in folds]
+    found = check_folds(folds, [np.c_[1 - own, own] for own in rates])
+    assert (found.score, found.beats_baseline) == (0.5, False)
+
+
 def test_one_wild_cell_neither_makes_nor_breaks_a_model():
     y, error = np.random.default_rng(0).normal(size=(2, 1000))
     problem = make_problem(y[:, None], y)
