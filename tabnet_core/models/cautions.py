@@ -13,6 +13,7 @@ from tabnet_core.words import counted
 # A column matters from this share of the importance, or from half of an even share if that is less.
 _LEAST_IMPORTANCE = 0.02
 _LEAST_ROWS = 0.1  # the share that a lesser column must put in doubt; among many, some cell is odd
+_BY_CHANCE = 0.3, 4  # the share and the rows that may leave the range of one in a thousand
 _MOST_NAMED = 3
 _IN_SENTENCE = {
     Cause.BLANK: "blanks where training had values",
@@ -91,6 +92,8 @@ def find_cautions(
             found.pop(Cause.BLANK, None)
         if opened is not None:
             found = {cause: rows & opened[:, used[place]] for cause, rows in found.items()}
-        few = _LEAST_ROWS * len(codes) if shares[place] < _LEAST_IMPORTANCE else 0
-        doubts += [CellDoubt(column.name, *pair) for pair in found.items() if pair[1].sum() > few]
+        for cause, rows in found.items():
+            share, count = _BY_CHANCE if cause in (Cause.ABOVE, Cause.BELOW) else (_LEAST_ROWS, 0)
+            if rows.sum() > max(share * len(rows), count) * (shares[place] < _LEAST_IMPORTANCE):
+                doubts.append(CellDoubt(column.name, cause, rows))
     return RowCautions(len(codes), doubts)

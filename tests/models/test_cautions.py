@@ -45,6 +45,14 @@ def test_ordinary_rows_hardly_ever_get_one(rows):
     assert np.mean(shares) < (0.003 if rows > 100 else 0.02)
 
 
+def test_among_a_thousand_lesser_columns_some_odd_cell_is_ordinary_but_another_unit_is_not():
+    genes = pd.DataFrame(np.random.default_rng(0).lognormal(size=(72, 1000))).add_prefix("g")
+    encoder = TableEncoder.fit(genes[:60])
+    model = SimpleNamespace(encoder=encoder, features=SimpleNamespace(columns=range(1000)))
+    for rows, is_marked in [(genes[60:68], False), (1000 * genes[60:], True)]:
+        assert (find_cautions(model, rows, encoder.transform(rows)).marked == is_marked).all()
+
+
 @pytest.mark.parametrize(
     "rows",
     [

@@ -294,7 +294,8 @@ def _upper_limit(rising: np.ndarray) -> float:
     if inner > middle:  # a mistyped cell must not stretch the range
         rising = rising[rising <= inner + 10 * (inner - middle)]
     top, tenth = rising[-1], rising[-min(10, len(rising))]
-    margin = max(min(top - tenth, (top - middle) / 2), (top - rising[len(rising) // 20]) / 10)
+    least = (top - rising[len(rising) // 20]) / np.clip(len(rising) / 10, 3, 10)  # few rows: more
+    margin = max(min(top - tenth, (top - middle) / 2), least)
     if top == np.floor(top) and len(np.unique(rising[-len(rising) // 2 :])) > 1 + (top == 1):
         margin = max(margin, 1)  # the next year, or one more room
     return top + margin
