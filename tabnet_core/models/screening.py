@@ -52,7 +52,7 @@ def screen_columns(problem: Problem, most: int, seed: int) -> tuple[set[int], bo
     kept, is_straight = few, False
     if verdict := judge.on_validation_rows(few, many):
         kept, is_straight = verdict
-    elif judge.is_spread(columns, len(few), most):
+    elif many == columns and judge.is_spread(columns, len(few)):
         kept, is_straight = many, True
     return set(columns).difference(kept), is_straight
 
@@ -89,17 +89,16 @@ class _Judge:
         is_settled = _is_less(narrow, wide) or len(wide) >= _ENOUGH_VALIDATION_ROWS
         return (few, False) if is_settled else None
 
-    def is_spread(self, columns: list[int], few: int, many: int) -> bool:
-        """Whether, out of fold, a fold's `many` best terms beat its `few` best, and the mean."""
+    def is_spread(self, columns: list[int], few: int) -> bool:
+        """Whether, out of fold, all terms beat a fold's `few` best, and its mean."""
         design = self.problem.design.take(self.rows.positions)
         if (folds := design.fold_of_rows(None, _FOLDS, self.seed)) is None:
             return False
         X, found = self._terms(columns), []
         for seen in folds != np.arange(_FOLDS)[:, None]:
             links = np.square(X.T @ (self._centred(seen) * seen[:, None])).sum(axis=1)
-            order = np.argsort(-links, kind="stable")
-            fits = (self._ridge(X[:, order[:count]], seen) for count in (many, few))
-            found.append([*fits, self._losses(seen)])
+            best = X[:, np.argsort(-links, kind="stable")[:few]]
+            found.append([self._ridge(X, seen), self._ridge(best, seen), self._losses(seen)])
         wide, *others = np.hstack(found)
         return all(_is_less(wide, other, _SURE) for other in others)
 

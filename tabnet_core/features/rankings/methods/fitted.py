@@ -15,6 +15,7 @@ from tabnet_core.words import counted
 _SHAP_EVALUATIONS, _FEWEST_SHAP_ROWS, _MOST_SHAP_ROWS = 150_000, 40, 300
 _SHUFFLED_EVALUATIONS, _SHUFFLED_ROWS, _MOST_SHUFFLES = 60_000, (500, 5_000), 10
 _ROWS_TIMES_TREES, _SHAP_ROWS = 100_000, (100, 1_000)
+_MANY_COLUMNS = 200  # the time of SHAP grows with their square
 _HEATMAP_ROWS = 200
 _MEAN, _CORRECT, _GLOBAL = range(3)
 
@@ -39,7 +40,7 @@ def _masks(models: Models) -> Ranking:
 def _tabnet_shap(models: Models) -> Ranking:
     model, problem = models["tabnet"], models.problem
     background = background_rows(model, problem, models.seed)
-    if effort(models) < 1:
+    if effort(models) < 1 or len(model.features.columns) > _MANY_COLUMNS:
         background = background[1::3]
     one_round = 2 * len(background) * len(model.features.columns)
     count = _SHAP_EVALUATIONS * effort(models) // one_round
