@@ -68,6 +68,11 @@ def show_page() -> None:
     with st.container():
         if findings.needs:
             _show_verdicts(subject, findings)
+    _show_details(subject, findings)
+
+
+@st.fragment
+def _show_details(subject: Subject, findings: Findings) -> None:
     tabs = {
         "Agreement": _show_agreement,
         "Each method": _show_method,

@@ -13,7 +13,8 @@ from tabnet_core.features.rankings.charts import MOST_COLUMNS, with_names
 from tabnet_core.features.rankings.compute.findings import Findings
 from tabnet_core.words import counted
 
-_SWARM_COLUMNS, _SWARM_ROWS, _SWARM_BINS = 15, 500, 60
+_SWARM_COLUMNS, _SWARM_BINS = 15, 60
+_SWARM_DOTS = 2_400  # each is an element that the browser must draw
 _MOST_LEVELS, _MOST_COLOURS, _MOST_NAMED_CLASSES = 20, 7, 12
 _BELOW = {"orientation": "h", "y": 0, "yref": "container", "yanchor": "bottom", "title": None}
 
@@ -21,7 +22,7 @@ _BELOW = {"orientation": "h", "y": 0, "yref": "container", "yanchor": "bottom", 
 def beeswarm(problem: Problem, shap: pd.DataFrame, narrow: bool = False) -> go.Figure:
     """`shap` comes from `Findings.shap`."""
     names = list(shap.abs().mean().nlargest(_SWARM_COLUMNS).index)
-    shap = shap[names][:: -(-len(shap) // _SWARM_ROWS)]
+    shap = shap[names][:: -(-len(shap) * len(names) // _SWARM_DOTS)]
     width = np.ptp(shap.to_numpy()) / _SWARM_BINS or 1
     dots = pd.concat(
         _dots(problem, shap[name]).assign(y=place + _swarm_offsets(shap[name], width))
