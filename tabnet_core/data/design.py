@@ -187,7 +187,7 @@ class Design:
         if not (shares := self._shares(among)).any():
             return _UNKNOWN
         inside, tail = shares > 0, (1 + level) / 2
-        mean = float(shares[inside] @ values[inside])
+        mean = float(np.average(values[inside], weights=shares[inside]))
         variance, degrees = self._variance(shares * (values - mean), shares)
         rows = effective_count(shares)
         if values.dtype != bool:
@@ -195,14 +195,15 @@ class Design:
             interval = t_interval(mean, np.sqrt(variance), degrees, level)
             floor = 0 if values[inside].min() >= 0 else -np.inf
             return interval.clipped((min(possible, default=floor), max(possible, default=np.inf)))
-        mean, z = min(mean, 1.0), scipy.special.ndtri(tail)
+        z = scipy.special.ndtri(tail)
         if not np.isclose(degrees + 1, inside.sum()) and inside.sum() > 1:
             z = scipy.special.stdtrit(degrees, tail)
             is_mixed = variance > 0 and 0 < values[inside].sum() < inside.sum()
             rows = min(rows, mean * (1 - mean) / variance) if is_mixed else degrees + 1
         middle = (mean + z**2 / (2 * rows)) / (1 + z**2 / rows)
         half = z * np.sqrt(mean * (1 - mean) / rows + z**2 / (4 * rows**2)) / (1 + z**2 / rows)
-        return Interval(mean, float(middle - half), float(middle + half)).clipped((0, 1))
+        low, high = np.round([middle - half, middle + half], 14).tolist()  # so that 100% is exact
+        return Interval(mean, low, high).clipped((0, 1))
 
     def lift(self, values: np.ndarray, among: np.ndarray) -> Interval:
         """The share of booleans among some rows, over their share among all."""

@@ -128,7 +128,8 @@ class PairedBootstrap:
     def gain(self, name: str, *over: str) -> Interval:
         """How much better `name` scores than the mean of `over`; positive is always better."""
         score = self._scores[name] - float(np.mean([self._scores[other] for other in over]))
-        resampled = self._resampled[name] - np.mean([self._resampled[o] for o in over], axis=0)
+        with np.errstate(invalid="ignore"):  # both scores of a resample may be infinite
+            resampled = self._resampled[name] - np.mean([self._resampled[o] for o in over], axis=0)
         interval = self._interval(self._metric.sign * score, self._metric.sign * resampled)
         return interval.clipped(self._metric.gain_bounds)
 

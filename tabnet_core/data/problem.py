@@ -264,13 +264,13 @@ def labelled_rows(target: pd.Series) -> np.ndarray:
     """The positions of the rows that have a target, with a warning that counts the others."""
     rows = np.flatnonzero(is_labelled(target))
     if 0 < len(rows) < len(target):
-        warnings.warn(
-            f"{len(target) - len(rows):,} of {len(target):,} rows have a blank or infinite target "
-            "and are left out.",
-            TabNetLensWarning,
-            stacklevel=3,
-        )
+        sentence = unlabelled_sentence(len(target) - len(rows), len(target))
+        warnings.warn(sentence, TabNetLensWarning, stacklevel=3)
     return rows
+
+
+def unlabelled_sentence(count: int, rows: int) -> str:
+    return f"{count:,} of {rows:,} rows have a blank or infinite target and are left out."
 
 
 def without_wild(rows: np.ndarray, target: pd.Series, X: pd.DataFrame) -> np.ndarray:

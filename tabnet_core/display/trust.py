@@ -49,10 +49,12 @@ class Trust:
         if self.is_useful:
             return ""
         check, metric = self.check, METRICS[self.check.metric]
-        rows = counted(check.rows, "held-out row")
-        scores = f"{self._score()} on {rows}, against {metric.format(check.baseline)} for guessing"
+        score = self._score()
+        scores = f"{score}{',' * (',' in score)} on {counted(check.rows, 'held-out row')}, "
         if check.metric in ("r2", "d2"):
-            scores = f"{self._score()} on {rows}, where their own average gives 0"
+            scores += "where their own average gives 0"
+        else:
+            scores += f"against {metric.format(check.baseline)} for guessing"
         yet = " yet" if self.is_provisional else ""
         return (
             f"Do not rely on this model{yet}: it does not clearly predict {self.spec.target} "

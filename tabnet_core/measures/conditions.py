@@ -11,7 +11,7 @@ import pandas as pd
 from tabnet_core.data.cells import as_levels, cell_text
 from tabnet_core.data.columns import Category
 from tabnet_core.errors import TabNetLensError
-from tabnet_core.words import in_words
+from tabnet_core.words import in_words, number_text
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,16 @@ class Within:
         return inside.to_numpy(dtype=bool, na_value=False)
 
     def __str__(self) -> str:
-        name, low, high = in_words([self.name]), cell_text(self.low), cell_text(self.high)
+        name, low, high = in_words([self.name]), _limit_text(self.low), _limit_text(self.high)
         if self.low is None:
             return f"{name} is not blank" if self.high is None else f"{name} ≤ {high}"
         if low == high:
             return f"{name} is {low}"
         return f"{name} ≥ {low}" if self.high is None else f"{name} is from {low} to {high}"
+
+
+def _limit_text(limit: Any) -> str:
+    return number_text(limit, 6) if pd.api.types.is_number(limit) else cell_text(limit)
 
 
 @dataclass(frozen=True)

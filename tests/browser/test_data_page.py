@@ -41,13 +41,13 @@ def test_an_upload_and_its_choices_survive_a_page_switch_and_a_refresh(tab):
     tab.press("Make those cells blank")
     shows(tab, "ready to analyse")
     choose(tab.page, "target", "![x](a.png) <b>")
-    shows(tab, "The target is blank in")
+    shows(tab, "rows have a blank or infinite target")
 
     tab.go_to("Train")
     tab.go_to("Data")
-    shows(tab, "The target is blank in")
+    shows(tab, "rows have a blank or infinite target")
     tab.page.reload()
-    shows(tab, "The target is blank in")
+    shows(tab, "rows have a blank or infinite target")
     shows(tab, "became blanks")
 
 

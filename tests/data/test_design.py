@@ -25,6 +25,12 @@ def test_a_mean_of_equal_groups_has_the_t_interval_of_the_groups_means():
     assert limits(design.mean(values.ravel())) == pytest.approx(tuple(expected))
 
 
+def test_all_of_the_rows_is_exactly_all_and_none_exactly_none():
+    for rows in range(5, 200):
+        every, none = (Design(rows).mean(np.full(rows, value)) for value in (True, False))
+        assert (every.estimate, every.high, none.estimate, none.low) == (1, 1, 0, 0)
+
+
 def test_rows_outside_the_mask_count_for_nothing():
     values, among = np.r_[1.0, 2, 6, np.nan], np.arange(4) < 3
     assert limits(Design(4).mean(values, among)) == limits(Design(3).mean(values[:3]))

@@ -121,7 +121,7 @@ def test_rows_that_coincide_by_chance_are_no_duplicates():
 @pytest.mark.parametrize(
     ("spoil", "level", "words"),
     [
-        (lambda t: t.assign(y=t["y"].mask(ROW < 60)), "warning", "blank in 60 of 600"),
+        (lambda t: t.assign(y=t["y"].mask(ROW < 60)), "warning", "60 of 600 rows have a blank"),
         (lambda t: t[:40], "warning", "only 40 rows"),
         (lambda t: t[:5], "error", "Only 5 rows"),
         (lambda t: t.assign(y="A"), "error", "only one class"),

@@ -50,3 +50,8 @@ def test_conditions_select_the_same_rows_after_a_trip_through_an_address(conditi
 def test_conditions_that_cannot_be_read_or_do_not_fit_are_refused(text):
     with pytest.raises(TabNetLensError, match="again"):
         rows_meeting(TABLE, read_conditions(text))
+
+
+def test_limits_are_written_as_other_numbers_are():
+    assert str(Within("volume", -2.5, 8_300_000)) == "volume is from −2.5 to 8,300,000"
+    assert str(Within("year", 2019)) == "year ≥ 2019"

@@ -9,6 +9,7 @@ from tabnet_core.data.checks import Finding, Severity, TableSetup
 from tabnet_core.data.choices import Remedy
 from tabnet_core.data.fixes import Fix
 from tabnet_core.data.intervals import effective_count
+from tabnet_core.data.problem import unlabelled_sentence
 from tabnet_core.data.target import is_labelled, wild_sentence
 from tabnet_core.errors import quote_some
 from tabnet_core.words import counted, percent
@@ -22,12 +23,10 @@ _SEEN_SHARE = 0.01
 def check_rows(setup: TableSetup) -> Iterator[Finding]:
     labelled, rows = int(is_labelled(setup.table[setup.target]).sum()), len(setup.table)
     if labelled < rows:
-        text = (
-            f"The target is blank in {rows - labelled:,} of {rows:,} rows. Such rows are left out "
-            "of training and testing; pretraining can still learn from them."
-        )
         level: Severity = "warning" if labelled < 0.95 * rows else "note"
-        yield Finding("blank target", level, text, (setup.target,))
+        yield Finding(
+            "blank target", level, unlabelled_sentence(rows - labelled, rows), (setup.target,)
+        )
     if labelled < _FEW_ROWS:
         text = f"With only {labelled} rows, scores and rankings will be rough."
         yield Finding("few rows", "warning", text)

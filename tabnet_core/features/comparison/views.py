@@ -187,7 +187,9 @@ def standing(
 ) -> tuple[Scoreboard, Metric]:
     """By default, the strongest evidence and the run's deciding metric."""
     boards = stages.scoreboards(subject.run)
-    board = boards[basis or list(boards)[-1]]
+    board, trust = boards[basis or list(boards)[-1]], subject.trust
+    if trust and trust.check.metric == board.default_metric and trust.check.folds == board.folds:
+        board = replace(board, learned=trust.is_useful)
     return board, subject.problem.target.find_metric(metric or board.default_metric)
 
 

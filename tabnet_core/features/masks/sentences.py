@@ -78,11 +78,11 @@ def output_name(target: Target, output: int) -> str:
     return f"{'probability of' if target.classes else 'predicted'} {target.outcome(output)}"
 
 
-def prediction_text(target: Target, outputs: np.ndarray) -> str:
+def prediction_text(target: Target, outputs: np.ndarray, width: int = 16) -> str:
     """The value, the probability of the class sought or, of many classes, the likeliest."""
     if len(outputs) <= 2:
         return target.format(outputs[target.sought])
-    label = shorten(target.labels[outputs.argmax()], 16)
+    label = shorten(target.labels[outputs.argmax()], width)
     return f"{percent(outputs.max())} {'class ' * label[:1].isdigit()}{label}"
 
 
@@ -190,6 +190,8 @@ def paths_answer(selection: MaskSelection) -> str:
     if shared is None or shared >= STEPS_DRAWN:
         chosen = opened[: max(len(opened) - selection.steps.ends_with_ensemble, 1)]
         told = "; then ".join(columns for columns, _ in chosen[:STEPS_DRAWN])
+        if selection.steps.ends_with_ensemble and len(chosen) < min(len(opened), STEPS_DRAWN):
+            told += "; then all the rest"
         so_far = f" as far as step {shared}" * bool(shared)
         return f"All rows take one path{so_far}, whatever their values: {told}."
     step = len(paths[-1].key)
@@ -199,7 +201,7 @@ def paths_answer(selection: MaskSelection) -> str:
     is_many = target.width > 2
     ends.sort(key=lambda branch: branch.before.max() if is_many else branch.before[target.sought])
     highest, lowest = (
-        f"on path {end.key}, at {prediction_text(target, end.before)}: "
+        f"on path {end.key}, at {prediction_text(target, end.before, 40)}: "
         + ", then ".join(each.rule for each in paths if end.key.startswith(each.key) and each.rule)
         for end in (ends[-1], ends[0])
     )

@@ -23,7 +23,7 @@ from tabnet_core.features.rankings.methods import (
     label_of,
     name_of,
 )
-from tabnet_core.measures.baseline import score_text
+from tabnet_core.measures.baseline import in_sentence, score_text
 from tabnet_core.models.registry import MODEL_LABELS
 from tabnet_core.runs.run import Run
 from tabnet_core.words import counted, fixed_text, in_words, listed
@@ -158,20 +158,21 @@ def _id_like(findings: Findings) -> list[str]:
 
 def needed_basis(needs: Needs) -> str:
     if needs.too_few:
-        return "A column that is not called needed here may well be, with more data."
+        more = "A column that is not called needed here may well be, with more data."
+        return " ".join([more, *needs.limits])
     rate = f"at a false discovery rate of {FALSE_DISCOVERY_RATE:.0%}"
     return " ".join([VERDICT_KEY, f"Tested on {evidence_of(needs)}, {rate}.", *needs.limits])
 
 
 def smallest_answer(needs: Needs, columns: int) -> str:
     """Empty when nothing was learned, or there is nothing to choose from."""
-    if needs.smallest_score is None or needs.with_all is None or columns == 1:
+    if needs.smallest_score is None or not needs.with_all or needs.with_all < 0 or columns == 1:
         return ""
     metric, count = needs.metric, len(needs.smallest)
     scorer = "On the rows that chose it, a small XGBoost model"
     if needs.scored_rows:
         scorer = f"On {needs.scored_rows:,} test rows that had no part in the choice, XGBoost"
-    score = f"{scorer} scores {metric.label} {metric.format(needs.smallest_score)}"
+    score = f"{scorer} scores {in_sentence(metric)} {metric.format(needs.smallest_score)}"
     if count == columns:
         return f"The smallest set is all {columns:,} columns. {score} with them."
     return (
@@ -203,7 +204,8 @@ def model_scores(findings: Findings) -> str:
     first = next(iter(checks.values()))
     metric = METRICS[first.metric]
     found = [f"{MODEL_LABELS[name]} {metric.format(own.score)}" for name, own in checks.items()]
-    return f"Test {metric.label}: {', '.join(found)}; baseline {metric.format(first.baseline)}."
+    label, baseline = in_sentence(metric), metric.format(first.baseline)
+    return f"Test {label}: {', '.join(found)}; baseline {baseline}."
 
 
 def source_of(findings: Findings, method: Method) -> str:
@@ -269,13 +271,13 @@ def pair_note(findings: Findings, first: str, second: str) -> str:
 
 def proof_answer(proof: Proof) -> str:
     """Whose top columns give new models the best scores."""
-    metric, means = proof.metric, proof.mean_scores
+    metric, label, means = proof.metric, in_sentence(proof.metric), proof.mean_scores
     if proof.columns == 1:
         return "With a single column, all rankings are the same."
     if not proof.learned:
         return (
             f"Even with all columns this model is not clearly better than the baseline "
-            f"({metric.label} {metric.format(proof.with_all)}), so it cannot judge the rankings."
+            f"({label} {metric.format(proof.with_all)}), so it cannot judge the rankings."
         )
     winner, *tied = proof.leaders
     if RANDOM in tied:
@@ -284,7 +286,7 @@ def proof_answer(proof: Proof) -> str:
     lead = f"{who} pick columns about equally well" if tied else f"{who} picks columns best"
     return (
         f"{lead}: new models on the top columns average "
-        f"{metric.label} {metric.format(means[winner])}, against {metric.format(means[RANDOM])} "
+        f"{label} {metric.format(means[winner])}, against {metric.format(means[RANDOM])} "
         "for a random order."
     )
 

@@ -115,7 +115,7 @@ def smallest_set(subject: Subject) -> Answer:
     findings = _findings(subject)
     needs, count = findings.needs, len(findings.scores)
     if not needs or not (sentence := sentences.smallest_answer(needs, count)):
-        raise DoesNotApply("There is no smallest set, since no model clearly predicts the target.")
+        raise DoesNotApply("There is no smallest set, since trees cannot predict the target.")
     return Answer(sentence, basis=f"{listed(needs.smallest)}." * (len(needs.smallest) < count))
 
 
@@ -234,7 +234,7 @@ def direction(subject: Subject, model: str = "tabnet", label: Any = None) -> Ans
     return Answer(
         figure=lambda: row_charts.beeswarm(subject.problem, shap, subject.narrow),
         notes=[
-            f"From the {label_of(f'shap_{model}')} on {len(shap):,} training rows. The values "
+            f"From the {label_of(f'shap_{model}')} on up to {len(shap):,} training rows. Values "
             "describe this model, not causes. Effects says which directions would survive training "
             "again."
         ],

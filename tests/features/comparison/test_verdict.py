@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -58,6 +60,11 @@ def test_between_useless_models_nobody_is_said_to_win(errors):
     found = board(tabnet=errors[0], xgboost=errors[1])
     assert verdict(found, "r2").startswith("Neither model clearly beats guessing")
     assert "clearly beats guessing" in cautions(found, "r2")[0]
+
+
+def test_a_model_that_its_run_calls_useful_is_not_said_to_be_guessing():
+    found = replace(board(tabnet=10, xgboost=11), learned=True)
+    assert not any("guessing" in caution for caution in cautions(found, "r2"))
 
 
 def test_a_users_model_that_beats_both_is_the_verdict():

@@ -275,6 +275,16 @@ def test_the_model_still_holds_on_a_fresh_sample_and_on_no_changed_one(
     json.dumps(check.figures, allow_nan=False)
 
 
+def test_rows_that_cannot_tell_the_model_from_guessing_do_not_confirm_it(store, make_run):
+    table = shops(3000, 2)
+    table["y"] += np.random.default_rng(0).normal(0, 45, 3000)
+    weak = finished(make_run(store, table[:1500], tabnet={"n_members": 2, "max_epochs": 20}))
+    assert "still holds on these 1,500 rows" in str(errors.check_rows(weak, table[1500:]))
+    checks = [errors.check_rows(weak, table[start:][:30]) for start in range(1500, 1800, 30)]
+    unclear = [check for check in checks if check.holds and check.figures["score"]["low"] <= 0]
+    assert unclear == [check for check in checks if "may still hold" in str(check)] != []
+
+
 def test_the_words_that_push_each_way_are_named_and_noise_has_none(store, make_run):
     rng, filler = np.random.default_rng(0), [f"{a}{b}ing" for a in "bcdfghlm" for b in "aeiou"]
     is_angry = rng.random(700) < 0.3

@@ -90,7 +90,7 @@ def test_each_step_is_put_in_words(tree):
 
 def test_one_path_is_called_one_and_only_as_far_as_it_goes():
     one = planted(0, 1)
-    told = "All rows take one path, whatever their values: plan; then age."
+    told = "All rows take one path, whatever their values: plan; then age; then all the rest."
     assert sentences.paths_answer(one) == told
     # The picture still parts the values whose predictions differ.
     assert [branch.rule for branch in one.stored.paths if branch.key == "B"] == ["plan is gold"]

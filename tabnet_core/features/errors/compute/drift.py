@@ -14,6 +14,7 @@ from tabnet_core.data.metrics import METRICS
 from tabnet_core.data.target import is_labelled
 from tabnet_core.display.trust import Trust, read_trust
 from tabnet_core.features.errors.compute.segments import known_truth
+from tabnet_core.measures.baseline import in_sentence
 from tabnet_core.models.cautions import find_cautions
 from tabnet_core.runs.context import Workspace
 from tabnet_core.words import counted, in_words, listed, percent
@@ -108,8 +109,11 @@ def check_rows(workspace: Workspace, typed: pd.DataFrame) -> Check:
         holds = not faults and bool((columns["change"] == _MOVED).all())
         changes = f"{'but ' * (not faults)}{changes}" * bool(changes)
         verdict = "still holds" if holds else "no longer holds" if faults else "may no longer hold"
+        judged = f"these {len(known):,} rows"
+        if holds and not (more["score"]["low"] or 0) > max(trust.check.baseline, 0):
+            verdict, judged = "may still hold", f"{judged}, which cannot tell it from guessing"
         evidence = "; ".join(dict.fromkeys(filter(None, [*faults, *told, changes])))
-        sentence = f"The model {verdict} on these {len(known):,} rows: {evidence}."
+        sentence = f"The model {verdict} on {judged}: {evidence}."
         figures |= more
     elif changes:
         sentence = f"The model may no longer hold on {'these ' * (len(X) > 1)}{rows}: {changes}."
@@ -187,7 +191,7 @@ def _against_truth(
     if not target.classes:  # Rows that vary less have a lower R² with no larger errors.
         is_worse &= target.losses(y, outputs).mean() > target.losses(old_y, earlier).mean()
     now, then = score.in_words(metric.format), metric.format(check.score)
-    found = {f"{metric.label} is {now}, against {then} originally": is_worse}
+    found = {f"{in_sentence(metric)} is {now}, against {then} originally": is_worse}
 
     bias = design.mean(outputs[:, sought] - target.actual(y, sought))
     usual = old_design.mean(earlier[:, sought] - target.actual(old_y, sought))
