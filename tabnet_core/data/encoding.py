@@ -119,7 +119,7 @@ class TableEncoder:
         """The inputs that every model gets beside these training codes."""
         return [part for i, column in enumerate(self.columns) for part in column.parts(i, codes)]
 
-    @property
+    @cached_property
     def is_category(self) -> np.ndarray:
         return np.array([column.kind == "category" for column in self.columns], dtype=bool)
 

@@ -116,7 +116,7 @@ class Booster:
     def shap_values(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """TreeSHAP by the user's columns: values (rows, columns, k) and the base value (k,)."""
         inputs = self.inputs(codes)
-        matrix = tree_matrix(inputs, [kind == "c" for kind in self.trees.feature_types])
+        matrix = tree_matrix(inputs, [kind == "c" for kind in self.trees.feature_types or ()])
         raw = self.trees.predict(matrix, pred_contribs=True)
         parts = raw.astype(float).reshape(len(codes), -1, inputs.shape[1] + 1).transpose(0, 2, 1)
         values, base = self.inputs.folded(parts[:, :-1]), parts[0, -1]
@@ -182,7 +182,9 @@ def xgboost_threads() -> int:
 def tree_matrix(
     values: np.ndarray, is_category: Any, y: Any = None, weights: np.ndarray | None = None
 ) -> Any:
-    kinds, threads = ["c" if marked else "q" for marked in is_category], xgboost_threads()
+    # XGBoost copies any list of types in every round, which a wide table notices.
+    kinds = ["c" if marked else "q" for marked in is_category] if any(is_category) else None
+    threads = xgboost_threads()
     return import_xgboost().DMatrix(
         values, y, weight=weights, feature_types=kinds, enable_categorical=True, nthread=threads
     )

@@ -17,6 +17,7 @@ from tabnet_core.data.features import LevelEffects, varying_columns
 from tabnet_core.data.parts import Part
 from tabnet_core.data.problem import Problem
 from tabnet_core.models.rows import Rows, learning_rows
+from tabnet_core.parallel import thread_count
 
 WIDEST_UNSCREENED = 100
 
@@ -48,12 +49,10 @@ def screen_columns(problem: Problem, most: int, seed: int) -> tuple[set[int], bo
         _latest[digest.digest()] = few
     rows = training.joined(validation.take(rng.permutation(len(validation))[:_MOST_ROWS]))
     judge = _Judge(problem, rows, len(training), seed)
-    many = judge.most_linked(columns, most)
-    kept, is_straight = few, False
-    if verdict := judge.on_validation_rows(few, many):
-        kept, is_straight = verdict
-    elif many == columns and judge.is_spread(columns, len(few)):
-        kept, is_straight = many, True
+    verdict = judge.on_validation_rows(few, columns, most)
+    if verdict is None and len(columns) <= most and judge.is_spread(columns, len(few)):
+        return set(), True
+    kept, is_straight = verdict or (few, False)
     return set(columns).difference(kept), is_straight
 
 
@@ -65,7 +64,7 @@ class _Judge:
         self.seen = np.arange(len(rows)) < trained
         self.signal = rows.signal()
 
-    def most_linked(self, columns: list[int], most: int) -> list[int]:
+    def _most_linked(self, columns: list[int], most: int) -> list[int]:
         """The widest affordable field, by each column's own link to the target."""
         blocks = (self._terms([index], bends=True)[self.seen] for index in columns)
         signal = self._centred(self.seen)[self.seen]
@@ -73,11 +72,14 @@ class _Judge:
         order = np.argsort(-links, kind="stable")[:most]
         return sorted(columns[place] for place in order[sizes[order].cumsum() <= _MOST_TERMS])
 
-    def on_validation_rows(self, few: list[int], many: list[int]) -> tuple[list[int], bool] | None:
+    def on_validation_rows(
+        self, few: list[int], columns: list[int], most: int
+    ) -> tuple[list[int], bool] | None:
         """The better field, and whether lines will do for it. None if the rows cannot tell."""
         seen, signal, rng = self.seen, self._centred(self.seen), np.random.default_rng(self.seed)
         if (~seen).sum() < _FEWEST_VALIDATION_ROWS:
             return None
+        many = self._most_linked(columns, most)
         straight, bent = (self._ridge(self._terms(many, bends=b), seen) for b in (False, True))
         wide = bent if _is_less(bent, straight) else straight
         ranks = _ranks(self.rows.codes[:, few])
@@ -95,6 +97,8 @@ class _Judge:
         if (folds := design.fold_of_rows(None, _FOLDS, self.seed)) is None:
             return False
         X, found = self._terms(columns), []
+        if X.shape[1] > _MOST_TERMS:
+            return False
         for seen in folds != np.arange(_FOLDS)[:, None]:
             links = np.square(X.T @ (self._centred(seen) * seen[:, None])).sum(axis=1)
             best = X[:, np.argsort(-links, kind="stable")[:few]]
@@ -156,12 +160,14 @@ def _ranks(codes: np.ndarray) -> np.ndarray:
 def _forest(X: np.ndarray, y: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> Any:
     from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
-    return (ExtraTreesRegressor if y.dtype.kind == "f" else ExtraTreesClassifier)(
+    forest = (ExtraTreesRegressor if y.dtype.kind == "f" else ExtraTreesClassifier)(
         n_estimators=_TREES * (3 if len(y) < 500 else 1),
         max_features=min(0.3, 4 / np.sqrt(X.shape[1])),
         min_samples_leaf=max(1, len(y) // 400),
         random_state=int(rng.integers(2**31)),
+        n_jobs=thread_count() if len(y) >= 500 else 1,
     ).fit(np.asfortranarray(X), y, sample_weight=weights)
+    return forest.set_params(n_jobs=1)  # threads would add up its predictions in any order
 
 
 _PENALTIES = np.logspace(-1, 5, 13)

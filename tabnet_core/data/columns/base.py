@@ -162,8 +162,8 @@ def name_and_unit(name: str, unit: str) -> str:
 
 def content_of(cells: pd.Series) -> str:
     """pandas' word for what the cells hold, whether as objects, in NumPy or in Arrow."""
-    if cells.dtype.kind == "m":
-        return "timedelta"
+    if known := {"m": "timedelta", "f": "floating", "i": "integer"}.get(cells.dtype.kind):
+        return known
     is_arrow = isinstance(cells.dtype, pd.ArrowDtype)
     return types.infer_dtype(cells.dropna().head(1).tolist() if is_arrow else cells.dropna())
 

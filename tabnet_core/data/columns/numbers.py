@@ -302,8 +302,9 @@ def _upper_limit(rising: np.ndarray) -> float:
 
 
 def _sizes(values: np.ndarray, fewest: int) -> np.ndarray:
-    sizes = np.abs(values[values != 0])
-    return np.quantile(sizes, _SIZE_QUANTILES) if len(sizes) >= fewest else sizes[:0]
+    if len(sizes := np.sort(np.abs(values[values != 0]))) < fewest:
+        return sizes[:0]
+    return np.interp(_SIZE_QUANTILES, np.linspace(0, 1, len(sizes)), sizes)  # np.quantile is slow
 
 
 def _round_step(size: float) -> float:

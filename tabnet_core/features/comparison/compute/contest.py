@@ -27,7 +27,7 @@ from tabnet_core.models.registry import MODELS, Model, Models, fit_model
 from tabnet_core.parallel import Tick, fan_out, thread_count
 from tabnet_core.training.progress import Callback
 
-_TIMED_ROWS, _TIMINGS = 1000, 3
+_TIMED_ROWS, _RETIMINGS, _STEADY_SECONDS = 1000, 2, 0.05
 _FURTHER_FOLDS = 4
 
 
@@ -156,7 +156,9 @@ def timed_outputs(
     outputs, timed = predict(inputs_of(test)), inputs_of(np.resize(test, _TIMED_ROWS))
     if not np.isfinite(outputs).all():
         raise TabNetLensError("Some of its predictions are blank or infinite.")
-    return outputs, min(timeit.repeat(lambda: predict(timed), number=1, repeat=_TIMINGS))
+    timer = timeit.Timer(lambda: predict(timed))
+    first = timer.timeit(1)
+    return outputs, min([first, *timer.repeat(_RETIMINGS * (first < _STEADY_SECONDS), 1)])
 
 
 def fold_splits(problem: Problem, count: int, seed: int) -> list[Split]:

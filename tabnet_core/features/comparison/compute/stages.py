@@ -36,6 +36,8 @@ SHARED_SPLIT = "Shared split"
 
 _REDRAW_SECONDS = 2.0
 
+_BRIEF_COLUMNS = 100  # With more, the folds of a small table are worth starting processes for.
+
 
 @dataclass(frozen=True)
 class CrossValidation:
@@ -170,9 +172,8 @@ def _play_folds(
 
     tick()
     problem, left = context.models.problem, splits[len(done) :]
-    for result in contest.play_folds(
-        problem, left, names, _recipe(context), tick, not is_requested
-    ):
+    brief = not is_requested and len(problem.names) <= _BRIEF_COLUMNS
+    for result in contest.play_folds(problem, left, names, _recipe(context), tick, brief):
         results.append(result)
         if is_requested:
             context.save(CrossValidation(results))

@@ -39,6 +39,7 @@ _TREES_TIMES_ROWS, _TREES = 75_000, (25, 100)  # of its forest
 _NETWORKS, _WIDE = ("tabnet", "san"), 100  # and the number of columns above which they screen
 _SHORTLIST, _SHORTLISTED_DECOYS = 32, 3
 _BRIEF_CELLS = 5_000_000  # times the outputs. Below this, processes cost more than they save
+_ROWS_A_COLUMN_COSTS = 1_000  # however few it has
 _LEVEL_EDGES = (3, 12, 60, 300)
 _LOPSIDED_SHARE = 0.9
 _ROWS_FOR_BANDS = 50_000
@@ -114,7 +115,8 @@ def run_repeats(
     problem, done = with_text_scored(shown.problem), repeats.start
     unfitted = Models(problem, seed=shown.seed, settings=shown.settings)
     work = partial(run_repeat, unfitted, keys, repeats.stop)
-    brief = rows_a_repeat(problem) * len(problem.names) * problem.target.width < _BRIEF_CELLS
+    rows = max(rows_a_repeat(problem), _ROWS_A_COLUMN_COSTS)
+    brief = rows * len(problem.names) * problem.target.width < _BRIEF_CELLS
 
     def report(share: float = 0.0) -> None:
         tick(done + share)

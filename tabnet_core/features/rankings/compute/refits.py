@@ -108,10 +108,14 @@ class Learner:
 
     def fit_all(self, tick: Tick) -> tuple[Self, np.ndarray, list[Any]]:
         """On all columns, at the depth that predicts best: the learner, margins and boosters."""
-        depths = _DEPTHS if len(self.train) < _MANY_ROWS else _DEPTHS[:1]
-        learners, inputs = [replace(self, depth=d) for d in depths], np.arange(len(self.owners))
-        fits = [(learner, *learner._fit(inputs, tick)) for learner in learners]
-        return min(fits, key=lambda fit: self.losses(fit[1][self.train], self.train).mean())
+        least = np.inf
+        for depth in _DEPTHS if len(self.train) < _MANY_ROWS else _DEPTHS[:1]:
+            learner = replace(self, depth=depth)
+            margins, boosters = learner._fit(np.arange(len(self.owners)), tick)
+            if (loss := self.losses(margins[self.train], self.train).mean()) >= least:
+                break
+            least, best = loss, (learner, margins, boosters)
+        return best
 
     def shuffle_each(
         self,
