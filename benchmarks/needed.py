@@ -1,6 +1,7 @@
 """How well the test of needed columns finds a target planted on five columns of a real table.
 
     python benchmarks/needed.py houses.csv loans.csv --seeds 2
+    python benchmarks/needed.py houses.csv --additive --rows 1000
     python benchmarks/needed.py houses.csv --classes --hidimstat
 
 `--hidimstat` adds that package's conditional feature importance on the same tables, with the
@@ -21,8 +22,13 @@ from tabnet_core.features.rankings.compute.needed import FALSE_DISCOVERY_RATE, f
 from tabnet_core.models.registry import Models
 
 
-def plant(table: pd.DataFrame, rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray, set[str]]:
-    """One column switches between two formulas of two columns each. None has a near twin."""
+def plant(
+    table: pd.DataFrame, rows: int, seed: int, additive: bool = False
+) -> tuple[pd.DataFrame, np.ndarray, set[str]]:
+    """One column switches between two formulas of two columns each, or five small effects add up.
+
+    None of the five has a near twin.
+    """
     rng = np.random.default_rng(seed)
     X = table.select_dtypes(exclude="datetime").sample(min(rows, len(table)), random_state=seed)
     X = X.loc[:, X.nunique() > 1].reset_index(drop=True)
@@ -30,6 +36,9 @@ def plant(table: pd.DataFrame, rows: int, seed: int) -> tuple[pd.DataFrame, np.n
     is_alone = (scores.corr("spearman").abs() > 0.85).sum() == 1
     is_even = X.apply(lambda cells: cells.value_counts(True, dropna=False).max() < 0.6)
     true = rng.choice(X.columns[is_alone & is_even & (X.nunique() > 2)], 5, replace=False)
+    if additive:
+        y = (scores[true] / scores[true].std()).to_numpy() @ [0.6, 0.4, 0.3, 0.25, 0.2]
+        return X, y + rng.normal(size=len(y)), set(true)
     switch, a, b, c, d = scores[true].to_numpy().T
     y = np.where(switch <= np.median(switch), a + 1.4 * np.sin(2 * b), c * np.sign(d) + 0.7 * d)
     return X, y + rng.normal(scale=0.6, size=len(y)), set(true)
@@ -75,12 +84,13 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=2_000)
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--classes", action="store_true", help="cut the target at its median")
+    parser.add_argument("--additive", action="store_true", help="plant small effects that add up")
     parser.add_argument("--hidimstat", action="store_true")
     arguments, rows = parser.parse_args(), []
     warnings.simplefilter("ignore")
     for table in map(load, arguments.tables):
         for seed in range(arguments.seeds):
-            X, y, true = plant(table.problem.X, arguments.rows, seed)
+            X, y, true = plant(table.problem.X, arguments.rows, seed, arguments.additive)
             for test in (ours, hidimstat)[: 1 + arguments.hidimstat]:
                 start = time.process_time()
                 found = test(X, y > np.median(y) if arguments.classes else y, seed)
