@@ -129,6 +129,18 @@ def test_a_random_walk_is_seldom_carried_on_and_a_rise_that_has_ended_never():
     assert all(is_trend(slope * days) for slope in (-0.1, 0.05, 1))
 
 
+def test_a_short_and_noisy_rise_goes_on_unless_it_has_ended():
+    rng, months = np.random.default_rng(0), np.arange(100.0)
+
+    def trends(level):
+        found = [100 + level + rng.normal(0, 4, 100) for _ in range(40)]
+        series = [Series(months, values, np.ones(100), is_log=False) for values in found]
+        return sum(own.best_rule(months < 85, is_date=True) in _TRENDS for own in series)
+
+    assert trends(0.16 * months) >= 33
+    assert trends(0.16 * np.minimum(months, 60)) <= 5
+
+
 def test_a_dip_in_the_last_week_is_not_carried_into_the_next_month():
     rng, X, y = plain(3000)
     X["at"] = pd.Timestamp("2023-12-01") + pd.to_timedelta(np.sort(rng.uniform(0, 62, 3000)), "D")

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import scipy
 
 from tabnet_core.data.design import sample_rows
 from tabnet_core.data.features import KnotAxis, NetworkInputs
@@ -22,7 +23,8 @@ _RECENT_PERIODS, _RECENT_DAYS = 3, 28  # what lasts under half as long is a dip,
 _STEADY = {8: 2.5, 4: 6.0}  # stretches of time, and the t value that their mean rise must reach
 _MARGIN = 0.6  # of the simpler rule's squared error, which another must beat at most origins
 _TREND_MARGIN = 0.7
-_CLEAR = 3.0  # standard errors
+_CLEAR, _STEEP = 3.0, 8.0  # standard errors
+_LEAST_PACE = 0.6
 _LEAST_DIP = 0.05  # standard deviations of the target
 _TWIN_CORRELATION = 0.95
 _MOST_CLOCKS = 3
@@ -182,18 +184,39 @@ class Series:
                 trend = bent if beats(bent, trend) else trend
             if beats(trend, level, _TREND_MARGIN):
                 return trend
+        if self._lies_on_a_line():  # a backtest of a few noisy periods can miss even that
+            return _growth if self.is_log else _line
         return level if level is not _last and training._ends_apart_from(level) else None
+
+    @property
+    def _noise(self) -> float:
+        """The standard deviation of a row, whatever the level does."""
+        return float(np.diff(self.values[np.argsort(self.times, kind="stable")]).std() / 2**0.5)
+
+    def _lies_on_a_line(self) -> bool:
+        """Whether the periods rise or fall beyond doubt, and only noise keeps them off the line."""
+        centres, levels = self.periods()
+        levels = np.log(levels) if self.is_log else levels
+        line = np.polynomial.Polynomial.fit(centres, levels, 1)(centres)
+        variance = self._noise**2 * len(levels) / len(self.times)  # of a level
+        misfit = np.square(levels - line).sum()
+        is_steep = line.var() * len(levels) > _STEEP**2 * variance
+        # In noise, a rise that has ended can pass for a line too.
+        late = slice(-len(levels) * 2 // 5, None)
+        along = line[late] - line[late].mean()
+        keeps_pace = along @ levels[late] > _LEAST_PACE * along @ along
+        fits = misfit < scipy.special.chdtri(len(levels) - 2, 0.02) * variance
+        return bool(is_steep and keeps_pace and fits)
 
     def _ends_apart_from(self, rule: Rule) -> bool:
         """Whether the last rows, which a network would follow, clearly differ from its level."""
         centres, levels = self.periods()
         level = rule(centres, levels, centres[-1:])[0]
         gaps = self.values - (np.log(level) if self.is_log else level)
-        noise = np.diff(self.values[np.argsort(self.times, kind="stable")]).std() / 2**0.5
         for start in np.quantile(self.times, 1 - np.array([0.5, 1, 2, 4]) / _PERIODS):
             last = self.times >= start
             gap = abs(np.average(gaps[last], weights=self.weights[last]))
-            if gap > max(_CLEAR * noise / last.sum() ** 0.5, _LEAST_DIP * self.values.std()):
+            if gap > max(_CLEAR * self._noise / last.sum() ** 0.5, _LEAST_DIP * self.values.std()):
                 return True
         return False
 
