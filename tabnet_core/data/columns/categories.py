@@ -97,12 +97,12 @@ class Category(Column):
         return np.array([*codes, np.nan], dtype=float)[positions]  # a blank's position is -1
 
     def _other_spellings(self, keys: list[str], cells: pd.Series) -> dict[str, int]:
-        """A flag is the same flag as True, 1 or "yes", and "998 CC" is a file's 998."""
+        """A flag is the same as True, 1 or "yes", and "998 CC" or "Y" a file's 998 or True."""
         known = [level_key(level) for level in self.levels]
         if all(self._side(key) is not None for key in known):
             code_of = {self._side(key): code for code, key in enumerate(known)}
             return {key: code_of[side] for key in keys if (side := self._side(key)) in code_of}
-        if cells.dtype.kind in "fiuM" and set(known).isdisjoint(keys) and can_read_text():
+        if cells.dtype.kind in "bfiuM" and set(known).isdisjoint(keys) and can_read_text():
             values = read_text(pd.Series(self.levels), {}).values.dropna()
             return {level_key(value): code for code, value in values.items()}
         return {}

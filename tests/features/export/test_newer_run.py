@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tabnet_core import TabNetLensError, analyse, load_run
+from tabnet_core import TabNetLensError, analyse, load_run, read_table
 from tabnet_core.features.export.newer_run import ImportanceShift, with_new_rows
 from tabnet_core.features.export.predictions import score_new_rows
 
@@ -44,6 +44,22 @@ def test_training_again_names_the_column_that_came_to_matter(folder):
     assert "The 500 new rows moved" in newer.answers["new_rows"]
     assert "minutes from" in newer.answers["new_rows"]
     assert "new_rows" not in load_run(folder).answers
+
+
+@pytest.mark.parametrize("words", [("N", "Y"), ("nein", "ja")])
+def test_outcomes_in_the_files_own_words_for_yes_and_no_stay_the_same_classes(
+    words, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("TABNET_LENS_HOME", str(tmp_path))
+    table = rides(400, 0)
+    table["tip"] = np.take(words, table["tip"] > 6)
+    table[:300].to_csv(old := tmp_path / "old.csv", index=False)
+    table[300:].to_csv(new := tmp_path / "new.csv", index=False)
+    run = analyse(old, target="tip", quick=True, folds=1, n_members=2, max_epochs=15)
+    assert run.check(new).figures["score"]["estimate"] > 0.9
+    assert (run.predict(new)["prediction"] == table["tip"][300:].to_numpy()).mean() > 0.8
+    assert run.model.score(table[300:], read_table(new)["tip"]) > 0.8
+    assert with_new_rows(run._run, new)[0]["tip"].tolist() == table["tip"].tolist()
 
 
 def test_a_move_within_the_seeds_spread_is_none():
