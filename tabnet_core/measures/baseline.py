@@ -31,7 +31,10 @@ class BaselineCheck:
 
     @property
     def hangs_on_extremes(self) -> bool:
-        return self.metric == "r2" and abs(self.score - self.skill) > _VISIBLE_CAPPING
+        is_decisive = self.score < _LEAST_R2 <= self.skill
+        return self.metric == "r2" and (
+            is_decisive or abs(self.score - self.skill) > _VISIBLE_CAPPING
+        )
 
 
 def check_against_baseline(problem: Problem, test_outputs: np.ndarray) -> BaselineCheck:

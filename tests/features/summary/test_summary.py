@@ -28,6 +28,7 @@ SPEC = RunSpec(name="Shop", target="sales", task="regression", columns=("a", "re
         (("r2", 0.9996, 0, True, 0.99), "learned to predict sales: it explains 99.960% of"),
         (("r2", -292, -290, True, 0.88), "88% of the variation once extreme values are capped"),
         (("r2", 0.99, 0, True, 0.3), "30% of the variation once extreme values are capped"),
+        (("r2", 0.007, 0, True, 0.12), "12% of the variation once extreme values are capped"),
         (("r2", -2.24, -2.7, False, -2), "Do not rely on this model: it does not clearly predict"),
         (("r2", 0.99, 0, False, 0.01), "(R² 0.990, or 0.010 with extreme values capped, on 45"),
     ],
