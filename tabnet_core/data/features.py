@@ -75,10 +75,12 @@ class KnotAxis:
         return replace(self, scores=(knots / spread).clip(-_MOST_SCORE, _MOST_SCORE).tolist())
 
     def extended(self, knots: list[float]) -> Self:
-        """With these knots in the place of any from the first of them on. No row is near them."""
-        count = int(np.searchsorted(self.knots, knots[0]))
-        counts = [*self.counts[:count], *[0] * len(knots)]
-        return replace(self, knots=[*self.knots[:count], *knots], counts=counts).straightened()
+        """With these knots, which no row is near, in place of any from the first one outwards."""
+        side = np.sign(knots[0] - self.knots[len(self.knots) // 2]) or 1
+        own = zip(self.knots, self.counts, strict=True)
+        counts = {knot: count for knot, count in own if side * knot < side * knots[0]}
+        counts = dict(sorted((counts | dict.fromkeys(knots, 0)).items()))
+        return replace(self, knots=[*counts], counts=[*counts.values()]).straightened()
 
     def moved(self, old: Column, new: Column) -> Self:
         return replace(self, knots=[knot + (old.offset - new.offset) for knot in self.knots])

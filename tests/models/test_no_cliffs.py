@@ -117,6 +117,19 @@ def test_a_steady_trend_goes_on_and_its_knots_are_no_rows_time():
     assert model.features_.axes[3].knots[-1] % 10 == 0
 
 
+@pytest.mark.parametrize("pace", [0.5, -0.5])
+def test_a_target_follows_a_drifting_column_out_of_its_range_only_if_it_has_before(pace):
+    rng, X, y = plain(700)
+    X["day"] = pd.date_range("2021-01-01", periods=700)
+    X["cost"] = 600 + rng.normal(pace, 4, 700).cumsum()
+    later, follows = slice(550, None), y + X["cost"]
+    assert (np.sign(pace) * (X["cost"][later] - X["cost"][:550].quantile(0.5 + pace)) > 0).any()
+    model = TabNetRegressor(**BRIEF).fit(X[:550], follows[:550])
+    with pytest.warns(TabNetLensWarning, match="the training range"):
+        assert model.score(X[later], follows[later]) > 0.85
+    assert Plan.of(make_problem(X, y), {"preset": "default"}, None, 0).future is None
+
+
 def test_a_random_walk_is_seldom_carried_on_and_a_rise_that_has_ended_never():
     rng, days = np.random.default_rng(0), np.arange(600.0)
 

@@ -1,21 +1,24 @@
 """What a network should predict for times after its last training row.
 
 Left alone, it carries the last days forward. Where earlier rows foretold later ones better by
-another rule, such as a line, copies of rows are moved into the future to teach it that rule.
+another rule, such as a line in time or in columns that keep growing, copies of rows are moved into
+the future to teach it that rule.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self
+from itertools import repeat
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 import scipy
 
 from tabnet_core.data.design import sample_rows
-from tabnet_core.data.features import KnotAxis, NetworkInputs
+from tabnet_core.data.features import NetworkInputs
 from tabnet_core.data.problem import Problem
 from tabnet_core.models.rows import Rows
-from tabnet_core.models.screening import residuals
+from tabnet_core.models.screening import residuals, ridge_slopes
 from tabnet_core.training.supervised import Examples
 
 _PERIODS, _FEWEST_PERIODS, _ROWS_A_PERIOD = 32, 6, 5
@@ -30,6 +33,10 @@ _TWIN_CORRELATION = 0.95
 _MOST_CLOCKS = 3
 _MOST_GROWTH = 5.0
 _HORIZONS = np.array([1 / _PERIODS, 1 / 4, 1 / 2, 1])  # in spans of the training rows
+_REACH = 3.0  # of a drifting column, in its training ranges
+_ORIGINS = np.array([0.4, 0.6, 0.8])
+_OUT_OF_RANGE, _NO_WORSE = 0.1, 1.1
+_FEWEST_DRIFTING_ROWS, _MOST_ROWS = 20, 5000
 _SHARE_OF_COPIES = {True: 0.5, False: 0.25}  # by whether there is a trend
 
 # From the times and the levels of past periods, to the levels at later times.
@@ -38,14 +45,13 @@ Rule = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 @dataclass(frozen=True, eq=False)
 class Future:
-    """Copies of training rows, with a later time and the target that goes with it."""
+    """Copies of training rows, with later cells and the target that goes with them."""
 
-    clock: int  # the column
-    twins: list[int]  # columns that rise with it
-    knots: list[float]
+    cells: dict[int, np.ndarray]  # of the columns that move on: the clock, or those that drift
+    knots: dict[int, list[float]]  # for those cells, the nearest first
+    twins: list[int]  # columns that rise with time too, and stay at their last value
     has_trend: bool
     sources: np.ndarray  # among the training rows
-    times: np.ndarray
     y: np.ndarray
     weights: np.ndarray
 
@@ -60,6 +66,8 @@ class Future:
             rows = training.joined(validation)
             dated = np.flatnonzero(~np.isnan(rows.codes[:, clock]))
             rows, own = rows.take(dated), dated < len(training)
+            if found := cls._of_drift(problem, rows, clock, inputs, training):
+                return found
             twins = [i for i in inputs.columns if i != clock and _rise_together(rows, i, clock)]
             others = [index for index in inputs.columns if index not in twins]
             y = np.log(rows.y + rows.y.mean() / 10 * (rows.y.min() <= 0)) if is_log else rows.y
@@ -88,9 +96,7 @@ class Future:
         picked = rng.permutation(len(dated))[: int(_SHARE_OF_COPIES[has_trend] * len(dated))]
         horizons = _HORIZONS if has_trend else _HORIZONS[:1]
         end, span = series.times.max(), np.ptp(series.times)
-        # Rounded up, or a model file would give the first and the last row's time away.
-        step = 10 ** np.floor(np.log10(span * horizons[0]))
-        knots = (np.ceil((end + span * horizons) / step) * step).tolist()
+        knots = _knots_beyond(end, span, horizons)
         # Most lie in the near future, which is asked for most.
         ahead = rng.random(len(picked)) ** 2 if has_trend else np.ones(len(picked))
         times = end + (knots[-1] - end) * ahead
@@ -108,21 +114,54 @@ class Future:
             y = y * after.clip(min=levels.min() / _MOST_GROWTH) / before.clip(min=levels.min() / 2)
         else:
             y = y + after - before
-        return cls(clock, twins, knots, has_trend, dated[picked], times, y, weights)
+        return cls({clock: times}, {clock: knots}, twins, has_trend, dated[picked], y, weights)
+
+    @classmethod
+    def _of_drift(
+        cls, problem: Problem, rows: Rows, clock: int, inputs: NetworkInputs, training: Rows
+    ) -> Self | None:
+        """Where the target has followed other columns out of their range, as sales follow users."""
+        kinds = problem.encoder.columns
+        numbers = [i for i in inputs.columns if i != clock and kinds[i].kind == "number"]
+        if problem.classes or not (found := _drift_of(rows, clock, numbers)):
+            return None
+        columns, sides, slopes = found
+        rng, codes = np.random.default_rng(0), training.codes[:, columns].astype(float)
+        picked = np.flatnonzero(~np.isnan(codes).any(axis=1))
+        picked = rng.permutation(picked)[: int(_SHARE_OF_COPIES[True] * len(codes))]
+        low, high = np.nanmin(codes, axis=0), np.nanmax(codes, axis=0)
+        ends, reaches = np.where(sides > 0, high, low), _REACH * (high - low) * sides
+        # Columns move together in some copies and apart in others, to show which one counts.
+        ahead = rng.random((len(picked), len(columns)))
+        ahead[::2] = ahead[::2, :1]
+        cells = ends + reaches * ahead**2
+        y = training.y[picked] + (cells - codes[picked]) @ slopes
+        knots = map(_knots_beyond, ends, reaches, repeat(_HORIZONS))
+        return cls(
+            dict(zip(columns, cells.T, strict=True)),
+            dict(zip(columns, knots, strict=True)),
+            [clock],
+            True,
+            picked,
+            y.clip(min=training.y.min() / _MOST_GROWTH) if training.y.min() >= 0 else y,
+            training.weights[picked],
+        )
 
     def reached_by(self, inputs: NetworkInputs) -> NetworkInputs:
-        """`inputs`, with knots for the later times."""
-        axes, place = list(inputs.axes), inputs.columns.index(self.clock)
-        axis = axes[place]
-        assert isinstance(axis, KnotAxis)
-        axes[place] = axis.extended(self.knots)
+        """`inputs`, with knots for the later cells."""
+        axes: list[Any] = list(inputs.axes)
+        for column, knots in self.knots.items():
+            place = inputs.columns.index(column)
+            axes[place] = axes[place].extended(knots)
         return replace(inputs, axes=axes)
 
     def added_to(self, examples: Examples, inputs: NetworkInputs) -> Examples:
-        if self.clock not in inputs.columns or self.clock in inputs.parts_only:
+        if not set(self.cells) <= set(inputs.columns).difference(inputs.parts_only):
             return examples
-        copies, place = examples.inputs[self.sources], inputs.columns.index(self.clock)
-        copies[:, place] = inputs.axes[place].place(self.times)
+        copies = examples.inputs[self.sources]
+        for column, cells in self.cells.items():
+            place = inputs.columns.index(column)
+            copies[:, place] = inputs.axes[place].place(cells)
         twins = np.flatnonzero(np.isin(inputs.columns, self.twins))
         copies[:, twins] = examples.inputs[:, twins].max(axis=0)
         return Examples(
@@ -268,6 +307,49 @@ def _slope(times: np.ndarray, levels: np.ndarray) -> float:
     """Theil and Sen's, which one odd period cannot tilt."""
     first, second = np.triu_indices(len(times), 1)
     return float(np.median((levels[second] - levels[first]) / (times[second] - times[first])))
+
+
+def _knots_beyond(end: float, span: float, horizons: np.ndarray) -> list[float]:
+    """Rounded outwards, or a model file would give the last row's cell away."""
+    step = np.sign(span) * 10 ** np.floor(np.log10(abs(span) * horizons[0]))
+    return (np.ceil((end + span * horizons) / step) * step).tolist()
+
+
+def _drift_of(
+    rows: Rows, clock: int, numbers: list[int]
+) -> tuple[list[int], np.ndarray, np.ndarray] | None:
+    """The columns that leave their range, on which side (±1), and the target's slope on each.
+
+    None unless a line through them foretold later rows clearly better than a line in time did,
+    and than holding them at their edges.
+    """
+    rows = rows.take(sample_rows(np.arange(len(rows)), _MOST_ROWS, 0))
+    rows = rows.take(np.argsort(rows.codes[:, clock], kind="stable"))
+    X = pd.DataFrame(rows.codes[:, [*numbers, clock]], dtype=float)
+    spread, origins = X.std().replace(0, 1).to_numpy(), (len(rows) * _ORIGINS).astype(int)
+    X = np.nan_to_num((X - X.mean()).to_numpy() / spread)
+    if origins[0] < _FEWEST_DRIFTING_ROWS or not numbers:
+        return None
+    X, times, gains = X[:, :-1], X[:, -1:], []
+
+    def error(seen: np.ndarray, later: np.ndarray) -> float:
+        y, weights = rows.y[: len(seen), None], rows.weights[: len(seen)]
+        said = y.mean() + (later - seen.mean(axis=0)) @ ridge_slopes(seen, y, weights)
+        return np.abs(said[:, 0] - rows.y[len(seen) :]).mean() + 1e-12
+
+    leaves = np.zeros(len(numbers), dtype=bool)
+    for origin in origins:
+        seen, later = X[:origin], X[origin:]
+        held = later.clip(seen.min(axis=0), seen.max(axis=0))
+        if (is_out := (held != later).mean(axis=0) > _OUT_OF_RANGE).any():
+            timed = np.hstack([seen, times[:origin]]), np.hstack([held, times[origin:]])
+            gains.append(error(seen, later) / min(error(seen, held), error(*timed)))
+            leaves |= is_out
+    if not gains or min(gains) > _MARGIN or gains[-1] > _NO_WORSE:
+        return None
+    slopes = ridge_slopes(X, rows.y[:, None], rows.weights)[:, 0] / spread[:-1]
+    sides = np.where(X[origins[-1] :].mean(axis=0) < 0, -1, 1)
+    return np.compress(leaves, numbers).tolist(), sides[leaves], slopes[leaves]
 
 
 def _clocks(problem: Problem, rows: Rows, columns: list[int]) -> list[int]:

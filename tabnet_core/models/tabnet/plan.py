@@ -308,8 +308,8 @@ def _doubted(
         weak &= unproven
     idle = (at_worst < _IDLE * rise.sum()) & unproven
     every = np.arange(len(kept))
-    if plan.future and plan.future.has_trend:  # a twin could stand in for it only until now
-        every[plan.features.columns.index(plan.future.clock)] = -1
+    if plan.future and plan.future.has_trend:  # a twin could stand in for them only until now
+        every[[plan.features.columns.index(column) for column in plan.future.cells]] = -1
     return kept & ~np.isin(every, inputs[weak]), kept & ~np.isin(every, inputs[idle])
 
 
