@@ -187,9 +187,7 @@ def standing(
 ) -> tuple[Scoreboard, Metric]:
     """By default, the strongest evidence and the run's deciding metric."""
     boards = stages.scoreboards(subject.run)
-    board, trust = boards[basis or list(boards)[-1]], subject.trust
-    if trust and trust.check.metric == board.default_metric and trust.check.folds == board.folds:
-        board = replace(board, learned=trust.is_useful)
+    board = boards[basis or list(boards)[-1]]
     return board, subject.problem.target.find_metric(metric or board.default_metric)
 
 

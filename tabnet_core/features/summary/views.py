@@ -51,8 +51,10 @@ def quality(subject: Subject) -> Answer:
             ours, guess = (text(misses[name].estimate) for name in ("tabnet", "baseline"))
             lines.append(f"TabNet is off by {ours} on average, where guessing is off by {guess}.")
         place = ("is not clearly better or worse", "does worse", "does better")
+        side, fails = board.gain(metric.key).side, board.only_tabnet_explains(metric.key)
+        stands = "explains none of the variation" if fails else place[side]
         lines.append(
-            f"XGBoost, the usual choice for tables, {place[board.gain(metric.key).side]}: "
+            f"XGBoost, the usual choice for tables, {stands}: "
             f"{in_sentence(metric)} {said['xgboost']} against TabNet's {said['tabnet']}."
         )
         lines += [f"{comparison.label_of(name)} beats both, with {said[name]}." for name in better]

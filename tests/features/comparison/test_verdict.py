@@ -63,8 +63,16 @@ def test_between_useless_models_nobody_is_said_to_win(errors):
 
 
 def test_a_model_that_its_run_calls_useful_is_not_said_to_be_guessing():
-    found = replace(board(tabnet=10, xgboost=11), learned=True)
+    found = replace(board(tabnet=10, xgboost=11), learned_on="r2")
     assert not any("guessing" in caution for caution in cautions(found, "r2"))
+
+
+def test_a_rival_that_explains_nothing_is_not_called_a_tie_however_wide_its_interval():
+    erratic = np.where(np.arange(len(Y)) == 0, 300, 1)[:, None]
+    found = board(tabnet=0.5, xgboost=erratic)
+    assert verdict(found, "r2").startswith("No clear winner")
+    assert verdict(replace(found, learned_on="r2"), "r2").startswith("Only TabNet beats")
+    assert not replace(board(tabnet=0.5, xgboost=0.6), learned_on="r2").only_tabnet_explains("r2")
 
 
 def test_a_users_model_that_beats_both_is_the_verdict():

@@ -82,7 +82,7 @@ class Scoreboard:
     test_rows: int
     folds: int  # 1 for the shared split
     split_kind: str
-    learned: bool = False  # a run's own word on TabNet, which pools its folds and so sees more
+    learned_on: str = ""  # the metric by which its run calls TabNet useful, from the folds pooled
 
     @classmethod
     def of_split(cls, problem: Problem, outputs: Outputs, costs: Mapping[str, Cost]) -> Self:
@@ -129,6 +129,10 @@ class Scoreboard:
         others = [name for name in self.trained if name not in RIVALS]
         found = [n for n in others if all(self.gain(metric, n, r).side > 0 for r in RIVALS)]
         return sorted(found, key=lambda name: -self.gain(metric, name).estimate)
+
+    def only_tabnet_explains(self, metric: str) -> bool:
+        """A failed model's R² swings so far that no interval can show it to be the worse one."""
+        return metric == self.learned_on == "r2" and self.scores[metric]["xgboost"].estimate <= 0
 
     def beats(self, metric: str, other: str) -> bool:
         """Whether either rival clearly does."""
@@ -194,6 +198,8 @@ def verdict(board: Scoreboard, metric: str) -> str:
     if winner:
         joint = "but" if pace.endswith("slower") else "and"
         return f"{name} wins on {label} by {amount(lead)}, {joint} trains {pace}."
+    if leader == "tabnet" and board.only_tabnet_explains(metric):
+        return f"Only TabNet beats the rows' own average. It leads on {label} by {amount(lead)}."
     if lead.estimate == 0:
         return f"No clear winner: both have the same {label}, and {name} trains {pace}."
     return f"No clear winner: {name} leads on {label} by {amount(lead)} and trains {pace}."
@@ -208,7 +214,7 @@ def _beat_guessing(board: Scoreboard, metric: str) -> bool:
     shares = _explained(board)
     explained = [shares[name].estimate for name in RIVALS if shares]
     is_clear = board.beats(metric, "baseline") and not max(explained, default=1) <= 0
-    return is_clear or (board.learned and metric == board.default_metric)
+    return is_clear or metric == board.learned_on
 
 
 def basis(board: Scoreboard) -> str:

@@ -14,6 +14,7 @@ from tabnet_core.data.intervals import Interval
 from tabnet_core.data.metrics import METRICS
 from tabnet_core.data.problem import Problem
 from tabnet_core.data.splitting import Split
+from tabnet_core.display.trust import read_trust
 from tabnet_core.errors import TabNetLensError
 from tabnet_core.features.comparison.compute import contest, effort
 from tabnet_core.features.comparison.compute.contest import Contestant, Recipe, play
@@ -289,6 +290,9 @@ def scoreboards(run: Run) -> dict[str, Scoreboard]:
     """By label, with the strongest evidence last. Their default is the metric chosen, if any."""
     boards = {label: f.scoreboard for label, f in cross_validations(run).items() if f.scoreboard}
     boards = {SHARED_SPLIT: shared_split(run).scoreboard, **boards}
+    if (trust := read_trust(run)) and trust.is_useful:
+        alike = [label for label, board in boards.items() if board.folds == trust.check.folds]
+        boards |= {label: replace(boards[label], learned_on=trust.check.metric) for label in alike}
     with suppress(TabNetLensError):  # a damaged choice must not hide the control that renews it
         if (chosen := run.choice(DecidingMetric)) and chosen.key in boards[SHARED_SPLIT].scores:
             return {label: replace(b, default_metric=chosen.key) for label, b in boards.items()}
