@@ -12,7 +12,7 @@ from tabnet_core.data.problem import make_problem
 from tabnet_core.models.cautions import find_cautions
 from tabnet_core.models.inputs import problem_of_fit
 from tabnet_core.models.registry import fit_model
-from tabnet_core.models.screening import level_effects, ridge_slopes
+from tabnet_core.models.shrinkage import level_effects, ridge_slopes
 from tabnet_core.models.tabnet.future import _TRENDS, Series
 from tabnet_core.models.tabnet.plan import Plan
 

@@ -18,7 +18,7 @@ from tabnet_core.data.design import sample_rows
 from tabnet_core.data.features import NetworkInputs
 from tabnet_core.data.problem import Problem
 from tabnet_core.models.rows import Rows
-from tabnet_core.models.screening import residuals, ridge_slopes
+from tabnet_core.models.shrinkage import residuals, ridge_slopes
 from tabnet_core.training.supervised import Examples
 
 _PERIODS, _FEWEST_PERIODS, _ROWS_A_PERIOD = 32, 6, 5

@@ -16,13 +16,8 @@ from tabnet_core.data.parts import Part
 from tabnet_core.data.problem import Problem
 from tabnet_core.data.splitting import Split
 from tabnet_core.models.rows import Rows, learning_rows, usable_columns
-from tabnet_core.models.screening import (
-    WIDEST_UNSCREENED,
-    level_effects,
-    residuals,
-    screen_columns,
-    thin_columns,
-)
+from tabnet_core.models.screening import WIDEST_UNSCREENED, screen_columns
+from tabnet_core.models.shrinkage import level_effects, residuals, thin_columns
 from tabnet_core.models.tabnet.future import Future
 from tabnet_core.models.tabnet.pretrainer import (
     FittedPretrainer,
