@@ -123,10 +123,10 @@ def _show_verdicts(subject: Subject, findings: Findings) -> None:
     colours = [f"color: {_VERDICT_COLOURS[findings.verdicts[n].group]}" for n in table.index]
     cells = table.style.apply(lambda _: colours, subset="Verdict")
     _show_rows(cells, subject, len(findings.scores))
-    if sentences.smallest_answer(needs, len(findings.scores)):
+    if smallest := sentences.smallest_answer(needs, len(findings.scores)):
         show_view(views.smallest_set, subject)
     with st.container(horizontal=True):
-        if 0 < len(needs.smallest) < len(findings.scores):
+        if smallest and len(needs.smallest) < len(findings.scores):
             _offer_smallest(subject, needs.smallest)
         with st.popover("Test columns as one", icon=":material/join:"):
             _edit_together(subject.run, findings.order())

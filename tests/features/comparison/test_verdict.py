@@ -71,7 +71,7 @@ def test_a_rival_that_explains_nothing_is_not_called_a_tie_however_wide_its_inte
     erratic = np.where(np.arange(len(Y)) == 0, 300, 1)[:, None]
     found = board(tabnet=0.5, xgboost=erratic)
     assert verdict(found, "r2").startswith("No clear winner")
-    assert verdict(replace(found, learned_on="r2"), "r2").startswith("Only TabNet beats")
+    assert verdict(replace(found, learned_on="r2"), "r2").startswith("XGBoost explains none")
     assert not replace(board(tabnet=0.5, xgboost=0.6), learned_on="r2").only_tabnet_explains("r2")
 
 

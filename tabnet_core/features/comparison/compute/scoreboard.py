@@ -199,7 +199,9 @@ def verdict(board: Scoreboard, metric: str) -> str:
         joint = "but" if pace.endswith("slower") else "and"
         return f"{name} wins on {label} by {amount(lead)}, {joint} trains {pace}."
     if leader == "tabnet" and board.only_tabnet_explains(metric):
-        return f"Only TabNet beats the rows' own average. It leads on {label} by {amount(lead)}."
+        return (
+            f"XGBoost explains none of the variation. TabNet leads it on {label} by {amount(lead)}."
+        )
     if lead.estimate == 0:
         return f"No clear winner: both have the same {label}, and {name} trains {pace}."
     return f"No clear winner: {name} leads on {label} by {amount(lead)} and trains {pace}."

@@ -210,10 +210,7 @@ def _independent_p_value(x: _Variable, y: _Variable) -> float:
         return float(stats.kruskal(*(values[levels == k] for k in np.unique(levels))).pvalue)
     # In sparse cells Pearson's statistic overstates, and in small ones the likelihood ratio does.
     counts = stats.contingency.crosstab(x.values, y.values).count
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
-    pearson = (np.square(counts - expected) / expected).sum()
-    ratio = 2 * scipy.special.xlogy(counts, counts / expected).sum()
-    return float(scipy.special.chdtrc(np.prod(np.subtract(counts.shape, 1)), min(pearson, ratio)))
+    return float(max(stats.chi2_contingency(counts, False, power).pvalue for power in (0, 1)))
 
 
 def _score_p_value(x: _Variable, y: _Variable, design: Design) -> float:
