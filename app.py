@@ -6,6 +6,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from tabnet_core.display.page import current, moving, shell
+from tabnet_core.display.page.downloads import keeping_downloads
 from tabnet_core.display.page.elements import errors_as_messages
 from tabnet_core.display.page.visitor import VisitorCookie
 from tabnet_core.display.views import Feature
@@ -40,4 +41,9 @@ def _page(feature: Feature) -> st.Page:
 
 
 # Without st.App, a deep link to a cold server would run the file in pages/ alone, skipping main.
-app = st.App(main, middleware=[Middleware(VisitorCookie)], on_script_error=shell.show_refusal)
+app = st.App(
+    main,
+    lifespan=keeping_downloads,
+    middleware=[Middleware(VisitorCookie)],
+    on_script_error=shell.show_refusal,
+)

@@ -14,6 +14,7 @@ import streamlit as st
 from tabnet_core.data.spreadsheet import csv_bytes
 from tabnet_core.display.labels import file_name
 from tabnet_core.display.page.address import kept
+from tabnet_core.display.page.downloads import offer
 from tabnet_core.display.views import Answer, DoesNotApply, Subject, View
 from tabnet_core.errors import TabNetLensError
 
@@ -172,12 +173,5 @@ def show_table(answer: Answer, subject: Subject, *, key: str) -> None:
         table = answer.table()
         st.dataframe(table, hide_index=table.index.name is None, placeholder="")
     if download := answer.download:
-        st.download_button(
-            "Download as CSV",
-            lambda: csv_bytes(download()),
-            file_name(subject.run, f"-{key.replace('_', '-')}.csv"),
-            "text/csv",
-            key=f"download-{key}",
-            icon=":material/download:",
-            on_click="ignore",
-        )
+        name = file_name(subject.run, f"-{key.replace('_', '-')}.csv")
+        offer("Download as CSV", name, lambda: csv_bytes(download()), key=f"download-{key}")

@@ -11,6 +11,7 @@ from tabnet_core.display.labels import file_name
 from tabnet_core.display.page import visitor
 from tabnet_core.display.page.address import asked, kept, unless_polling
 from tabnet_core.display.page.current import require_subject
+from tabnet_core.display.page.downloads import offer
 from tabnet_core.display.page.elements import (
     errors_as_messages,
     safe,
@@ -161,14 +162,10 @@ def _show_list(subject: Subject, scores: Scores, rule: Threshold | Far, scope: s
 
     width = preview.shape[1]
     fits = len(picked) * width <= _MOST_WORKBOOK_CELLS and width <= _MOST_WORKBOOK_COLUMNS
-    for label, ending in [("CSV", "csv"), ("Excel", "xlsx")][: 1 + fits]:
-        buttons.download_button(
-            f"Download as {label}",
-            partial(whole_list, ending),
-            file_name(run, f"-list.{ending}"),
-            on_click="ignore",
-            icon=":material/download:",
-        )
+    with buttons:
+        for label, ending in [("CSV", "csv"), ("Excel", "xlsx")][: 1 + fits]:
+            name = file_name(run, f"-list.{ending}")
+            offer(f"Download as {label}", name, partial(whole_list, ending))
     # A numeric target is shown like the prediction beside it; other cells stay as they are.
     theirs = set(table.columns) - (set() if scores.classes else {run.spec.target})
     _show_preview(preview.iloc[:, :_PREVIEW_COLUMNS], theirs)

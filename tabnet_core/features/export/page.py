@@ -1,6 +1,5 @@
 """The Export page: the files that leave, predictions for new rows, and importing a run."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -11,6 +10,7 @@ from tabnet_core.display.labels import file_name
 from tabnet_core.display.page import visitor
 from tabnet_core.display.page.address import keep, kept
 from tabnet_core.display.page.current import load_subject, load_table
+from tabnet_core.display.page.downloads import offer
 from tabnet_core.display.page.elements import (
     errors_as_messages,
     headline,
@@ -70,13 +70,6 @@ def show_export(run: Run) -> None:
         show_python(run)
 
 
-def offer(label: str, name: str, content: Callable[[], bytes | str], **options: Any) -> None:
-    """The file is built when the button is pressed, beside the page and without holding it up."""
-    st.download_button(
-        label, content, name, on_click="ignore", icon=":material/download:", **options
-    )
-
-
 def show_readiness(run: Run) -> None:
     is_active = any(job.status.active for job in run.automatic_jobs())
     follow = st.fragment(_readiness, run_every=visitor.poll_seconds(2.0) if is_active else None)
@@ -117,7 +110,9 @@ def show_report(run: Run) -> None:
     )
     with button:
         build = partial(report_html, run, include_rows=include_rows)
-        offer("Download the report", file_name(run, "-report.html"), build, type="primary")
+        # A button follows its box only after the redraw, so it says itself what it gives.
+        label = "Download the report" + " with rows" * include_rows
+        offer(label, file_name(run, "-report.html"), build, type="primary")
 
 
 def show_run_file(run: Run) -> None:
@@ -134,7 +129,9 @@ def show_run_file(run: Run) -> None:
     )
     with button:
         build = partial(pack_run, run, include_upload=include_upload)
-        offer("Download the run", file_name(run, SUFFIX), build)
+        offer(
+            "Download the run" + " with the upload" * include_upload, file_name(run, SUFFIX), build
+        )
 
 
 def show_python(run: Run) -> None:

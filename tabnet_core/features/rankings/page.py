@@ -17,6 +17,7 @@ from tabnet_core.display.labels import file_name
 from tabnet_core.display.page import visitor
 from tabnet_core.display.page.address import kept
 from tabnet_core.display.page.current import require_subject
+from tabnet_core.display.page.downloads import offer
 from tabnet_core.display.page.elements import (
     errors_as_messages,
     safe,
@@ -147,7 +148,7 @@ def _show_rows(cells: Any, subject: Subject, count: int, **configs: Any) -> None
 
 def _offer_smallest(subject: Subject, names: list[str]) -> None:
     run, spec = subject.run, subject.run.spec
-    _offer(
+    offer(
         "Download this column" if len(names) == 1 else f"Download these {len(names):,} columns",
         file_name(run, "-smallest-set.csv"),
         lambda: _cut_down(subject, names),
@@ -162,12 +163,6 @@ def _cut_down(subject: Subject, names: list[str], write: Callable = csv_bytes) -
     spec, table = subject.run.spec, subject.table
     others = [name for name in spec.needed if name not in spec.columns or name in spec.split.names]
     return write(table[list(dict.fromkeys([*id_columns(spec, table), *names, *others]))])
-
-
-def _offer(label: str, name: str, content: Callable[[], bytes], help: str | None = None) -> None:
-    """The file is only built when the button is pressed."""
-    icon = ":material/download:"
-    st.download_button(label, content, name, help=help, on_click="ignore", icon=icon)
 
 
 def _edit_together(run: Run, names: list[str]) -> None:
@@ -332,7 +327,7 @@ def _show_paper(subject: Subject, findings: Findings) -> None:
     run, count = subject.run, len(findings.scores)
     st.code(views.methods(subject).sentence, language=None, wrap_lines=True)
     name = file_name(run, "-rankings.csv")
-    _offer("Download scores, ranks and verdicts", name, lambda: csv_bytes(findings.table()))
+    offer("Download scores, ranks and verdicts", name, lambda: csv_bytes(findings.table()))
     st.caption("One row for each column. The camera above any chart saves it as SVG.")
     st.subheader("Your data, cut down", anchor=False)
     with st.container(horizontal=True):
@@ -344,7 +339,7 @@ def _show_paper(subject: Subject, findings: Findings) -> None:
     with st.container(horizontal=True):
         for kind, write in {"CSV": csv_bytes, "Parquet": pd.DataFrame.to_parquet}.items():
             name = file_name(run, f"-chosen-columns.{kind.lower()}")
-            _offer(f"Download as {kind}", name, partial(_cut_down, subject, chosen, write))
+            offer(f"Download as {kind}", name, partial(_cut_down, subject, chosen, write))
     st.caption("In a CSV file, text that a spreadsheet would run gets an apostrophe in front.")
 
 
