@@ -14,7 +14,7 @@ def widget(page, key):
 
 def picture_of(page, key):
     """While a chart is redrawn, Streamlit may keep the old one beside it."""
-    return page.locator(f".st-key-{key}:not([data-retained])")
+    return page.locator(f'.st-key-{key}:not([data-retained], [data-stale="true"])')
 
 
 def choose(page, key, option):

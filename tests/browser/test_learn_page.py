@@ -25,6 +25,7 @@ def go_on(tab, lesson):
 
 def click_on(tab, text):
     """Plotly lays a sheet over its text to catch the pointer, so click by position."""
+    tab.settle()  # until a redraw ends, what it replaces may still take up room
     text.scroll_into_view_if_needed()
     box = text.bounding_box()
     tab.page.mouse.move(box["x"], box["y"])

@@ -102,6 +102,7 @@ def test_an_edit_changes_the_prediction_and_a_form_sends_what_it_shows(tab, fini
     field.fill("33")
     widget(page, "undo-").get_by_role("button").first.click()
     expect(answer(page)).to_have_text(unedited)
+    tab.settle()  # until then the edited form stands beside the new one
     expect(field).to_have_value(str(table[name][0]))
     tab.press("Predict")
     open_section(page, "All values")
