@@ -22,6 +22,7 @@ _FORGOTTEN = 0.1  # an autocorrelation that no longer counts
 _MEMORIES_A_STRETCH = 4
 _FEWEST_STRETCHES = 10
 _LIKENESS_EDGES = (0.2, 0.6)
+_BEYOND_CHANCE = 3  # times
 # As in Agresti and Coull's interval: a value that happened not to occur is still uncertain.
 _PSEUDO_ROWS = 2
 _UNKNOWN = Interval(np.nan, np.nan, np.nan)
@@ -36,17 +37,20 @@ class Design:
     times: np.ndarray | None = None  # ranks
     weights: np.ndarray | None = None  # of scores and means; None when all are equal
     memory: float = 0.0  # over how many ranks of time the target stays like itself
+    records: np.ndarray | None = None  # codes, shared by the copies of a row at one time
 
-    def following(self, y: np.ndarray) -> Self:
-        """With the memory of this target."""
-        return self if self.times is None else replace(self, memory=self._memory_of(y))
+    def following(self, y: np.ndarray, X: pd.DataFrame | None = None) -> Self:
+        """With the memory of this target, and the copies among these rows."""
+        if self.times is None:
+            return self
+        records = self.records if X is None else _records(X, self.times, y)
+        return replace(self, memory=self._memory_of(y), records=records)
 
     def take(self, rows: np.ndarray) -> Self:
         """Of the rows at these positions, or under this mask."""
-        arrays = self.groups, self.times, self.weights
+        own = {name: getattr(self, name) for name in ("groups", "times", "weights", "records")}
         size = int(rows.sum()) if rows.dtype == bool else len(rows)
-        groups, times, weights = (None if array is None else array[rows] for array in arrays)
-        return replace(self, size=size, groups=groups, times=times, weights=weights)
+        return replace(self, size=size, **{n: a[rows] for n, a in own.items() if a is not None})
 
     @property
     def kind(self) -> str:
@@ -132,6 +136,10 @@ class Design:
             return _swapped_groups(self.groups, donors if self.times is None else self.times, rng)
         if self.times is None:
             return rng.permutation(donors)
+        if self.records is not None:
+            _, first, record = np.unique(self.records, return_index=True, return_inverse=True)
+            single = replace(self.take(first), records=None)
+            return first[single.shuffle(values[first], rng)][record]
         # A likeness by chance needs both series to be slow, so the shorter memory decides.
         lasts = min(self._memory_of(values), self.memory or np.inf)
         count = int(np.clip(self._periods(lasts), 1, self.size))
@@ -303,6 +311,26 @@ def memory(series: np.ndarray) -> int:
     size = 2 ** len(series).bit_length() * 2
     spectrum = np.abs(np.fft.rfft(unit_ranks(series)[:, 0], size)) ** 2
     return max(1, int(np.argmax(np.fft.irfft(spectrum, size) < _FORGOTTEN)))
+
+
+def _records(X: pd.DataFrame, times: np.ndarray, y: np.ndarray) -> np.ndarray | None:
+    """None unless rows have copies, as after a join: at their own time, and with their target."""
+    if len(pd.unique(times)) == len(times):
+        return None
+    X = X.astype({name: str for name in X if X[name].dtype == object})  # a list has no hash
+    rng, cells = np.random.default_rng(0), pd.util.hash_pandas_object(X, index=False).to_numpy()
+
+    def codes(*keys: np.ndarray) -> np.ndarray:
+        return pd.Series(y).groupby(list(keys), sort=False).ngroup().to_numpy()
+
+    def repeats(*keys: np.ndarray) -> int:
+        return len(y) - 1 - codes(*keys).max()
+
+    # With a few coarse columns, different cases look the same, but then they do so at any time.
+    if (found := repeats(cells, times)) <= _BEYOND_CHANCE * repeats(cells, rng.permutation(times)):
+        return None
+    differing, by_chance = (found - repeats(cells, times, own) for own in (y, rng.permutation(y)))
+    return codes(cells, times) if _BEYOND_CHANCE * differing < by_chance else None
 
 
 def _cut(keys: np.ndarray, count: int) -> np.ndarray:

@@ -194,7 +194,8 @@ def make_problem(
         )
     weights = as_weights(sample_weight, len(frame))
     design = Design(len(frame), groups, times, weights if np.ptp(weights[rows]) else None)
-    design, weights = design.take(rows).following(values), weights[rows]
+    frame = frame.iloc[rows].rename(columns=str).reset_index(drop=True)
+    design, weights = design.take(rows).following(values, frame), weights[rows]
     split = design.split(target.strata(values), seed)
     if target.classes:
         weights *= weight_of_classes(class_weight, values[split.train], target.classes)[values]
@@ -204,7 +205,7 @@ def make_problem(
             "rows that have none."
         )
     return Problem(
-        X=frame.iloc[rows].rename(columns=str).reset_index(drop=True),
+        X=frame,
         y=values,
         target=target,
         design=design,

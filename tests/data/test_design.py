@@ -100,3 +100,22 @@ def test_a_sample_keeps_the_shares_and_the_rare_class():
     strata = np.repeat([0, 1, 2], [800, 198, 2])
     rows = stratified_sample(np.arange(1000), strata, 100, np.random.default_rng(0))
     assert np.bincount(strata[rows]) == pytest.approx([79, 20, 1], abs=0.5)
+
+
+def test_copies_of_a_row_at_one_time_stay_copies_in_a_shuffle():
+    rng = np.random.default_rng(0)
+    record = rng.permutation(np.arange(300).repeat(3))
+    x, y = rng.normal(size=(2, 300))[:, record]
+    X = pd.DataFrame({"x": x, "unhashable": [[1]] * 900})
+    copy = x[make_problem(X, y, times=record // 10).design.shuffle(x, rng)]
+    assert (pd.Series(copy).groupby(record).nunique() == 1).all()
+    assert sorted(copy) == sorted(x)
+    assert abs(np.corrcoef(copy, x)[0, 1]) < 0.2
+
+
+def test_rows_that_only_look_alike_are_no_copies():
+    rng, day = np.random.default_rng(0), np.arange(900) // 30
+    flags = pd.DataFrame(rng.random((900, 3)) < 0.5)
+    assert make_problem(flags, flags[0], times=day).design.records is None
+    weather = pd.DataFrame({"rain": rng.normal(size=30)[day]})
+    assert make_problem(weather, rng.random(900) < 0.5, times=day).design.records is None

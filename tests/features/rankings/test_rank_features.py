@@ -174,3 +174,23 @@ def test_arrays_keep_their_labels_and_parallel_repeats_agree():
 def test_bad_arguments_are_named(options, message):
     with pytest.raises(TabNetLensError, match=message):
         rank_features(normals(20, 2), np.arange(20), **options)
+
+
+def test_noise_in_copied_rows_of_a_series_does_not_beat_the_decoys():
+    record = np.random.default_rng(0).permutation(np.arange(400).repeat(3))
+    X = normals(400, 9).iloc[record].reset_index(drop=True)
+    y = X["x0"] + X.pop("x8")
+    result = rank_features(X, y, times=record // 10, repeats=3, methods=QUICK)
+    assert list(result.verdicts.index[result.verdicts == "matters"]) == ["x0"]
+
+
+@pytest.mark.parametrize(("redrawn", "are_twins"), [(0.0, True), (0.12, False)])
+def test_twins_are_the_same_among_the_verdicts_and_the_disagreements(redrawn, are_twins):
+    """With 12% of its cells drawn again, a copy of four even levels keeps 71% of their entropy."""
+    rng, X = np.random.default_rng(0), normals(1000, 8)
+    level = rng.integers(4, size=1000)
+    code = np.where(rng.random(1000) < redrawn, rng.integers(4, size=1000), level)
+    X["level"], X["code"] = np.array(list("abcd"))[level], np.array(list("zxwy"))[code]
+    result = rank_features(X, level < 2, methods=QUICK, repeats=2)
+    assert (result.needs.loc["level", "tested_with"] == ["code"]) == are_twins
+    assert result.disagreements()["reason"].str.contains("nearly duplicates").any() == are_twins
