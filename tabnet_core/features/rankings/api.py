@@ -90,7 +90,7 @@ class FeatureRanking:
             self.needs = self._relabel(table)
             self.needed = (self.needs["group"] == NEEDED).rename("needed")
             self.needed_summary = findings.verdicts.sentence
-            self.smallest_set = [label_of[name] for name in findings.needs.smallest]
+            self.smallest_set = [label_of[name] for name in findings.needs.smallest_set]
 
     def __repr__(self) -> str:
         return "\n".join([*self._sentences(), self._overview().to_string(max_rows=30)])

@@ -166,7 +166,12 @@ def needed_basis(needs: Needs) -> str:
 
 def smallest_answer(needs: Needs, columns: int) -> str:
     """Empty when nothing was learned, or there is nothing to choose from."""
-    if needs.smallest_score is None or not needs.with_all or needs.with_all < 0 or columns == 1:
+    if (
+        not needs.smallest_set
+        or needs.smallest_score is None
+        or needs.with_all is None
+        or columns == 1
+    ):
         return ""
     metric, count = needs.metric, len(needs.smallest)
     scorer = "On the rows that chose it, a small XGBoost model"

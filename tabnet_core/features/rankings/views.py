@@ -300,7 +300,7 @@ def as_json(subject: Subject) -> dict[str, Any]:
             "metric": needs.metric_key,
             "too_few_rows": needs.too_few,
             "columns": json.loads(table.to_json(orient="records", double_precision=15)),
-            "smallest_set": needs.smallest,
+            "smallest_set": needs.smallest_set,
             "smallest_set_score": needs.smallest_score,
             "score_with_all": needs.with_all,
         },

@@ -170,6 +170,7 @@ def test_the_test_rows_score_the_smallest_set_and_do_not_choose_it():
     assert needs.smallest == altered.smallest
     assert set(needs.by_column) <= set(needs.smallest)
     assert altered.smallest_score < 0.1 < 0.4 < needs.smallest_score
+    assert (needs.smallest_set, altered.smallest_set) == (needs.smallest, [])
     alone = Models(problem.with_features(X[[name for name in X if name in needs.smallest]]))
     assert needs.smallest_score == problem.score(
         alone.outputs("xgboost", alone.problem.codes[test])

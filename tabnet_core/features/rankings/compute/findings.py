@@ -340,7 +340,7 @@ class Findings:
         verdicts = self.verdicts.table().rename(columns={"group": "verdict"})
         parts = dict(verdicts.map(lambda c: "; ".join(c) if isinstance(c, list) else c).items())
         if self.needs:
-            parts["in_smallest_set"] = self.scores.index.to_series().isin(self.needs.smallest)
+            parts["in_smallest_set"] = self.scores.index.to_series().isin(self.needs.smallest_set)
         frames = {
             "score": self.scores,
             **dict(zip(("share", "share_low", "share_high"), self.shares, strict=True)),

@@ -84,6 +84,11 @@ class Needs:
         return METRICS[self.metric_key]
 
     @property
+    def smallest_set(self) -> list[str]:
+        """What users are given: nothing where all columns leave no score to keep."""
+        return self.smallest if self.with_all is None or self.with_all > 0 else []
+
+    @property
     def by_column(self) -> dict[str, Need]:
         return {name: need for need in self.needed for name in need.columns}
 
