@@ -123,7 +123,9 @@ def _show_verdicts(subject: Subject, findings: Findings) -> None:
     table = answer.table().head(_MOST_ROWS)
     colours = [f"color: {_VERDICT_COLOURS[findings.verdicts[n].group]}" for n in table.index]
     cells = table.style.apply(lambda _: colours, subset="Verdict")
-    _show_rows(cells, subject, len(findings.scores))
+    # The grid takes the few filled cells of this column for outliers, and would cut them.
+    loss = {table.columns[2]: st.column_config.Column(width=148)}
+    _show_rows(cells, subject, len(findings.scores), **loss)
     if smallest := sentences.smallest_answer(needs, len(findings.scores)):
         show_view(views.smallest_set, subject)
     with st.container(horizontal=True):

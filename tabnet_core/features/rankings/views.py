@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from tabnet_core.data.intervals import Interval
+from tabnet_core.display.labels import shorten
 from tabnet_core.display.views import Answer, Chapter, DoesNotApply, Subject, position_of, view
 from tabnet_core.features.rankings import charts, row_charts, sentences
 from tabnet_core.features.rankings.compute import stages
@@ -88,9 +89,15 @@ def needed(subject: Subject) -> Answer:
 
 
 def _verdict_table(verdicts: Verdicts, metric: str) -> pd.DataFrame:
+    passed = [found for own in verdicts.grouped if (found := own.association) and found.passes]
+    outcomes = {found.outcome for found in passed if found.direction}
+    heading = f"{shorten(min(outcomes))} is" if len(outcomes) == 1 else "Direction"
+
     def row(own: ColumnVerdict) -> dict[str, str]:
-        found = own.association
+        found, change = own.association, ""
         is_sized = found is not None and bool(found.direction)
+        if found and is_sized and found.passes:
+            change = f"{found.outcome}: " * (len(outcomes) > 1) + found.change
         return {
             "Column": own.name,
             "Verdict": ", ".join(filter(None, [own.group, own.note])).replace(", by ", " by "),
@@ -98,7 +105,7 @@ def _verdict_table(verdicts: Verdicts, metric: str) -> pd.DataFrame:
             f"{metric} lost without it": _loss_text(own.need.loss) if own.need else "",
             "Own correlation": found.size.in_words(fixed_text) if found and is_sized else "",
             "q-value": found.q_text if found and not found.drifts else "",
-            "Direction": found.direction if found and found.passes else "",
+            heading: change,
         }
 
     return pd.DataFrame(map(row, verdicts.grouped)).set_index("Column")

@@ -40,6 +40,7 @@ def test_tests_and_sizes_are_the_plain_ones():
     by_town = [part for _, part in price.groupby(X["town"])]
     assert found["town"].p_value == pytest.approx(stats.kruskal(*by_town).pvalue)
     assert found["town"].direction == "price is higher where town is b"
+    assert (found["town"].outcome, found["town"].change) == ("price", "higher if b")
     p_values, q_values = np.transpose([(one.p_value, one.q_value) for one in found.values()])
     assert q_values == pytest.approx(stats.false_discovery_control(p_values))
     assert [one.passes for one in found.values()] == [True, False, False, True]

@@ -82,8 +82,11 @@ def test_directions_and_sizes_are_those_of_the_raw_table(subject, download):
     table, pattern = subject.table, r"species = (\w+) is (more|less) common where (\w+) is (.+)"
     is_linked = download["q_value"] <= 0.05
     assert download["direction"].notna().equals(is_linked) and not is_linked["year"]
+    shown = views.needed(subject).table()["Direction"]
+    assert not shown["year"]
     for name, row in download[is_linked].iterrows():
         label, side, column, where = re.fullmatch(pattern, row["direction"]).groups()
+        assert shown[name] == f"species = {label}: {side} common if {where}"
         x = table[column] if where == "higher" else table[column].astype(str) == where
         if where != "blank":
             expected = x.astype(float).corr(1.0 * (table["species"] == label), method="spearman")

@@ -38,6 +38,9 @@ class Association:
     # Of levels or many classes, it is the strongest contrast's, and the interval allows for that.
     size: Interval = _UNKNOWN
     direction: str = ""  # "churn = yes is less common where tenure is higher"
+    # The same for a table: "churn = yes", and "less common if higher".
+    outcome: str = ""
+    change: str = ""
     is_slight: bool = False  # the interval rules out an effect of medium size
     drifts: bool = False  # as slowly as the target, so that any likeness could be luck
 
@@ -164,16 +167,17 @@ class _Tests:
         r, x, y = float(every[i, j]), xs[:, i], ys[:, j]
         influence = r + x * y - r * (x**2 + y**2) / 2  # its mean is r, and as uncertain
         size = design.mean(influence, level=1 - 0.05 / every.size).clipped((-1, 1))
-        what = f"{self.name} is {'higher' if r > 0 else 'lower'}"
+        outcome, way = self.name, "higher" if r > 0 else "lower"
         if classes:
-            what = (
-                f"{self.name} = {self.classes[classes[j]]} is {'more' if r > 0 else 'less'} common"
-            )
+            outcome += f" = {self.classes[classes[j]]}"
+            way = "more common" if r > 0 else "less common"
         is_slight = bool(max(-size.low, size.high) < self.medium)
         return Association(
             p_value,
             size=size,
-            direction=f"{what} where {self.column} is {wheres[i]}",
+            direction=f"{outcome} is {way} where {self.column} is {wheres[i]}",
+            outcome=outcome,
+            change=f"{way} if {wheres[i]}",
             is_slight=is_slight,
         )
 
