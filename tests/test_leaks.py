@@ -112,9 +112,23 @@ def test_a_guests_pages_show_none_of_it(run, page, tmp_path, monkeypatch):
     dashboard = Dashboard(tmp_path, monkeypatch)
     dashboard.be("guest")
     dashboard.open(page, run=run.id, row="3")
-    tables = " ".join(frame.value.to_csv() for frame in dashboard.app.dataframe)
+    frames = [*dashboard.app.dataframe, *dashboard.app.table]
+    tables = " ".join(frame.value.to_csv() for frame in frames).replace("\\", "")
     assert dashboard.text and not dashboard.app.error
     assert secrets_in(dashboard.text + tables) == []
+
+
+def test_export_says_what_each_file_holds_once_more_is_asked_for(run, tmp_path, monkeypatch):
+    from tests.dashboard import Dashboard
+
+    monkeypatch.setenv("TABNET_LENS_HOME", str(run.home))
+    dashboard = Dashboard(tmp_path, monkeypatch).open("export", run=run.id)
+    lean, full = ("run uses, and no rows", "columns that it uses"), ("single rows", "your upload")
+    assert [words in dashboard.text for words in lean + full] == [True, True, False, False]
+    for box in dashboard.app.checkbox:
+        box.check()
+    dashboard.run()
+    assert [words in dashboard.text for words in lean + full] == [False, False, True, True]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="The user's own folder is private there.")

@@ -99,16 +99,17 @@ def _readiness(run: Run, drawn_when: tuple[bool, bool]) -> None:
 
 def show_report(run: Run) -> None:
     st.subheader("Report", anchor=False)
-    st.markdown(
-        "One HTML file that opens offline, with the answers and interactive charts of these "
-        "pages. It holds summaries of the columns that the run uses, and no rows."
-    )
-    button = st.container()
+    offered = st.container()
     include_rows = st.checkbox(
         "Include rows of my table",
         help="Adds the first rows, the cells behind the masks, and charts with a dot for each row.",
     )
-    with button:
+    with offered:
+        st.markdown(
+            "One HTML file that opens offline, with the answers and interactive charts of these "
+            "pages. It holds summaries of the columns that the run uses, and "
+            + ("cells of single rows." if include_rows else "no rows.")
+        )
         build = partial(report_html, run, include_rows=include_rows)
         # A button follows its box only after the redraw, so it says itself what it gives.
         label = "Download the report" + " with rows" * include_rows
@@ -117,17 +118,18 @@ def show_report(run: Run) -> None:
 
 def show_run_file(run: Run) -> None:
     st.subheader("The run", anchor=False)
-    st.markdown(
-        "One file with the models, every result, and every row of the columns that the run uses. "
-        "Import it on another machine to open these pages there."
-    )
-    button = st.container()
+    offered = st.container()
     include_upload = not run.is_shared and st.checkbox(
         "Include my whole upload",
         help="Adds the columns that were left out, such as ids, and the file as you uploaded it, "
         "with its other sheets.",
     )
-    with button:
+    with offered:
+        held = "your upload, in all its columns" if include_upload else "the columns that it uses"
+        st.markdown(
+            f"One file with the run's models, every result, and every row of {held}. "
+            "Import it on another machine to open these pages there."
+        )
         build = partial(pack_run, run, include_upload=include_upload)
         offer(
             "Download the run" + " with the upload" * include_upload, file_name(run, SUFFIX), build
