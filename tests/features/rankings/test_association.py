@@ -76,6 +76,14 @@ def test_a_flag_on_two_rows_proves_nothing_about_a_rare_class():
     assert found["flag"].p_value > 0.005  # Fisher's exact test gives 0.02, and Pearson's 1e-11
 
 
+def test_a_rare_level_that_misses_a_class_by_chance_has_zero_in_its_interval():
+    # Eight rows all miss a class of one in five with a chance of 0.8 ** 8, or 17%.
+    X = pd.DataFrame({"town": np.where(ROWS % 50 == 1, "rare", "usual")})
+    size = associate(make_problem(X, ROWS % 5 == 0))["town"].size
+    fisher = stats.pearsonr(X["town"] == "usual", 1.0 * (ROWS % 5 == 0)).confidence_interval()
+    assert size.side == 0 and (size.low, size.high) == pytest.approx(fisher, abs=0.005)
+
+
 @pytest.mark.parametrize("kind", ["customers", "series"])
 def test_the_error_rate_holds_among_dependent_rows(kind):
     allowed, ignored = [], []

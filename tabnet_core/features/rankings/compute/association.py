@@ -14,7 +14,7 @@ import scipy
 
 from tabnet_core.data.columns import Column
 from tabnet_core.data.design import Design
-from tabnet_core.data.intervals import Interval
+from tabnet_core.data.intervals import Interval, effective_count, t_interval
 from tabnet_core.data.problem import Problem
 from tabnet_core.features.rankings.compute.likeness import commonest_levels, orthonormal
 from tabnet_core.features.rankings.methods.filters import to_levels
@@ -166,7 +166,11 @@ class _Tests:
         i, j = np.unravel_index(np.abs(every).argmax(), every.shape)
         r, x, y = float(every[i, j]), xs[:, i], ys[:, j]
         influence = r + x * y - r * (x**2 + y**2) / 2  # its mean is r, and as uncertain
-        size = design.mean(influence, level=1 - 0.05 / every.size).clipped((-1, 1))
+        level, count = 1 - 0.05 / every.size, max(effective_count(weights), 2)
+        own = design.mean(influence, level=level)
+        # A rare level that happens to miss a class looks certain, so normal theory is the floor.
+        least = t_interval(r, (1 - r**2) / np.sqrt(count), count - 1, level)
+        size = (least if own.high < least.high else own).clipped((-1, 1))
         outcome, way = self.name, "higher" if r > 0 else "lower"
         if classes:
             outcome += f" = {self.classes[classes[j]]}"
