@@ -46,7 +46,7 @@ from tabnet_core.models.registry import DEFAULT_HEADS, DEFAULT_WIDTH
 from tabnet_core.runs.run import Run
 from tabnet_core.words import counted, in_words
 
-_MOST_ROWS, _VISIBLE_ROWS, _ROW_HEIGHT = 300, 14, 30
+_MOST_ROWS, _MOST_VERDICTS, _VISIBLE_ROWS, _ROW_HEIGHT = 300, 100, 14, 30
 _VERDICT_COLOURS: dict = dict(zip(GROUPS, (GREEN, BLUE, ORANGE, GREY), strict=True))
 _MOST_OPTIONS, _MOST_AT_FIRST = 1_000, 50
 _HEADS = {count: str(count) for count in (1, 2, 4, 8, 16)}
@@ -120,12 +120,14 @@ def _show_verdicts(subject: Subject, findings: Findings) -> None:
     st.subheader(answer.title, anchor=False)
     show_words(answer)
     show_figure(answer, key="needed")
-    table = answer.table().head(_MOST_ROWS)
+    table = answer.table().head(_MOST_VERDICTS)
     colours = [f"color: {_VERDICT_COLOURS[findings.verdicts[n].group]}" for n in table.index]
-    cells = table.style.apply(lambda _: colours, subset="Verdict")
-    # The grid takes the few filled cells of this column for outliers, and would cut them.
-    loss = {table.columns[2]: st.column_config.Column(width=148)}
-    _show_rows(cells, subject, len(findings.scores), **loss)
+    # A static table wraps its words, which the grid would cut.
+    cells = table.reset_index().map(safe).rename(columns=safe).style
+    cells = cells.apply(lambda _: colours, subset="Verdict")
+    with st.container(key="verdicts"):
+        st.table(cells, height=560 if len(table) > _VISIBLE_ROWS else "content", hide_index=True)
+    _say_if_cut(len(table), len(findings.scores))
     if smallest := sentences.smallest_answer(needs, len(findings.scores)):
         show_view(views.smallest_set, subject)
     with st.container(horizontal=True):
@@ -135,17 +137,9 @@ def _show_verdicts(subject: Subject, findings: Findings) -> None:
             _edit_together(subject.run, findings.order())
 
 
-def _show_rows(cells: Any, subject: Subject, count: int, **configs: Any) -> None:
-    """`cells` is a styled table of some of `count` columns."""
-    names = st.column_config.Column(width=132 if subject.narrow else None)
-    height = 37 + _ROW_HEIGHT * min(len(cells.index), _VISIBLE_ROWS)
-    st.dataframe(
-        cells, row_height=_ROW_HEIGHT, height=height, column_config={"_index": names, **configs}
-    )
-    if len(cells.index) < count:
-        st.caption(
-            f"{len(cells.index)} of {count:,} columns. The download under For a paper has all."
-        )
+def _say_if_cut(shown: int, count: int) -> None:
+    if shown < count:
+        st.caption(f"{shown} of {count:,} columns. The download under For a paper has all.")
 
 
 def _offer_smallest(subject: Subject, names: list[str]) -> None:
@@ -233,7 +227,11 @@ def _show_ranks(subject: Subject, findings: Findings) -> None:
         key: st.column_config.Column(label_of(key, short=True), help=meanings.get(key))
         for key in ranks
     }
-    _show_rows(ranks.style.apply(shades).format(formats), subject, len(matching), **heads)
+    heads["_index"] = st.column_config.Column(width=132 if subject.narrow else None)
+    height = 37 + _ROW_HEIGHT * min(len(ranks), _VISIBLE_ROWS)
+    cells = ranks.style.apply(shades).format(formats)
+    st.dataframe(cells, row_height=_ROW_HEIGHT, height=height, column_config=heads)
+    _say_if_cut(len(ranks), len(matching))
     show_figure(views.ranks(subject), key="ranks")
 
 

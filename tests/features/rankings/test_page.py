@@ -130,6 +130,7 @@ def test_it_opens_with_the_methods_and_analyses_the_smallest_set(dashboard, own_
     app = dashboard.open("rankings", run=own_run.id).app
     assert dashboard.text.index(" methods put ") < dashboard.text.index(" needed")
     assert len(app.tabs) == 4
+    assert r"bill\_length\_mm" in list(app.table[0].value["Column"])  # The cells are Markdown.
     dashboard.press("Analyse with only these")
     assert set(store.open(dashboard.run_id).spec.columns) == set(
         own_run.job("needed").result.smallest
