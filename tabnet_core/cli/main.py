@@ -55,7 +55,8 @@ def command() -> int:
     """`main`, as a whole process."""
     # The libraries make a million objects that live to the end. Looking for garbage among them,
     # during the imports and again on exit, takes a quarter of a short command's time.
-    gc.set_threshold(100_000)
+    # A prediction has no long loops whose garbage must go early, so it can wait longer still.
+    gc.set_threshold(1_000_000 if sys.argv[1:2] == ["predict"] else 100_000)
     try:
         return main()
     finally:
