@@ -14,7 +14,7 @@ COVERAGE = 0.9  # of the range that is shown around a prediction
 _MOST_RANKED_CLASSES = 100
 # The resamples only estimate a standard error, for which a few hundred are enough.
 _FEWEST_RESAMPLES = 200
-_CELLS_IN_ALL, _CELLS_AT_ONCE = 4_000_000, 500_000
+_MOST_CELLS = 4_000_000  # each block sorts the rows anew, so small blocks are slow
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ class PairedBootstrap:
             self._effective_units = min(self._effective_units, _effective_rows(y))
         self._scores = {n: metric.score(y, out, positive, weights) for n, out in outputs.items()}
         width = max(out.shape[1] for out in outputs.values())
-        total = min(most_resamples, max(_FEWEST_RESAMPLES, _CELLS_IN_ALL // (len(y) * width)))
+        total = min(most_resamples, max(_FEWEST_RESAMPLES, _MOST_CELLS // (len(y) * width)))
         if metric.key in ("auc", "pr_auc") and width > _MOST_RANKED_CLASSES:
             self._effective_units, total = 0, 1
         draws = _draw_counts(unit_of_row, total, np.random.default_rng(random_state))
@@ -151,7 +151,7 @@ def _draw_counts(
 ) -> Iterator[np.ndarray]:
     """Blocks of (rows, resamples): how often each row's unit was drawn."""
     rows, n_units = len(unit_of_row), int(unit_of_row.max()) + 1
-    block = max(1, _CELLS_AT_ONCE // rows)
+    block = max(1, _MOST_CELLS // rows)
     for start in range(0, total, block):
         size = min(block, total - start)
         cells = rng.integers(n_units, size=(n_units, size)) * size + np.arange(size)
